@@ -1,0 +1,21 @@
+"""The largest input that treegen takes. docs/data.md lists the same numbers."""
+
+from treegen.errors import InputError
+
+FILE_BYTES = 4_000_000_000  # on disk, and again once decompressed
+WORKBOOK_BYTES = 1_000_000_000  # the XML inside an .xlsx
+CELLS = 1_000_000_000
+WORKBOOK_CELLS = 50_000_000
+COLUMNS = 10_000
+CATEGORIES = 30_000  # in one column; its codes stay within AVR's 16-bit int
+CLASSES = 1_000
+TEXT_LENGTH = 1_000  # of a name or a value; C99 promises string literals of 4,095 bytes
+DEPTH = 10_000
+NODES = 500_000
+MODEL_BYTES = 200_000_000
+DIFF_REGIONS = 2_000_000
+
+
+def require(amount: int, limit: int, what: str, advice: str = "") -> None:
+    if amount > limit:
+        raise InputError(f"{what}: over the limit of {limit:,}. {advice}".strip())

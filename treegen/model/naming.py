@@ -1,0 +1,119 @@
+"""Gives each column and value its identifier and code, once and for good."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import count
+
+from treegen.model.identifiers import field_name, words
+from treegen.model.schema import INTEGER_TYPES, Column, Schema, Value, narrowest_type
+
+FIXED_CONSTANTS = (
+    *("INPUT_INIT", "NUM_CLASSES", "UNKNOWN", "RULES_ID"),
+    *("TREEGEN_H", "TREEGEN_INLINE", "TREEGEN_NAN", "TREEGEN_SELFTEST_H"),
+)
+_SIGNIFICANT = 63  # the characters of a name that C99 promises to tell apart
+
+
+def column_constants(column: Column) -> tuple[str, str]:
+    """A column's own constants. The second is set aside even while nothing is missing."""
+    return f"USES_{column.stem}", f"{column.stem}_MISSING"
+
+
+def constants(schema: Schema) -> Iterator[str]:
+    """All constants that are taken, without the model's prefix."""
+    yield from FIXED_CONSTANTS
+    for column in schema.columns:
+        if column.field:
+            yield from column_constants(column)
+    for column in (schema.label, *schema.columns):
+        yield from (value.constant for value in column.values if value.constant)
+
+
+def named(schema: Schema, model_name: str) -> Schema:
+    """The schema with a name and a code for all that lacks one. Nothing else changes."""
+    names = _Names(constants(schema), room=max(_SIGNIFICANT - len(model_name) - 1, 24))
+    slots = count(sum(1 for column in schema.columns if column.field))
+    columns = [c if c.field else names.with_field(c, next(slots)) for c in schema.columns]
+    label = _with_values(schema.label, "CLASS", names, first_code=0)
+    columns = [_with_values(column, column.stem, names, first_code=1) for column in columns]
+    return Schema(label, tuple(_with_type(column) for column in columns))
+
+
+class _Names:
+    def __init__(self, taken: Iterable[str], room: int) -> None:
+        self._room = room
+        self._taken = {name[:room] for name in taken}
+        self._suffixes: dict[str, Iterator[int]] = {}
+
+    def _variants(self, name: str) -> Iterator[str]:
+        yield name
+        start = name[: self._room - 14].rstrip("_")
+        yield from (f"{start}_{n}" for n in self._suffixes.setdefault(start, count(2)))
+
+    def _claim(self, *names: str) -> bool:
+        wanted = {name[: self._room] for name in names}
+        free = self._taken.isdisjoint(wanted)
+        if free:
+            self._taken |= wanted
+        return free
+
+    def constant(self, name: str) -> str:
+        return next(filter(self._claim, self._variants(name)))
+
+    def with_field(self, column: Column, slot: int) -> Column:
+        fields = self._variants(field_name(column.name))
+        variants = (replace(column, field=field, slot=slot) for field in fields)
+        return next(each for each in variants if self._claim(*column_constants(each)))
+
+
+def _with_values(column: Column, stem: str, names: _Names, first_code: int) -> Column:
+    own_codes = column.has_own_codes
+    used = [value.code for value in column.values if value.constant]
+    if column.missing_code is not None:
+        used.append(column.missing_code)
+    next_codes = count(max(used, default=first_code - 1) + 1)
+
+    def complete(key: int, value: Value) -> Value:
+        if value.constant:
+            return value
+        code = int(value.label) if own_codes else key if column.kind == "bool" else next(next_codes)
+        constant = names.constant(f"{stem}_{words(str(value.label)).upper()}")
+        return Value(value.label, code, constant)
+
+    values = tuple(complete(key, value) for key, value in enumerate(column.values))
+    missing_code = column.missing_code
+    if values and column.has_missing:
+        codes = {value.code for value in values}
+        if own_codes and (missing_code is None or missing_code in codes):
+            missing_code = min(0, *codes) - 1  # out of the way of the numbers still to come
+        elif missing_code is None:
+            missing_code = max(codes) + 1
+    return replace(column, values=values, missing_code=missing_code)
+
+
+def unset_code(column: Column) -> int:
+    """A code that no value of the category has."""
+    codes = set(column_codes(column))
+    return 0 if 0 not in codes else max(codes) + 1
+
+
+def column_codes(column: Column) -> list[int]:
+    missing = [] if column.missing_code is None else [column.missing_code]
+    return [value.code for value in column.values] + missing
+
+
+def _with_type(column: Column) -> Column:
+    """A category's field holds its codes and one to spare. It widens, and never narrows."""
+    if column.is_number:
+        return column
+    if column.kind == "bool":
+        return replace(column, type="uint8" if column.has_missing else "bool")
+    codes = [*column_codes(column), unset_code(column)]
+    if column.has_own_codes:  # these are readings, so a stray one must not wrap onto a code
+        reach = 4 * max(map(abs, codes))
+        codes += [-reach, reach]
+    codes += INTEGER_TYPES.get(column.type, ())
+    bits = 16 if column.has_own_codes else 8
+    return replace(column, type=narrowest_type(min(codes), max(codes), signed=False, bits=bits))

@@ -1,0 +1,74 @@
+"""Sends many coded rows down a tree at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treegen.model.keys import HIGHEST, LOWEST, Keys
+from treegen.model.model import Model
+from treegen.model.tree import Leaf, Node, Split
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+NO_ANSWER = -1
+
+
+def contains(keys: Keys, cells: Ints) -> Bools:
+    if len(keys.spans) > 3:
+        lows, highs = np.array(keys.spans).T
+        at = np.searchsorted(lows, cells, side="right") - 1
+        return np.asarray((at >= 0) & (cells <= highs[at]))
+    found = np.zeros(len(cells), bool)
+    for low, high in keys.spans:
+        if low == high:
+            found |= cells == low
+        else:
+            found |= (cells >= max(low, LOWEST)) & (cells <= min(high, HIGHEST))
+    return found
+
+
+def route(root: Node, rows: Ints, keys: Callable[[int, Ints], Ints]) -> Iterator[tuple[Node, Ints]]:
+    """Each node at which some rows end, with those rows. `keys` looks up one column's cells."""
+    stack = [(root, rows)]
+    while stack:
+        node, rows = stack.pop()
+        if not len(rows):
+            continue
+        if isinstance(node, Leaf):
+            yield node, rows
+            continue
+        *parts, unanswered = _partition(node, rows, keys(node.column, rows))
+        stack.extend((b.node, part) for b, part in zip(node.branches, parts, strict=True))
+        if len(unanswered):
+            yield node, unanswered
+
+
+def _partition(split: Split, rows: Ints, cells: Ints) -> list[Ints]:
+    """The rows of each branch, then those of none."""
+    if len(split.branches) == 2:
+        first, second = (contains(keys, cells) for keys, _ in split.branches)
+        return [rows.compress(mask) for mask in (first, second, first == second)]
+    spans = [(*span, at) for at, (keys, _) in enumerate(split.branches) for span in keys.spans]
+    lows, highs, owners = np.array(sorted(spans)).T
+    at = np.searchsorted(lows, cells, side="right") - 1
+    branch = np.where((at >= 0) & (cells <= highs[at]), owners[at], len(split.branches))
+    ends = np.bincount(branch, minlength=len(split.branches) + 1).cumsum()
+    return np.split(rows[np.argsort(branch, kind="stable")], ends[:-1])
+
+
+def route_table(model: Model, rows: int, keys: Mapping[int, Ints]) -> Iterator[tuple[Node, Ints]]:
+    return route(model.root, np.arange(rows), lambda column, some: keys[column].take(some))
+
+
+def answers(model: Model, rows: int, keys: Mapping[int, Ints]) -> Ints:
+    """Each row's class, or NO_ANSWER."""
+    found = np.empty(rows, np.int16)
+    for node, some in route_table(model, rows, keys):
+        answer = model.answer(node)
+        found[some] = NO_ANSWER if answer is None else answer
+    return found

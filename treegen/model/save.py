@@ -1,0 +1,110 @@
+"""A model as JSON with one fact to a line. docs/model-format.md describes it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from treegen.model.keys import MISSING, PRESENT, Keys
+from treegen.model.model import Model
+from treegen.model.schema import Column, Label
+from treegen.model.tree import Leaf, Node, splits
+from treegen.model.wording import value_words
+
+FORMAT = 1
+SUFFIX = ".tree.json"
+
+
+class _Line(dict[str, Any]):
+    """An object that is written on one line."""
+
+
+def dumps(model: Model) -> str:
+    schema, training, estimate = model.schema, model.training, model.training.estimate
+    classes = [str(label) for label in schema.classes]
+    document = {
+        "format": FORMAT,
+        "generator": "treegen",
+        "name": model.name,
+        "options": model.options.given(),
+        "label": schema.label.name,
+        "classes": _values(schema.label),
+        "columns": [_column(column) for column in schema.columns],
+        "tree": list(tree_lines(model)),
+        "training": {
+            "digest": training.digest,
+            "left_out": dict(sorted(training.left_out.items())),
+            "positions": training.positions,
+            "estimate": estimate and _Line(estimate._asdict()),
+            "leaf_rows": [
+                _Line((name, rows) for name, rows in zip(classes, leaf.counts, strict=True) if rows)
+                for leaf in model.leaves
+            ],
+            "gains": [
+                _Line((schema.columns[at].name, gain) for at, gain in split.gains)
+                for split in splits(model.root)
+            ],
+        },
+    }
+    return _written(document, "") + "\n"
+
+
+def tree_lines(model: Model) -> Iterator[dict[str, Any]]:
+    """The rules: a line for each node, parents first."""
+    stack: list[tuple[Node, _Line]] = [(model.root, _Line(depth=0))]
+    while stack:
+        node, line = stack.pop()
+        if isinstance(node, Leaf):
+            line["class"] = model.schema.label.values[node.label].label
+            if model.options.confidence:
+                line["confidence"] = node.confidence
+        else:
+            column = model.schema.columns[node.column]
+            line["test"] = column.name
+            for keys, child in reversed(node.branches):
+                stack.append((child, _Line(depth=line["depth"] + 1, when=when(column, keys))))
+        yield line
+
+
+def when(column: Column, keys: Keys) -> list[Label | None]:
+    """A branch's values, or its side of a threshold. None is the missing value."""
+    present: list[Label | None]
+    if column.is_number:
+        present = list(value_words(column, keys & PRESENT))
+    else:
+        present = [column.values[key].label for key in keys & PRESENT]
+    return present + [None] * (MISSING in keys)
+
+
+def _values(column: Column) -> list[_Line]:
+    return [_Line(value=v.label, code=v.code, constant=v.constant) for v in column.values]
+
+
+def _column(column: Column) -> dict[str, Any]:
+    entry: dict[str, Any] = {
+        "name": column.name,
+        "field": column.field,
+        "slot": column.slot,
+        "kind": column.kind,
+        "type": column.type,
+        "has_missing": column.has_missing,
+    }
+    if column.retired:
+        entry["retired"] = True
+    if column.is_number:
+        return entry | {"seen": tuple(map(column.cell, column.seen))}
+    return entry | {"missing_code": column.missing_code, "values": _values(column)}
+
+
+def _written(value: object, indent: str) -> str:
+    inner = indent + "  "
+    if value and type(value) is dict:
+        items = [f"{inner}{_written(k, '')}: {_written(v, inner)}" for k, v in value.items()]
+        return "{\n" + ",\n".join(items) + f"\n{indent}}}"
+    if value and type(value) is list:
+        return "[\n" + ",\n".join(inner + _written(v, inner) for v in value) + f"\n{indent}]"
+    text = json.dumps(value, ensure_ascii=False)
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)

@@ -1,0 +1,163 @@
+"""The columns and classes of a model, with the names and codes that firmware relies on."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from treegen.model.keys import (
+    HIGHEST,
+    INVALID,
+    LARGEST_FLOAT,
+    LOWEST,
+    MISSING,
+    ONLY_INVALID,
+    ONLY_MISSING,
+    Keys,
+    float_key,
+    short_float,
+)
+
+Kind = Literal["category", "bool", "int", "float"]
+Label = str | int  # a category or a class: the file's text, or an int where all are whole numbers
+Cell = str | int | float | None
+
+INTEGER_TYPES = {
+    **{f"int{n}": (-(2 ** (n - 1)), 2 ** (n - 1) - 1) for n in (8, 16, 32, 64)},
+    **{f"uint{n}": (0, 2**n - 1) for n in (8, 16, 32)},
+}
+YES_NO = {
+    **dict.fromkeys(("no", "n", "false", "f", "0", "0.0"), 0),
+    **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0"), 1),
+}
+MISSING_TEXT = ("", "?")
+MISSING_NUMBERS = (
+    *("na", "n/a", "#n/a", "nan", "-nan", "null", "none"),
+    *("inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"),
+)
+
+
+def folded(value: Label) -> str:
+    """Spellings that differ only in case are one value; codes of one or two letters are not."""
+    text = str(value)
+    return text.lower() if len(text) > 2 else text
+
+
+def narrowest_type(low: int, high: int, *, signed: bool, bits: int = 8) -> str:
+    unsigned = [] if signed else [f"uint{n}" for n in (8, 16, 32) if n >= bits]
+    for name in (*unsigned, *(f"int{n}" for n in (8, 16, 32) if n >= bits)):
+        if INTEGER_TYPES[name][0] <= low and high <= INTEGER_TYPES[name][1]:
+            return name
+    return "int64"
+
+
+class Value(NamedTuple):
+    """A category or a class. Its C constant is the model's prefix and `constant`."""
+
+    label: Label
+    code: int = 0
+    constant: str = ""
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    type: str = ""  # of the C field: "float", "bool" or one of INTEGER_TYPES
+    values: tuple[Value, ...] = ()  # sorted, so that a value's key is its index; no, then yes
+    has_missing: bool = False
+    missing_code: int | None = None  # categories and yes/no only
+    seen: tuple[int, int] = (0, 0)  # numbers only: the lowest and highest key in training
+    field: str = ""
+    slot: int = 0  # the field's place in the struct
+    retired: bool = False  # gone from the data; the field stays so that firmware still compiles
+
+    @property
+    def is_number(self) -> bool:
+        return self.kind in ("int", "float")
+
+    @property
+    def has_own_codes(self) -> bool:
+        """Whether the values are whole numbers that serve as their own codes."""
+        return self.kind == "category" and all(isinstance(v.label, int) for v in self.values)
+
+    @property
+    def declared_type(self) -> str:
+        """As --type names it."""
+        return self.type if self.is_number else self.kind
+
+    @property
+    def stem(self) -> str:
+        """The column's part in the names of constants."""
+        return self.field.rstrip("_").upper()
+
+    @cached_property
+    def present(self) -> Keys:
+        """The keys of all valid values that are not missing."""
+        if self.kind == "float":
+            return Keys([(-LARGEST_FLOAT, LARGEST_FLOAT)])
+        return Keys([(LOWEST, HIGHEST) if self.kind == "int" else (0, len(self.values) - 1)])
+
+    @cached_property
+    def known(self) -> Keys:
+        """The keys for which a test may have a branch."""
+        return self.present | ONLY_MISSING if self.has_missing else self.present
+
+    @cached_property
+    def domain(self) -> Keys:
+        """Every key that a cell can have."""
+        keys = self.present | ONLY_MISSING
+        return keys if self.is_number else keys | ONLY_INVALID
+
+    @cached_property
+    def _keys_by_spelling(self) -> dict[str, int]:
+        return {folded(value.label): key for key, value in enumerate(self.values)}
+
+    def key(self, cell: Cell) -> int:
+        if cell is None:
+            return MISSING
+        if self.kind == "bool":
+            return YES_NO.get(str(cell).lower(), INVALID)
+        if self.kind == "category":
+            return self._keys_by_spelling.get(folded(str(cell)), INVALID)
+        if self.kind == "float":
+            return float_key(float(cell))
+        whole = cell if isinstance(cell, int) else math.floor(float(cell))
+        return min(max(whole, LOWEST), HIGHEST)
+
+    def code(self, key: int) -> int:
+        """The number in C for a category's value, or for its missing one."""
+        return self.values[key].code if key != MISSING else self.missing_code or 0
+
+    def cell(self, key: int) -> Cell:
+        """A cell that has this key, as the generated Python takes it."""
+        if key == MISSING:
+            return None
+        if self.is_number:
+            return short_float(key) if self.kind == "float" else key
+        if key != INVALID:
+            return self.values[key].label
+        stranger = "never seen"
+        while self.key(stranger) != INVALID:
+            stranger += "!"
+        return stranger
+
+
+@dataclass(frozen=True)
+class Schema:
+    label: Column  # its values are the classes
+    columns: tuple[Column, ...]
+
+    @property
+    def classes(self) -> list[Label]:
+        return [value.label for value in self.label.values]
+
+    @property
+    def features(self) -> list[Column]:
+        return [column for column in self.columns if not column.retired]
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {column.name: at for at, column in enumerate(self.columns)}

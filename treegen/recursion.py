@@ -1,0 +1,24 @@
+"""Recursion that a deep tree cannot overflow."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+Recursive = Generator[Any, Any, T]
+
+
+def unwind(call: Recursive[T]) -> T:
+    """Run a generator that writes each of its recursive calls as `result = yield f(...)`."""
+    stack: list[Recursive[Any]] = [call]
+    result: Any = None
+    while stack:
+        try:
+            stack.append(stack[-1].send(result))
+            result = None
+        except StopIteration as done:
+            stack.pop()
+            result = done.value
+    answer: T = result
+    return answer
