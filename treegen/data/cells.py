@@ -1,0 +1,106 @@
+"""A column as its distinct values and an index for each row, so that each value is read once.
+
+Arrow's own conversions to and from NumPy import pandas, which takes longer than a small build.
+The few used here do not.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from treegen.model.route import Bools, Ints
+
+
+def as_mask(flags: pa.Array) -> Bools:
+    return np.from_dlpack(flags.cast(pa.uint8())).astype(bool)
+
+
+def taken(values: pa.Array, at: Ints) -> pa.Array:
+    indices = pa.py_buffer(at.astype(np.int64))
+    return values.take(pa.Array.from_buffers(pa.int64(), len(at), [None, indices]))
+
+
+def matching(texts: pa.Array, pattern: str) -> Bools:
+    return as_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def one_of(words: Iterable[str]) -> str:
+    """A pattern that matches just these words."""
+    return "|".join(re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", word) for word in words)
+
+
+@dataclass(frozen=True)
+class Cells:
+    values: pa.Array  # trimmed text, or numbers where the source has types
+    index: Ints
+
+    @classmethod
+    def of(cls, column: pa.ChunkedArray) -> Cells:
+        if pa.types.is_floating(column.type):
+            column = column.cast(pa.float64())
+        if not pa.types.is_dictionary(column.type):
+            column = column.dictionary_encode()
+        encoded = column.combine_chunks()
+        values, index = encoded.dictionary, encoded.indices
+        if index.null_count:
+            index = index.cast(pa.int32()).fill_null(len(values))
+            values = pa.concat_arrays([values, pa.nulls(1, values.type)])
+        cells = cls(values, np.from_dlpack(index))
+        return cells if cells.is_typed else cells._with(pc.utf8_trim_whitespace(cells.texts))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Cells]) -> Cells:
+        if len(parts) == 1:
+            return parts[0]
+        alike = len({part.values.type for part in parts}) == 1
+        values = pa.concat_arrays([part.values if alike else part.texts for part in parts])
+        starts = np.cumsum([0, *(len(part.values) for part in parts[:-1])])
+        index = [part.index + start for part, start in zip(parts, starts, strict=True)]
+        return cls(parts[0].values[:0], np.concatenate(index))._with(values)
+
+    def _with(self, values: pa.Array) -> Cells:
+        """These values in place of the present ones, with those that are now equal merged."""
+        if values.equals(self.values):
+            return Cells(values, self.index)
+        merged = values.dictionary_encode(null_encoding="encode")
+        return Cells(merged.dictionary, np.from_dlpack(merged.indices)[self.index])
+
+    def take(self, rows: Ints) -> Cells:
+        index = self.index[rows]
+        used = np.bincount(index, minlength=len(self.values)) > 0
+        renumbered = np.cumsum(used, dtype=np.int32) - 1
+        return Cells(taken(self.values, np.flatnonzero(used)), renumbered[index])
+
+    @property
+    def is_typed(self) -> bool:
+        return bool(pa.types.is_integer(self.values.type) or pa.types.is_floating(self.values.type))
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        """The values as text; empty where there is none."""
+        values = self.values
+        if pa.types.is_boolean(values.type):
+            values = pc.if_else(values, "True", "False")
+        elif pa.types.is_floating(values.type):
+            values = pc.if_else(pc.is_nan(values), None, values)
+        texts = values.cast(pa.string())
+        return texts.fill_null("") if texts.null_count else texts
+
+    @cached_property
+    def tally(self) -> Ints:
+        """The rows that hold each value."""
+        return np.bincount(self.index, minlength=len(self.values))
+
+    def text(self, row: int) -> str:
+        return str(self.texts[int(self.index[row])].as_py())
+
+    def first_row(self, values: Bools) -> int:
+        """The first row that holds one of the marked values."""
+        return int(values[self.index].argmax())

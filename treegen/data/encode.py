@@ -1,0 +1,54 @@
+"""Codes cells as keys under a known column, for training and for prediction alike."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from treegen.data.numbers import Numbers, missing_texts, read_numbers
+from treegen.data.table import Table
+from treegen.errors import not_found
+from treegen.model.keys import INVALID, MISSING
+from treegen.model.model import Model
+from treegen.model.options import Options
+from treegen.model.route import Ints
+from treegen.model.schema import Column
+from treegen.text import quoted
+
+
+def value_keys(table: Table, column: Column, options: Options, read: Numbers | None = None) -> Ints:
+    """The key of each of the column's distinct values."""
+    cells = table.columns[column.name]
+    if not column.is_number and not column.has_own_codes:
+        keys = np.array([column.key(text) for text in cells.texts.to_pylist()], np.int64)
+        keys[missing_texts(cells, options)] = MISSING
+        return keys
+    read = read or read_numbers(table, column.name, options)
+    if column.is_number:
+        refuse_words(table, column.name, read)
+        return read.keys("float" if column.kind == "float" else "int")
+    keys = np.array([column.key(number) for number in read.keys("int").tolist()], np.int64)
+    keys[read.is_word | read.is_fraction] = INVALID
+    keys[read.is_missing] = MISSING
+    return keys
+
+
+def refuse_words(table: Table, name: str, read: Numbers) -> None:
+    if read.is_word.any():
+        raise table.fault(
+            name,
+            read.is_word,
+            "is not a number, in a column of numbers. Correct it, name it with --missing if it "
+            f"means no value, or build with --type {quoted(f'{name}=category')}.",
+        )
+
+
+def row_keys(table: Table, column: Column, options: Options) -> Ints:
+    if column.name not in table.columns:
+        raise not_found(f"{table.origin} lacks the model's column", column.name, table.columns)
+    return value_keys(table, column, options).take(table.columns[column.name].index)
+
+
+def keys_read(table: Table, model: Model) -> dict[int, Ints]:
+    """The keys of the columns that the tree reads."""
+    columns = model.schema.columns
+    return {at: row_keys(table, columns[at], model.options) for at in model.columns_read}

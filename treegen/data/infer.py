@@ -1,0 +1,241 @@
+"""Decides from all of a column's cells what it is, or holds it to what it was declared to be."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow.compute as pc
+
+from treegen import limits
+from treegen.data.cells import matching
+from treegen.data.encode import refuse_words
+from treegen.data.numbers import Numbers, missing_texts, read_numbers
+from treegen.data.table import Table
+from treegen.model.keys import MISSING
+from treegen.model.options import Options
+from treegen.model.route import Bools
+from treegen.model.schema import (
+    INTEGER_TYPES,
+    YES_NO,
+    Column,
+    Kind,
+    Label,
+    Value,
+    folded,
+    narrowest_type,
+)
+from treegen.text import listed, quoted
+
+_OPPOSITES = [("no", "yes"), ("false", "true"), ("n", "y"), ("f", "t"), ("0", "1")]
+_YES_NO_FAMILIES = [{"no", "yes", "n", "y"}, {"false", "true", "f", "t"}]
+_WITH_UNIT = r"[$€£¥] ?-?[0-9][0-9.,]*|\(?-?[0-9][0-9.,]* ?(?:[%$€£)]|°?[a-zA-Zµ/]{1,5})"
+_FEW = 10  # distinct numbers that may be codes as well as readings
+
+
+@dataclass
+class Profile:
+    """One column of a table, read as far as each question needs."""
+
+    table: Table
+    name: str
+    options: Options
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def read(self) -> Numbers:
+        return read_numbers(self.table, self.name, self.options)
+
+    @cached_property
+    def is_numbers(self) -> bool:
+        """Whether the column holds numbers, but perhaps for a few stray words."""
+        read, tally = self.read, self.table.columns[self.name].tally
+        numbers, words = int(tally[read.is_number].sum()), int(tally[read.is_word].sum())
+        if read.padded or numbers <= words:
+            return False
+        kinds_of_number, kinds_of_word = read.is_number.sum(), read.is_word.sum()
+        if kinds_of_word > max(_FEW, kinds_of_number // 20):
+            return False
+        rare = words <= max(1, numbers // 50) and numbers >= 4 * words
+        return bool(rare or kinds_of_number > _FEW or read.is_fraction.any())
+
+    @cached_property
+    def is_missing(self) -> Bools:
+        if self.is_numbers or (self.read.padded and not self.read.is_word.any()):
+            return self.read.is_missing
+        return missing_texts(self.table.columns[self.name], self.options)
+
+    @cached_property
+    def distinct(self) -> int:
+        return int((~self.is_missing).sum())
+
+    @cached_property
+    def filled_rows(self) -> int:
+        return int(self.table.columns[self.name].tally[~self.is_missing].sum())
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        """The texts that are not missing, commonest first."""
+        cells = self.table.columns[self.name]
+        too_long = np.from_dlpack(pc.utf8_length(cells.texts)) > limits.TEXT_LENGTH
+        if too_long.any():
+            problem = f"is longer than the limit of {limits.TEXT_LENGTH:,}. Drop the column."
+            raise self.table.fault(self.name, too_long, problem)
+        texts, tally = cells.texts.to_pylist(), cells.tally.tolist()
+        present = np.flatnonzero(~missing_texts(cells, self.options)).tolist()
+        return [text for _, text in sorted((-tally[at], texts[at]) for at in present)]
+
+    @property
+    def is_yes_no(self) -> bool:
+        if self.distinct > 16 or self.is_numbers:
+            return False
+        words = {text.lower() for text in self.spellings}
+        lone_letter = len(words) == 1 and len(min(words)) == 1
+        return not lone_letter and any(words <= family for family in _YES_NO_FAMILIES)
+
+
+def infer(profile: Profile, declared: str | None, old: Column | None) -> Column:
+    """The column as it is now. From `old` it keeps all that firmware may rely on."""
+    kind = _kind(profile, declared, old)
+    if old is None or (old.kind != kind and not (old.is_number and kind in ("int", "float"))):
+        kept = Column(
+            profile.name, kind, field=old.field if old else "", slot=old.slot if old else 0
+        )
+    else:
+        kept = replace(old, retired=False)
+    if kind == "bool":
+        return _yes_no(profile, kept, declared)
+    return (
+        categories(profile, kept) if kind == "category" else _numbers(profile, kept, kind, declared)
+    )
+
+
+def _kind(profile: Profile, declared: str | None, old: Column | None) -> Kind:
+    kinds: dict[str, Kind] = {"category": "category", "bool": "bool", "float": "float"}
+    if declared:
+        return kinds.get(declared, "int")
+    if old is not None and not (old.is_number and profile.options.classic):
+        return "float" if old.kind == "int" and profile.read.has_point else old.kind
+    if profile.is_yes_no:
+        return "bool"
+    if not profile.is_numbers or profile.name in profile.table.categories:
+        _refuse_units(profile)
+        return "category"
+    if not profile.options.classic:
+        return "float" if profile.read.has_point else "int"
+    refuse_words(profile.table, profile.name, profile.read)
+    if profile.read.is_fraction.any():
+        raise profile.table.fault(
+            profile.name,
+            profile.read.is_fraction,
+            f"is a decimal, and --classic takes only categories. Use --drop {quoted(profile.name)}, "
+            f"or --type {quoted(profile.name + '=category')} or =float.",
+        )
+    return "category"
+
+
+def holds_units(profile: Profile) -> bool:
+    """Readings such as 23.5°C or 12% would pass for categories, and match nothing new."""
+    if profile.distinct <= 2 * _FEW or profile.name in profile.table.categories:
+        return False
+    texts = profile.table.columns[profile.name].texts
+    if not (matching(texts, _WITH_UNIT) | profile.read.is_number | profile.read.is_missing).all():
+        return False
+    return (
+        not profile.read.padded
+        and len(pc.replace_substring_regex(texts, r"[-0-9.,]", "").unique()) <= 4
+    )
+
+
+def _refuse_units(profile: Profile) -> None:
+    if holds_units(profile) and profile.read.is_word.any():
+        raise profile.table.fault(
+            profile.name,
+            profile.read.is_word,
+            "is a number with a unit or a sign. Move that to the header, or use --type "
+            f"{quoted(profile.name + '=category')}.",
+        )
+
+
+def _numbers(profile: Profile, kept: Column, kind: Kind, declared: str | None) -> Column:
+    table, name, read = profile.table, profile.name, profile.read
+    refuse_words(table, name, read)
+    has_missing = kept.has_missing or bool(read.is_missing.any())
+    keys = read.keys("float" if kind == "float" else "int")
+    if (too_large := read.is_number & (keys == MISSING)).any():
+        raise table.fault(name, too_large, "is too large for a 32-bit float. Scale the column.")
+    present = keys[read.is_number]
+    low, high = (int(present.min()), int(present.max())) if len(present) else (0, 0)
+    type_name = declared or "float"
+    if kind == "int" and declared:
+        least, most = INTEGER_TYPES[declared]
+        most -= has_missing  # the largest stands for missing
+        outside = read.is_number & (read.is_fraction | (keys < least) | (keys > most))
+        if outside.any():
+            problem = (
+                f"does not fit {declared} (whole numbers, {least} to {most}). Widen its --type."
+            )
+            raise table.fault(name, outside, problem)
+    elif kind == "int":
+        reach = max(4 * max(-low, high), INTEGER_TYPES.get(kept.type, (0, 0))[1])
+        type_name = narrowest_type(-reach, reach, signed=True, bits=16)
+    return replace(kept, kind=kind, type=type_name, has_missing=has_missing, seen=(low, high))
+
+
+def _yes_no(profile: Profile, kept: Column, declared: str | None) -> Column:
+    cells = profile.table.columns[profile.name]
+    is_missing = missing_texts(cells, profile.options)
+    strange = (
+        np.array([text.lower() not in YES_NO for text in cells.texts.to_pylist()]) & ~is_missing
+    )
+    if strange.any():
+        advice = "change its --type" if declared else "build with --reset to make it a category"
+        problem = f"is neither yes nor no, in a yes/no column. Correct it, or {advice}."
+        raise profile.table.fault(profile.name, strange, problem)
+    values = kept.values or tuple(map(Value, _no_and_yes(profile.spellings)))
+    return replace(kept, values=values, has_missing=kept.has_missing or bool(is_missing.any()))
+
+
+def _no_and_yes(spellings: list[str]) -> list[str]:
+    """The file's own words for the two, and the usual opposite where it has only one."""
+    found = {YES_NO[text.lower()]: text for text in reversed(spellings)}
+    pair = next((p for p in _OPPOSITES if spellings and spellings[0].lower() in p), _OPPOSITES[0])
+    return [found.get(key, pair[key]) for key in (0, 1)]
+
+
+def categories(profile: Profile, kept: Column) -> Column:
+    """`kept` with the values that are new to it."""
+    name, read = profile.name, profile.read
+    what = f"{profile.table.origin}: column {quoted(name)} has {profile.distinct:,} values"
+    limits.require(profile.distinct, limits.CATEGORIES, what, "Leave it out with --drop.")
+    strange = read.is_word | read.is_fraction | (read.is_number & read.padded)
+    whole = not strange.any() and read.is_number.any()
+    labels: list[Label]
+    if kept.values and kept.has_own_codes and strange.any():
+        problem = "is no whole number, as the model's codes are. Correct it, or build with --reset."
+        raise profile.table.fault(name, strange, problem)
+    if kept.has_own_codes if kept.values else whole:
+        labels, is_missing = sorted(set(read.keys("int")[read.is_number].tolist())), read.is_missing
+    else:
+        labels = list(_merged_spellings(profile))
+        is_missing = missing_texts(profile.table.columns[name], profile.options)
+    known = {folded(value.label) for value in kept.values}
+    values = [*kept.values, *(Value(label) for label in labels if folded(label) not in known)]
+    limits.require(len(values), limits.CATEGORIES, what, "Build with --reset to forget old ones.")
+    has_missing = kept.has_missing or bool(is_missing.any())
+    return replace(kept, values=tuple(sorted(values)), has_missing=has_missing)
+
+
+def _merged_spellings(profile: Profile) -> Iterable[str]:
+    groups = defaultdict(list)
+    for text in profile.spellings:
+        groups[folded(text)].append(text)
+    if merged := [" = ".join(group) for group in groups.values() if len(group) > 1]:
+        profile.notes.append(
+            f"in {quoted(profile.name)}, spellings that differ only in case are one value: "
+            + listed(sorted(merged), most=4)
+        )
+    return (group[0] for group in groups.values())

@@ -1,0 +1,141 @@
+"""Rows from any source, each of which can say where it came from."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from treegen import limits
+from treegen.data.cells import Cells
+from treegen.errors import InputError
+from treegen.model.route import Bools, Ints
+from treegen.parallel import mapped
+from treegen.text import listed, printable, quoted
+
+
+class Source(NamedTuple):
+    name: str
+    rows: int
+    unit: str = "line"
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: dict[str, Cells]
+    lines: Ints  # of each row, in its source
+    sources: tuple[Source, ...]
+    has_header: bool = True
+    decimal: str | None = "."  # the mark, for a column whose own cells leave it open
+    categories: frozenset[str] = frozenset()  # columns that the source itself declares so
+
+    @classmethod
+    def from_arrow(cls, arrow: pa.Table, origin: str) -> Table:
+        check_shape(arrow.num_rows, arrow.num_columns, origin)
+        names = column_names(arrow.column_names, origin)
+
+        def converted(at: int) -> Cells:
+            try:
+                cells = Cells.of(arrow.column(at))
+            except pa.ArrowException as error:
+                raise InputError(
+                    f"{origin}, column {quoted(names[at])}: its cells are neither text nor "
+                    f"numbers ({printable(error)}). Remove the column."
+                ) from None
+            return cells if cells.tally.all() else cells.take(np.arange(arrow.num_rows))
+
+        cells = mapped(converted, range(len(names)), arrow.num_rows * len(names))
+        coded = (
+            n for n, t in zip(names, arrow.schema.types, strict=True) if pa.types.is_dictionary(t)
+        )
+        return cls(
+            dict(zip(names, cells, strict=True)),
+            np.arange(1, arrow.num_rows + 1),
+            (Source(origin, arrow.num_rows, "row"),),
+            categories=frozenset(coded),
+        )
+
+    @classmethod
+    def joined(cls, tables: Sequence[Table]) -> Table:
+        first = tables[0]
+        for other in tables[1:]:
+            lacks = [quoted(name) for name in first.columns if name not in other.columns]
+            adds = [quoted(name) for name in other.columns if name not in first.columns]
+            if lacks or adds:
+                how = [f"lacks {listed(lacks)}"] * bool(lacks) + [f"adds {listed(adds)}"] * bool(
+                    adds
+                )
+                raise InputError(
+                    f"The columns of {other.origin} differ from those of {first.origin}: it "
+                    f"{' and '.join(how)}. Give all the files the same columns."
+                )
+        check_shape(sum(table.rows for table in tables), len(first.columns), "The files together")
+        marks = {table.decimal for table in tables}
+        return replace(
+            first,
+            columns={n: Cells.joined([t.columns[n] for t in tables]) for n in first.columns},
+            lines=np.concatenate([table.lines for table in tables]),
+            sources=tuple(source for table in tables for source in table.sources),
+            decimal=marks.pop() if len(marks) == 1 else None,
+        )
+
+    @property
+    def rows(self) -> int:
+        return len(self.lines)
+
+    @property
+    def origin(self) -> str:
+        return listed((source.name for source in self.sources), most=3)
+
+    @property
+    def source_of_rows(self) -> Ints:
+        return np.repeat(np.arange(len(self.sources)), [source.rows for source in self.sources])
+
+    def keep(self, wanted: Bools) -> Table:
+        if wanted.all():
+            return self
+        rows = np.flatnonzero(wanted)
+        sizes = np.bincount(self.source_of_rows[rows], minlength=len(self.sources)).tolist()
+        return replace(
+            self,
+            columns={name: cells.take(rows) for name, cells in self.columns.items()},
+            lines=self.lines[rows],
+            sources=tuple(s._replace(rows=n) for s, n in zip(self.sources, sizes, strict=True)),
+        )
+
+    def fault(self, name: str, values: Bools, problem: str) -> InputError:
+        """An error that points at the first cell of a column to hold one of the marked values."""
+        cells = self.columns[name]
+        row = cells.first_row(values)
+        source = self.sources[self.source_of_rows[row]]
+        place = f"{source.name}, {source.unit} {self.lines[row]}, column {quoted(name)}"
+        return InputError(f"{place}: {quoted(cells.text(row))} {problem}")
+
+
+def check_shape(rows: int, columns: int, origin: str) -> None:
+    limits.require(columns, limits.COLUMNS, f"{origin} has {columns:,} columns")
+    limits.require(rows * columns, limits.CELLS, f"{origin} has {rows * columns:,} cells")
+    if not rows or not columns:
+        raise InputError(f"{origin} has no rows of data.")
+
+
+def unnamed(position: int) -> str:
+    """The name of a column that has none, by its position from 1."""
+    return f"column{position}"
+
+
+def column_names(header: Sequence[str], place: str) -> list[str]:
+    names = [name.strip() or unnamed(at) for at, name in enumerate(header, 1)]
+    for name, times in Counter(names).items():
+        limits.require(len(name), limits.TEXT_LENGTH, f"{place}: the length of {quoted(name)}")
+        if times > 1:
+            positions = listed(at for at, each in enumerate(names, 1) if each == name)
+            raise InputError(
+                f"{place}: the column name {quoted(name)} is repeated (columns {positions}). "
+                "Give each column a name of its own."
+            )
+    return names
