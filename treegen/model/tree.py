@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -72,6 +73,12 @@ def new_leaf(label: int, counts: Sequence[int]) -> Leaf:
 def new_split(column: int, branches: Sequence[Branch]) -> Split:
     counts = tuple(map(sum, zip(*(node.counts for _, node in branches), strict=True)))
     return Split(column, tuple(branches), counts)
+
+
+def entropy(counts: Sequence[int]) -> float:
+    """Of the classes, in bits for each row."""
+    rows = sum(counts)
+    return math.fsum(count / rows * math.log2(rows / count) for count in counts if count)
 
 
 def children(node: Node) -> list[Node]:

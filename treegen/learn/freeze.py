@@ -1,0 +1,107 @@
+"""Turns a draft into a model's tree, deciding where each value goes that a node never saw."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from treegen.learn.graph import Draft, Graph
+from treegen.learn.question import Question
+from treegen.learn.thresholds import threshold
+from treegen.model.keys import ONLY_MISSING, PRESENT, Keys, at_least, below
+from treegen.model.tree import Branch, Leaf, Node, Region, Split, new_leaf, new_split
+from treegen.recursion import Recursive, unwind
+
+_CONFIDENCE_SLACK = 3  # points by which a kept leaf's confidence may lag, so that its line stays
+
+
+def freeze(graph: Graph, draft: Draft) -> Node:
+    from treegen.learn.margins import widen_margins, T
+    if T("WM", 0) and not graph.options.classic:
+        widen_margins(graph, draft)
+    return unwind(_frozen(graph, draft, {}))[0]
+
+
+def _frozen(graph: Graph, draft: Draft, region: Region) -> Recursive[tuple[Node, int]]:
+    """The node, and its count of leaves."""
+    if draft.option is None:
+        return _leaf(draft), 1
+    at, column, _ = graph.matrix.features[draft.option.question.feature]
+    possible = column.known if column.is_number else region.get(at, column.known)
+    sets = _branch_keys(graph, draft, draft.option.question, possible)
+    branches, leaves = [], []
+    for keys, part in zip(sets, draft.parts, strict=True):
+        if keys:  # a kept test may have lost all of one side to a change above it
+            node, count = yield _frozen(graph, part, {**region, at: keys})
+            branches.append(Branch(keys, node))
+            leaves.append(count)
+    if not branches:
+        return _leaf(draft), 1
+    if graph.options.classic:
+        return new_split(at, branches), sum(leaves)
+    if len(branches) == 1:
+        return branches[0].node, leaves[0]
+    first, second = (node for _, node in branches)
+    if isinstance(first, Leaf) and isinstance(second, Leaf) and first.label == second.label:
+        return new_leaf(first.label, draft.place.counts.tolist()), 1
+    if isinstance(draft.old, Split):
+        swap = old_sides(draft.old)[0] is not draft.old.branches[0]
+    else:  # the code nests the first branch and runs on into the second, so the small one leads
+        swap = (leaves[1], sum(second.counts)) < (leaves[0], sum(first.counts))
+    return new_split(at, branches[::-1] if swap else branches), sum(leaves)
+
+
+def old_sides(split: Split) -> list[Branch]:
+    """A model's two branches as the learner's left and right."""
+    return sorted(split.branches, key=lambda branch: (branch.keys & PRESENT).spans)
+
+
+def _leaf(draft: Draft) -> Leaf:
+    old, counts = draft.old, draft.place.counts.tolist()
+    leaf = new_leaf(old.label if isinstance(old, Leaf) else draft.place.label, counts)
+    if isinstance(old, Leaf) and abs(old.confidence - leaf.confidence) <= _CONFIDENCE_SLACK:
+        return replace(leaf, confidence=old.confidence)
+    return leaf
+
+
+def _branch_keys(graph: Graph, draft: Draft, question: Question, possible: Keys) -> list[Keys]:
+    _, column, keys = graph.matrix.features[question.feature]
+    levels = [graph.matrix.levels[question.feature].take(part.place.rows) for part in draft.parts]
+    if column.is_number:
+        cut = _cut(graph, draft, question)
+        sets = [Keys(), PRESENT] if cut is None else [below(cut), at_least(cut)]
+        sets = [s if seen.all() else s | ONLY_MISSING for s, seen in zip(sets, levels, strict=True)]
+        if not sets[0] and column.has_missing:
+            sets[0] = ONLY_MISSING
+    else:
+        sets = [Keys.of(keys[np.flatnonzero(np.bincount(seen))].tolist()) for seen in levels]
+    if graph.options.classic or graph.options.unknown is not None:
+        return sets
+    unseen = possible - Keys.union(sets)
+    if isinstance(draft.old, Split):
+        sets = [s | (unseen & old.keys) for s, old in zip(sets, old_sides(draft.old), strict=True)]
+        unseen -= draft.old.answered
+    weights = graph.objective.weights
+    sizes = [
+        len(p.place.rows) if weights is None else p.place.counts @ weights for p in draft.parts
+    ]
+    sets[bool(sizes[1] > sizes[0])] |= unseen
+    return sets
+
+
+def _cut(graph: Graph, draft: Draft, question: Question) -> int | None:
+    """The threshold's key; None if only missing values go left."""
+    _, column, keys = graph.matrix.features[question.feature]
+    if draft.threshold is not None:
+        return draft.threshold
+    if isinstance(draft.old, Split):
+        old_cut = draft.old.cut
+        if question.cut == (0 if old_cut is None else keys.searchsorted(old_cut) - 1):
+            return old_cut
+    left, right = (graph.matrix.levels[question.feature].take(p.place.rows) for p in draft.parts)
+    if not left.any():
+        return None
+    if not right.any():  # a copied test, which here parts only missing from present
+        return int(keys[question.cut]) + 1
+    return threshold(column, int(keys[left.max()]), int(keys[right[right > 0].min()]))

@@ -1,0 +1,60 @@
+"""Notes on each test what the other columns would have gained, for `show --gains`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from treegen.learn.batch import Job
+from treegen.learn.graph import Graph
+from treegen.model.route import contains
+from treegen.model.tree import Leaf, Node, Split, fold
+
+_CANDIDATES = 32
+_TESTS = 64
+_CELLS = 1_000_000
+
+
+def with_gains(graph: Graph, root: Node) -> Node:
+    """Covers the top of the tree, as far as it is cheap and a person would read."""
+    matrix = graph.matrix
+    jobs: dict[Node, Job] = {}
+    queue, cells = [(root, graph.root.rows)], 0
+    for node, rows in queue:
+        if isinstance(node, Split):
+            cells += len(rows) * len(matrix.features)
+            if len(jobs) == _TESTS or cells > _CELLS:
+                break
+            jobs[node] = Job(rows, matrix.counts(rows), graph.objective.weights)
+            keys = matrix.keys(node.column, rows)
+            queue += [
+                (child, rows[contains(each, keys)])
+                for each, child in node.branches
+                if isinstance(child, Split)
+            ]
+    jobs = {node: job for node, job in jobs.items() if len(job.rows)}
+    if not jobs:
+        return root
+    ranked = dict(
+        zip(
+            jobs,
+            graph.splitter.candidates(list(jobs.values()), _CANDIDATES, exact=True),
+            strict=True,
+        )
+    )
+
+    def noted(node: Node, below: list[Node]) -> Node:
+        if isinstance(node, Leaf):
+            return node
+        if node not in jobs:
+            return node.with_nodes(below)
+        _, counts, weights = jobs[node]
+        rows = float(counts.sum() if weights is None else counts @ weights)
+        gains = [
+            (matrix.features[each.question.feature].at, round(max(0.0, each.gain) / rows, 6))
+            for each in ranked[node]
+        ]
+        return replace(
+            node.with_nodes(below), gains=tuple(sorted(gains, key=lambda g: (-g[1], g[0])))
+        )
+
+    return fold(root, noted)[root]

@@ -1,0 +1,39 @@
+"""The learner's form of a test: which branch each level of one feature takes."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.learn.matrix import Matrix
+from treegen.model.route import Bools, Ints
+
+EACH_VALUE = -1
+
+
+class Question(NamedTuple):
+    feature: int
+    cut: int = 0  # numbers: the last level on the left. EACH_VALUE: a branch for each value
+    missing_left: bool = True
+    sides: bytes = b""  # categories: 1 for each level on the right
+
+    def goes_right(self, levels: Ints) -> Bools:
+        if self.sides:
+            return np.frombuffer(self.sides, bool).take(levels)
+        right = levels > self.cut
+        return right if self.missing_left else right | (levels == 0)
+
+    def partition(self, matrix: Matrix, rows: Ints) -> list[Ints]:
+        levels = matrix.levels[self.feature].take(rows)
+        if self.cut == EACH_VALUE:
+            order = np.argsort(levels, kind="stable")
+            return np.split(rows[order], np.flatnonzero(np.diff(levels[order])) + 1)
+        right = self.goes_right(levels)
+        return [rows.compress(~right), rows.compress(right)]
+
+
+class Candidate(NamedTuple):
+    question: Question
+    gain: float  # rows times information gain
+    score: float  # the gain, less what the best of so many cuts gains by chance

@@ -1,0 +1,163 @@
+"""Learns a tree: grow by information gain, prune at a price, then improve while effort lasts."""
+
+from __future__ import annotations
+
+import heapq
+import math
+
+from treegen.learn.graph import Draft, Graph, Place, best_tree
+from treegen.learn.objective import NO_PRICE, T
+from treegen.learn.refit import refit
+
+EFFORT = int(T("EF", 30_000_000))  # in the cells that Splitter.work counts
+_WIDEST = int(T("W", 8))
+
+
+def learn(graph: Graph, effort: int = EFFORT) -> Draft:
+    limit = graph.options.max_leaves
+    if graph.options.classic:
+        graph.grow([graph.root], 0)
+        return best_tree(graph.root, greedy=True) if limit is None else within(graph, limit)
+    price = _settled_price(graph, graph.objective.price(graph.root.loss))
+    graph.cost_of_one_tree = graph.splitter.work
+    if T("CV", 0):
+        price = _cv(graph, price)
+        graph.grow([graph.root], price)
+        graph.cost_of_one_tree = graph.splitter.work
+        improve(graph, [graph.root], price, effort)
+        return best_tree(graph.root)
+    if limit is not None and best_tree(graph.root).leaves > limit:
+        return within(graph, limit, effort)
+    improve(graph, [graph.root], price, effort)
+    _settled_price(graph, price)
+    return best_tree(graph.root) if limit is None else within(graph, limit, effort=0)
+
+
+def _cv(graph, price):
+    import numpy as np
+    from treegen.learn.refit import _losses
+    rows = graph.root.rows
+    ms = np.array([0.35, 0.5, 0.7, 1, 1.4, 2, 2.8, 4])
+    k = int(T("CV", 5))
+    err, size, n = np.zeros(len(ms)), np.zeros(len(ms)), 0
+    for f in range(k):
+        held = np.arange(len(rows)) % k == f
+        g = Graph(graph.matrix, graph.options, rows[~held])
+        g.grow([g.root], price * ms[0])
+        for i, m in enumerate(ms):
+            g.solve(price * m)
+            err[i] += _losses(g, g.root, rows[held]).sum()
+            size[i] += math.log(best_tree(g.root).leaves + 1)
+        n += held.sum()
+        if n > T("CVN", 3000): break
+    size /= f + 1
+    se = math.sqrt(err.min() + 1)
+    score = err + se * (T("B", .5) * size + T("PR", .3) * np.log(ms) ** 2) + T("A", 0) * n / 100 * size
+    w = np.exp(-(score - score.min()) / (T("TMP", .3) * se))
+    return price * math.exp((w * np.log(ms)).sum() / w.sum())
+
+
+def within(graph: Graph, leaves: int, effort: int = EFFORT) -> Draft:
+    """The best tree of at most so many leaves, from a graph that `learn` has grown."""
+    if graph.options.classic:
+        return _snipped(best_tree(graph.root, greedy=True), leaves)
+    own_price = graph.root.price
+    low, high = _prices_around(graph, own_price, leaves)
+    if effort and low < high:
+        improve(graph, [graph.root], low, effort)
+        low, high = _prices_around(graph, own_price, leaves)
+    trees = []
+    for price in (high, low):
+        graph.solve(price)
+        trees.append(_snipped(best_tree(graph.root), leaves))
+    graph.root.price = own_price
+    return min(trees, key=lambda tree: tree.loss)
+
+
+def _settled_price(graph: Graph, price: float) -> float:
+    """Lowers the price, which the tree's own mistakes set, until the two agree."""
+    while True:
+        graph.grow([graph.root], price)
+        graph.solve(price)
+        tree = best_tree(graph.root)
+        lower = graph.objective.price(tree.loss + T("K", 0) * (tree.leaves - 1))
+        if lower > 0.95 * price:
+            return price
+        price = lower
+
+
+def improve(graph: Graph, roots: list[Place], price: float, effort: int) -> None:
+    """Goes down the tree level by level, trying other questions in place of each test."""
+    splitter = graph.splitter
+    one_tree, deadline = graph.cost_of_one_tree, splitter.work + effort
+    graph.solve(price)
+    if not 0 < one_tree < effort:
+        return
+    depth = _mean_depth(best_tree(graph.root))
+    width = min(int(T("WS", 1.5) * effort / (one_tree * (depth + 1) / 2)) + 1, _WIDEST)
+    for _ in range(int(T("PASSES", 3))):
+        before = sum(root.value for root in roots)
+        level = roots
+        while level and splitter.work < deadline:
+            level = [place for place in level if graph.may_split(place, price)]
+            _look_ahead(graph, level, price, width)
+            if T("REFIT", 1):
+                refit(graph, level, price, int(T("RW", 2)))
+            level = [part for place in level if place.best for part in place.best.parts]
+        graph.solve(price)
+        if sum(root.value for root in roots) > before - NO_PRICE / 10:
+            return
+
+
+def _look_ahead(graph: Graph, places: list[Place], price: float, width: int) -> None:
+    """Judges the runners-up by the subtrees that they lead to, not by their own gain."""
+    graph.ask_best([place for place in places if place.value > 1.0001 * price], width)
+    options = (option for place in places for option in place.options.values())
+    graph.grow((part for option in options for part in option.parts), price)
+    for place in places:
+        place.settle(price)
+
+
+def _mean_depth(tree: Draft) -> float:
+    return sum(len(draft.place.rows) for draft in tree.nodes() if draft.parts) / len(
+        tree.place.rows
+    )
+
+
+def _prices_around(graph: Graph, least: float, leaves: int) -> tuple[float, float]:
+    """Two close prices: at the higher the best tree has at most so many leaves, at the lower more."""
+
+    def fits(price: float) -> bool:
+        graph.solve(price)
+        return best_tree(graph.root).leaves <= leaves
+
+    if fits(least):
+        return least, least
+    low, high = least, graph.root.expected + 1
+    while high > 1.02 * low:
+        middle = math.sqrt(low * high)
+        low, high = (low, middle) if fits(middle) else (middle, high)
+    return low, high
+
+
+def _snipped(tree: Draft, leaves: int) -> Draft:
+    """Cuts off the lowest tests, those that save least for their leaves first."""
+    drafts = list(tree.nodes())
+    parents = {part: draft for draft in drafts for part in draft.parts}
+    order = {draft: at for at, draft in enumerate(drafts)}
+    twigs: list[tuple[float, int]] = []
+
+    def consider(draft: Draft) -> None:
+        if draft.parts and not any(part.parts for part in draft.parts):
+            saved = draft.place.loss - sum(part.place.loss for part in draft.parts)
+            heapq.heappush(twigs, (round(saved / (len(draft.parts) - 1), 9), -order[draft]))
+
+    for draft in drafts:
+        consider(draft)
+    excess = tree.leaves - leaves
+    while excess > 0:
+        twig = drafts[-heapq.heappop(twigs)[1]]
+        excess -= len(twig.parts) - 1
+        twig.option, twig.parts = None, []
+        consider(parents.get(twig, twig))
+    return tree

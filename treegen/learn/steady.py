@@ -1,0 +1,158 @@
+"""Rebuilds around an existing tree, which stays except where a change pays.
+
+Each node chooses between its old test and a subtree grown anew, by the learner's own score plus a
+fee for each test written or erased. The idea is Keep-Regrow (arXiv 2408.16321).
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.learn.freeze import old_sides
+from treegen.learn.graph import Draft, Graph, best_tree
+from treegen.learn.objective import NO_PRICE, T
+from treegen.learn.question import Question
+from treegen.learn.search import EFFORT, improve
+from treegen.model.route import Floats, Ints, contains, route
+from treegen.model.tree import Leaf, Node, Split
+
+_FEE = T("FEE", 1.0)  # for a changed test, against its price
+_FEE_ROWS = T("FEER", 1.0)  # added, so that clean data does not make change free
+_FADING = T("FADE", 3)  # how fast the fee falls as the data moves away from the old
+_BLOAT = 1.25  # of a fresh tree's leaves, past which patching an old tree to fit has failed
+
+
+class Rebuilt(NamedTuple):
+    draft: Draft
+    for_exactness: bool  # it changed because a fresh tree fits every row
+
+
+def rebuild(graph: Graph, old: Node, fresh: Draft) -> Rebuilt:
+    """`fresh` is what `learn` found in this graph."""
+    price = graph.root.price
+    fee = (_FEE * price + _FEE_ROWS) * _overlap(graph, old) ** _FADING
+    tree = _replayed(graph, old, fee)
+    _regrow_where_it_pays(graph, tree, price, fee)
+    for_exactness = fresh.loss == 0 and bool(_wrong_leaves(graph, tree))
+    if for_exactness:
+        wrong = _wrong_leaves(graph, tree)
+        graph.grow((leaf.place for leaf in wrong), NO_PRICE)
+        for leaf in wrong:
+            _regrow(leaf)
+        if _wrong_leaves(graph, tree) or tree.leaves > _BLOAT * fresh.leaves + 2:
+            tree = fresh
+    limit = graph.options.max_leaves
+    return Rebuilt(fresh if limit is not None and tree.leaves > limit else tree, for_exactness)
+
+
+def _overlap(graph: Graph, old: Node) -> float:
+    """The share of rows that the old data and the new may have in common."""
+    ends = route(old, graph.root.rows, graph.matrix.keys)
+    shared = sum(
+        np.minimum(node.counts, graph.matrix.counts(rows)).sum()
+        for node, rows in ends
+        if isinstance(node, Leaf)
+    )
+    return float(shared / max(sum(old.counts), len(graph.root.rows)))
+
+
+def _replayed(graph: Graph, old: Node, fee: float) -> Draft:
+    """The old tree on the new rows, with a test adjusted in place where that pays."""
+    tree = Draft(graph.root, old=old)
+    for draft in tree.nodes():
+        if isinstance(draft.old, Split):
+            question = _adjusted(graph, draft.old, draft.place.rows, fee)
+            (draft.option,) = graph.ask([(draft.place, question)])
+            sides = zip(draft.option.parts, old_sides(draft.old), strict=True)
+            draft.parts = [Draft(part, old=branch.node) for part, branch in sides]
+            if min(len(part.rows) for part in draft.option.parts) < graph.options.min_rows:
+                del draft.place.options[question]  # it may be kept, but never chosen anew
+    return tree
+
+
+def _adjusted(graph: Graph, split: Split, rows: Ints, fee: float) -> Question:
+    feature = graph.matrix.feature_of[split.column]
+    _, column, keys = graph.matrix.features[feature]
+    left, right = old_sides(split)
+    levels = graph.matrix.levels[feature].take(rows)
+    saved_on_right = _losses(graph, left.node, rows) - _losses(graph, right.node, rows)
+    pull = np.bincount(levels, saved_on_right, minlength=len(keys)).round(9)
+    larger_is_right = sum(right.node.counts) > sum(left.node.counts)
+
+    def sides(some: slice) -> np.typing.NDArray[np.bool_]:
+        """A value keeps its side unless the other saves the fee. A new one is free to choose."""
+        is_new = ~contains(split.answered, keys[some])
+        was_right = contains(right.keys, keys[some]) | (is_new & larger_is_right)
+        return np.where(abs(pull[some]) > np.where(is_new, 0, fee), pull[some] > 0, was_right)
+
+    if not column.is_number:
+        return Question(feature, sides=sides(slice(None)).tobytes())
+    if split.cut is None:
+        return Question(feature)
+    cut = int(keys.searchsorted(split.cut)) - 1
+    lost_on_left = pull.cumsum()
+    seen = np.flatnonzero(np.bincount(levels[levels > 0]))[:-1]
+    if len(seen) and lost_on_left[seen].min() < lost_on_left[cut] - fee:
+        cut = int(seen[lost_on_left[seen].argmin()])
+    return Question(feature, cut, missing_left=not sides(slice(1))[0])
+
+
+def _losses(graph: Graph, old: Node, rows: Ints) -> Floats:
+    """What each row costs in an old subtree. One with a new value gets that node's majority."""
+    matrix, answers = graph.matrix, np.empty(len(rows), np.intp)
+    for node, some in route(
+        old, np.arange(len(rows)), lambda at, some: matrix.keys(at, rows[some])
+    ):
+        answers[some] = node.label if isinstance(node, Leaf) else np.argmax(node.counts)
+    return graph.objective.costs[matrix.labels.take(rows), answers]
+
+
+def _leaf_loss(graph: Graph, leaf: Draft) -> float:
+    label = leaf.old.label if isinstance(leaf.old, Leaf) else leaf.place.label
+    return float(leaf.place.counts @ graph.objective.costs[:, label])
+
+
+def _wrong_leaves(graph: Graph, tree: Draft) -> list[Draft]:
+    return [draft for draft in tree.nodes() if not draft.parts and _leaf_loss(graph, draft)]
+
+
+def _regrow(draft: Draft) -> None:
+    grown = best_tree(draft.place)
+    draft.option, draft.parts, draft.old = grown.option, grown.parts, None
+
+
+def _regrow_where_it_pays(graph: Graph, tree: Draft, price: float, fee: float) -> None:
+    drafts = list(tree.nodes())
+    # Regrowing at one depth costs about as much as one tree, so a large table skips some depths.
+    stride = 1 + graph.cost_of_one_tree // EFFORT
+    tried = (draft.place for draft in drafts if not draft.parts or draft.place.depth % stride == 0)
+    graph.grow(tried, price + fee)
+    graph.solve(price + fee)
+    values: dict[Draft, float] = {}
+    tests: dict[Draft, int] = {}
+    regrown = set()
+    for draft in reversed(drafts):
+        tests[draft] = bool(draft.parts) + sum(tests[part] for part in draft.parts)
+        if draft.option is None:
+            kept = graph.objective.expected(_leaf_loss(graph, draft))
+        elif 1 < graph.options.min_rows > min(len(part.place.rows) for part in draft.parts):
+            kept = np.inf
+        else:
+            kept = price * draft.option.size + sum(values[part] for part in draft.parts)
+        anew = draft.place.value + fee * (T("ER", 1) * tests[draft] + 1)
+        values[draft] = min(kept, anew)
+        if anew < kept - 1e-9:
+            regrown.add(draft)
+    changed = []
+    for draft in tree.nodes():
+        if draft in regrown:
+            changed.append(draft)
+            draft.parts = []
+    places = [draft.place for draft in changed]
+    if places:  # what changes anyway may as well be as good as a fresh build's
+        graph.grow(places, price)
+        improve(graph, places, price, EFFORT)
+    for draft in changed:
+        _regrow(draft)
