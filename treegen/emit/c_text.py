@@ -1,0 +1,33 @@
+"""Numbers, strings and comments as C spells them."""
+
+from __future__ import annotations
+
+import re
+
+from treegen.model.keys import short_float
+from treegen.text import printable, shortened
+
+
+def integer(number: int) -> str:
+    """Safe in a macro. A decimal constant takes a type wide enough, on any size of int."""
+    if number == -(2**63):
+        return "INT64_MIN"
+    return f"({number})" if number < 0 else str(number)
+
+
+def float_literal(key: int) -> str:
+    return f"{short_float(key)!r}f"
+
+
+def string(text: str) -> str:
+    """Octal escapes, unlike hexadecimal ones, cannot swallow the next character."""
+    plain = (chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}" for byte in text.encode())
+    escaped = "".join("\\" + each if each in ('"', "\\") else each for each in plain)
+    return '"' + re.sub(r"(?<=\?)\?", r"\\?", escaped) + '"'
+
+
+def comment(text: object, most: int = 60) -> str:
+    """Text that can neither close a comment, nor open one, nor form a trigraph."""
+    return re.sub(
+        r"(?<=\*)(?=/)|(?<=/)(?=[*/])|(?<=\?)(?=\?)", " ", shortened(printable(text), most)
+    )
