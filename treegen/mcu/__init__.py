@@ -1,0 +1,1 @@
+"""Real compilers: measure generated code, and run it on probes."""

@@ -1,0 +1,98 @@
+"""Finds the compiler for a chip, and runs it."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from treegen.errors import InputError
+from treegen.model.options import check_chip
+from treegen.text import printable, quoted
+
+_SECONDS = 600
+
+
+class _Family(NamedTuple):
+    starts: tuple[str, ...]
+    compiler: str
+    packages: str
+    flags: tuple[str, ...]
+
+
+_FAMILIES = (
+    _Family(("at", "avr"), "avr-gcc", "gcc-avr avr-libc", ("-mmcu={chip}",)),
+    _Family(("cortex-",), "arm-none-eabi-gcc", "gcc-arm-none-eabi", ("-mcpu={chip}", "-mthumb")),
+    _Family(
+        ("rv32e",),
+        "riscv64-unknown-elf-gcc",
+        "gcc-riscv64-unknown-elf",
+        ("-march={chip}", "-mabi=ilp32e"),
+    ),
+    _Family(
+        ("rv32",),
+        "riscv64-unknown-elf-gcc",
+        "gcc-riscv64-unknown-elf",
+        ("-march={chip}", "-mabi=ilp32"),
+    ),
+)
+
+
+class ToolFailed(InputError):
+    """A compiler or a compiled program ended badly."""
+
+
+def cross_compiler(chip: str, compiler: str | None = None) -> list[str]:
+    """The command for a chip. `compiler` replaces the usual program, and may add flags."""
+    check_chip(chip)
+    family = next((each for each in _FAMILIES if chip.startswith(each.starts)), None)
+    flags = [flag.format(chip=chip) for flag in family.flags] if family else []
+    if compiler is not None:
+        program, *own = _installed(compiler, "Check --compiler.")
+        return [program, *flags, *own]
+    if family is None:
+        raise InputError(
+            f"--mcu {chip}: treegen knows AVR (atmega328p), Cortex-M (cortex-m0plus) and RV32 "
+            '(rv32imac). For another chip, add --compiler "ITS-GCC ITS-FLAGS".'
+        )
+    advice = f"Install it (on Debian: apt install {family.packages}), or name one with --compiler."
+    return [*_installed(family.compiler, advice), *flags]
+
+
+def host_compiler(compiler: str | None = None) -> list[str]:
+    usual = next(filter(shutil.which, ("cc", "gcc", "clang")), "gcc")
+    advice = "Install gcc or clang, or name a C compiler with --compiler."
+    return _installed(compiler or os.environ.get("CC") or usual, advice)
+
+
+def _installed(command: str, advice: str) -> list[str]:
+    try:
+        program, *flags = [command] if Path(command).is_file() else shlex.split(command)
+    except ValueError:
+        raise InputError(f"--compiler {quoted(command)} is not a command.") from None
+    if (found := shutil.which(program)) is None:
+        raise InputError(f"The compiler {printable(program)} was not found. {advice}")
+    return [str(Path(found).absolute()), *flags]
+
+
+def run(command: list[str], folder: Path, stdin: str = "") -> str:
+    program = printable(Path(command[0]).name)
+    try:
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            input=stdin.encode(),
+            capture_output=True,
+            timeout=_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise ToolFailed(f"{program} did not finish in {_SECONDS} seconds.") from None
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").splitlines()
+        errors = [line for line in lines if "error" in line.lower()] or lines
+        raise ToolFailed(f"{program} failed: {printable(' '.join(errors[:3])[:500])}")
+    return done.stdout.decode(errors="replace")

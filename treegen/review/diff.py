@@ -1,0 +1,131 @@
+"""The exact difference of two models: every region of input whose answer changed."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from treegen import limits
+from treegen.model.keys import PRESENT, Keys
+from treegen.model.model import Model
+from treegen.model.schema import Cell, Column, Label, Schema
+from treegen.model.tree import Region, endings
+from treegen.model.wording import conditions
+from treegen.review.common import on_common_ground
+from treegen.review.interface import interface_changes
+
+
+class Effect(NamedTuple):
+    """On a table of rows."""
+
+    rows_changed: int
+    rows_fixed: int
+    rows_broken: int
+
+
+@dataclass
+class Change:
+    old: Label | None
+    new: Label | None
+    region: Region
+    effect: Effect | None = None
+
+
+@dataclass
+class Difference:
+    old: Model  # both under one schema
+    new: Model
+    interface: list[str]
+    changes: list[Change] = field(default_factory=list)
+    rows: int = 0
+    effect: Effect | None = None
+
+    def when(self, change: Change) -> str:
+        return conditions(change.region, self.new.schema)
+
+    def example(self, change: Change, whole: bool = True) -> dict[str, Cell]:
+        """An input inside the region; if not `whole`, just the columns that decide."""
+        columns = self.new.schema.columns
+        return {
+            columns[at].name: _typical(columns[at], change.region.get(at, columns[at].present))
+            for at in (range(len(columns)) if whole else change.region)
+        }
+
+    def as_json(self) -> dict[str, Any]:
+        def entry(change: Change) -> dict[str, Any]:
+            described = {"when": self.when(change), "example": self.example(change)}
+            return {"old": change.old, "new": change.new, **described, **_fields(change.effect)}
+
+        return {
+            "equivalent": not self.changes,
+            "interface": self.interface,
+            **_fields(self.effect),
+            "changes": [entry(change) for change in self.changes],
+        }
+
+
+def _fields(effect: Effect | None) -> dict[str, int]:
+    return {} if effect is None else effect._asdict()
+
+
+def compare(old: Model, new: Model) -> Difference:
+    interface = list(interface_changes(old, new))
+    old, new = on_common_ground(old, new)
+    pieces = defaultdict(list)
+    visited = 0
+    for outer, before in endings(old.root, old.schema, {}):
+        was = old.label(before)
+        for region, after in endings(new.root, new.schema, outer):
+            visited += 1
+            if (now := new.label(after)) != was:
+                pieces[was, now].append(region)
+        limits.require(visited, limits.DIFF_REGIONS, "The regions that these two trees make")
+    changes = [
+        Change(was, now, region)
+        for (was, now), regions in pieces.items()
+        for region in merged(regions, new.schema)
+    ]
+    # A class that turns into another matters more than an answer that comes or goes.
+    changes.sort(key=lambda change: (change.old is None, change.new is None, len(change.region)))
+    return Difference(old, new, interface, changes)
+
+
+def merged(regions: Iterable[Region], schema: Schema) -> list[Region]:
+    """Joins regions that differ in one column only, until none do. They stay disjoint."""
+    remaining = list(regions)
+    while True:
+        # A region's hash is the sum of its parts', so leaving one part out is a subtraction.
+        parts = [
+            {at: hash((at, keys.spans)) for at, keys in region.items()} for region in remaining
+        ]
+        alike = defaultdict(list)
+        for number, hashes in enumerate(parts):
+            whole = sum(hashes.values())
+            for at, part in hashes.items():
+                alike[at, whole - part].append(number)
+        joined: dict[int, Region | None] = {}
+        for (at, _), numbers in alike.items():
+            if len(numbers) > 1 and len(free := [n for n in numbers if n not in joined]) > 1:
+                first = remaining[free[0]]
+                free = [n for n in free if remaining[n] | {at: first[at]} == first]
+                region = first | {at: Keys.union(remaining[n][at] for n in free)}
+                if region[at] == schema.columns[at].domain:
+                    del region[at]
+                joined |= dict.fromkeys(free) | {free[0]: region}
+        following = [joined.get(number, region) for number, region in enumerate(remaining)]
+        if None not in following:
+            return remaining
+        remaining = [region for region in following if region is not None]
+
+
+def _typical(column: Column, keys: Keys) -> Cell:
+    """A plain member: a real value before a missing one, and a number like those in training."""
+    present = keys & PRESENT
+    if not present or not column.is_number:
+        return column.cell((present or keys).spans[0].low)
+    low, high = (present & Keys([column.seen]) or present).spans[0]
+    if low == column.present.spans[0].low:
+        return column.cell(max(low, high - 65_535 * (column.kind == "float")) if high < 0 else 0)
+    return column.cell(low)
