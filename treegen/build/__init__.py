@@ -1,0 +1,1 @@
+"""The steps joined: train, fit a flash budget, write the files."""

@@ -1,0 +1,131 @@
+"""The files that a model gives rise to."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from treegen.build.ownership import PICTURE_MARK, PICTURES, is_ours
+from treegen.build.staging import write_all
+from treegen.emit.languages import source
+from treegen.emit.seal import as_written
+from treegen.errors import not_found
+from treegen.model.model import Model
+from treegen.model.options import LANGUAGES
+from treegen.model.save import SUFFIX, dumps
+
+SELF_TEST = "_selftest.h"
+
+
+@dataclass(frozen=True)
+class Pictures:
+    kinds: Sequence[str] = ("png",)
+    depth: int | None = None
+
+    def __post_init__(self) -> None:
+        for kind in self.kinds:
+            if kind not in PICTURES:
+                raise not_found("--picture: no format", kind, PICTURES)
+
+
+@dataclass
+class Written:
+    changed: list[Path] = field(default_factory=list)
+    unchanged: list[Path] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, list[str]]:
+        return {"wrote": list(map(str, self.changed)), "unchanged": list(map(str, self.unchanged))}
+
+
+class Outputs:
+    """Besides what is asked for, whatever treegen wrote there earlier, so that none goes stale."""
+
+    def __init__(
+        self, folder: Path, name: str, languages: Sequence[str], pictures: Pictures | None
+    ) -> None:
+        def wanted(suffixes: dict[str, str], asked: Sequence[str]) -> dict[str, Path]:
+            paths = {kind: folder / (name + suffix) for kind, suffix in suffixes.items()}
+            return {kind: path for kind, path in paths.items() if kind in asked or is_ours(path)}
+
+        self.model = folder / (name + SUFFIX)
+        self.code = wanted(LANGUAGES | {"self-test": SELF_TEST}, languages)
+        drawn = {kind: f".{kind}" for kind in ("dot", *PICTURES)}
+        self.pictures = wanted(drawn, ["dot", *pictures.kinds]) if pictures else {}
+        self._depth = pictures.depth if pictures else None
+        self._skipped = [] if pictures else list(wanted(drawn, ()).values())
+
+    @property
+    def generated(self) -> list[Path]:
+        return [*self.code.values(), *self.pictures.values()]
+
+    def stale(self, model: Model) -> list[Path]:
+        """Of the model and the code."""
+        return [path for path, text in self._texts(model, True).items() if not _holds(path, text)]
+
+    def write(self, model: Model, with_model: bool) -> Written:
+        written = Written()
+        texts = self._texts(model, with_model)
+        if "dot" in self.pictures:
+            from treegen.draw.dot import dot
+
+            texts[self.pictures["dot"]] = dot(model, self._depth)
+        files = {path: text.encode() for path, text in texts.items() if not _holds(path, text)}
+        files |= self._figures(model, written.notes)
+        write_all(files)
+        everything = [*self.generated, *[self.model] * with_model]
+        written.changed = [path for path in everything if path in files]
+        written.unchanged = [path for path in everything if path not in files]
+        if self._skipped and self.model in files:
+            written.notes.append(
+                "the pictures still show the earlier model; `treegen emit` redraws them"
+            )
+        return written
+
+    def _texts(self, model: Model, with_model: bool) -> dict[Path, str]:
+        """The model leads: code without its model would block the next build."""
+        texts = {self.model: dumps(model)} if with_model else {}
+        for language, path in self.code.items():
+            texts[path] = (
+                source(model, language) if language in LANGUAGES else self_test_text(model)
+            )
+        return texts
+
+    def _figures(self, model: Model, notes: list[str]) -> dict[Path, bytes]:
+        """A picture holds a digest of what it shows, so that an unchanged one is not drawn again."""
+        if not self.pictures:
+            return {}
+        from treegen.draw.scene import FIGURE_NODES, scene
+
+        shown = scene(model, self._depth, FIGURE_NODES)
+        creator = f"{PICTURE_MARK} {hashlib.sha256(ascii(shown).encode()).hexdigest()[:16]}"
+        due = {
+            kind: path
+            for kind, path in self.pictures.items()
+            if kind in PICTURES and not (path.is_file() and creator.encode() in path.read_bytes())
+        }
+        if not due:
+            return {}
+        from treegen.draw.canvas import as_bytes
+        from treegen.draw.figure import draw
+
+        figure, fonts = draw(shown)
+        if shown.cut_at is not None:
+            notes.append(f"the picture is cut at depth {shown.cut_at}; --picture-depth sets that")
+        if fonts.note:
+            notes.append(fonts.note)
+            creator = PICTURE_MARK  # so that it is drawn again once the font is there
+        return {path: as_bytes(figure, kind, creator) for kind, path in due.items()}
+
+
+def self_test_text(model: Model) -> str:
+    from treegen.mcu.probes import probes
+    from treegen.mcu.selftest import cases, self_test
+
+    return self_test(model, cases(model, probes(model)))
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and as_written(path.read_bytes()) == text

@@ -1,0 +1,22 @@
+"""The command line. Each command imports what it needs when it runs, so that all start quickly."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+
+
+def main() -> None:
+    # A build makes few cycles and no matrix products worth a pool of threads.
+    gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+
+    from treegen.cli.app import app
+
+    try:
+        app(prog_name="treegen")
+    finally:
+        gc.freeze()  # spares the exit a pass over every object

@@ -1,0 +1,81 @@
+"""`treegen verify` and `treegen size`."""
+
+from typing import Annotated
+
+import typer
+
+from treegen.cli import options as shared
+from treegen.cli.terminal import note, say, say_json
+from treegen.errors import CheckFailed, InputError
+from treegen.text import counted, printable
+
+
+def verify(
+    model_file: shared.ModelFile,
+    self_test: Annotated[
+        bool,
+        typer.Option(
+            "--self-test", help="Also write the probes as NAME_selftest.h, for the board."
+        ),
+    ] = False,
+    compiler: shared.Compiler = None,
+    force: shared.Force = False,
+    json: shared.Json = False,
+) -> None:
+    """Run the generated files beside a model, and compare their answers with it."""
+    from treegen.build.outputs import SELF_TEST, self_test_text
+    from treegen.build.ownership import claim
+    from treegen.build.staging import write_all
+    from treegen.mcu import verify as mcu
+    from treegen.model.load import load
+
+    model = load(model_file)
+    verdicts = mcu.verify(model, model_file.parent, compiler)
+    wrong = [verdict for verdict in verdicts if verdict.problem]
+    if self_test and not wrong:
+        path = model_file.with_name(model.name + SELF_TEST)
+        replaced = claim([path], force)
+        write_all({path: self_test_text(model).encode()})
+        for text in [*replaced, f"wrote {printable(path)}"]:
+            note(text)
+    if json:
+        say_json({"ok": not wrong, "files": [verdict._asdict() for verdict in verdicts]})
+    else:
+        for file, probes, problem, cells in verdicts:
+            say(
+                [
+                    f"{printable(file)}: {problem or 'agrees with the model on ' + counted(probes, 'probe')}"
+                ]
+            )
+            if cells:
+                say(
+                    printable(f"    {name} = {'?' if cell is None else cell}")
+                    for name, cell in cells.items()
+                )
+    if wrong:
+        raise CheckFailed(
+            "The code does not match the model. `treegen emit --force` writes it anew."
+        )
+
+
+def size(
+    model_file: shared.ModelFile,
+    mcu: Annotated[
+        str | None,
+        typer.Option(metavar="CHIP", help="Such as atmega328p, cortex-m0plus or rv32imac."),
+    ] = None,
+    compiler: shared.Compiler = None,
+    json: shared.Json = False,
+) -> None:
+    """Measure a model's flash, RAM and stack with the chip's real compiler."""
+    from treegen.mcu.size import measure
+    from treegen.model.load import load
+
+    model = load(model_file)
+    if (chip := mcu or model.options.mcu) is None:
+        raise InputError("Name the chip with --mcu, such as --mcu atmega328p.")
+    measured = measure(model, chip, compiler)
+    if json:
+        say_json({"mcu": chip, **measured._asdict()})
+    else:
+        say([f"{chip}: {measured}"])

@@ -1,0 +1,143 @@
+"""`treegen predict` and `treegen eval`."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from treegen.cli import options as shared
+from treegen.cli.options import given
+from treegen.cli.terminal import note, progress, say, say_json, table
+from treegen.errors import CheckFailed, not_found
+from treegen.text import counted, listed, percent, printable, shortened
+
+if TYPE_CHECKING:
+    from treegen.review.scores import Scores
+
+_STAGES = ("reading", "predicting")
+_MOST_IN_MATRIX = 25  # classes
+
+
+def predict(
+    model_file: shared.ModelFile,
+    data: shared.DataFiles,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add the rule that fired, or why none did.")
+    ] = False,
+    header: shared.Header = None,
+    sep: shared.Sep = None,
+    decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
+    json: shared.Json = False,
+) -> None:
+    """Print the rows as CSV, with a last column `prediction`, which is empty for no answer."""
+    from treegen.data.matching import read_for
+    from treegen.model.load import load
+    from treegen.review.export import as_csv
+    from treegen.review.predictions import explanations, predictions
+
+    model = load(model_file)
+    with progress(_STAGES) as report:
+        report("reading")
+        rows = read_for(
+            model, data, given(header=header, sep=sep, decimal=decimal, encoding=encoding), False
+        )
+        report("predicting")
+        answers = predictions(model, rows)
+        reasons = explanations(model, rows) if explain else None
+    if json:
+        labels = [*model.schema.classes, None]
+        document = {"predictions": [labels[answer] for answer in answers.tolist()]}
+        say_json(document | ({} if reasons is None else {"rules": reasons.tolist()}))
+    else:
+        sys.stdout.buffer.writelines(as_csv(rows, model, answers, reasons))
+        sys.stdout.buffer.flush()
+    if unanswered := int((answers < 0).sum()):
+        note(f"{counted(unanswered, 'row')} got no answer" + "; --explain says why" * (not explain))
+
+
+def evaluate(
+    model_file: shared.ModelFile,
+    data: shared.DataFiles,
+    min_accuracy: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="Exit 1 below this, from 0 to 1.")
+    ] = None,
+    never: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TRUE:PREDICTED", help="Exit 1 on this mistake. Repeatable."),
+    ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw the confusion matrix: .png, .svg or .pdf."),
+    ] = None,
+    force: shared.Force = False,
+    header: shared.Header = None,
+    sep: shared.Sep = None,
+    decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
+    json: shared.Json = False,
+) -> None:
+    """Score a model on labelled rows: accuracy, confusion matrix, precision and recall."""
+    from treegen.data.matching import read_for
+    from treegen.model.load import load
+    from treegen.review.scores import failed_gates, score
+
+    model = load(model_file)
+    with progress(_STAGES) as report:
+        report("reading")
+        rows = read_for(
+            model, data, given(header=header, sep=sep, decimal=decimal, encoding=encoding), True
+        )
+        report("predicting")
+        scores = score(model, rows)
+    failures = failed_gates(model, scores, min_accuracy, never or [])
+    if plot is not None:
+        _draw(scores, plot, force)
+    if scores.unlabelled:
+        note(f"skipped {counted(scores.unlabelled, 'row')} with no label")
+    if strangers := scores.truths[len(model.schema.classes) :]:
+        note(f"the model has no class {listed(strangers)}, so those rows count as wrong")
+    if json:
+        say_json(scores.as_json() | {"failed": failures})
+    else:
+        say(_score_lines(scores))
+    if failures:
+        raise CheckFailed("; ".join(failures) + ".")
+
+
+def _draw(scores: "Scores", path: Path, force: bool) -> None:
+    from treegen.build.ownership import PICTURE_MARK, PICTURES, claim
+    from treegen.build.staging import write_all
+    from treegen.draw.canvas import as_bytes
+    from treegen.draw.confusion import draw_confusion
+
+    if (kind := path.suffix[1:].lower()) not in PICTURES:
+        raise not_found("--plot: no format", kind, PICTURES)
+    notes = claim([path], force)
+    figure, fonts = draw_confusion(scores)
+    write_all({path: as_bytes(figure, kind, PICTURE_MARK)})
+    for text in filter(None, [*notes, fonts.note]):
+        note(text)
+
+
+def _score_lines(scores: "Scores") -> Iterator[str]:
+    def name(label: object) -> str:
+        return shortened(printable(label), 30)
+
+    yield (
+        f"accuracy {percent(scores.accuracy)} on {counted(scores.rows, 'row')}, "
+        f"{scores.unanswered:,} with no answer; majority-class baseline {percent(scores.baseline)}"
+    )
+    by_class = [
+        [name(label), f"{rows:,}", *("-" if share is None else percent(share) for share in shares)]
+        for label, rows, *shares in scores.by_class()
+    ]
+    yield from ("", *table([["class", "rows", "precision", "recall"], *by_class]), "")
+    if len(scores.answers) > _MOST_IN_MATRIX:
+        yield "The confusion matrix is too wide to print; --json and --plot have it."
+        return
+    pairs = zip(scores.truths, scores.confusion, strict=True)
+    matrix = [[name(truth), *(f"{count:,}" for count in row)] for truth, row in pairs]
+    yield from table([["true \\ predicted", *map(name, scores.answers)], *matrix])
