@@ -14,6 +14,7 @@ PICTURES = ("png", "svg", "pdf")
 PICTURE_MARK = f"{MARK}, picture"  # in a picture's metadata
 FOREIGN = "was not written by treegen"
 EDITED = "was edited since treegen wrote it"
+_MODEL_MARK = re.compile(rb'"generator": *"treegen"')
 
 
 def is_ours(path: Path) -> bool:
@@ -28,9 +29,16 @@ def objection(path: Path) -> str | None:
     if path.suffix[1:].lower() in PICTURES:
         return None if PICTURE_MARK.encode() in raw else FOREIGN
     if path.suffix not in (".h", ".py", ".dot"):
-        return None if re.search(rb'"generator": *"treegen"', raw) else FOREIGN
+        return None if _MODEL_MARK.search(raw) else FOREIGN
     text = as_written(raw)
     return FOREIGN if not is_generated(text) else None if is_intact(text) else EDITED
+
+
+def claim_for_model(path: Path, force: bool) -> None:
+    """For a path of any name. An empty file, as `tempfile` makes, has nothing to lose."""
+    raw = path.read_bytes() if path.is_file() and not force else b""
+    if raw and not _MODEL_MARK.search(raw):
+        raise InputError(f"{printable(path)} is no treegen model. Pass force=True to replace it.")
 
 
 def claim(paths: Iterable[Path], force: bool) -> list[str]:

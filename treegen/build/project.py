@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 from treegen.build.outputs import Outputs, Pictures, Written
 from treegen.build.ownership import FOREIGN, claim, is_ours, objection
 from treegen.build.training import STAGES, Job, Progress, Trained
-from treegen.data.files import stem
 from treegen.data.matching import read_for, read_for_training
 from treegen.errors import CheckFailed, InputError, not_found
-from treegen.model.identifiers import is_model_name, model_name
+from treegen.model.identifiers import name_for
 from treegen.model.load import load
 from treegen.model.model import Model
 from treegen.model.options import LANGUAGES, READING, Options
@@ -50,12 +49,6 @@ class Built:
     test: Scores | None = None
     size: Size | None = None
     written: Written = field(default_factory=Written)
-
-
-def name_for(name: str | None, first_file: Path) -> str:
-    if name is not None:
-        return name if is_model_name(name) else model_name(name)
-    return "model" if str(first_file) == "-" else model_name(stem(first_file))
 
 
 def build(request: Request, progress: Progress) -> Built:

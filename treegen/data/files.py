@@ -22,6 +22,7 @@ from treegen.data.delimited import read_delimited
 from treegen.data.header import Expected
 from treegen.data.table import Table, check_shape
 from treegen.errors import InputError
+from treegen.model.identifiers import stem
 from treegen.model.options import Options
 from treegen.text import printable, quoted
 
@@ -38,10 +39,6 @@ _BLOCK = 1 << 24
 
 def read_files(paths: Sequence[Path], options: Options, expected: Expected) -> Table:
     return Table.joined([_read_file(path, options, expected) for path in paths])
-
-
-def stem(path: Path) -> str:
-    return path.name.lstrip(".").partition(".")[0]
 
 
 def with_file_labels(table: Table, paths: Sequence[Path], name: str) -> Table:

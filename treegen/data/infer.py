@@ -26,12 +26,12 @@ from treegen.model.schema import (
     Label,
     Value,
     folded,
-    narrowest_type,
+    integer_type,
+    is_yes_no,
 )
 from treegen.text import listed, quoted
 
 _OPPOSITES = [("no", "yes"), ("false", "true"), ("n", "y"), ("f", "t"), ("0", "1")]
-_YES_NO_FAMILIES = [{"no", "yes", "n", "y"}, {"false", "true", "f", "t"}]
 _WITH_UNIT = r"[$€£¥] ?-?[0-9][0-9.,]*|\(?-?[0-9][0-9.,]* ?(?:[%$€£)]|°?[a-zA-Zµ/]{1,5})"
 _FEW = 10  # distinct numbers that may be codes as well as readings
 
@@ -90,11 +90,7 @@ class Profile:
 
     @property
     def is_yes_no(self) -> bool:
-        if self.distinct > 16 or self.is_numbers:
-            return False
-        words = {text.lower() for text in self.spellings}
-        lone_letter = len(words) == 1 and len(min(words)) == 1
-        return not lone_letter and any(words <= family for family in _YES_NO_FAMILIES)
+        return self.distinct <= 16 and not self.is_numbers and is_yes_no(self.spellings)
 
 
 def infer(profile: Profile, declared: str | None, old: Column | None) -> Column:
@@ -180,8 +176,7 @@ def _numbers(profile: Profile, kept: Column, kind: Kind, declared: str | None) -
             )
             raise table.fault(name, outside, problem)
     elif kind == "int":
-        reach = max(4 * max(-low, high), INTEGER_TYPES.get(kept.type, (0, 0))[1])
-        type_name = narrowest_type(-reach, reach, signed=True, bits=16)
+        type_name = integer_type(max(-low, high, INTEGER_TYPES.get(kept.type, (0, 0))[1] // 4))
     return replace(kept, kind=kind, type=type_name, has_missing=has_missing, seen=(low, high))
 
 

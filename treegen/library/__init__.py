@@ -1,1 +1,1 @@
-"""The Python interface."""
+"""treegen for notebooks and scripts, on the same code as the command line."""

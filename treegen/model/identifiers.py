@@ -5,6 +5,7 @@ from __future__ import annotations
 import keyword
 import re
 import unicodedata
+from pathlib import Path
 
 _SIGNS = {
     "<=": "le", ">=": "ge", "!=": "ne", "<": "lt", ">": "gt", "=": "eq", "+": "plus",
@@ -52,9 +53,17 @@ def field_name(text: str) -> str:
     return f"{name}_" if _RESERVED.fullmatch(name) else name
 
 
-def model_name(stem: str) -> str:
+def stem(path: Path) -> str:
+    return path.name.lstrip(".").partition(".")[0]
+
+
+def name_for(asked: str | None, first_file: Path | None) -> str:
     """A name that serves as a C prefix, a header and a Python module."""
-    name = words(stem)[:100].rstrip("_")
+    if asked is not None and is_model_name(asked):
+        return asked
+    if asked is None:
+        asked = stem(first_file) if first_file and str(first_file) != "-" else "model"
+    name = words(asked)[:100].rstrip("_")
     if name[0].isdigit():
         return f"tree_{name}"
     return name if is_model_name(name) else f"{name}_tree"

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from treegen.model.keys import (
     HIGHEST,
@@ -32,6 +33,7 @@ YES_NO = {
     **dict.fromkeys(("no", "n", "false", "f", "0", "0.0"), 0),
     **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0"), 1),
 }
+_YES_NO_FAMILIES = [{"no", "yes", "n", "y"}, {"false", "true", "f", "t"}]
 MISSING_TEXT = ("", "?")
 MISSING_NUMBERS = (
     *("na", "n/a", "#n/a", "nan", "-nan", "null", "none"),
@@ -43,6 +45,25 @@ def folded(value: Label) -> str:
     """Spellings that differ only in case are one value; codes of one or two letters are not."""
     text = str(value)
     return text.lower() if len(text) > 2 else text
+
+
+def plain_label(value: Any) -> Label:
+    """Any Python or NumPy value as a file would give it."""
+    value = value.item() if hasattr(value, "item") else value
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value if type(value) is int else str(value)
+
+
+def is_yes_no(texts: Iterable[str]) -> bool:
+    words = {text.lower() for text in texts}
+    lone_letter = len(words) == 1 and len(min(words)) == 1
+    return not lone_letter and any(words <= family for family in _YES_NO_FAMILIES)
+
+
+def integer_type(reach: int) -> str:
+    """For readings of this magnitude, with room so that a larger one does not wrap."""
+    return narrowest_type(-4 * reach, 4 * reach, signed=True, bits=16)
 
 
 def narrowest_type(low: int, high: int, *, signed: bool, bits: int = 8) -> str:
@@ -143,6 +164,15 @@ class Column:
         while self.key(stranger) != INVALID:
             stranger += "!"
         return stranger
+
+
+def category(name: str, labels: Iterable[Label]) -> Column:
+    """A column of these values, each in the first of its spellings."""
+    spellings = list(dict.fromkeys(labels))
+    if len(set(map(type, spellings))) > 1:
+        spellings = [str(label) for label in spellings]
+    distinct = {folded(label): label for label in reversed(spellings)}
+    return Column(name, "category", values=tuple(map(Value, sorted(distinct.values()))))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from treegen.model.keys import float_key
 from treegen.model.model import Model
-from treegen.model.schema import Column, Label, Schema, Value, folded
+from treegen.model.schema import Column, Label, Schema, category
 from treegen.model.translate import translate
 from treegen.model.tree import splits
 
@@ -17,7 +17,7 @@ def on_common_ground(old: Model, new: Model) -> tuple[Model, Model]:
         _common(before[name], after[name], old, new) if name in before and name in after else column
         for name, column in (before | after).items()
     ]
-    label = _categories(new.schema.label.name, [*new.schema.classes, *old.schema.classes])
+    label = category(new.schema.label.name, [*new.schema.classes, *old.schema.classes])
     schema = Schema(label, tuple(columns))
     first, second = (
         replace(m, schema=schema, root=translate(m.root, m.schema, schema)) for m in (old, new)
@@ -30,7 +30,7 @@ def _common(before: Column, after: Column, old: Model, new: Model) -> Column:
         return before if before.kind == "float" != after.kind else after
     if before.kind == after.kind == "bool":
         return after
-    return _categories(after.name, [*_labels(after, new), *_labels(before, old)])
+    return category(after.name, [*_labels(after, new), *_labels(before, old)])
 
 
 def _labels(column: Column, model: Model) -> list[Label]:
@@ -41,10 +41,3 @@ def _labels(column: Column, model: Model) -> list[Label]:
     cuts = {split.cut for split in splits(model.root) if split.column == at}
     keys = {key for cut in cuts if cut is not None for key in (cut - 1, cut)} or {float_key(0)}
     return [key if column.kind == "int" else str(column.cell(key)) for key in keys]
-
-
-def _categories(name: str, labels: list[Label]) -> Column:
-    if len(set(map(type, labels))) > 1:
-        labels = [str(label) for label in labels]
-    distinct = {folded(label): label for label in reversed(labels)}
-    return Column(name, "category", values=tuple(map(Value, sorted(distinct.values()))))
