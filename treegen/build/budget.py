@@ -10,14 +10,13 @@ import numpy as np
 from treegen.errors import CheckFailed
 from treegen.learn.freeze import freeze
 from treegen.learn.graph import Draft, Graph
-from treegen.learn.objective import T
 from treegen.learn.search import EFFORT, learn, within
 from treegen.learn.validate import held_out_answers, plan
 from treegen.model.model import Model
 from treegen.model.tree import Node
 
 _SIZES = 6  # validated, from a stump to the largest tree that fits
-_LUCK = T("LUCK", 1)  # standard errors by which a smaller tree must lead to count as better
+_LUCK = 1  # standard errors by which a smaller tree must lead to count as better
 
 
 class Offer(NamedTuple):

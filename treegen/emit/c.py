@@ -62,7 +62,7 @@ def header(model: Model) -> str:
         no_answer=_no_answer(model, conditions),
         rules_id=f"0x{rules_id(model):08X}UL",
         class_type=narrowest_type(
-            min(*codes, unknown_code(model)), max(codes), signed=True, bits=int(__import__("os").environ.get("CB", 16))
+            min(*codes, unknown_code(model)), max(codes), signed=True, bits=8
         ),
         classes=_constants(label, conditions),
         class_names=[(f"{prefix}_{v.constant}", c_text.string(str(v.label))) for v in classes],

@@ -17,9 +17,6 @@ _CONFIDENCE_SLACK = 3  # points by which a kept leaf's confidence may lag, so th
 
 
 def freeze(graph: Graph, draft: Draft) -> Node:
-    from treegen.learn.margins import widen_margins, T
-    if T("WM", 0) and not graph.options.classic:
-        widen_margins(graph, draft)
     return unwind(_frozen(graph, draft, {}))[0]
 
 
@@ -93,8 +90,6 @@ def _branch_keys(graph: Graph, draft: Draft, question: Question, possible: Keys)
 def _cut(graph: Graph, draft: Draft, question: Question) -> int | None:
     """The threshold's key; None if only missing values go left."""
     _, column, keys = graph.matrix.features[question.feature]
-    if draft.threshold is not None:
-        return draft.threshold
     if isinstance(draft.old, Split):
         old_cut = draft.old.cut
         if question.cut == (0 if old_cut is None else keys.searchsorted(old_cut) - 1):

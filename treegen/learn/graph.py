@@ -17,19 +17,18 @@ import numpy as np
 from treegen import limits
 from treegen.learn.batch import Job
 from treegen.learn.matrix import Matrix
-from treegen.learn.objective import Objective, T
+from treegen.learn.objective import Objective
 from treegen.learn.question import Question
 from treegen.learn.splitter import Splitter
 from treegen.model.options import Options
 from treegen.model.route import Ints
 from treegen.model.tree import Node, entropy
 
-_SHORTLIST = int(T("SL", 2))  # features whose cuts are made exact before one is chosen
 _PATIENCE = 4  # questions in a row that gain no more than luck, before a large node is given up
-_DEPARTURE = T("DP", 0)
+_DEPARTURE = 0.1  # added to the size of any test but the one of highest gain
 _LARGE = 2_000  # rows
 _LUCK_BITS = 6
-_CLEAR_LEAD = T("CL", 0.25)  # of a node's entropy: a question so far behind the best is not tried
+_CLEAR_LEAD = 0.25  # of a node's entropy: a question so far behind the best is not tried
 
 
 class Option(NamedTuple):
@@ -42,20 +41,21 @@ class Place:
     """A set of rows at some depth."""
 
     __slots__ = (
-        *("rows", "counts", "depth", "label", "loss", "expected"),
+        *("rows", "counts", "depth", "guarded", "label", "loss"),
         *("options", "greedy", "asked", "fruitless", "price", "best", "value"),
     )
 
-    def __init__(self, rows: Ints, counts: Ints, depth: int) -> None:
+    def __init__(self, rows: Ints, counts: Ints, depth: int, guarded: int) -> None:
         self.rows, self.counts, self.depth = rows, counts, depth
-        self.label, self.loss, self.expected = 0, 0.0, 0.0  # as a leaf
+        self.guarded = guarded  # a bit for each feature read on the first way here
+        self.label, self.loss = 0, 0.0  # as a leaf
         self.options: dict[Question, Option] = {}
         self.greedy: Option | None = None  # the one of highest gain
         self.asked = 0  # how many of the best questions are among the options
         self.fruitless = 0
         self.price = math.inf  # at which it was last grown
         self.best: Option | None = None
-        self.value = 0.0  # the expected mistakes and the price of the best subtree
+        self.value = 0.0  # the mistakes and the price of the best subtree
 
     @property
     def bits(self) -> float:
@@ -63,7 +63,7 @@ class Place:
 
     def settle(self, price: float) -> None:
         """Chooses the best option, given the values of the parts. Ties go to the first tried."""
-        self.best, self.value = None, self.expected
+        self.best, self.value = None, self.loss
         for option in self.options.values():
             value = price * (option.size + (option is not self.greedy) * _DEPARTURE)
             for part in option.parts:
@@ -79,7 +79,6 @@ class Draft:
     place: Place
     option: Option | None = None
     parts: list[Draft] = field(default_factory=list)
-    threshold: int | None = None
     old: Node | None = None  # the node of an earlier model that this one continues
 
     def nodes(self) -> Iterator[Draft]:
@@ -119,7 +118,7 @@ class Graph:
         self._unscored: list[Place] = []
         self._places = 0
         self.cost_of_one_tree = 0  # in the splitter's work, once a tree is grown
-        self.root = self._place(rows, 0)
+        self.root = self._place(rows, 0, 0)
         self._score_new_places()
 
     def ask(self, questions: Iterable[tuple[Place, Question]]) -> list[Option]:
@@ -128,10 +127,11 @@ class Graph:
         for place, question in questions:
             if question not in place.options:
                 parts = question.partition(self.matrix, place.rows)
+                guarded = place.guarded | 1 << question.feature
                 place.options[question] = Option(
                     question,
-                    tuple([self._place(rows, place.depth + 1) for rows in parts]),
-                    self.objective.size(question, place.rows),
+                    tuple([self._place(rows, place.depth + 1, guarded) for rows in parts]),
+                    self.objective.size(question, place.rows, guarded != place.guarded),
                 )
                 self.splitter.work += 4_000 + 2 * len(place.rows)
             options.append(place.options[question])
@@ -143,13 +143,11 @@ class Graph:
         if not (places := [place for place in places if place.asked < width]):
             return
         jobs = [Job(place.rows, place.counts, self.objective.weights) for place in places]
-        ranked = self.splitter.candidates(
-            jobs, max(width, 1 if self.options.classic else _SHORTLIST)
-        )
+        ranked = self.splitter.candidates(jobs, width)
         self.ask(
             (place, candidate.question)
             for place, best in zip(places, ranked, strict=True)
-            for candidate in best[:width]
+            for candidate in best
             if candidate.score >= best[0].score - _CLEAR_LEAD * place.bits
         )
         luck = _LUCK_BITS + math.log2(len(self.matrix.features)) + self.matrix.classes
@@ -174,7 +172,7 @@ class Graph:
             place.settle(price)
 
     def may_split(self, place: Place, price: float) -> bool:
-        if place.depth >= self._max_depth or place.expected <= price:
+        if place.depth >= self._max_depth or place.loss <= price:
             return False
         given_up = place.fruitless >= _PATIENCE and len(place.rows) > _LARGE
         return not (given_up and self.objective.pruned)
@@ -186,12 +184,13 @@ class Graph:
                 if place.options:
                     place.settle(price)
 
-    def _place(self, rows: Ints, depth: int) -> Place:
+    def _place(self, rows: Ints, depth: int, guarded: int) -> Place:
         if depth == len(self._layers):
             self._layers.append({})
         identity = len(rows), zlib.crc32(rows.data), zlib.adler32(rows.data)
         if (place := self._layers[depth].get(identity)) is None:
-            place = self._layers[depth][identity] = Place(rows, self.matrix.counts(rows), depth)
+            place = Place(rows, self.matrix.counts(rows), depth, guarded)
+            self._layers[depth][identity] = place
             self._unscored.append(place)
         return place
 
@@ -205,6 +204,5 @@ class Graph:
         for place, label, loss in zip(
             self._unscored, labels.tolist(), losses.tolist(), strict=True
         ):
-            place.label, place.loss = label, loss
-            place.value = place.expected = self.objective.expected(loss)
+            place.label, place.loss, place.value = label, loss, loss
         self._unscored = []

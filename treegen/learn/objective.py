@@ -17,13 +17,12 @@ def T(name, default):
     return float(os.environ.get(name, default))
 
 
-_DOUBT = T("Z", 0.5)  # a leaf with e mistakes is expected to make e + _DOUBT * sqrt(e) on new rows
-_PRICE = T("P", 0.5)
-_POWER = T("PW", 1 / 3)
-_RUN_TIME = T("RT", 0.5)
-_FLOAT = T("FL", 1.6)
-_VALUE = T("VA", 0.2)
-_TINY = 100  # rows; a smaller table is more likely a list of cases than a sample
+# The sizes of tests, as small chips' compilers have them, against a test of a whole number.
+_FLOAT = 1.6
+_VALUE = 0.2  # for each category value that is named
+_GUARDED = (0.7, 1.2)  # for a column that needs a guard: when it has had one, and when it gets it
+_RUN_TIME = 0.25  # added for a test that every row passes
+TINY = 100  # rows; a smaller table is more likely a list of cases than a sample
 NO_PRICE = 1e-6  # only breaks ties, toward the smaller tree
 
 
@@ -55,10 +54,6 @@ class Objective:
         labels = first_best(-losses)
         return labels, losses[np.arange(len(labels)), labels]
 
-    def expected(self, loss: float) -> float:
-        """A leaf's mistakes on new rows. Many small impure leaves hide more than one large one."""
-        return loss + _DOUBT * loss**0.5 if self.pruned else loss
-
     def price(self, loss: float) -> float:
         """The mistakes that a test must save, in a tree that makes `loss` of them.
 
@@ -67,12 +62,14 @@ class Objective:
         """
         if not self.pruned:
             return NO_PRICE
-        return _PRICE * (loss + 0.5) ** _POWER * min(self._rows / _TINY, 1)
+        return 0.5 * (loss + 0.5) ** (1 / 3) * min(self._rows / TINY, 1)
 
-    def size(self, question: Question, rows: Ints) -> float:
-        """A test's flash and time, against those of a yes/no test that is seldom reached."""
+    def size(self, question: Question, rows: Ints, is_first_read: bool) -> float:
+        """A test's flash and time, in units of the price."""
         column = self._matrix.features[question.feature].column
         size = _FLOAT if column.kind == "float" else 1.0
+        if column.kind in ("float", "category") or (column.kind == "bool" and column.has_missing):
+            size *= _GUARDED[is_first_read]
         if question.sides and len(column.values) > 2:
             levels = self._matrix.levels[question.feature].take(rows)
             seen = np.bincount(levels, minlength=len(question.sides)) > 0

@@ -6,11 +6,10 @@ import heapq
 import math
 
 from treegen.learn.graph import Draft, Graph, Place, best_tree
-from treegen.learn.objective import NO_PRICE, T
-from treegen.learn.refit import refit
+from treegen.learn.pricing import grow_and_price
 
-EFFORT = int(T("EF", 30_000_000))  # in the cells that Splitter.work counts
-_WIDEST = int(T("W", 8))
+EFFORT = 30_000_000  # in the cells that Splitter.work counts
+_WIDEST = 8  # questions tried at one node
 
 
 def learn(graph: Graph, effort: int = EFFORT) -> Draft:
@@ -18,43 +17,11 @@ def learn(graph: Graph, effort: int = EFFORT) -> Draft:
     if graph.options.classic:
         graph.grow([graph.root], 0)
         return best_tree(graph.root, greedy=True) if limit is None else within(graph, limit)
-    price = _settled_price(graph, graph.objective.price(graph.root.loss))
-    graph.cost_of_one_tree = graph.splitter.work
-    if T("CV", 0):
-        price = _cv(graph, price)
-        graph.grow([graph.root], price)
-        graph.cost_of_one_tree = graph.splitter.work
-        improve(graph, [graph.root], price, effort)
-        return best_tree(graph.root)
+    price = grow_and_price(graph)
     if limit is not None and best_tree(graph.root).leaves > limit:
         return within(graph, limit, effort)
     improve(graph, [graph.root], price, effort)
-    _settled_price(graph, price)
     return best_tree(graph.root) if limit is None else within(graph, limit, effort=0)
-
-
-def _cv(graph, price):
-    import numpy as np
-    from treegen.learn.refit import _losses
-    rows = graph.root.rows
-    ms = np.array([0.35, 0.5, 0.7, 1, 1.4, 2, 2.8, 4])
-    k = int(T("CV", 5))
-    err, size, n = np.zeros(len(ms)), np.zeros(len(ms)), 0
-    for f in range(k):
-        held = np.arange(len(rows)) % k == f
-        g = Graph(graph.matrix, graph.options, rows[~held])
-        g.grow([g.root], price * ms[0])
-        for i, m in enumerate(ms):
-            g.solve(price * m)
-            err[i] += _losses(g, g.root, rows[held]).sum()
-            size[i] += math.log(best_tree(g.root).leaves + 1)
-        n += held.sum()
-        if n > T("CVN", 3000): break
-    size /= f + 1
-    se = math.sqrt(err.min() + 1)
-    score = err + se * (T("B", .5) * size + T("PR", .3) * np.log(ms) ** 2) + T("A", 0) * n / 100 * size
-    w = np.exp(-(score - score.min()) / (T("TMP", .3) * se))
-    return price * math.exp((w * np.log(ms)).sum() / w.sum())
 
 
 def within(graph: Graph, leaves: int, effort: int = EFFORT) -> Draft:
@@ -74,18 +41,6 @@ def within(graph: Graph, leaves: int, effort: int = EFFORT) -> Draft:
     return min(trees, key=lambda tree: tree.loss)
 
 
-def _settled_price(graph: Graph, price: float) -> float:
-    """Lowers the price, which the tree's own mistakes set, until the two agree."""
-    while True:
-        graph.grow([graph.root], price)
-        graph.solve(price)
-        tree = best_tree(graph.root)
-        lower = graph.objective.price(tree.loss + T("K", 0) * (tree.leaves - 1))
-        if lower > 0.95 * price:
-            return price
-        price = lower
-
-
 def improve(graph: Graph, roots: list[Place], price: float, effort: int) -> None:
     """Goes down the tree level by level, trying other questions in place of each test."""
     splitter = graph.splitter
@@ -94,19 +49,13 @@ def improve(graph: Graph, roots: list[Place], price: float, effort: int) -> None
     if not 0 < one_tree < effort:
         return
     depth = _mean_depth(best_tree(graph.root))
-    width = min(int(T("WS", 1.5) * effort / (one_tree * (depth + 1) / 2)) + 1, _WIDEST)
-    for _ in range(int(T("PASSES", 3))):
-        before = sum(root.value for root in roots)
-        level = roots
-        while level and splitter.work < deadline:
-            level = [place for place in level if graph.may_split(place, price)]
-            _look_ahead(graph, level, price, width)
-            if T("REFIT", 1):
-                refit(graph, level, price, int(T("RW", 2)))
-            level = [part for place in level if place.best for part in place.best.parts]
-        graph.solve(price)
-        if sum(root.value for root in roots) > before - NO_PRICE / 10:
-            return
+    width = min(int(1.5 * effort / (one_tree * (depth + 1) / 2)) + 1, _WIDEST)
+    level = roots
+    while level and splitter.work < deadline:
+        level = [place for place in level if graph.may_split(place, price)]
+        _look_ahead(graph, level, price, width)
+        level = [part for place in level if place.best for part in place.best.parts]
+    graph.solve(price)
 
 
 def _look_ahead(graph: Graph, places: list[Place], price: float, width: int) -> None:
@@ -133,7 +82,7 @@ def _prices_around(graph: Graph, least: float, leaves: int) -> tuple[float, floa
 
     if fits(least):
         return least, least
-    low, high = least, graph.root.expected + 1
+    low, high = least, graph.root.loss + 1
     while high > 1.02 * low:
         middle = math.sqrt(low * high)
         low, high = (low, middle) if fits(middle) else (middle, high)

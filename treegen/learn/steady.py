@@ -136,7 +136,7 @@ def _regrow_where_it_pays(graph: Graph, tree: Draft, price: float, fee: float) -
     for draft in reversed(drafts):
         tests[draft] = bool(draft.parts) + sum(tests[part] for part in draft.parts)
         if draft.option is None:
-            kept = graph.objective.expected(_leaf_loss(graph, draft))
+            kept = _leaf_loss(graph, draft)
         elif 1 < graph.options.min_rows > min(len(part.place.rows) for part in draft.parts):
             kept = np.inf
         else:

@@ -1,0 +1,88 @@
+"""Sets the price of a test, and so how hard the tree is pruned, from the rows alone."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from treegen.learn.graph import Graph, Place, best_tree
+from treegen.learn.objective import TINY
+from treegen.model.route import Floats, Ints
+
+_FACTORS = np.array([0.35, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8])  # on the first guess of the price
+_FOLDS = 5
+_ENOUGH = 3_000  # held-out rows
+_MOST_WORK = 40_000_000  # of one tree; a larger table keeps the first guess
+_PLAIN = 50  # rows to a leaf, from which a tree without mistakes is no accident
+_SIZE_SHARE = 0.005  # of a single leaf's mistakes: what a tree e times as large must save
+_SIZE_LUCK = 0.5  # and so many standard errors more
+_TRUST = 0.3  # in the first guess
+_BLUR = 0.6  # standard errors within which two scores are both plausible
+
+
+def grow_and_price(graph: Graph) -> float:
+    """Leaves the greedy tree grown and solved at the price that it returns."""
+    price = _first_guess(graph)
+    graph.cost_of_one_tree = graph.splitter.work
+    tree, rows = best_tree(graph.root), len(graph.root.rows)
+    is_plain = tree.loss == 0 and rows >= _PLAIN * tree.leaves
+    if is_plain or rows < TINY or not graph.objective.pruned or graph.cost_of_one_tree > _MOST_WORK:
+        return price
+    price *= _validated_factor(graph, price)
+    graph.grow([graph.root], price)
+    graph.solve(price)
+    graph.cost_of_one_tree = graph.splitter.work
+    return price
+
+
+def _first_guess(graph: Graph) -> float:
+    """Lowers the price, which the tree's own mistakes set, until the two agree."""
+    price = graph.objective.price(graph.root.loss)
+    while True:
+        graph.grow([graph.root], price)
+        graph.solve(price)
+        lower = graph.objective.price(best_tree(graph.root).loss)
+        if lower > 0.95 * price:
+            return price
+        price = lower
+
+
+def _validated_factor(graph: Graph, price: float) -> float:
+    """A mean of the factors, weighted by how each does on held-out rows.
+
+    Taking just the best would let luck swing the size of the tree from one build to the next.
+    """
+    rows = graph.root.rows
+    folds = min(math.ceil(_FOLDS * _ENOUGH / len(rows)), _FOLDS)
+    fold_of = np.arange(len(rows)) % _FOLDS
+    mistakes, log_sizes = sum(
+        _trial(Graph(graph.matrix, graph.options, rows[fold_of != at]), rows[fold_of == at], price)
+        for at in range(folds)
+    )
+    error = math.sqrt(mistakes.min() + 1)
+    for_size = _SIZE_LUCK * error + _SIZE_SHARE * graph.root.loss * folds / _FOLDS
+    if graph.options.max_flash is not None:  # the budget speaks for size
+        for_size = 0
+    scores = mistakes + for_size * log_sizes / folds + _TRUST * error * np.log(_FACTORS) ** 2
+    weights = np.exp((scores.min() - scores) / (_BLUR * error))
+    return round(math.exp(np.average(np.log(_FACTORS), weights=weights)), 3)
+
+
+def _trial(graph: Graph, held_out: Ints, price: float) -> Floats:
+    """At each factor: the mistakes on the held-out rows, and the logarithm of the tree's size."""
+    graph.grow([graph.root], price * _FACTORS[0])
+    losses: dict[Place, float] = {}
+    stack = [(graph.root, held_out)]
+    while stack:
+        place, rows = stack.pop()
+        losses[place] = float(graph.matrix.counts(rows) @ graph.objective.costs[:, place.label])
+        if place.best and len(rows):
+            parts = place.best.question.partition(graph.matrix, rows)
+            stack += zip(place.best.parts, parts, strict=True)
+    results = []
+    for factor in _FACTORS.tolist():
+        graph.solve(price * factor)
+        leaves = [draft.place for draft in best_tree(graph.root).nodes() if not draft.parts]
+        results.append((sum(losses.get(leaf, 0) for leaf in leaves), math.log(len(leaves) + 1)))
+    return np.array(results).T
