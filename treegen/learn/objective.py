@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 import numpy as np
 
 from treegen.learn.entropy import first_best
@@ -11,10 +9,6 @@ from treegen.learn.matrix import Matrix
 from treegen.learn.question import Question
 from treegen.model.options import Options, class_pair
 from treegen.model.route import Floats, Ints
-
-
-def T(name, default):
-    return float(os.environ.get(name, default))
 
 
 # The sizes of tests, as small chips' compilers have them, against a test of a whole number.

@@ -12,15 +12,16 @@ import numpy as np
 
 from treegen.learn.freeze import old_sides
 from treegen.learn.graph import Draft, Graph, best_tree
-from treegen.learn.objective import NO_PRICE, T
+from treegen.learn.objective import NO_PRICE
 from treegen.learn.question import Question
 from treegen.learn.search import EFFORT, improve
 from treegen.model.route import Floats, Ints, contains, route
 from treegen.model.tree import Leaf, Node, Split
 
-_FEE = T("FEE", 1.0)  # for a changed test, against its price
-_FEE_ROWS = T("FEER", 1.0)  # added, so that clean data does not make change free
-_FADING = T("FADE", 3)  # how fast the fee falls as the data moves away from the old
+_FEE = 0.75  # for a changed test, against its price
+_FEE_ROWS = 0.5  # added, so that clean data does not make change free
+# How fast the fee falls with rows that are added, and with rows that are gone or relabelled.
+_FADING_ADDED, _FADING_LOST = 4, 20
 _BLOAT = 1.25  # of a fresh tree's leaves, past which patching an old tree to fit has failed
 
 
@@ -32,7 +33,7 @@ class Rebuilt(NamedTuple):
 def rebuild(graph: Graph, old: Node, fresh: Draft) -> Rebuilt:
     """`fresh` is what `learn` found in this graph."""
     price = graph.root.price
-    fee = (_FEE * price + _FEE_ROWS) * _overlap(graph, old) ** _FADING
+    fee = (_FEE * price + _FEE_ROWS) * _likeness(graph, old)
     tree = _replayed(graph, old, fee)
     _regrow_where_it_pays(graph, tree, price, fee)
     for_exactness = fresh.loss == 0 and bool(_wrong_leaves(graph, tree))
@@ -47,15 +48,16 @@ def rebuild(graph: Graph, old: Node, fresh: Draft) -> Rebuilt:
     return Rebuilt(fresh if limit is not None and tree.leaves > limit else tree, for_exactness)
 
 
-def _overlap(graph: Graph, old: Node) -> float:
-    """The share of rows that the old data and the new may have in common."""
+def _likeness(graph: Graph, old: Node) -> float:
+    """1 for the rows that the old tree was learned from, falling toward 0 as the data moves."""
     ends = route(old, graph.root.rows, graph.matrix.keys)
     shared = sum(
         np.minimum(node.counts, graph.matrix.counts(rows)).sum()
         for node, rows in ends
         if isinstance(node, Leaf)
     )
-    return float(shared / max(sum(old.counts), len(graph.root.rows)))
+    of_old, of_new = shared / max(sum(old.counts), 1), shared / len(graph.root.rows)
+    return float(of_new**_FADING_ADDED * of_old**_FADING_LOST)
 
 
 def _replayed(graph: Graph, old: Node, fee: float) -> Draft:
@@ -127,7 +129,7 @@ def _regrow_where_it_pays(graph: Graph, tree: Draft, price: float, fee: float) -
     drafts = list(tree.nodes())
     # Regrowing at one depth costs about as much as one tree, so a large table skips some depths.
     stride = 1 + graph.cost_of_one_tree // EFFORT
-    tried = (draft.place for draft in drafts if not draft.parts or draft.place.depth % stride == 0)
+    tried = [draft.place for draft in drafts if not draft.parts or draft.place.depth % stride == 0]
     graph.grow(tried, price + fee)
     graph.solve(price + fee)
     values: dict[Draft, float] = {}
@@ -141,7 +143,7 @@ def _regrow_where_it_pays(graph: Graph, tree: Draft, price: float, fee: float) -
             kept = np.inf
         else:
             kept = price * draft.option.size + sum(values[part] for part in draft.parts)
-        anew = draft.place.value + fee * (T("ER", 1) * tests[draft] + 1)
+        anew = draft.place.value + fee * (tests[draft] + 1)
         values[draft] = min(kept, anew)
         if anew < kept - 1e-9:
             regrown.add(draft)
