@@ -102,19 +102,15 @@ def _gunzipped(raw: bytes, origin: str) -> bytes:
 
 def _utf8(raw: bytes, origin: str, encoding: str | None) -> bytes:
     binary = InputError(f"{origin} is a binary file, not a table. Save it as CSV.")
-    encoding = (
-        encoding
-        or chardet.detect(
-            raw, include_encodings=_ENCODINGS, max_bytes=len(raw) + 1, prefer_superset=True
-        )["encoding"]
-    )
-    if encoding is None:
-        raise binary
+    encoding = encoding or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS, prefer_superset=False)["encoding"]
     try:
-        text = raw if encoding == "ascii" and raw.isascii() else raw.decode(encoding).encode()
+        # chardet names no encoding for a short file with an escape character in one cell.
+        text = raw if encoding == "ascii" and raw.isascii() else raw.decode(encoding or "utf-8").encode()
     except LookupError:
         raise InputError(f"--encoding: there is no text encoding {quoted(encoding)}.") from None
     except UnicodeError as error:
+        if encoding is None:
+            raise binary from None
         line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
             f"{origin}, line {line}: this is not {encoding} text. If it is text at all, name its "

@@ -118,8 +118,12 @@ class Graph:
         self._unscored: list[Place] = []
         self._places = 0
         self.cost_of_one_tree = 0  # in the splitter's work, once a tree is grown
-        self.root = self._place(rows, 0, 0)
+        self.root = self.new_root(rows)
+
+    def new_root(self, rows: Ints) -> Place:
+        root = self._place(rows, 0, 0)
         self._score_new_places()
+        return root
 
     def ask(self, questions: Iterable[tuple[Place, Question]]) -> list[Option]:
         """Adds each question to its place's options."""

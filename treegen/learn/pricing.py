@@ -21,7 +21,7 @@ _TRUST = 0.3  # in the first guess
 _BLUR = 0.6  # standard errors within which two scores are both plausible
 
 
-def grow_and_price(graph: Graph) -> float:
+def grow_and_price(graph: Graph, thorough: bool) -> float:
     """Leaves the greedy tree grown and solved at the price that it returns."""
     price = _first_guess(graph)
     graph.cost_of_one_tree = graph.splitter.work
@@ -29,7 +29,7 @@ def grow_and_price(graph: Graph) -> float:
     is_plain = tree.loss == 0 and rows >= _PLAIN * tree.leaves
     if is_plain or rows < TINY or not graph.objective.pruned or graph.cost_of_one_tree > _MOST_WORK:
         return price
-    price *= _validated_factor(graph, price)
+    price *= _validated_factor(graph, price, _FOLDS if thorough else 2)
     graph.grow([graph.root], price)
     graph.solve(price)
     graph.cost_of_one_tree = graph.splitter.work
@@ -48,41 +48,48 @@ def _first_guess(graph: Graph) -> float:
         price = lower
 
 
-def _validated_factor(graph: Graph, price: float) -> float:
+def _validated_factor(graph: Graph, price: float, most_folds: int) -> float:
     """A mean of the factors, weighted by how each does on held-out rows.
 
     Taking just the best would let luck swing the size of the tree from one build to the next.
     """
-    rows = graph.root.rows
-    folds = min(math.ceil(_FOLDS * _ENOUGH / len(rows)), _FOLDS)
-    fold_of = np.arange(len(rows)) % _FOLDS
-    mistakes, log_sizes = sum(
-        _trial(Graph(graph.matrix, graph.options, rows[fold_of != at]), rows[fold_of == at], price)
-        for at in range(folds)
-    )
+    folds = min(math.ceil(_FOLDS * _ENOUGH / len(graph.root.rows)), most_folds)
+    mistakes, log_sizes = _trials(graph, price, folds)
     error = math.sqrt(mistakes.min() + 1)
     for_size = _SIZE_LUCK * error + _SIZE_SHARE * graph.root.loss * folds / _FOLDS
     if graph.options.max_flash is not None:  # the budget speaks for size
         for_size = 0
-    scores = mistakes + for_size * log_sizes / folds + _TRUST * error * np.log(_FACTORS) ** 2
+    scores = mistakes + for_size * log_sizes + _TRUST * error * np.log(_FACTORS) ** 2
     weights = np.exp((scores.min() - scores) / (_BLUR * error))
     return round(math.exp(np.average(np.log(_FACTORS), weights=weights)), 3)
 
 
-def _trial(graph: Graph, held_out: Ints, price: float) -> Floats:
-    """At each factor: the mistakes on the held-out rows, and the logarithm of the tree's size."""
-    graph.grow([graph.root], price * _FACTORS[0])
-    losses: dict[Place, float] = {}
-    stack = [(graph.root, held_out)]
+def _trials(graph: Graph, price: float, folds: int) -> tuple[Floats, Floats]:
+    """At each factor: the mistakes on held-out rows, and the mean logarithm of the trees' sizes."""
+    rows = graph.root.rows
+    fold_of = np.arange(len(rows)) % _FOLDS
+    trial = Graph(graph.matrix, graph.options, rows)  # all folds grow side by side in one graph
+    roots = [trial.new_root(rows[fold_of != at]) for at in range(folds)]
+    trial.grow(roots, price * _FACTORS[0])
+    losses = [_held_out_losses(trial, root, rows[fold_of == at]) for at, root in enumerate(roots)]
+    mistakes, log_sizes = np.zeros((2, len(_FACTORS)))
+    for at, factor in enumerate(_FACTORS.tolist()):
+        trial.solve(price * factor)
+        for root, loss_at in zip(roots, losses, strict=True):
+            leaves = [draft.place for draft in best_tree(root).nodes() if not draft.parts]
+            mistakes[at] += sum(loss_at.get(leaf, 0) for leaf in leaves)
+            log_sizes[at] += math.log(len(leaves) + 1) / folds
+    return mistakes, log_sizes
+
+
+def _held_out_losses(graph: Graph, root: Place, held_out: Ints) -> dict[Place, float]:
+    """What each node of the best tree would cost as a leaf."""
+    losses = {}
+    stack = [(root, held_out)]
     while stack:
         place, rows = stack.pop()
         losses[place] = float(graph.matrix.counts(rows) @ graph.objective.costs[:, place.label])
         if place.best and len(rows):
             parts = place.best.question.partition(graph.matrix, rows)
             stack += zip(place.best.parts, parts, strict=True)
-    results = []
-    for factor in _FACTORS.tolist():
-        graph.solve(price * factor)
-        leaves = [draft.place for draft in best_tree(graph.root).nodes() if not draft.parts]
-        results.append((sum(losses.get(leaf, 0) for leaf in leaves), math.log(len(leaves) + 1)))
-    return np.array(results).T
+    return losses

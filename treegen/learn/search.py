@@ -17,7 +17,7 @@ def learn(graph: Graph, effort: int = EFFORT) -> Draft:
     if graph.options.classic:
         graph.grow([graph.root], 0)
         return best_tree(graph.root, greedy=True) if limit is None else within(graph, limit)
-    price = grow_and_price(graph)
+    price = grow_and_price(graph, thorough=effort >= EFFORT)
     if limit is not None and best_tree(graph.root).leaves > limit:
         return within(graph, limit, effort)
     improve(graph, [graph.root], price, effort)

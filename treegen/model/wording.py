@@ -9,6 +9,7 @@ from treegen.text import printable
 
 MISSING_WORD = "(missing)"
 UNSEEN_WORD = "(never seen)"
+NO_ANSWER_WORD = "(no answer)"
 
 
 def value_words(column: Column, keys: Keys) -> list[str]:

@@ -6,8 +6,8 @@ import re
 from typing import NamedTuple
 
 from treegen.model.schema import Label
+from treegen.model.wording import NO_ANSWER_WORD
 from treegen.review.diff import Change, Difference, Effect
-from treegen.review.scores import NO_ANSWER_WORD
 from treegen.text import counted, printable, shortened
 
 _MARKDOWN_RULES = 30  # with the cuts below, well within the 65,536 characters of a GitHub comment

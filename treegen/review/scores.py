@@ -16,10 +16,9 @@ from treegen.model.model import Model
 from treegen.model.options import class_pair
 from treegen.model.route import NO_ANSWER, Ints
 from treegen.model.schema import Label
+from treegen.model.wording import NO_ANSWER_WORD
 from treegen.review.predictions import predictions
 from treegen.text import counted, percent, printable, quoted
-
-NO_ANSWER_WORD = "(no answer)"
 
 
 class ClassScore(NamedTuple):
