@@ -13,7 +13,8 @@ from treegen.model.route import Floats, Ints
 _FACTORS = np.array([0.35, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8])  # on the first guess of the price
 _FOLDS = 5
 _ENOUGH = 3_000  # held-out rows
-_MOST_WORK = 40_000_000  # of one tree; a larger table keeps the first guess
+_MOST_WORK = 40_000_000  # of one tree, past which validating takes too long
+_LARGE_FACTOR = 0.5  # for such a table, in which luck counts for less
 _PLAIN = 50  # rows to a leaf, from which a tree without mistakes is no accident
 _SIZE_SHARE = 0.005  # of a single leaf's mistakes: what a tree e times as large must save
 _SIZE_LUCK = 0.5  # and so many standard errors more
@@ -27,9 +28,12 @@ def grow_and_price(graph: Graph, thorough: bool) -> float:
     graph.cost_of_one_tree = graph.splitter.work
     tree, rows = best_tree(graph.root), len(graph.root.rows)
     is_plain = tree.loss == 0 and rows >= _PLAIN * tree.leaves
-    if is_plain or rows < TINY or not graph.objective.pruned or graph.cost_of_one_tree > _MOST_WORK:
+    if is_plain or rows < TINY or not graph.objective.pruned:
         return price
-    price *= _validated_factor(graph, price, _FOLDS if thorough else 2)
+    if graph.cost_of_one_tree > _MOST_WORK:
+        price *= _LARGE_FACTOR
+    else:
+        price *= _validated_factor(graph, price, _FOLDS if thorough else 2)
     graph.grow([graph.root], price)
     graph.solve(price)
     graph.cost_of_one_tree = graph.splitter.work

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
+import sys
 
 from treegen.learn.graph import Draft, Graph, Place, best_tree
 from treegen.learn.pricing import grow_and_price
@@ -46,11 +47,16 @@ def improve(graph: Graph, roots: list[Place], price: float, effort: int) -> None
     splitter = graph.splitter
     one_tree, deadline = graph.cost_of_one_tree, splitter.work + effort
     graph.solve(price)
-    if not 0 < one_tree < effort:
+    if 0 < one_tree < effort:
+        depth = _mean_depth(best_tree(graph.root))
+        level, width = roots, min(int(3 * effort / (one_tree * (depth + 1))) + 1, _WIDEST)
+    elif effort and graph.options.max_depth:
+        # Too large to search throughout. Just above the limit, a greedy choice costs most.
+        start = max(graph.options.max_depth - 2, 0)
+        places = (draft.place for root in roots for draft in best_tree(root).nodes())
+        level, width, deadline = [p for p in places if p.depth == start], 2, sys.maxsize
+    else:
         return
-    depth = _mean_depth(best_tree(graph.root))
-    width = min(int(1.5 * effort / (one_tree * (depth + 1) / 2)) + 1, _WIDEST)
-    level = roots
     while level and splitter.work < deadline:
         level = [place for place in level if graph.may_split(place, price)]
         _look_ahead(graph, level, price, width)
