@@ -80,7 +80,10 @@ class ID3Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rows, endings = self._endings(X)
         places, found = np.argsort(self._keys), np.empty(rows, np.intp)
         for node, some in endings:
-            found[some] = places[node.label] if isinstance(node, Leaf) else self._shares(node).argmax()
+            if isinstance(node, Leaf):
+                found[some] = places[node.label]
+            else:
+                found[some] = self._shares(node).argmax()
         return np.asarray(self.classes_[found])
 
     def predict_proba(self, X: Any) -> Floats:

@@ -50,15 +50,8 @@ class Budget:
         self._sizes = [leaves for leaves in trees if flash[leaves] <= self._bytes]
         results = _validated(graph, list(trees))
         chosen = _best(results, self._sizes)
-        self.offers = [
-            Offer(
-                leaves,
-                flash[leaves],
-                results[leaves].accuracy if results else None,
-                leaves == chosen,
-            )
-            for leaves in trees
-        ]
+        accuracy = {leaves: result.accuracy for leaves, result in results.items()}
+        self.offers = [Offer(n, flash[n], accuracy.get(n), n == chosen) for n in trees]
         return trees[chosen]
 
     def learn_alike(self, graph: Graph, effort: int) -> Draft:

@@ -88,13 +88,12 @@ class Outputs:
         """The model leads: code without its model would block the next build."""
         texts = {self.model: dumps(model)} if with_model else {}
         for language, path in self.code.items():
-            texts[path] = (
-                source(model, language) if language in LANGUAGES else self_test_text(model)
-            )
+            is_source = language in LANGUAGES
+            texts[path] = source(model, language) if is_source else self_test_text(model)
         return texts
 
     def _figures(self, model: Model, notes: list[str]) -> dict[Path, bytes]:
-        """A picture holds a digest of what it shows, so that an unchanged one is not drawn again."""
+        """A picture holds a digest of what it shows, so an unchanged one is not drawn again."""
         if not self.pictures:
             return {}
         from treegen.draw.scene import FIGURE_NODES, scene

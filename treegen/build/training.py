@@ -66,9 +66,8 @@ class Job:
             return None
         same = ["unknown", "label_from_filename"]
         same += [] if options.max_flash is None else ["mcu", "confidence", "type"]
-        if not options.shapes_like(old.options) or any(
-            getattr(options, n) != getattr(old.options, n) for n in same
-        ):
+        differs = any(getattr(options, name) != getattr(old.options, name) for name in same)
+        if differs or not options.shapes_like(old.options):
             return None
         training = replace(self._training, estimate=old.training.estimate)
         return Model(self._name, self._schema, old.root, options, training)
@@ -111,20 +110,17 @@ class Job:
 
         matrix, options = self._matrix, self._options
         root = translate(old.root, old.schema, matrix.schema)
+        is_two_way = all(len(split.branches) == 2 for split in splits(root))
         draft = anew
         if fresh or options.classic:
             reason = f"{'--fresh' if fresh else '--classic'} keeps nothing"
-        elif not options.shapes_like(old.options) or any(
-            len(s.branches) != 2 for s in splits(root)
-        ):
+        elif not options.shapes_like(old.options) or not is_two_way:
             reason = "the options that shape the tree changed"
         else:
             draft, for_exactness = rebuild(graph, root, anew)
-            reason = (
-                "a fresh tree fits every row"
-                if for_exactness
-                else "the rows show that the change pays"
-            )
+            reason = "the rows show that the change pays"
+            if for_exactness:
+                reason = "a fresh tree fits every row"
             if len(splits(root)) < len(splits(old.root)):
                 reason = "a column that they read is gone, or has another type"
             if budget and not budget.fits(draft):

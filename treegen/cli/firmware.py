@@ -1,6 +1,7 @@
 """`treegen verify` and `treegen size`."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -8,6 +9,9 @@ from treegen.cli import options as shared
 from treegen.cli.terminal import note, say, say_json
 from treegen.errors import CheckFailed, InputError
 from treegen.text import counted, printable
+
+if TYPE_CHECKING:
+    from treegen.mcu.verify import Verdict
 
 
 def verify(
@@ -41,21 +45,18 @@ def verify(
     if json:
         say_json({"ok": not wrong, "files": [verdict._asdict() for verdict in verdicts]})
     else:
-        for file, probes, problem, cells in verdicts:
-            say(
-                [
-                    f"{printable(file)}: {problem or 'agrees with the model on ' + counted(probes, 'probe')}"
-                ]
-            )
-            if cells:
-                say(
-                    printable(f"    {name} = {'?' if cell is None else cell}")
-                    for name, cell in cells.items()
-                )
+        say(line for verdict in verdicts for line in _verdict_lines(verdict))
     if wrong:
         raise CheckFailed(
             "The code does not match the model. `treegen emit --force` writes it anew."
         )
+
+
+def _verdict_lines(verdict: "Verdict") -> Iterator[str]:
+    agreement = f"agrees with the model on {counted(verdict.probes, 'probe')}"
+    yield f"{printable(verdict.file)}: {verdict.problem or agreement}"
+    for name, cell in (verdict.input or {}).items():
+        yield printable(f"    {name} = {'?' if cell is None else cell}")
 
 
 def size(

@@ -10,9 +10,9 @@ from treegen.cli.terminal import styled, table
 from treegen.model.model import Model
 from treegen.model.options import as_arguments
 from treegen.model.schema import Label
-from treegen.model.tree import Leaf, Node, Region, Split, possible_keys, regions
+from treegen.model.tree import Leaf, Node, Region, Split, entropy, possible_keys, regions
 from treegen.model.wording import condition, conditions
-from treegen.review.rules import candidate_gains, entropy, importances, rules
+from treegen.review.rules import candidate_gains, importances, rules
 from treegen.text import counted, listed, printable
 
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
@@ -63,9 +63,7 @@ def heading(model: Model) -> Iterator[str]:
     shares = importances(model)
     rows = [("column", "type", "importance")]
     for column in sorted(model.schema.features, key=lambda column: -shares.get(column.name, -1)):
-        kind = column.declared_type + (
-            f" of {len(column.values):,}" if column.kind == "category" else ""
-        )
+        kind = column.declared_type + f" of {len(column.values):,}" * (column.kind == "category")
         share = f"{shares[column.name]:.1%}" if column.name in shares else "not read"
         rows.append((printable(column.name), kind + ", may be missing" * column.has_missing, share))
     yield from ("", *table(rows, left=2))
@@ -93,10 +91,8 @@ def tree(model: Model, with_gains: bool) -> Iterator[str]:
         yield f"{title}  {styled('(' + counted(rows, 'row') + ')', dim=True)}"
         if with_gains:
             yield from (indent + stem + line for line in _gains(model, node))
-        column, possible = (
-            model.schema.columns[node.column],
-            possible_keys(region, node.column, model.schema),
-        )
+        column = model.schema.columns[node.column]
+        possible = possible_keys(region, node.column, model.schema)
         for at, (keys, child) in enumerate(reversed(node.branches)):
             reaching = keys & possible or keys
             text = indent + (fork if at else last) + condition(column, reaching)

@@ -28,12 +28,12 @@ def report(built: Built, as_json: bool, quiet: bool) -> None:
 def _as_json(built: Built) -> dict[str, Any]:
     model, rebuild = built.trained.model, built.trained.rebuild
     estimate = model.training.estimate
+    validation = estimate and estimate._asdict() | {"accuracy": estimate.right / estimate.rows}
     return overview(model) | {
         "ok": True,
         "left_out": model.training.left_out,
         "remembered": built.remembered,
-        "validation": estimate
-        and estimate._asdict() | {"accuracy": estimate.right / estimate.rows},
+        "validation": validation,
         "test": built.test and built.test.as_json(),
         "size": built.size and built.size._asdict(),
         "offers": [offer._asdict() for offer in built.trained.offers],
@@ -70,25 +70,20 @@ def _lines(built: Built) -> Iterator[tuple[str, str]]:
 
 
 def _accuracy(built: Built) -> Iterator[tuple[str, str]]:
+    def line(accuracy: float, rows: str, baseline: float) -> str:
+        return f"{percent(accuracy)} on {rows}; majority-class baseline {percent(baseline)}"
+
     if (estimate := built.trained.model.training.estimate) is None:
         yield "accuracy", "not estimated: there are too few rows or groups to hold any out"
     else:
         rows, right, baseline, method = estimate
-        yield (
-            "accuracy",
-            (
-                f"{percent(right / rows)} on {counted(rows, 'held-out row')} ({printable(method)}); "
-                f"majority-class baseline {percent(baseline / rows)}"
-            ),
-        )
+        held_out = f"{counted(rows, 'held-out row')} ({printable(method)})"
+        yield "accuracy", line(right / rows, held_out, baseline / rows)
     if test := built.test:
         unanswered = f", {test.unanswered:,} with no answer" if test.unanswered else ""
         yield (
             "test",
-            (
-                f"{percent(test.accuracy)} on {counted(test.rows, 'test row')}{unanswered}; "
-                f"majority-class baseline {percent(test.baseline)}"
-            ),
+            line(test.accuracy, counted(test.rows, "test row") + unanswered, test.baseline),
         )
 
 
@@ -101,10 +96,8 @@ def _rebuild(built: Built, old: Model) -> Iterator[tuple[str, str]]:
     else:
         kept, before, errors, reason = rebuild
         yield "rules", f"kept {kept:,} of {counted(before, 'test')}; changed because {reason}"
-        yield (
-            "",
-            f"the old rules make {counted(errors, 'error')} on these rows; `treegen diff` has more",
-        )
+        mistakes = counted(errors, "error")
+        yield "", f"the old rules make {mistakes} on these rows; `treegen diff` has more"
     for at, change in enumerate(interface_changes(old, model)):
         if at < len(newly_read(old, model)):
             yield "ATTENTION", styled(change, "yellow", bold=True)
@@ -118,16 +111,9 @@ def _sizes(built: Built) -> Iterator[tuple[str, str]]:
         rows = [("leaves", "bytes", "validated accuracy", "")]
         for leaves, flash, accuracy, chosen in offers:
             remark = "chosen" if chosen else "too large" if flash > (options.max_flash or 0) else ""
-            rows.append(
-                (
-                    f"{leaves:,}",
-                    f"{flash:,}",
-                    "-" if accuracy is None else percent(accuracy),
-                    remark,
-                )
-            )
-        yield from (
-            ("" if at else "trade-off", line) for at, line in enumerate(table(rows, left=0))
-        )
+            share = "-" if accuracy is None else percent(accuracy)
+            rows.append((f"{leaves:,}", f"{flash:,}", share, remark))
+        for at, line in enumerate(table(rows, left=0)):
+            yield "" if at else "trade-off", line
     if built.size:
         yield "size", f"{options.mcu}: {built.size}"

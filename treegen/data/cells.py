@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -18,8 +19,12 @@ import pyarrow.compute as pc
 from treegen.model.route import Bools, Ints
 
 
+def as_ints(numbers: pa.Array) -> Ints:
+    return cast(Ints, np.from_dlpack(numbers))
+
+
 def as_mask(flags: pa.Array) -> Bools:
-    return np.from_dlpack(flags.cast(pa.uint8())).astype(bool)
+    return as_ints(flags.cast(pa.uint8())).astype(bool)
 
 
 def taken(values: pa.Array, at: Ints) -> pa.Array:
@@ -52,7 +57,7 @@ class Cells:
         if index.null_count:
             index = index.cast(pa.int32()).fill_null(len(values))
             values = pa.concat_arrays([values, pa.nulls(1, values.type)])
-        cells = cls(values, np.from_dlpack(index))
+        cells = cls(values, as_ints(index))
         return cells if cells.is_typed else cells._with(pc.utf8_trim_whitespace(cells.texts))
 
     @classmethod
@@ -70,7 +75,7 @@ class Cells:
         if values.equals(self.values):
             return Cells(values, self.index)
         merged = values.dictionary_encode(null_encoding="encode")
-        return Cells(merged.dictionary, np.from_dlpack(merged.indices)[self.index])
+        return Cells(merged.dictionary, as_ints(merged.indices)[self.index])
 
     def take(self, rows: Ints) -> Cells:
         index = self.index[rows]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
+from treegen.data.cells import as_ints
 from treegen.data.encode import value_keys
 from treegen.data.infer import Profile, infer
 from treegen.data.label import choose_label, find_column, find_columns, read_classes
@@ -47,12 +49,12 @@ class Dataset:
 def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
     """`old` is the model being rebuilt, whose columns keep their order, kind and values."""
     left_out, declared = _by_options(table, options, old)
-    name = _label_name(
-        table, options, old, [name for name in table.columns if name not in left_out]
-    )
+    usable = [name for name in table.columns if name not in left_out]
+    name = _label_name(table, options, old, usable)
     left_out.pop(name, None)
     profile = Profile(table, name, options)
-    label = read_classes(profile, old and old.schema.label, declared.get(name) == "category")
+    old_label = old.schema.label if old else None
+    label = read_classes(profile, old_label, declared.get(name) == "category")
     labels = value_keys(table, label, options, profile.read)[table.columns[name].index]
     notes = profile.notes
     if unlabelled := int((labels == MISSING).sum()):
@@ -74,7 +76,7 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
         keys = value_keys(table, column, options, profile.read)
         return column, _coded(column, keys, table.columns[name].index)
 
-    names = [each for each in table.columns if each != name and each not in left_out]
+    names = [each for each in usable if each != name]
     found = dict(zip(names, mapped(feature, names, table.rows * len(names)), strict=True))
     left_out |= {name: each for name, each in found.items() if isinstance(each, str)}
     features = {name: each for name, each in found.items() if not isinstance(each, str)}
@@ -152,5 +154,4 @@ def _coded(column: Column, value_keys: Ints, index: Ints) -> Coded:
 
 def _group_numbers(table: Table, name: str) -> Ints:
     cells = table.columns[name]
-    texts: Callable[[int], str] = cells.texts.to_pylist().__getitem__
-    return np.argsort(sorted(range(len(cells.values)), key=texts))[cells.index]
+    return np.argsort(as_ints(pc.sort_indices(cells.texts)))[cells.index]

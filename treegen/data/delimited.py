@@ -68,10 +68,8 @@ def _cells(text: bytes, start: int, layout: Layout, origin: str) -> tuple[list[C
             spaced_quote = re.compile(rb"(?:^|[\n%s]) +\"" % re.escape(layout.sep.encode()))
             multiline = has_quotes and _spans_lines(text, start, columns)
             if not multiline and not (b' "' in text and spaced_quote.search(text)):
-                rows = len(columns[0].index)
-                return columns, np.arange(
-                    layout.first_line, layout.first_line + rows, dtype=np.int32
-                )
+                rows = np.arange(len(columns[0].index), dtype=np.int32)
+                return columns, rows + layout.first_line
     evened, width, row_lines = _evened(text[start:], layout, origin)
     try:
         return _parse(pa.py_buffer(evened), ",", width, has_quotes=True), row_lines

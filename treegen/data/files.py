@@ -102,10 +102,13 @@ def _gunzipped(raw: bytes, origin: str) -> bytes:
 
 def _utf8(raw: bytes, origin: str, encoding: str | None) -> bytes:
     binary = InputError(f"{origin} is a binary file, not a table. Save it as CSV.")
-    encoding = encoding or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS, prefer_superset=False)["encoding"]
+    if encoding is None:
+        encoding = chardet.detect(
+            raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS, prefer_superset=False
+        )["encoding"]  # None for binary data, and for a short file with one escape character
     try:
-        # chardet names no encoding for a short file with an escape character in one cell.
-        text = raw if encoding == "ascii" and raw.isascii() else raw.decode(encoding or "utf-8").encode()
+        is_ready = encoding == "ascii" and raw.isascii()
+        text = raw if is_ready else raw.decode(encoding or "utf-8").encode()
     except LookupError:
         raise InputError(f"--encoding: there is no text encoding {quoted(encoding)}.") from None
     except UnicodeError as error:

@@ -104,9 +104,9 @@ def infer(profile: Profile, declared: str | None, old: Column | None) -> Column:
         kept = replace(old, retired=False)
     if kind == "bool":
         return _yes_no(profile, kept, declared)
-    return (
-        categories(profile, kept) if kind == "category" else _numbers(profile, kept, kind, declared)
-    )
+    if kind == "category":
+        return categories(profile, kept)
+    return _numbers(profile, kept, kind, declared)
 
 
 def _kind(profile: Profile, declared: str | None, old: Column | None) -> Kind:
@@ -127,8 +127,8 @@ def _kind(profile: Profile, declared: str | None, old: Column | None) -> Kind:
         raise profile.table.fault(
             profile.name,
             profile.read.is_fraction,
-            f"is a decimal, and --classic takes only categories. Use --drop {quoted(profile.name)}, "
-            f"or --type {quoted(profile.name + '=category')} or =float.",
+            "is a decimal, and --classic takes only categories. Use --drop "
+            f"{quoted(profile.name)}, or --type {quoted(profile.name + '=category')} or =float.",
         )
     return "category"
 
@@ -183,10 +183,8 @@ def _numbers(profile: Profile, kept: Column, kind: Kind, declared: str | None) -
 def _yes_no(profile: Profile, kept: Column, declared: str | None) -> Column:
     cells = profile.table.columns[profile.name]
     is_missing = missing_texts(cells, profile.options)
-    strange = (
-        np.array([text.lower() not in YES_NO for text in cells.texts.to_pylist()]) & ~is_missing
-    )
-    if strange.any():
+    is_answer = np.array([text.lower() in YES_NO for text in cells.texts.to_pylist()])
+    if (strange := ~(is_answer | is_missing)).any():
         advice = "change its --type" if declared else "build with --reset to make it a category"
         problem = f"is neither yes nor no, in a yes/no column. Correct it, or {advice}."
         raise profile.table.fault(profile.name, strange, problem)

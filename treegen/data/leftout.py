@@ -42,7 +42,7 @@ _COUNTER_NAME = re.compile(
 
 
 def reason_to_leave_out(profile: Profile) -> str | None:
-    if not profile.distinct or profile.read.is_missing.all() and profile.distinct == 1:
+    if not profile.distinct or (profile.read.is_missing.all() and profile.distinct == 1):
         return EMPTY
     name = words(profile.name)
     rows = profile.filled_rows / len(profile.table.sources)  # a counter starts anew in each file

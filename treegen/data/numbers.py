@@ -23,7 +23,8 @@ _EXPONENT = r"(?:[eE][-+]?[0-9]+)"
 _WHOLE = r"[-+]?(?:[0-9]{1,18}|[0-8][0-9]{18})"  # fits in 64 bits
 _PLAIN = rf"{_WHOLE}|[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+){_EXPONENT}?|[0-9]+{_EXPONENT})"
 _PADDED = r"[-+]?0[0-9]+"
-_GROUPS = r"[-+−]?[1-9][0-9]{0,2}(?:[%s \x{a0}\x{202f}'’][0-9]{3})+"
+_THOUSANDS = r"[%s \x{a0}\x{202f}'’]"
+_GROUPS = rf"[-+−]?[1-9][0-9]{{0,2}}(?:{_THOUSANDS}[0-9]{{3}})+"
 _WRITTEN = {
     ".": rf"(?:{_GROUPS % ','}|[-+−]?[0-9]+)(?:\.[0-9]+)?{_EXPONENT}?",
     ",": rf"(?:{_GROUPS % '.'}|[-+−]?[0-9]+)(?:,[0-9]+)?{_EXPONENT}?",
@@ -124,7 +125,7 @@ def _written(table: Table, name: str, options: Options) -> Numbers:
     found = taken(texts, np.flatnonzero(is_number)) if not is_number.all() else texts
     whole = matching(found[:20], _WHOLE).all() and matching(found, _WHOLE).all()
     parsed = pc.utf8_ltrim(found, "+").cast(pa.int64()) if whole else found.cast(pa.float64())
-    numbers = np.zeros(len(texts), np.int64 if whole else np.float64)
+    numbers: Floats | Ints = np.zeros(len(texts), np.int64) if whole else np.zeros(len(texts))
     numbers[is_number] = np.from_dlpack(parsed)
     padded = bool(whole and matching(found, _PADDED).any())
     if not whole:  # 1e999 is a number too large for a float, not an infinity
@@ -140,7 +141,7 @@ def _unpunctuated(table: Table, name: str, is_missing: Bools, options: Options) 
     if 2 * either.sum() <= (~is_missing).sum() - 1:
         return texts
     mark = options.decimal or _column_mark(table, name, fits, is_missing)
-    plain = pc.replace_substring_regex(texts, r"[%s \x{a0}\x{202f}'’]" % ",."[mark == ","], "")
+    plain = pc.replace_substring_regex(texts, _THOUSANDS % ("." if mark == "," else ","), "")
     plain = pc.replace_substring(pc.replace_substring(plain, ",", "."), "−", "-")
     at = np.arange(len(texts))
     return taken(pa.concat_arrays([texts, plain]), np.where(fits[mark], at + len(texts), at))

@@ -66,9 +66,8 @@ class Table:
             lacks = [quoted(name) for name in first.columns if name not in other.columns]
             adds = [quoted(name) for name in other.columns if name not in first.columns]
             if lacks or adds:
-                how = [f"lacks {listed(lacks)}"] * bool(lacks) + [f"adds {listed(adds)}"] * bool(
-                    adds
-                )
+                how = [f"lacks {listed(lacks)}"] * bool(lacks)
+                how += [f"adds {listed(adds)}"] * bool(adds)
                 raise InputError(
                     f"The columns of {other.origin} differ from those of {first.origin}: it "
                     f"{' and '.join(how)}. Give all the files the same columns."

@@ -66,9 +66,8 @@ def fonts_for(texts: Iterable[str]) -> Fonts:
 
 
 def _plain_first(path: str) -> tuple[bool, str]:
-    return any(
-        style in path.lower() for style in ("bold", "italic", "serif", "black", "thin")
-    ), path
+    styles = ("bold", "italic", "serif", "black", "thin")
+    return any(style in path.lower() for style in styles), path
 
 
 def _not_in(font: FT2Font, letters: set[str]) -> set[str]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -27,7 +29,7 @@ def draw_confusion(scores: Scores) -> tuple[Figure, Fonts]:
         axes.set_title(f"{percent(scores.accuracy)} right of {counted(scores.rows, 'row')}")
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
         if len(columns) <= _MOST_LABELLED:
-            font = {"family": fonts.families, "parse_math": False}
+            font: dict[str, Any] = {"family": fonts.families, "parse_math": False}
             axes.set_xticks(range(len(columns)), columns, rotation=40, ha="right", **font)
             axes.set_yticks(range(len(rows)), rows, **font)
             for (row, column), count in np.ndenumerate(counts):

@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
@@ -47,7 +48,8 @@ def draw(scene: Scene, axes: Axes | None = None) -> tuple[Figure, Fonts]:
             axes = page.add_axes((0, 0, 1, 1))
         figure = axes.get_figure(root=True)
         assert figure is not None
-        room = Size(*(axes.get_window_extent().size * 72 / figure.dpi))
+        extent = axes.get_window_extent()
+        room = Size(extent.width * 72 / figure.dpi, extent.height * 72 / figure.dpi)
         scale = min(room.width / width, room.height / height)
         axes.set_axis_off()
         axes.set(xlim=(0, room.width / scale), ylim=(room.height / scale, 0))
@@ -58,7 +60,7 @@ def draw(scene: Scene, axes: Axes | None = None) -> tuple[Figure, Fonts]:
 class _Drawing:
     def __init__(self, scene: Scene, fonts: Fonts) -> None:
         self._scene, self._families = scene, fonts.families
-        renderer = RendererAgg(1, 1, 720)
+        renderer: RendererBase = RendererAgg(1, 1, 720)  # type: ignore[no-untyped-call]
 
         @cache
         def width(line: str, size: float, bold: bool = False) -> float:
@@ -173,9 +175,8 @@ class _Drawing:
         )
         trunk = [self._point(along, self._across[parent]) for along in (leaves_at, fork)]
         limbs = [(fork, middle - reach), (middle + reach, start)]
-        return [*trunk, self._point(fork, across)], [
-            [self._point(a, across) for a in limb] for limb in limbs
-        ]
+        trunk.append(self._point(fork, across))
+        return trunk, [[self._point(along, across) for along in limb] for limb in limbs]
 
     def _patch(self, centre: Point, size: Size, fill: str, kind: str) -> None:
         rounding = min(size.height / 2, 16) if kind == "leaf" else 0

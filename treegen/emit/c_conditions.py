@@ -10,8 +10,6 @@ from treegen.model.keys import INVALID, MISSING, PRESENT, Keys
 from treegen.model.naming import column_codes
 from treegen.model.schema import INTEGER_TYPES, Column
 
-_SHORT_LIST = 2  # values that are cheaper to name than to check the whole column's range
-
 
 class Condition(NamedTuple):
     terms: list[str]
@@ -59,22 +57,14 @@ class Conditions:
         """None where the field's type cannot hold what is refused."""
         refused = possible - allowed
         if column.is_number:
-            return (
-                Condition([self._missing(column, True)])
-                if column.kind == "float" or column.has_missing
-                else None
-            )
+            can_be_missing = column.kind == "float" or column.has_missing
+            return Condition([self._missing(column, True)]) if can_be_missing else None
         known_refused = refused & column.known
         if column.type == "bool":
             return self.holds(column, known_refused, possible) if known_refused else None
         if INVALID not in refused:
             return self.holds(column, known_refused, possible)
-        if (
-            allowed.size <= _SHORT_LIST
-            and known_refused
-            or allowed.size == 1
-            or allowed.size <= known_refused.size + 1
-        ):
+        if allowed.size <= known_refused.size + 1:  # naming them is cheaper than a range check
             return self.holds(column, refused, possible)
         named = self.holds(column, known_refused, possible).terms
         return Condition([f"!{self._validity(column)}(in->{column.field})", *named])
@@ -91,9 +81,8 @@ class Conditions:
             terms = []
             for low, high in Keys.of(names).spans:
                 # A bound that the type implies would draw a warning.
-                bounds = [f"code >= {names[low]}"] * (low > least) + [f"code <= {names[high]}"] * (
-                    high < most
-                )
+                bounds = [f"code >= {names[low]}"] * (low > least)
+                bounds += [f"code <= {names[high]}"] * (high < most)
                 terms.append(f"code == {names[low]}" if low == high else " && ".join(bounds))
             if len(terms) > 1:
                 terms = ["|| " * bool(at) + f"({term})" for at, term in enumerate(terms)]
@@ -116,7 +105,8 @@ class Conditions:
         is_lower, cut = side_of_cut(keys, possible)
         if column.kind == "float":
             self.helpers.add("below")
-            term = f"{'' if is_lower else '!'}{self._name}_below(&in->{column.field}, {c_text.float_literal(cut)})"
+            call = f"{self._name}_below(&in->{column.field}, {c_text.float_literal(cut)})"
+            term = call if is_lower else f"!{call}"
         else:
             least, most = INTEGER_TYPES[column.type]
             term = f"in->{column.field} {'<' if is_lower else '>='} {cut}"

@@ -29,8 +29,6 @@ def _plain_key(column: Column, keys: Keys) -> int:
         return low
     if high >= 0:
         return 0
-    return (
-        high
-        if column.kind == "int"
-        else max(column.key(2 * float(column.cell(high + 1) or -1)), low)
-    )
+    if column.kind == "int":
+        return high
+    return max(column.key(2 * float(column.cell(high + 1) or -1)), low)

@@ -64,7 +64,7 @@ def _leaf(draft: Draft) -> Leaf:
 
 def _branch_keys(graph: Graph, draft: Draft, question: Question, possible: Keys) -> list[Keys]:
     _, column, keys = graph.matrix.features[question.feature]
-    levels = [graph.matrix.levels[question.feature].take(part.place.rows) for part in draft.parts]
+    levels = [graph.matrix.levels_of(question.feature, part.place.rows) for part in draft.parts]
     if column.is_number:
         cut = _cut(graph, draft, question)
         sets = [Keys(), PRESENT] if cut is None else [below(cut), at_least(cut)]
@@ -94,7 +94,7 @@ def _cut(graph: Graph, draft: Draft, question: Question) -> int | None:
         old_cut = draft.old.cut
         if question.cut == (0 if old_cut is None else keys.searchsorted(old_cut) - 1):
             return old_cut
-    left, right = (graph.matrix.levels[question.feature].take(p.place.rows) for p in draft.parts)
+    left, right = (graph.matrix.levels_of(question.feature, p.place.rows) for p in draft.parts)
     if not left.any():
         return None
     if not right.any():  # a copied test, which here parts only missing from present

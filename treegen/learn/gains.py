@@ -34,13 +34,8 @@ def with_gains(graph: Graph, root: Node) -> Node:
     jobs = {node: job for node, job in jobs.items() if len(job.rows)}
     if not jobs:
         return root
-    ranked = dict(
-        zip(
-            jobs,
-            graph.splitter.candidates(list(jobs.values()), _CANDIDATES, exact=True),
-            strict=True,
-        )
-    )
+    candidates = graph.splitter.candidates(list(jobs.values()), _CANDIDATES, exact=True)
+    ranked = dict(zip(jobs, candidates, strict=True))
 
     def noted(node: Node, below: list[Node]) -> Node:
         if isinstance(node, Leaf):

@@ -41,7 +41,7 @@ class Matrix:
         hashes = scrambled(hashes)
         order = np.argsort(data.labels.astype(np.uint64) << np.uint64(54) | hashes >> np.uint64(10))
         kind = np.result_type(*{coded.levels.dtype for coded in data.coded.values()})
-        self.levels = np.empty((len(self.features), len(order)), kind)
+        self.levels: Ints = np.empty((len(self.features), len(order)), kind)
         for levels, coded in zip(self.levels, data.coded.values(), strict=True):
             levels[:] = coded.levels.take(order)
         self.hashes: Hashes = hashes[order]
@@ -57,7 +57,11 @@ class Matrix:
         starts = rows.searchsorted(self.class_starts)
         return starts[1:] - starts[:-1]
 
-    def levels_of(self, features: Ints, rows: Ints) -> Ints:
+    def levels_of(self, feature: int, rows: Ints) -> Ints:
+        levels: Ints = self.levels[feature].take(rows)
+        return levels
+
+    def levels_of_each(self, features: Ints, rows: Ints) -> Ints:
         found = np.empty((len(features), len(rows)), self.levels.dtype)
         for out, number in zip(found, features.tolist(), strict=True):
             self.levels[number].take(rows, out=out, mode="clip")  # "raise" would copy twice
@@ -65,7 +69,7 @@ class Matrix:
 
     def keys(self, column: int, rows: Ints) -> Ints:
         number = self.feature_of[column]
-        return self.features[number].keys.take(self.levels[number].take(rows))
+        return self.features[number].keys.take(self.levels_of(number, rows))
 
     def digest(self) -> str:
         """Changes with any cell, and not with the order of rows."""

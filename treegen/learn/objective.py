@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from treegen.learn.entropy import first_best
@@ -9,7 +11,6 @@ from treegen.learn.matrix import Matrix
 from treegen.learn.question import Question
 from treegen.model.options import Options, class_pair
 from treegen.model.route import Floats, Ints
-
 
 # The sizes of tests, as small chips' compilers have them, against a test of a whole number.
 _FLOAT = 1.6
@@ -56,7 +57,7 @@ class Objective:
         """
         if not self.pruned:
             return NO_PRICE
-        return 0.5 * (loss + 0.5) ** (1 / 3) * min(self._rows / TINY, 1)
+        return 0.5 * math.pow(loss + 0.5, 1 / 3) * min(self._rows / TINY, 1)
 
     def size(self, question: Question, rows: Ints, is_first_read: bool) -> float:
         """A test's flash and time, in units of the price."""
@@ -65,7 +66,7 @@ class Objective:
         if column.kind in ("float", "category") or (column.kind == "bool" and column.has_missing):
             size *= _GUARDED[is_first_read]
         if question.sides and len(column.values) > 2:
-            levels = self._matrix.levels[question.feature].take(rows)
+            levels = self._matrix.levels_of(question.feature, rows)
             seen = np.bincount(levels, minlength=len(question.sides)) > 0
             right = np.count_nonzero(seen & np.frombuffer(question.sides, bool))
             size += _VALUE * int(min(right, np.count_nonzero(seen) - right))

@@ -25,7 +25,7 @@ class Question(NamedTuple):
         return right if self.missing_left else right | (levels == 0)
 
     def partition(self, matrix: Matrix, rows: Ints) -> list[Ints]:
-        levels = matrix.levels[self.feature].take(rows)
+        levels = matrix.levels_of(self.feature, rows)
         if self.cut == EACH_VALUE:
             order = np.argsort(levels, kind="stable")
             return np.split(rows[order], np.flatnonzero(np.diff(levels[order])) + 1)

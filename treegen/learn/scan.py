@@ -42,12 +42,10 @@ def _at(array: Floats, places: Ints) -> Floats:
 
 def scan_numbers(matrix: Matrix, features: Ints, batch: Batch, min_rows: int) -> Scan:
     """Bin 0 holds missing values. The others share the range that the job's own rows span."""
-    levels = matrix.levels_of(features, batch.rows)
+    levels = matrix.levels_of_each(features, batch.rows)
     # Level 0 wraps around to the top, which keeps missing values out of the minimum.
-    lowest = np.minimum.reduceat(levels - levels.dtype.type(1), batch.starts, axis=1).astype(
-        np.int32
-    )
-    lowest = np.maximum(lowest, 0) + 1
+    lowest = np.minimum.reduceat(levels - levels.dtype.type(1), batch.starts, axis=1)
+    lowest = np.maximum(lowest.astype(np.int32), 0) + 1
     spread = np.maximum(np.maximum.reduceat(levels, batch.starts, axis=1) - lowest, 0)
     shift = np.frexp(spread // BINS)[1].astype(np.int32)
     bins = levels.astype(np.int32)
@@ -107,7 +105,7 @@ def sharpen(
 
 def _category_counts(matrix: Matrix, features: Ints, batch: Batch) -> Ints:
     width = max(len(matrix.features[number].keys) for number in features.tolist())
-    return batch.histogram(matrix.levels_of(features, batch.rows), width)
+    return batch.histogram(matrix.levels_of_each(features, batch.rows), width)
 
 
 def scan_groups(matrix: Matrix, features: Ints, batch: Batch, min_rows: int) -> Scan:

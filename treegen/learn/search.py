@@ -74,13 +74,12 @@ def _look_ahead(graph: Graph, places: list[Place], price: float, width: int) -> 
 
 
 def _mean_depth(tree: Draft) -> float:
-    return sum(len(draft.place.rows) for draft in tree.nodes() if draft.parts) / len(
-        tree.place.rows
-    )
+    tested = sum(len(draft.place.rows) for draft in tree.nodes() if draft.parts)
+    return tested / len(tree.place.rows)
 
 
 def _prices_around(graph: Graph, least: float, leaves: int) -> tuple[float, float]:
-    """Two close prices: at the higher the best tree has at most so many leaves, at the lower more."""
+    """Two close prices: the best tree has too many leaves at the lower, and not at the higher."""
 
     def fits(price: float) -> bool:
         graph.solve(price)

@@ -78,7 +78,7 @@ def _adjusted(graph: Graph, split: Split, rows: Ints, fee: float) -> Question:
     feature = graph.matrix.feature_of[split.column]
     _, column, keys = graph.matrix.features[feature]
     left, right = old_sides(split)
-    levels = graph.matrix.levels[feature].take(rows)
+    levels = graph.matrix.levels_of(feature, rows)
     saved_on_right = _losses(graph, left.node, rows) - _losses(graph, right.node, rows)
     pull = np.bincount(levels, saved_on_right, minlength=len(keys)).round(9)
     larger_is_right = sum(right.node.counts) > sum(left.node.counts)

@@ -40,8 +40,8 @@ def plan(matrix: Matrix, options: Options, rows: Ints) -> Plan:
         needed = math.ceil(FOLDS * _ENOUGH / len(rows))
         if needed < len(folds):
             folds, method = folds[:needed], f"{needed} of {FOLDS} shuffled folds"
-    most = max(_MOST_TRAINING // max(len(folds), 1), 0)
-    if (step := math.ceil(max((len(fold.training) for fold in folds), default=0) / most)) > 1:
+    largest = max((len(fold.training) for fold in folds), default=0)
+    if (step := math.ceil(largest * len(folds) / _MOST_TRAINING)) > 1:
         folds = [Fold(fold.training[::step].copy(), fold.held_out) for fold in folds]
         method += f", learning from 1 in {step} of the other rows"
     return Plan(folds, method)
@@ -88,11 +88,11 @@ def held_out_answers(graph: Graph, draft: Draft, rows: Ints) -> Ints:
         _, described, keys = matrix.features[number]
         if described.is_number:
             return keys
-        seen = np.bincount(matrix.levels[number].take(graph.root.rows), minlength=len(keys))
+        seen = np.bincount(matrix.levels_of(number, graph.root.rows), minlength=len(keys))
         return np.where(seen > 0, keys, INVALID)
 
     def keys(column: int, some: Ints) -> Ints:
-        return keys_by_level(column).take(matrix.levels[matrix.feature_of[column]].take(rows[some]))
+        return keys_by_level(column).take(matrix.levels_of(matrix.feature_of[column], rows[some]))
 
     answers = np.empty(len(rows), int)
     for node, some in route(model.root, np.arange(len(rows)), keys):

@@ -70,8 +70,9 @@ class Classifier:
         from treegen.review.predictions import predictions
 
         answers = predictions(self.model, table_for(self.model, data))
-        needs_objects = isinstance(self.classes[0], str) or (answers < 0).any()
-        labels = np.array([*self.classes, None], object) if needs_objects else np.array(self.classes)
+        labels = np.array(self.classes)
+        if isinstance(self.classes[0], str) or (answers < 0).any():
+            labels = np.array([*self.classes, None], object)
         return as_series(labels.take(answers), data, "prediction")
 
     def explain(self, data: Data) -> pd.Series[Any]:

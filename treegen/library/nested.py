@@ -19,7 +19,16 @@ from treegen.model.load import branch_keys, check_branches
 from treegen.model.model import Model
 from treegen.model.naming import named
 from treegen.model.save import when
-from treegen.model.schema import Column, Label, Schema, Value, category, integer_type, is_yes_no, plain_label
+from treegen.model.schema import (
+    Column,
+    Label,
+    Schema,
+    Value,
+    category,
+    integer_type,
+    is_yes_no,
+    plain_label,
+)
 from treegen.model.tree import Branch, Leaf, Node, fold, new_leaf, new_split
 from treegen.recursion import Recursive, unwind
 from treegen.text import printable, quoted
@@ -84,7 +93,8 @@ def _values(key: object) -> list[Label | None]:
 
 
 def _survey(nested: object) -> tuple[list[Label], dict[str, list[Any]]]:
-    classes, keys_by_column = [], defaultdict(list)
+    classes: list[Label] = []
+    keys_by_column: dict[str, list[Any]] = defaultdict(list)
     queue = [(nested, 0)]
     for node, depth in queue:
         limits.require(depth, limits.DEPTH, "The depth of the dictionary")

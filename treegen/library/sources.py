@@ -36,10 +36,10 @@ def train(
     from treegen.build.training import Job
     from treegen.library.tables import as_paths, training_table
 
-    old, paths = previous and previous.model, as_paths(data)
+    old, paths = previous.model if previous else None, as_paths(data)
     given = as_options(label=label, **options)
     chosen = Options.of((old.options.given() if old else {}) | given)
-    name = name_for(name or (old and old.name), paths[0] if paths else None)
+    name = name_for(name or (old.name if old else None), paths[0] if paths else None)
     job = Job(training_table(data, chosen, old), name, chosen, old)
     same = None if fresh else job.unchanged()
     return Classifier(same or job.train(fresh=fresh, compiler=compiler).model, job.notes)

@@ -49,21 +49,19 @@ def table_for(model: Model, data: Data, labelled: bool = False) -> Table:
     frame = _frame(data)
     names = column_names(list(map(str, frame.columns)), _ORIGIN)
     features = [column.name for column in model.schema.features]
-    if len(names) == len(features) and list(frame.columns) == list(range(len(names))):
-        names = names if set(features) <= set(names) else features
+    if frame.columns.equals(pd.RangeIndex(len(features))) and not set(features) <= set(names):
+        names = features
     needed = model.names_read + [model.schema.label.name] * labelled
     for name in needed:
         if name not in names:
             raise not_found(f"{_ORIGIN} lacks the model's column", name, names)
     rows = np.arange(len(frame))
+    readings = {column.name for column in model.schema.columns if column.is_number}
 
     def cells(name: str) -> Cells:
         column = _arrow(frame.iloc[:, names.index(name)])
-        is_reading = name in model.schema.index and model.schema.columns[
-            model.schema.index[name]
-        ].is_number
         plain = Cells(column.combine_chunks(), rows)  # finding distinct readings would not pay
-        return plain if is_reading and plain.is_typed else Cells.of(column)
+        return plain if name in readings and plain.is_typed else Cells.of(column)
 
     columns = dict(zip(needed, mapped(cells, needed, len(frame) * len(needed)), strict=True))
     return Table(columns, rows + 1, (Source(_ORIGIN, len(frame), "row"),))

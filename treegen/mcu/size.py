@@ -59,7 +59,6 @@ def _linked(command: tuple[str, ...], source: str) -> Size:
                 if section["sh_flags"] & SH_FLAGS.SHF_ALLOC:
                     flash += section["sh_size"] * (section["sh_type"] != "SHT_NOBITS")
                     is_padding = section.name in (".persistent", ".noinit", ".stack")
-                    ram += section["sh_size"] * bool(
-                        section["sh_flags"] & SH_FLAGS.SHF_WRITE and not is_padding
-                    )
+                    if section["sh_flags"] & SH_FLAGS.SHF_WRITE and not is_padding:
+                        ram += section["sh_size"]
         return Size(flash, ram, stack)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from treegen.model.keys import INVALID, MISSING
@@ -39,7 +39,8 @@ def refusal(model: Model, split: Split, region: Region, key: int, text: str) -> 
     elif key == INVALID:
         reason = f"{name} is {quoted(text)}, which training never saw"
     else:
-        reason = f"{name} is {quoted(text)}, which training never saw where {conditions(region, model.schema)}"
+        where = conditions(region, model.schema)
+        reason = f"{name} is {quoted(text)}, which training never saw where {where}"
     return f"{'no answer' if model.fallback is None else 'fail-safe'}: {reason}"
 
 
@@ -53,17 +54,14 @@ def candidate_gains(model: Model, split: Split) -> dict[str, float]:
     """Best first. Far down a large tree, the model keeps only the chosen test's."""
     columns = model.schema.columns
     gains = {columns[at].name: each for at, each in split.gains}
-    return (
-        gains
-        if columns[split.column].name in gains
-        else gains | {columns[split.column].name: gain(split)}
-    )
+    gains.setdefault(columns[split.column].name, gain(split))
+    return gains
 
 
 def importances(model: Model) -> dict[str, float]:
     """Each column's share of all the information that the tests gain, largest first."""
-    bits: Counter[str] = Counter()
+    bits: dict[str, float] = defaultdict(float)
     for split in splits(model.root):
-        bits[model.schema.columns[split.column].name] += gain(split) * sum(split.counts)  # type: ignore[assignment]
+        bits[model.schema.columns[split.column].name] += gain(split) * sum(split.counts)
     total = sum(bits.values()) or 1
-    return {name: each / total for name, each in bits.most_common()}
+    return {name: each / total for name, each in sorted(bits.items(), key=lambda p: -p[1])}
