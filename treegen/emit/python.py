@@ -32,7 +32,7 @@ class Line(NamedTuple):
     indent: str
     kind: str  # "read", "if" or "return"
     text: str
-    values: tuple[str, ...] = ()  # of an "if": the set that follows its text
+    values: tuple[str, ...] = ()  # the set that an "if" names, or the arguments of a "read"
 
 
 class Values(NamedTuple):
@@ -116,8 +116,7 @@ def _cell(column: Column, key: int) -> object:
 
 
 def _values(column: Column) -> Values:
-    labels = [value.label for value in sorted(column.values, key=lambda value: value.code)]
-    return Values(f"_{column.stem}_VALUES", [literal(label) for label in labels])
+    return Values(f"_{column.stem}_VALUES", [literal(value.label) for value in column.values])
 
 
 def _no_answer(model: Model) -> str:
@@ -140,7 +139,7 @@ def _lines(model: Model, root: Node, functions: dict[Node, str]) -> Iterator[Lin
             case Call(name):
                 yield Line(indent, "return", f"{name}(row)")
             case Read(column):
-                yield Line(indent, "read", _reading(columns[column]))
+                yield Line(indent, "read", *_reading(columns[column]))
             case If(column, keys, possible):
                 yield Line(indent, "if", *_condition(columns[column], keys, possible))
             case Refuse(column, allowed, possible):
@@ -149,12 +148,12 @@ def _lines(model: Model, root: Node, functions: dict[Node, str]) -> Iterator[Lin
                 yield Line(indent + "    ", "return", answer(_no_answer(model), 0))
 
 
-def _reading(column: Column) -> str:
+def _reading(column: Column) -> tuple[str, tuple[str, ...]]:
     cell = f"row[{literal(column.name)}]"
     if column.kind == "category":
         reader = "_code" if column.has_own_codes else "_category"
-        return f"{_variable(column)} = {reader}({cell}, _{column.stem}_VALUES)"
-    return f"{_variable(column)} = {'_yes_no' if column.kind == 'bool' else '_number'}({cell})"
+        return f"{_variable(column)} = {reader}", (cell, f"_{column.stem}_VALUES")
+    return f"{_variable(column)} = {'_yes_no' if column.kind == 'bool' else '_number'}", (cell,)
 
 
 def _condition(
@@ -165,7 +164,7 @@ def _condition(
         return _number_condition(name, column, keys, possible), ()
     negated = INVALID in keys and not (guard and keys.size <= (possible - keys).size + 1)
     named = possible - keys if negated else keys
-    values = [literal(_cell(column, key)) for key in sorted(named & PRESENT, key=column.code)]
+    values = [literal(_cell(column, key)) for key in named & PRESENT]
     values += ["None"] * (MISSING in named) + ["_UNSEEN"] * (INVALID in named)
     if len(values) > 1:
         return f"{name} {'not in' if negated else 'in'}", tuple(values)
