@@ -14,7 +14,9 @@ STATES = {
 
 dice = random.Random(1)
 log = csv.writer(sys.stdout, lineterminator="\n")
-log.writerow(["timestamp", "temperature", "vibration", "current", "pressure", "valve open", "state"])
+log.writerow(
+    ["timestamp", "temperature", "vibration", "current", "pressure", "valve open", "state"]
+)
 for minute in range(1200):
     (state,) = dice.choices(list(STATES), weights=(7, 1, 1, 1))
     temperature, vibration, current, pressure = STATES[state]

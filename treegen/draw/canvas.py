@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import matplotlib
 from matplotlib import font_manager
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 
@@ -47,6 +49,21 @@ def own_settings() -> Iterator[None]:
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_SETTINGS)  # type: ignore[arg-type]
         yield
+
+
+class Page(Figure):
+    """A figure that looks the same wherever it is drawn, a notebook included."""
+
+    def __init__(self, width: float, height: float) -> None:
+        super().__init__(figsize=(width, height))
+        FigureCanvasAgg(self)
+
+    def draw(self, renderer: RendererBase) -> None:
+        with matplotlib.rc_context({"text.hinting": "none"}):  # hinted text outgrows its box
+            super().draw(renderer)
+
+    def _repr_png_(self) -> bytes:
+        return as_bytes(self, "png", "treegen")
 
 
 def fonts_for(texts: Iterable[str]) -> Fonts:

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
-from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import FancyBboxPatch
 from matplotlib.text import Text
 
-from treegen.draw.canvas import Fonts, fonts_for, own_settings
+from treegen.draw.canvas import Fonts, Page, fonts_for, own_settings
 from treegen.draw.layout import centres
 from treegen.draw.scene import Box, Scene
 
@@ -43,9 +43,7 @@ def draw(scene: Scene, axes: Axes | None = None) -> tuple[Figure, Fonts]:
         drawing = _Drawing(scene, fonts)
         width, height = drawing.size
         if axes is None:
-            page = Figure(figsize=(width / 72, height / 72))
-            FigureCanvasAgg(page)
-            axes = page.add_axes((0, 0, 1, 1))
+            axes = Page(width / 72, height / 72).add_axes((0, 0, 1, 1))
         figure = axes.get_figure(root=True)
         assert figure is not None
         extent = axes.get_window_extent()
@@ -76,7 +74,7 @@ class _Drawing:
 
     def _font(self, size: float, bold: bool) -> FontProperties:
         bold &= len(self._families) == 1  # fonts for other scripts seldom come with a bold
-        return FontProperties(self._families, size=size, weight="bold" if bold else "normal")
+        return FontProperties(family=self._families, size=size, weight="bold" if bold else "normal")
 
     def _block(self, lines: Sequence[str], size: float, bold: bool = False) -> Size:
         widths = (self._width(line, size, bold) for line in lines)

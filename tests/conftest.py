@@ -1,0 +1,32 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.commands import ROOT
+
+pytest.register_assert_rewrite("tests.support.generated")
+os.environ["SCIPY_ARRAY_API"] = "1"  # or scikit-learn skips one of its estimator checks
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def mushrooms(tmp_path):
+    """The mushroom table, with its committed model and code."""
+    for suffix in (".csv", ".tree.json", ".h", ".py"):
+        shutil.copy(ROOT / "examples" / f"mushrooms{suffix}", tmp_path)

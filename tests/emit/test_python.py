@@ -1,0 +1,78 @@
+import ast
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.support.commands import build, run
+from tests.support.generated import module
+from tests.support.tables import columns, machines, read, write
+
+ROW = {"heat": 20.0, "load": 10, "mode": "run", "door": "yes"}
+
+
+@pytest.fixture
+def predict():
+    write([*machines(400), ROW | {"load": "-999", "state": "unsafe"}])
+    build("t.csv", "--missing", "-999")
+    return module()["predict"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "answer"),
+    [
+        ({"door": True}, "unsafe"),
+        ({"door": False}, "good"),
+        ({"door": "NO"}, "good"),
+        ({"door": "ajar"}, None),
+        ({"mode": " Run "}, "unsafe"),
+        ({"heat": "75.5"}, "hot"),
+        ({"heat": 75}, "hot"),
+        ({"heat": np.float32(75.5)}, "hot"),
+        *(({"heat": gap}, None) for gap in (None, math.nan, math.inf, "?", "", "NA", "-999", -999)),
+    ],
+)
+def test_cells_are_taken_as_a_python_programmer_has_them(predict, cells, answer):
+    assert predict(ROW | cells) == answer
+
+
+def test_only_a_key_that_the_path_needs_must_be_there(predict):
+    assert predict({"heat": 80.0}) == "hot"
+    with pytest.raises(KeyError):
+        predict({"heat": 20.0})
+
+
+def test_it_imports_nothing(predict):
+    nodes = ast.walk(ast.parse(Path("t.py").read_text()))
+    assert not any(isinstance(node, ast.Import | ast.ImportFrom) for node in nodes)
+
+
+def under_micropython(name, rows):
+    script = f"import json, {name}\nfor l in open('rows'): print({name}.predict(json.loads(l)))"
+    write("\n".join(map(json.dumps, rows)), "rows")
+    return run("micropython", "-X", "heapsize=64M", "-c", script).stdout.split()
+
+
+def test_mushrooms_under_micropython(mushrooms):
+    rows = read("mushrooms.csv")
+    assert under_micropython("mushrooms", rows) == [row["class"] for row in rows]
+
+
+def test_every_kind_of_column_under_micropython(predict):
+    rows = [
+        *machines(300, seed=1),
+        ROW | {"heat": None},
+        ROW | {"mode": "new"},
+        ROW | {"heat": "?"},
+    ]
+    assert under_micropython("t", rows) == [str(predict(row)) for row in rows]
+
+
+def test_5000_leaves_under_micropython():
+    rows = write(
+        columns(x=[at + 0.5 for at in range(5000)], label=[f"c{n}" for n in range(500)] * 10)
+    )
+    assert build("t.csv", "--no-prune")["leaves"] == 5000
+    assert under_micropython("t", rows) == [row["label"] for row in rows]

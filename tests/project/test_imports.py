@@ -1,0 +1,37 @@
+"""Imports run one way, as docs/architecture.md draws them."""
+
+import ast
+
+import pytest
+
+from tests.support.commands import ROOT
+
+BASICS = {"errors", "limits", "parallel", "recursion", "templating", "text"}
+MAY_IMPORT = {
+    "model": set(),
+    "data": {"model"},
+    "emit": {"model"},
+    "learn": {"model", "data"},
+    "review": {"model", "data"},
+    "mcu": {"model", "emit"},
+    "draw": {"model", "emit", "review"},
+    "build": {"model", "data", "emit", "learn", "review", "mcu", "draw"},
+}
+MAY_IMPORT["library"] = MAY_IMPORT["cli"] = {"build", *MAY_IMPORT["build"]} - {"learn"}
+
+
+def imported(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+@pytest.mark.parametrize("package", MAY_IMPORT)
+def test_a_package_imports_only_those_below_it(package):
+    names = [name for path in ROOT.glob(f"treegen/{package}/*.py") for name in imported(path)]
+    own = {name.split(".")[1] for name in names if name.startswith("treegen.")}
+    assert package in own
+    assert own <= {package, *BASICS, *MAY_IMPORT[package]}
+    assert not any(name.startswith("sklearn") for name in names)
