@@ -40,7 +40,8 @@ def _first_table(workbook: CalamineWorkbook, origin: str) -> CalamineSheet:
     """The first visible sheet with rows and columns; a cover sheet of notes has one column."""
     shown = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     found = None
-    for sheet in map(workbook.get_sheet_by_name, shown):
+    for name in shown:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         limits.require(sheet.width * sheet.height, limits.WORKBOOK_CELLS, f"The cells of {origin}")
         if sheet.height > 1 and sheet.width > 1:
             return sheet

@@ -47,8 +47,12 @@ class Scene(NamedTuple):
 
 def scene(model: Model, depth: int | None, most_nodes: int) -> Scene:
     """`depth` is what the user asked for; without it, as many levels as `most_nodes` allows."""
-    fitting = _fitting_depth(model.root, most_nodes if depth is None else MOST_NODES)
-    depth = fitting if depth is None else min(depth, fitting)
+    if depth is not None:
+        depth = min(depth, _fitting_depth(model.root, MOST_NODES))
+    elif (depth := _fitting_depth(model.root, most_nodes)) < model.depth:
+        depth = _fitting_depth(
+            model.root, most_nodes // 2
+        )  # an overview, so it may as well be short
     boxes = _boxes(model, depth)
     cut_at = depth if any(box.kind == "stub" for box in boxes) else None
     leaves = counted(len(model.leaves), "leaf", "leaves")

@@ -81,8 +81,8 @@ class Conditions:
             terms = []
             for low, high in Keys.of(names).spans:
                 # A bound that the type implies would draw a warning.
-                bounds = [f"code >= {names[low]}"] * (low > least)
-                bounds += [f"code <= {names[high]}"] * (high < most)
+                bounds = [f"(code >= {names[low]})"] * (low > least)
+                bounds += [f"(code <= {names[high]})"] * (high < most)
                 terms.append(f"code == {names[low]}" if low == high else " && ".join(bounds))
             if len(terms) > 1:
                 terms = ["|| " * bool(at) + f"({term})" for at, term in enumerate(terms)]

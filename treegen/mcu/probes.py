@@ -21,14 +21,14 @@ class Probe(NamedTuple):
 def probes(model: Model) -> list[Probe]:
     columns, found = model.schema.columns, {}
     usual = {at: _inside(columns[at], columns[at].present) for at in model.columns_read}
-    for region, _ in endings(model.root, model.schema, {}):
+    for region, ending in endings(model.root, model.schema, {}):
         base = usual | {at: _inside(columns[at], keys) for at, keys in region.items()}
-        edges = (
-            base | {at: key} for at, keys in region.items() for key in _edges(columns[at], keys)
-        )
-        for keys in (base, *edges):
-            if (identity := tuple(keys.values())) not in found:
-                found[identity] = Probe(keys, _ending(model.root, keys))
+        found[tuple(base.values())] = Probe(base, ending)
+        for at, inside in region.items():
+            for key in _edges(columns[at], inside):
+                keys = base | {at: key}
+                reached = ending if key in inside else _ending(model.root, keys)
+                found[tuple(keys.values())] = Probe(keys, reached)
     return list(found.values())
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from treegen.emit import c_text, seal
@@ -30,13 +31,11 @@ def cases(model: Model, probes: list[Probe]) -> list[Case]:
     """The probes that C can hold, once for each way of writing a key that has several."""
     columns = model.schema.columns
     held = {at: holdable(columns[at]) for at in model.columns_read}
-    spelled: dict[tuple[int, int], list[int]] = {}
+    spelled = cache(lambda at, key: _spellings(columns[at], key))
     found = []
     for probe in probes:
         if all(key in held[at] for at, key in probe.keys.items()):
-            for at, key in probe.keys.items() - spelled.keys():
-                spelled[at, key] = _spellings(columns[at], key)
-            ways = {at: spelled[at, key] for at, key in probe.keys.items()}
+            ways = {at: spelled(at, key) for at, key in probe.keys.items()}
             for turn in range(max(map(len, ways.values()), default=1)):
                 found.append(Case(probe, {at: each[turn % len(each)] for at, each in ways.items()}))
     return found

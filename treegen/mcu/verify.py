@@ -6,6 +6,7 @@ import json
 import shutil
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,6 +78,7 @@ def _c(model: Model, path: Path, inputs: list[Probe], folder: Path, compiler: li
 def _python(model: Model, path: Path, inputs: list[Probe], folder: Path) -> Verdict:
     columns = model.schema.columns
 
+    @cache
     def cell(at: int, key: int) -> Cell:
         is_float = columns[at].kind == "float" and key not in (MISSING, INVALID)
         return float_value(key) if is_float else columns[at].cell(key)

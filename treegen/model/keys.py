@@ -50,11 +50,14 @@ class Keys:
             few, many = many, few
         shared = []
         for low, high in few:
-            at = max(bisect_right(many, (low, INVALID)) - 1, 0)
-            while at < len(many) and many[at].low <= high:
-                if many[at].high >= low:
-                    shared.append(Span(max(low, many[at].low), min(high, many[at].high)))
-                at += 1
+            for at in range((bisect_right(many, (low, INVALID)) or 1) - 1, len(many)):
+                start, end = span = many[at]
+                if start > high:
+                    break
+                if low <= start and end <= high:
+                    shared.append(span)
+                elif end >= low:
+                    shared.append(Span(max(low, start), min(high, end)))
         result = Keys.__new__(Keys)  # already in order, and this is the hot path of `diff`
         result.spans = tuple(shared)
         return result
@@ -68,7 +71,7 @@ class Keys:
         return self & Keys(zip(starts, ends, strict=True))
 
     def __le__(self, other: Keys) -> bool:
-        return self & other == self
+        return (self & other).spans == self.spans
 
     def __contains__(self, key: int) -> bool:
         at = bisect_right(self.spans, (key, INVALID)) - 1

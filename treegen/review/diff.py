@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from treegen import limits
 from treegen.model.keys import PRESENT, Keys
 from treegen.model.model import Model
 from treegen.model.schema import Cell, Column, Label, Schema
-from treegen.model.tree import Region, endings
+from treegen.model.tree import Node, Region, endings
 from treegen.model.wording import conditions
 from treegen.review.common import on_common_ground
 from treegen.review.interface import interface_changes
@@ -25,11 +24,12 @@ class Effect(NamedTuple):
     rows_broken: int
 
 
-@dataclass
+@dataclass(eq=False)
 class Change:
     old: Label | None
     new: Label | None
     region: Region
+    endings: list[tuple[Node, Node]]  # where its input ends in the old tree and in the new
     effect: Effect | None = None
 
 
@@ -80,44 +80,40 @@ def compare(old: Model, new: Model) -> Difference:
         for region, after in endings(new.root, new.schema, outer):
             visited += 1
             if (now := new.label(after)) != was:
-                pieces[was, now].append(region)
+                pieces[was, now].append(Change(was, now, region, [(before, after)]))
         limits.require(visited, limits.DIFF_REGIONS, "The regions that these two trees make")
-    changes = [
-        Change(was, now, region)
-        for (was, now), regions in pieces.items()
-        for region in merged(regions, new.schema)
-    ]
+    changes = [change for alike in pieces.values() for change in _merged(alike, new.schema)]
     # A class that turns into another matters more than an answer that comes or goes.
     changes.sort(key=lambda change: (change.old is None, change.new is None, len(change.region)))
     return Difference(old, new, interface, changes)
 
 
-def merged(regions: Iterable[Region], schema: Schema) -> list[Region]:
+def _merged(changes: list[Change], schema: Schema) -> list[Change]:
     """Joins regions that differ in one column only, until none do. They stay disjoint."""
-    remaining = list(regions)
-    while True:
-        # A region's hash is the sum of its parts', so leaving one part out is a subtraction.
-        parts = [
-            {at: hash((at, keys.spans)) for at, keys in region.items()} for region in remaining
-        ]
-        alike = defaultdict(list)
-        for number, hashes in enumerate(parts):
-            whole = sum(hashes.values())
-            for at, part in hashes.items():
-                alike[at, whole - part].append(number)
-        joined: dict[int, Region | None] = {}
-        for (at, _), numbers in alike.items():
-            if len(numbers) > 1 and len(free := [n for n in numbers if n not in joined]) > 1:
-                first = remaining[free[0]]
-                free = [n for n in free if remaining[n] | {at: first[at]} == first]
-                region = first | {at: Keys.union(remaining[n][at] for n in free)}
-                if region[at] == schema.columns[at].domain:
-                    del region[at]
-                joined |= dict.fromkeys(free) | {free[0]: region}
-        following = [joined.get(number, region) for number, region in enumerate(remaining)]
-        if None not in following:
-            return remaining
-        remaining = [region for region in following if region is not None]
+    waiting = changes[::-1]
+    kept: dict[Change, None] = {}  # a set that keeps its order
+    by_rest: dict[tuple[int, int], Change] = {}  # by a column, and a hash of all the others
+    while waiting:
+        change = waiting.pop()
+        hashes = {at: hash((at, keys.spans)) for at, keys in change.region.items()}
+        whole = sum(hashes.values())
+        for at, part in hashes.items():
+            other = by_rest.get((at, whole - part))
+            if other and other in kept and other.region | {at: change.region[at]} == change.region:
+                del kept[other]
+                waiting.append(_joined(other, change, at, schema))
+                break
+            by_rest[at, whole - part] = change
+        else:
+            kept[change] = None
+    return list(kept)
+
+
+def _joined(first: Change, second: Change, at: int, schema: Schema) -> Change:
+    region = first.region | {at: first.region[at] | second.region[at]}
+    if region[at] == schema.columns[at].domain:
+        del region[at]
+    return Change(first.old, first.new, region, first.endings + second.endings)
 
 
 def _typical(column: Column, keys: Keys) -> Cell:
