@@ -22,6 +22,7 @@ _FEE = 0.75  # for a changed test, against its price
 _FEE_ROWS = 0.5  # added, so that clean data does not make change free
 # How fast the fee falls with rows that are added, and with rows that are gone or relabelled.
 _FADING_ADDED, _FADING_LOST = 4, 20
+_LUCK = 1.3  # standard errors by which a moved threshold must lead
 _BLOAT = 1.25  # of a fresh tree's leaves, past which patching an old tree to fit has failed
 
 
@@ -94,10 +95,12 @@ def _adjusted(graph: Graph, split: Split, rows: Ints, fee: float) -> Question:
     if split.cut is None:
         return Question(feature)
     cut = int(keys.searchsorted(split.cut)) - 1
-    lost_on_left = pull.cumsum()
     seen = np.flatnonzero(np.bincount(levels[levels > 0]))[:-1]
-    if len(seen) and lost_on_left[seen].min() < lost_on_left[cut] - fee:
-        cut = int(seen[lost_on_left[seen].argmin()])
+    lost, squares = pull.cumsum(), np.bincount(levels, saved_on_right**2, len(keys)).cumsum()
+    saved, luck = lost[cut] - lost[seen], np.sqrt(abs(squares[cut] - squares[seen]))
+    # On a large table, some nearby threshold nearly always saves the fee by luck.
+    if (pays := saved > np.maximum(fee, _LUCK * luck)).any():
+        cut = int(seen[pays][saved[pays].argmax()])
     return Question(feature, cut, missing_left=not sides(slice(1))[0])
 
 
