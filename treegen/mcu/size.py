@@ -15,12 +15,10 @@ from treegen.mcu.toolchain import cross_compiler, run
 from treegen.model.model import Model
 from treegen.templating import render
 
-_FLAGS = (
-    *("-Os", "-std=c99", "-ffreestanding", "-ffunction-sections", "-fdata-sections"),
-    *("-fstack-usage", "-w"),
-)
+SIZE_FLAGS = ("-Os", "-ffunction-sections", "-fdata-sections", "-w")
 # A classifier too large for its chip is still measured, so that the answer can say by how much.
 _LINK_FLAGS = ("-nostdlib", "-Wl,--gc-sections,-e,treegen_call,--noinhibit-exec")
+_PADDING = (".persistent", ".noinit", ".stack")  # sections that hold only alignment here
 
 
 class Size(NamedTuple):
@@ -32,33 +30,40 @@ class Size(NamedTuple):
         return f"{self.flash:,} bytes of flash, {self.ram:,} of static RAM, {self.stack:,} of stack"
 
 
+class Linker(NamedTuple):
+    compiler: tuple[str, ...]
+    dialect: tuple[str, ...] = ("-std=c99", "-ffreestanding")
+    libraries: tuple[str, ...] = ("-lgcc",)
+
+
 def measure(model: Model, chip: str, compiler: str | None = None) -> Size:
-    command = tuple(cross_compiler(chip, compiler))
     caller = render("c/caller.c", name=model.name, confidence=model.options.confidence)
-    full, empty = _linked(command, header(model) + caller), _empty(command)
+    return added_size(header(model) + caller, Linker(tuple(cross_compiler(chip, compiler))))
+
+
+def added_size(source: str, linker: Linker) -> Size:
+    """Of the function `treegen_call` in this source, beyond one that does nothing."""
+    full, empty = _linked(source, linker), _empty(linker)
     return Size(max(full.flash - empty.flash, 0), full.ram - empty.ram, full.stack)
 
 
 @cache
-def _empty(command: tuple[str, ...]) -> Size:
-    return _linked(command, render("c/caller.c", name=None))
+def _empty(linker: Linker) -> Size:
+    return _linked(render("c/caller.c", name=None), Linker(linker.compiler))
 
 
-def _linked(command: tuple[str, ...], source: str) -> Size:
+def _linked(source: str, linker: Linker) -> Size:
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+        folder, (compiler, dialect, libraries) = Path(scratch), linker
         (folder / "call.c").write_text(source, encoding="utf-8")
-        run([*command, *_FLAGS, "-c", "call.c"], folder)
-        run([*command, *_LINK_FLAGS, "call.o", "-lgcc", "-o", "call.elf"], folder)
-        stack = sum(
-            int(line.split("\t")[1]) for line in (folder / "call.su").read_text().splitlines()
-        )
+        run([*compiler, *SIZE_FLAGS, *dialect, "-fstack-usage", "-c", "call.c"], folder)
+        run([*compiler, *_LINK_FLAGS, "call.o", *libraries, "-o", "call.elf"], folder)
+        frames = (folder / "call.su").read_text().splitlines()
         flash = ram = 0
         with (folder / "call.elf").open("rb") as file:
             for section in ELFFile(file).iter_sections():
-                if section["sh_flags"] & SH_FLAGS.SHF_ALLOC:
-                    flash += section["sh_size"] * (section["sh_type"] != "SHT_NOBITS")
-                    is_padding = section.name in (".persistent", ".noinit", ".stack")
-                    if section["sh_flags"] & SH_FLAGS.SHF_WRITE and not is_padding:
-                        ram += section["sh_size"]
-        return Size(flash, ram, stack)
+                flags, size = section["sh_flags"], section["sh_size"]
+                if flags & SH_FLAGS.SHF_ALLOC:
+                    flash += size * (section["sh_type"] != "SHT_NOBITS")
+                    ram += size * bool(flags & SH_FLAGS.SHF_WRITE and section.name not in _PADDING)
+        return Size(flash, ram, sum(int(frame.split("\t")[1]) for frame in frames))

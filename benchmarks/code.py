@@ -1,0 +1,86 @@
+"""The generated code: its accuracy, flash and time, and how much of it changes with more rows."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from benchmarks import tables
+from benchmarks.chips import AVR, M0, Cost, cost
+from benchmarks.contenders import OURS, entries, headers_as_rows_arrive
+from benchmarks.report import print_table
+
+_COSTS = ["AVR flash", "AVR cycles", "M0+ flash", "M0+ instructions"]
+
+
+def compare(paths: list[Path], plot: Path | None) -> None:
+    records = pd.DataFrame(record for path in paths for record in _measured(path))
+    means = records.groupby(["table", "generator"], sort=False).mean()
+    print_table(
+        "Each table",
+        ["table", "generator", *means.columns],
+        ([*names, f"{row.iloc[0]:.2%}", *map(_whole, row[1:])] for names, row in means.iterrows()),
+    )
+    print_table(
+        "treegen against each peer", ["peer", "accuracy, in points", *_COSTS], _ratios(means)
+    )
+    if plot:
+        _draw(means).savefig(plot, dpi=110, metadata={"Software": None})
+
+
+def _measured(path: Path) -> Iterator[dict[str, object]]:
+    for split in tables.splits(path):
+        changed = {
+            name: _changed_lines(*pair) for name, pair in headers_as_rows_arrive(split).items()
+        }
+        for name, accuracy, program in entries(split):
+            avr, m0 = (cost(program, chip) or [np.nan] * len(Cost._fields) for chip in (AVR, M0))
+            yield {
+                "table": path.stem,
+                "generator": name,
+                "accuracy": accuracy,
+                **dict(zip(_COSTS, [avr[0], avr[2], m0[0], m0[2]], strict=True)),
+                "AVR RAM": avr[1],
+                "changed lines": changed.get(name, np.nan),
+            }
+
+
+def _changed_lines(before: str, after: str) -> int:
+    lines = list(difflib.unified_diff(before.splitlines(), after.splitlines(), n=0))[2:]
+    return sum(line[0] in "+-" for line in lines)
+
+
+def _whole(number: float) -> str:
+    return "-" if np.isnan(number) else f"{number:,.0f}"
+
+
+def _ratios(means: pd.DataFrame) -> Iterator[list[str]]:
+    """The mean difference in accuracy, and the geometric mean of each ratio of costs."""
+    ours = means.xs(OURS, level="generator")
+    for name in means.index.unique("generator").drop(OURS):
+        peer = means.xs(name, level="generator")
+        ratios = np.exp(np.log(ours[_COSTS] / peer[_COSTS]).mean())
+        lead = 100 * (ours["accuracy"] - peer["accuracy"]).mean()
+        yield [name, f"{lead:+.2f}", *("-" if np.isnan(each) else f"{each:.2f}" for each in ratios)]
+
+
+def _draw(means: pd.DataFrame) -> Figure:
+    names = means.index.unique("table")
+    height = -(-len(names) // 3)
+    figure = Figure(figsize=(9, 0.6 + 2.3 * height), layout="constrained")
+    for at, table in enumerate(names, 1):
+        axes = figure.add_subplot(height, 3, at, title=table, xscale="log", xlim=(20, 1e5))
+        for marker, (name, row) in zip("*osD^v", means.loc[table].iterrows(), strict=True):
+            size = 160 if name == OURS else 30
+            axes.scatter(row["M0+ flash"], 100 * row["accuracy"], size, marker=marker, label=name)
+        accuracies = 100 * means.loc[table, "accuracy"]
+        axes.set_ylim(accuracies.min() - 2, min(accuracies.max() + 2, 100.5))
+    figure.supxlabel("flash on a Cortex-M0+, in bytes")
+    figure.supylabel("accuracy on held-out rows, in %")
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=6)
+    return figure
