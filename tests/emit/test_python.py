@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.support.commands import build, run
@@ -20,6 +21,7 @@ def predict():
     return module()["predict"]
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize(
     ("cells", "answer"),
     [
@@ -30,6 +32,9 @@ def predict():
         ({"mode": " Run "}, "unsafe"),
         ({"heat": "75.5"}, "hot"),
         ({"heat": 75}, "hot"),
+        ({"heat": True, "mode": "RUN"}, "unsafe"),
+        ({"mode": pd.NA}, None),
+        ({"heat": 1e39}, None),
         ({"heat": np.float32(75.5)}, "hot"),
         *(({"heat": gap}, None) for gap in (None, math.nan, math.inf, "?", "", "NA", "-999", -999)),
     ],

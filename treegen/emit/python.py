@@ -1,24 +1,29 @@
-"""The Python back end: decides every name and literal of the module."""
+"""The Python back end: decides every name and literal of the module.
+
+For speed, the rules take cells as they come. One that is spelled in any other way meets a guard or
+raises TypeError before it can reach a leaf, and the rules then run again on a tidied row.
+"""
 
 from __future__ import annotations
 
-import keyword
 import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from treegen.emit import seal
 from treegen.emit.example import example
-from treegen.emit.layout import Call, If, Read, Refuse, side_of_cut, statements
+from treegen.emit.layout import Call, If, Read, Refuse, statements
+from treegen.emit.python_conditions import (
+    Conditions,
+    literal,
+    lowest_double,
+    spellings,
+    table_name,
+    variable,
+)
 from treegen.model.keys import (
-    INVALID,
     LARGEST_FLOAT,
     MISSING,
-    PRESENT,
-    Keys,
-    float_key,
-    float_value,
-    short_float,
 )
 from treegen.model.model import Model
 from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT, YES_NO, Column
@@ -32,11 +37,15 @@ class Line(NamedTuple):
     indent: str
     kind: str  # "read", "if" or "return"
     text: str
-    values: tuple[str, ...] = ()  # the set that an "if" names, or the arguments of a "read"
+    values: tuple[str, ...] = ()  # of an "if": the set that follows its text
 
 
-class Values(NamedTuple):
-    name: str
+class Reader(NamedTuple):
+    """How one column's cells are tidied."""
+
+    column: str
+    function: str
+    table: str
     values: list[str]
 
 
@@ -44,6 +53,8 @@ def module(model: Model) -> str:
     columns = [model.schema.columns[at] for at in model.columns_read]
     functions = _functions(model.root)
     markers = [*MISSING_TEXT, *(text.strip() for text in model.options.missing)]
+    marker_numbers = [repr(number) for number in _numbers_among(markers)]
+    conditions = Conditions(has_markers=bool(marker_numbers))
     cells, answer = example(model)
     shown = ", ".join(f"{literal(c.name)}: {literal(_cell(c, key))}" for c, key in cells)
     text = render(
@@ -57,30 +68,24 @@ def module(model: Model) -> str:
         no_answer=_no_answer(model),
         classes=[literal(v.label) for v in sorted(model.schema.label.values, key=lambda v: v.code)],
         kinds={"code" if column.has_own_codes else column.kind for column in columns},
-        tables=[_values(column) for column in columns if column.kind == "category"],
+        readers=[_reader(column) for column in columns],
         missing=[literal(marker) for marker in markers],
         missing_numbers=[
             literal(word)
-            for word in (*MISSING_NUMBERS, "<na>")
+            for word in MISSING_NUMBERS
             if not word.endswith(("inf", "infinity", "nan"))
         ],
-        marker_numbers=[repr(number) for number in _numbers_among(markers)],
+        marker_numbers=marker_numbers,
         no=[literal(word) for word, key in YES_NO.items() if not key],
         yes=[literal(word) for word, key in YES_NO.items() if key],
-        largest=repr(math.nextafter(_lowest_double(LARGEST_FLOAT + 1), 0)),
+        largest=repr(math.nextafter(lowest_double(LARGEST_FLOAT + 1), 0)),
         confidence=model.options.confidence,
         functions=[
-            (name, list(_lines(model, root, functions))) for root, name in functions.items()
+            (name, list(_lines(model, root, functions, conditions)))
+            for root, name in functions.items()
         ],
     )
     return seal.sealed(text)
-
-
-def literal(value: object) -> str:
-    if not isinstance(value, str):
-        return repr(value)
-    escaped = value.replace("\\", "\\\\").replace('"', '\\"')
-    return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in escaped) + '"'
 
 
 def _numbers_among(texts: Iterable[str]) -> Iterator[float]:
@@ -103,97 +108,45 @@ def _functions(root: Node) -> dict[Node, str]:
         return 1 + len(below)
 
     fold(root, size)
-    return {root: ""} | {node: f"_part_{number}" for number, node in enumerate(reversed(parts), 1)}
-
-
-def _variable(column: Column) -> str:
-    taken = keyword.iskeyword(column.field) or column.field in ("row", "l")
-    return column.field + "_" * taken
+    return {root: "_rules"} | {
+        node: f"_part_{number}" for number, node in enumerate(reversed(parts), 1)
+    }
 
 
 def _cell(column: Column, key: int) -> object:
     return bool(key) if column.kind == "bool" and key != MISSING else column.cell(key)
 
 
-def _values(column: Column) -> Values:
-    return Values(f"_{column.stem}_VALUES", [literal(value.label) for value in column.values])
+def _reader(column: Column) -> Reader:
+    functions = {"category": "_code" if column.has_own_codes else "_category", "bool": "_yes_no"}
+    values = spellings(column, column.known) if column.kind == "category" else []
+    function = functions.get(column.kind, "_number")
+    return Reader(literal(column.name), function, table_name(column), values)
 
 
 def _no_answer(model: Model) -> str:
     return "None" if model.fallback is None else literal(model.schema.classes[model.fallback])
 
 
-def _lines(model: Model, root: Node, functions: dict[Node, str]) -> Iterator[Line]:
+def _lines(
+    model: Model, root: Node, functions: dict[Node, str], conditions: Conditions
+) -> Iterator[Line]:
     columns = model.schema.columns
-
-    def answer(text: str, confidence: int) -> str:
-        return f"{text}, {confidence}" if model.options.confidence else text
-
     for nesting, statement in statements(root, model.schema, functions):
         indent = "    " * (nesting + 1)
         match statement:
             case Leaf(label=label, confidence=confidence):
-                yield Line(
-                    indent, "return", answer(literal(model.schema.classes[label]), confidence)
-                )
+                answer = literal(model.schema.classes[label])
+                yield Line(indent, "return", answer + f", {confidence}" * model.options.confidence)
             case Call(name):
                 yield Line(indent, "return", f"{name}(row)")
-            case Read(column):
-                yield Line(indent, "read", *_reading(columns[column]))
-            case If(column, keys, possible):
-                yield Line(indent, "if", *_condition(columns[column], keys, possible))
-            case Refuse(column, allowed, possible):
-                refused = _condition(columns[column], possible - allowed, possible, guard=True)
-                yield Line(indent, "if", *refused)
-                yield Line(indent + "    ", "return", answer(_no_answer(model), 0))
-
-
-def _reading(column: Column) -> tuple[str, tuple[str, ...]]:
-    cell = f"row[{literal(column.name)}]"
-    if column.kind == "category":
-        reader = "_code" if column.has_own_codes else "_category"
-        return f"{_variable(column)} = {reader}", (cell, f"_{column.stem}_VALUES")
-    return f"{_variable(column)} = {'_yes_no' if column.kind == 'bool' else '_number'}", (cell,)
-
-
-def _condition(
-    column: Column, keys: Keys, possible: Keys, guard: bool = False
-) -> tuple[str, tuple[str, ...]]:
-    name = _variable(column)
-    if column.is_number:
-        return _number_condition(name, column, keys, possible), ()
-    negated = INVALID in keys and not (guard and keys.size <= (possible - keys).size + 1)
-    named = possible - keys if negated else keys
-    values = [literal(_cell(column, key)) for key in named & PRESENT]
-    values += ["None"] * (MISSING in named) + ["_UNSEEN"] * (INVALID in named)
-    if len(values) > 1:
-        return f"{name} {'not in' if negated else 'in'}", tuple(values)
-    if column.kind == "bool" or values[0] in ("None", "_UNSEEN"):
-        return f"{name} {'is not' if negated else 'is'} {values[0]}", ()
-    return f"{name} {'!=' if negated else '=='} {values[0]}", ()
-
-
-def _number_condition(name: str, column: Column, keys: Keys, possible: Keys) -> str:
-    present, takes_missing = keys & PRESENT, MISSING in keys
-    gap = f"{name} is None" if takes_missing else f"{name} is not None"
-    if not present or present == possible & PRESENT:
-        return gap
-    is_lower, cut = side_of_cut(present, possible)
-    term = f"{name} {'<' if is_lower else '>='} {cut if column.kind == 'int' else _threshold(cut)}"
-    return f"{gap} {'or' if takes_missing else 'and'} {term}" if MISSING in possible else term
-
-
-def _lowest_double(key: int) -> float:
-    """The least double that rounds to the float32 with this key, or above it."""
-    upper = float_value(key) if key <= LARGEST_FLOAT else 2.0**128
-    middle = (float_value(key - 1) + upper) / 2
-    return math.nextafter(middle, math.inf) if float_key(middle) == key - 1 else middle
-
-
-def _threshold(key: int) -> str:
-    """The C header's number, less the sliver of doubles that round up to it as float32."""
-    shown, bound = short_float(key), _lowest_double(key)
-    if shown == bound:
-        return repr(shown)
-    slivers = (float(f"{shown - bound:.{digits}e}") for digits in range(17))
-    return f"{shown!r} - {next(each for each in slivers if shown - each == bound)!r}"
+            case Read(at):
+                cell = f"row[{literal(columns[at].name)}]"
+                yield Line(indent, "read", f"{variable(columns[at])} = {cell}")
+            case If(at, keys, possible):
+                yield Line(indent, "if", *conditions.holds(columns[at], keys, possible))
+            case Refuse(at, allowed, possible):
+                yield Line(
+                    indent, "if", *conditions.holds(columns[at], possible - allowed, possible)
+                )
+                yield Line(indent + "    ", "return", "None")
