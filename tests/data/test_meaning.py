@@ -3,7 +3,7 @@ import random
 import pytest
 
 from tests.support.commands import build, refused, report, treegen
-from tests.support.generated import model_file
+from tests.support.generated import model_file, module
 from tests.support.tables import columns, machines, write
 
 
@@ -39,6 +39,13 @@ def test_spellings_that_differ_in_case_are_one_value_and_it_says_so():
     column, built = column_of(["Red", "red", "red", "blue"])
     assert column == ("category", ["blue", "red"], False)
     assert "red = Red" in built["notes"][0]
+
+
+def test_an_accent_is_the_same_however_it_is_encoded():
+    rows = write(columns(x=["café", "café", "cafe\u0301", "tea"], label=["hot"] * 3 + ["cold"]))
+    build()
+    assert len(model_file()["columns"][0]["values"]) == 2
+    assert list(map(module()["predict"], rows)) == ["hot"] * 3 + ["cold"]
 
 
 @pytest.mark.parametrize(

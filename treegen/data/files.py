@@ -120,8 +120,13 @@ def _utf8(raw: bytes, origin: str, encoding: str | None) -> bytes:
             "encoding with --encoding."
         ) from None
     head = text[:4096]
-    if b"\0" in head or len(_CONTROL_BYTES.findall(head)) > 4 + len(head) // 20:
+    if len(_CONTROL_BYTES.findall(head)) > 4 + len(head) // 20:
         raise binary
+    if (at := text.find(b"\0")) >= 0:  # as a logger leaves them when it loses power
+        line = text.count(b"\n", 0, at) + 1
+        raise InputError(
+            f"{origin}, line {line}: a NUL byte. Remove it, or if this is a binary file, use CSV."
+        )
     return text.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
 
 

@@ -118,7 +118,8 @@ def _branches(
     column = model.schema.columns[split.column]
     possible = possible_keys(region, split.column, model.schema)
     below: list[tuple[Node | None, Region, Box]] = []
-    for keys, child in split.branches[:_MOST_BRANCHES]:
+    branches = split.sides if column.is_number else split.branches
+    for keys, child in branches[:_MOST_BRANCHES]:
         reaching = keys & possible
         words = value_words(column, keys if column.is_number else reaching or keys)
         if MISSING in keys and MISSING not in possible and len(words) > 1:

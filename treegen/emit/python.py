@@ -7,6 +7,7 @@ raises TypeError before it can reach a leaf, and the rules then run again on a t
 from __future__ import annotations
 
 import math
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -69,6 +70,7 @@ def module(model: Model) -> str:
         classes=[literal(v.label) for v in sorted(model.schema.label.values, key=lambda v: v.code)],
         kinds={"code" if column.has_own_codes else column.kind for column in columns},
         readers=[_reader(column) for column in columns],
+        accented=dict(_other_accents(columns)),
         missing=[literal(marker) for marker in markers],
         missing_numbers=[
             literal(word)
@@ -86,6 +88,14 @@ def module(model: Model) -> str:
         ],
     )
     return seal.sealed(text)
+
+
+def _other_accents(columns: list[Column]) -> Iterator[tuple[str, str]]:
+    """The module cannot import unicodedata, so it lists the other way to encode each value."""
+    for text in (str(value.label) for column in columns for value in column.values):
+        for form in ("NFC", "NFD"):
+            if (other := unicodedata.normalize(form, text)) != text:
+                yield ascii(other), literal(text)
 
 
 def _numbers_among(texts: Iterable[str]) -> Iterator[float]:

@@ -43,15 +43,10 @@ def _frozen(graph: Graph, draft: Draft, region: Region) -> Recursive[tuple[Node,
     if isinstance(first, Leaf) and isinstance(second, Leaf) and first.label == second.label:
         return new_leaf(first.label, draft.place.counts.tolist()), 1
     if isinstance(draft.old, Split):
-        swap = old_sides(draft.old)[0] is not draft.old.branches[0]
+        swap = draft.old.sides[0] is not draft.old.branches[0]
     else:  # the code nests the first branch and runs on into the second, so the small one leads
         swap = (leaves[1], sum(second.counts)) < (leaves[0], sum(first.counts))
     return new_split(at, branches[::-1] if swap else branches), sum(leaves)
-
-
-def old_sides(split: Split) -> list[Branch]:
-    """A model's two branches as the learner's left and right."""
-    return sorted(split.branches, key=lambda branch: (branch.keys & PRESENT).spans)
 
 
 def _leaf(draft: Draft) -> Leaf:
@@ -77,7 +72,7 @@ def _branch_keys(graph: Graph, draft: Draft, question: Question, possible: Keys)
         return sets
     unseen = possible - Keys.union(sets)
     if isinstance(draft.old, Split):
-        sets = [s | (unseen & old.keys) for s, old in zip(sets, old_sides(draft.old), strict=True)]
+        sets = [s | (unseen & old.keys) for s, old in zip(sets, draft.old.sides, strict=True)]
         unseen -= draft.old.answered
     weights = graph.objective.weights
     sizes = [

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.learn.freeze import old_sides
 from treegen.learn.graph import Draft, Graph, best_tree
 from treegen.learn.objective import NO_PRICE
 from treegen.learn.question import Question
@@ -68,7 +67,7 @@ def _replayed(graph: Graph, old: Node, fee: float) -> Draft:
         if isinstance(draft.old, Split):
             question = _adjusted(graph, draft.old, draft.place.rows, fee)
             (draft.option,) = graph.ask([(draft.place, question)])
-            sides = zip(draft.option.parts, old_sides(draft.old), strict=True)
+            sides = zip(draft.option.parts, draft.old.sides, strict=True)
             draft.parts = [Draft(part, old=branch.node) for part, branch in sides]
             if min(len(part.rows) for part in draft.option.parts) < graph.options.min_rows:
                 del draft.place.options[question]  # it may be kept, but never chosen anew
@@ -78,7 +77,7 @@ def _replayed(graph: Graph, old: Node, fee: float) -> Draft:
 def _adjusted(graph: Graph, split: Split, rows: Ints, fee: float) -> Question:
     feature = graph.matrix.feature_of[split.column]
     _, column, keys = graph.matrix.features[feature]
-    left, right = old_sides(split)
+    left, right = split.sides
     levels = graph.matrix.levels_of(feature, rows)
     saved_on_right = _losses(graph, left.node, rows) - _losses(graph, right.node, rows)
     pull = np.bincount(levels, saved_on_right, minlength=len(keys)).round(9)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -43,7 +44,7 @@ MISSING_NUMBERS = (
 
 def folded(value: Label) -> str:
     """Spellings that differ only in case are one value; codes of one or two letters are not."""
-    text = str(value)
+    text = unicodedata.normalize("NFC", str(value))  # an accent may be a character of its own
     return text.lower() if len(text) > 2 else text
 
 

@@ -50,6 +50,11 @@ class Split:
         starts = [span.low for keys, _ in self.branches for span in (keys & PRESENT).spans]
         return max(starts) if len(starts) > 1 else None
 
+    @property
+    def sides(self) -> tuple[Branch, ...]:
+        """The branches from the lowest keys to the highest."""
+        return tuple(sorted(self.branches, key=lambda branch: (branch.keys & PRESENT).spans))
+
     def with_nodes(self, nodes: Sequence[Node]) -> Split:
         branches = (Branch(b.keys, node) for b, node in zip(self.branches, nodes, strict=True))
         return replace(self, branches=tuple(branches))
