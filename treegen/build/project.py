@@ -58,7 +58,6 @@ def build(request: Request, progress: Progress) -> Built:
         _refuse_orphans(outputs)
     _refuse_inputs([outputs.model, *outputs.generated], [*request.data, *request.test])
     replaced = claim([outputs.model, *outputs.generated], request.force)
-    progress(STAGES[0])
     job = _job(request, name, options, old, progress)
     progress(STAGES[2])
     same = None if request.fresh else job.unchanged()
@@ -84,7 +83,6 @@ def check(request: Request, progress: Progress) -> list[Path]:
         raise InputError("--check trains nothing, so it cannot go with --fresh or --reset.")
     name, old, options, _ = _start(request)
     outputs = Outputs(request.out, name, options.lang, None)
-    progress(STAGES[0])
     model = _job(request, name, options, old, progress).unchanged()
     if old is None:
         raise CheckFailed(f"There is no {printable(outputs.model)}. Build without --check.")

@@ -9,7 +9,7 @@ import typer
 
 from treegen.cli import options as shared
 from treegen.cli.options import given
-from treegen.cli.terminal import say, say_json, styled
+from treegen.cli.terminal import progress, say, say_json, styled
 from treegen.errors import InputError
 from treegen.text import counted
 
@@ -63,7 +63,8 @@ def diff(
         from treegen.review.effect import add_effects
 
         reading = given(header=header, sep=sep, decimal=decimal, encoding=encoding)
-        add_effects(difference, read_for(after, data, reading, labelled=True))
+        with progress(["counting the rows"]):
+            add_effects(difference, read_for(after, data, reading, labelled=True))
     if json:
         say_json(difference.as_json())
     elif markdown:

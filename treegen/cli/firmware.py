@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from treegen.cli import options as shared
-from treegen.cli.terminal import note, say, say_json
+from treegen.cli.terminal import note, progress, say, say_json
 from treegen.errors import CheckFailed, InputError
 from treegen.text import counted, printable
 
@@ -34,7 +34,8 @@ def verify(
     from treegen.model.load import load
 
     model = load(model_file)
-    verdicts = mcu.verify(model, model_file.parent, compiler)
+    with progress(["verifying"]):
+        verdicts = mcu.verify(model, model_file.parent, compiler)
     wrong = [verdict for verdict in verdicts if verdict.problem]
     if self_test and not wrong:
         path = model_file.with_name(model.name + SELF_TEST)
@@ -75,7 +76,8 @@ def size(
     model = load(model_file)
     if (chip := mcu or model.options.mcu) is None:
         raise InputError("Name the chip with --mcu, such as --mcu atmega328p.")
-    measured = measure(model, chip, compiler)
+    with progress(["compiling"]):
+        measured = measure(model, chip, compiler)
     if json:
         say_json({"mcu": chip, **measured._asdict()})
     else:

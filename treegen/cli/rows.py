@@ -40,7 +40,6 @@ def predict(
 
     model = load(model_file)
     with progress(_STAGES) as report:
-        report("reading")
         rows = read_for(
             model, data, given(header=header, sep=sep, decimal=decimal, encoding=encoding), False
         )
@@ -86,7 +85,6 @@ def evaluate(
 
     model = load(model_file)
     with progress(_STAGES) as report:
-        report("reading")
         rows = read_for(
             model, data, given(header=header, sep=sep, decimal=decimal, encoding=encoding), True
         )

@@ -57,7 +57,7 @@ def table(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
 
 @contextlib.contextmanager
 def progress(stages: Sequence[str], wanted: bool = True) -> Iterator[Callable[[str], None]]:
-    """A bar through the stages on a terminal, and nothing in a log."""
+    """A bar through the stages on a terminal, and nothing in a log. It starts at the first."""
     if not (wanted and sys.stderr.isatty()):
         yield lambda _: None
         return
@@ -68,5 +68,5 @@ def progress(stages: Sequence[str], wanted: bool = True) -> Iterator[Callable[[s
     with Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
     ) as bar:
-        task = bar.add_task("", total=len(stages))
+        task = bar.add_task(stages[0], total=len(stages) if stages[1:] else None)
         yield lambda stage: bar.update(task, description=stage, completed=stages.index(stage))

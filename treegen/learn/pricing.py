@@ -13,6 +13,7 @@ from treegen.model.route import Floats, Ints
 _FACTORS = np.array([0.35, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8])  # on the first guess of the price
 _FOLDS = 5
 _ENOUGH = 3_000  # held-out rows
+_MOST_ROUNDS = 3  # of all the folds, dealt out anew for a table too small to give enough in one
 _MOST_WORK = 40_000_000  # of one tree, past which validating takes too long
 _LARGE_FACTOR = 0.5  # for such a table, in which luck counts for less
 _PLAIN = 50  # rows to a leaf, from which a tree without mistakes is no accident
@@ -33,7 +34,7 @@ def grow_and_price(graph: Graph, thorough: bool) -> float:
     if graph.cost_of_one_tree > _MOST_WORK:
         price *= _LARGE_FACTOR
     else:
-        price *= _validated_factor(graph, price, _FOLDS if thorough else 2)
+        price *= _validated_factor(graph, price, _MOST_ROUNDS * _FOLDS if thorough else 2)
     graph.grow([graph.root], price)
     graph.solve(price)
     graph.cost_of_one_tree = graph.splitter.work
@@ -58,7 +59,10 @@ def _validated_factor(graph: Graph, price: float, most_folds: int) -> float:
     Taking just the best would let luck swing the size of the tree from one build to the next.
     """
     folds = min(math.ceil(_FOLDS * _ENOUGH / len(graph.root.rows)), most_folds)
-    mistakes, log_sizes = _trials(graph, price, folds)
+    rounds = max(folds // _FOLDS, 1)
+    folds = min(folds, _FOLDS)
+    trials = [_trials(graph, price, folds, turn) for turn in range(rounds)]
+    mistakes, log_sizes = np.mean(trials, axis=0)
     error = math.sqrt(mistakes.min() + 1)
     for_size = _SIZE_LUCK * error + _SIZE_SHARE * graph.root.loss * folds / _FOLDS
     if graph.options.max_flash is not None:  # the budget speaks for size
@@ -68,10 +72,11 @@ def _validated_factor(graph: Graph, price: float, most_folds: int) -> float:
     return round(math.exp(np.average(np.log(_FACTORS), weights=weights)), 3)
 
 
-def _trials(graph: Graph, price: float, folds: int) -> tuple[Floats, Floats]:
+def _trials(graph: Graph, price: float, folds: int, turn: int) -> tuple[Floats, Floats]:
     """At each factor: the mistakes on held-out rows, and the mean logarithm of the trees' sizes."""
     rows = graph.root.rows
-    fold_of = np.arange(len(rows)) % _FOLDS
+    lap, place = np.divmod(np.arange(len(rows)), _FOLDS)
+    fold_of = (place + turn * lap) % _FOLDS
     trial = Graph(graph.matrix, graph.options, rows)  # all folds grow side by side in one graph
     roots = [trial.new_root(rows[fold_of != at]) for at in range(folds)]
     trial.grow(roots, price * _FACTORS[0])
