@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import treegen
-from tests.support.commands import ROOT, build, lacking, run
+from tests.support.commands import ROOT, build, lacking, need, run
 from tests.support.generated import STRICT, answers, with_edge_cases
 from tests.support.tables import AWKWARD_TEXTS, columns, machines, write
 
@@ -53,6 +53,8 @@ def caller(headers, before=""):
 @pytest.mark.parametrize("dialect", ["c -std=c99", "c -std=c11", "c++ -std=c++11"])
 @pytest.mark.parametrize("compiler", [("gcc",), ("clang",), AVR, M0, RV32], ids=lambda c: c[0])
 def test_no_compiler_warns(headers, compiler, dialect):
+    if compiler == ("gcc",) and "c++" in dialect:
+        need("g++")
     done = run(*compiler, *STRICT, "-Os", "-x", *dialect.split(), "-c", caller(headers))
     assert not done.stderr
 

@@ -18,7 +18,12 @@ PAGES = [
     "examples/README.md",
     *(f"docs/{p.name}" for p in sorted(ROOT.glob("docs/*.md"))),
 ]
-TOOLS = {"cmake": "arm-none-eabi-gcc", "atmega": "avr-gcc", "qemu": "qemu-system-arm", "gcc": "gcc"}
+TOOLS = {
+    "cmake": ["cmake", "make", "arm-none-eabi-gcc", "qemu-system-arm"],
+    "atmega": ["avr-gcc"],
+    "gcc": ["gcc"],
+    "verify": ["gcc"],
+}
 
 
 def text(page):
@@ -44,8 +49,8 @@ def test_commands(page, clone):
     environment = os.environ | {"PATH": path, "GIT_CONFIG_GLOBAL": os.devnull, "PYTHONUTF8": "1"}
     for step in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
         command, *shown = step.splitlines()
-        for word in (word for word in TOOLS if word in command):
-            need(TOOLS[word])
+        for tool in (tool for word in TOOLS if word in command for tool in TOOLS[word]):
+            need(tool)
         done = run("bash", "-c", command, env=environment)
         assert set(shown) - {"..."} <= set((done.stdout + done.stderr).splitlines()), command
 

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from treegen.model.keys import ONLY_INVALID, PRESENT, Keys
 from treegen.model.model import Model
+from treegen.model.route import route_table
 from treegen.model.schema import INTEGER_TYPES, Column
-from treegen.model.tree import Node, Split, endings
+from treegen.model.tree import Node, endings
 
 _MOST_VALUES = 64  # of one category in one region; beyond that, the ends of its runs
 
@@ -19,17 +22,21 @@ class Probe(NamedTuple):
 
 
 def probes(model: Model) -> list[Probe]:
-    columns, found = model.schema.columns, {}
+    inputs = list({tuple(keys.values()): keys for keys in _inputs(model)}.values())
+    table = {at: np.array([keys[at] for keys in inputs]) for at in model.columns_read}
+    ends = {
+        at: node for node, some in route_table(model, len(inputs), table) for at in some.tolist()
+    }
+    return [Probe(keys, ends[at]) for at, keys in enumerate(inputs)]
+
+
+def _inputs(model: Model) -> Iterator[dict[int, int]]:
+    columns = model.schema.columns
     usual = {at: _inside(columns[at], columns[at].present) for at in model.columns_read}
-    for region, ending in endings(model.root, model.schema, {}):
-        base = usual | {at: _inside(columns[at], keys) for at, keys in region.items()}
-        found[tuple(base.values())] = Probe(base, ending)
-        for at, inside in region.items():
-            for key in _edges(columns[at], inside):
-                keys = base | {at: key}
-                reached = ending if key in inside else _ending(model.root, keys)
-                found[tuple(keys.values())] = Probe(keys, reached)
-    return list(found.values())
+    for region, _ in endings(model.root, model.schema, {}):
+        yield (base := usual | {at: _inside(columns[at], keys) for at, keys in region.items()})
+        for at, keys in region.items():
+            yield from (base | {at: key} for key in _edges(columns[at], keys))
 
 
 def holdable(column: Column) -> Keys:
@@ -56,13 +63,3 @@ def _edges(column: Column, keys: Keys) -> Iterator[int]:
         yield from (key for key in (low - 1, low, high, high + 1) if key in column.present)
     if column.is_number and 0 in keys:
         yield 0
-
-
-def _ending(node: Node, keys: dict[int, int]) -> Node:
-    while isinstance(node, Split):
-        key = keys[node.column]
-        following = next((child for each, child in node.branches if key in each), None)
-        if following is None:
-            break
-        node = following
-    return node
