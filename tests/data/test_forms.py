@@ -87,6 +87,12 @@ def test_encodings(encoding, words):
     assert outcome() == clean(grid)
 
 
+def test_one_accent_at_the_end_of_a_long_file():
+    last = ["1.5", "2", "idle", "no", "arrêté"]
+    Path("t.csv").write_bytes(text(GRID + GRID[1:] * 300 + [last]).encode("cp1252"))
+    assert "arrêté" in build()["classes"]
+
+
 def test_a_workbook_with_a_title():
     book = openpyxl.Workbook()
     for row in (["Machine log"], [], GRID[0], *(list(row.values()) for row in ROWS)):

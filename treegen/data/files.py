@@ -34,6 +34,7 @@ _ENCODINGS = (
 )
 _ARFF = re.compile(rb"\s*(?:%[^\r\n]*+\s*)*+@relation\b", re.IGNORECASE)
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_ASCII_SAMPLE = 1 << 16
 _BLOCK = 1 << 24
 
 
@@ -102,13 +103,14 @@ def _gunzipped(raw: bytes, origin: str) -> bytes:
 
 def _utf8(raw: bytes, origin: str, encoding: str | None) -> bytes:
     binary = InputError(f"{origin} is a binary file, not a table. Save it as CSV.")
+    is_ascii = raw.isascii()
     if encoding is None:
+        enough = _ASCII_SAMPLE if is_ascii else len(raw) + 1  # the only accent may come last
         encoding = chardet.detect(
-            raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS, prefer_superset=False
+            raw, max_bytes=enough, include_encodings=_ENCODINGS, prefer_superset=False
         )["encoding"]  # None for binary data, and for a short file with one escape character
     try:
-        is_ready = encoding == "ascii" and raw.isascii()
-        text = raw if is_ready else raw.decode(encoding or "utf-8").encode()
+        text = raw if is_ascii and encoding == "ascii" else raw.decode(encoding or "utf-8").encode()
     except LookupError:
         raise InputError(f"--encoding: there is no text encoding {quoted(encoding)}.") from None
     except UnicodeError as error:
