@@ -93,6 +93,13 @@ def test_one_accent_at_the_end_of_a_long_file():
     assert "arrêté" in build()["classes"]
 
 
+def test_a_file_that_is_parsed_in_several_passes(monkeypatch):
+    expected = clean()
+    monkeypatch.setattr("treegen.data.delimited._PASS", 500)
+    write(text())
+    assert outcome() == expected
+
+
 def test_a_workbook_with_a_title():
     book = openpyxl.Workbook()
     for row in (["Machine log"], [], GRID[0], *(list(row.values()) for row in ROWS)):

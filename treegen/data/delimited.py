@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import math
 import re
 from dataclasses import replace
 from itertools import islice
@@ -26,6 +27,7 @@ from treegen.parallel import mapped
 from treegen.text import counted, quoted
 
 _BLOCK = 1 << 24  # Arrow parses blocks side by side, and a row must fit in one
+_PASS = 400_000_000  # bytes; to save memory, a larger file is parsed some columns at a time
 
 
 def read_delimited(text: bytes, origin: str, options: Options, expected: Expected) -> Table:
@@ -85,22 +87,28 @@ def _spans_lines(text: bytes, start: int, columns: list[Cells]) -> bool:
 
 def _parse(buffer: pa.Buffer, sep: str, width: int, has_quotes: bool) -> list[Cells]:
     names = [str(at) for at in range(width)]
-    columns = pyarrow.csv.read_csv(
-        pa.BufferReader(buffer),
-        pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK),
-        pyarrow.csv.ParseOptions(
-            delimiter=sep, newlines_in_values=has_quotes, ignore_empty_lines=False
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), check_utf8=False
-        ),
-    ).columns
+    reading = pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK)
+    parsing = pyarrow.csv.ParseOptions(
+        delimiter=sep, newlines_in_values=has_quotes, ignore_empty_lines=False
+    )
+    step = math.ceil(width / (1 + len(buffer) // _PASS))
+    found = []
+    for some in (names[start : start + step] for start in range(0, width, step)):
+        types = dict.fromkeys(some, pa.string())
+        wanted = pyarrow.csv.ConvertOptions(
+            column_types=types, include_columns=some, check_utf8=False
+        )
+        texts = pyarrow.csv.read_csv(pa.BufferReader(buffer), reading, parsing, wanted).columns
+        found += _indexed(texts)
+    return found
 
-    def encoded(at: int) -> Cells:
-        column, columns[at] = columns[at], None  # frees the text as soon as it is indexed
+
+def _indexed(texts: list[pa.ChunkedArray]) -> list[Cells]:
+    def indexed(at: int) -> Cells:
+        column, texts[at] = texts[at], None  # frees the text as soon as it is indexed
         return Cells.of(column)
 
-    return mapped(encoded, range(width), width * len(columns[0]))
+    return mapped(indexed, range(len(texts)), len(texts) * len(texts[0]))
 
 
 def _evened(body: bytes, layout: Layout, origin: str) -> tuple[bytes, int, Ints]:
