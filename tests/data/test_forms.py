@@ -19,8 +19,8 @@ GRID = [list(ROWS[0]), *([str(cell) for cell in row.values()] for row in ROWS)]
 
 def text(grid=GRID, sep=",", end="\n", **more):
     file = io.StringIO()
-    csv.writer(file, delimiter=sep, lineterminator=end, **more).writerows(grid)
-    return file.getvalue()
+    csv.writer(file, delimiter=sep, lineterminator="\n", **more).writerows(grid)
+    return file.getvalue().replace("\n", end)
 
 
 def outcome(*words):
