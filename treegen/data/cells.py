@@ -50,6 +50,8 @@ class Cells:
     def of(cls, column: pa.ChunkedArray) -> Cells:
         if pa.types.is_floating(column.type):
             column = column.cast(pa.float64())
+        elif pa.types.is_null(column.type):  # which older releases of Arrow cannot index
+            column = column.cast(pa.string())
         if not pa.types.is_dictionary(column.type):
             column = column.dictionary_encode()
         encoded = column.combine_chunks()
