@@ -12,6 +12,7 @@ from tests.support.commands import build, report, scratch
 from tests.support.commands import treegen as cli
 from tests.support.generated import model_file
 from tests.support.tables import AWKWARD_TEXTS, columns, machines, read, write
+from treegen.review import diff
 from treegen.review.diff import compare
 
 VALUES = {"n": [1, 2, 3], "x": [0.5, 1.5], "c": ["red", "blue", "pink"], "b": ["yes", "no"]}
@@ -76,6 +77,17 @@ def test_pieces_of_one_change_are_merged():
     )
     changes = report("diff", "old.json", "new.json", "--exit-code", status=1)["changes"]
     assert [c["when"] for c in changes if c["old"] == "low"] == ["y is not missing and x < 5"]
+
+
+def test_many_values_are_joined_in_one_step(monkeypatch):
+    values, sizes, joined = [f"v{at:03}" for at in range(400)], [], diff._joined
+    monkeypatch.setattr(
+        diff, "_joined", lambda some, *rest: sizes.append(len(some)) or joined(some, *rest)
+    )
+    old = treegen.from_dict({"z": {value: "ab"[at % 2] for at, value in enumerate(values)}})
+    new = treegen.from_dict({"z": {tuple(values): "c"}})
+    assert [change.old for change in compare(old.model, new.model).changes] == ["a", "b"]
+    assert sizes == [200, 200]
 
 
 def test_a_retraining_is_told_in_words_and_rows(mushrooms):

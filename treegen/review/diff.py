@@ -90,30 +90,42 @@ def compare(old: Model, new: Model) -> Difference:
 
 def _merged(changes: list[Change], schema: Schema) -> list[Change]:
     """Joins regions that differ in one column only, until none do. They stay disjoint."""
-    waiting = changes[::-1]
-    kept: dict[Change, None] = {}  # a set that keeps its order
-    by_rest: dict[tuple[int, int], Change] = {}  # by a column, and a hash of all the others
-    while waiting:
-        change = waiting.pop()
-        hashes = {at: hash((at, keys.spans)) for at, keys in change.region.items()}
-        whole = sum(hashes.values())
-        for at, part in hashes.items():
-            other = by_rest.get((at, whole - part))
-            if other and other in kept and other.region | {at: change.region[at]} == change.region:
-                del kept[other]
-                waiting.append(_joined(other, change, at, schema))
-                break
-            by_rest[at, whole - part] = change
-        else:
-            kept[change] = None
+    # A column and a hash of all the others lead to the changes that may be joined along it.
+    alike: dict[tuple[int, int], list[Change]] = defaultdict(list)
+    kept = dict.fromkeys(changes)  # a set that keeps its order
+    while changes:
+        touched = {}
+        for change in changes:
+            # A region's hash is the sum of its parts', so leaving one part out is a subtraction.
+            parts = {at: hash((at, keys.spans)) for at, keys in change.region.items()}
+            whole = sum(parts.values())
+            for at, part in parts.items():
+                group = alike[at, whole - part]
+                group.append(change)
+                if len(group) > 1:
+                    touched[at, whole - part] = group
+        changes = []
+        for (at, _), group in touched.items():
+            # A whole group at once: one by one, thousands of values would take quadratic time.
+            if len(same := _differing_only_at(at, [each for each in group if each in kept])) > 1:
+                for each in same:
+                    del kept[each]
+                changes.append(_joined(same, at, schema))
+        kept |= dict.fromkeys(changes)
     return list(kept)
 
 
-def _joined(first: Change, second: Change, at: int, schema: Schema) -> Change:
-    region = first.region | {at: first.region[at] | second.region[at]}
+def _differing_only_at(at: int, changes: list[Change]) -> list[Change]:
+    """Those that are like the first in every other column, and not just by their hash."""
+    return [c for c in changes if changes[0].region | {at: c.region[at]} == c.region]
+
+
+def _joined(changes: list[Change], at: int, schema: Schema) -> Change:
+    first = changes[0]
+    region = first.region | {at: Keys.union(change.region[at] for change in changes)}
     if region[at] == schema.columns[at].domain:
         del region[at]
-    return Change(first.old, first.new, region, first.endings + second.endings)
+    return Change(first.old, first.new, region, [pair for c in changes for pair in c.endings])
 
 
 def _typical(column: Column, keys: Keys) -> Cell:
