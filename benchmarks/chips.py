@@ -31,8 +31,8 @@ class Program(NamedTuple):
 
 
 class Cost(NamedTuple):
-    flash: int
-    ram: int
+    flash: float
+    ram: float
     time: float  # for each call: cycles on AVR, instructions on Cortex-M0+
 
 

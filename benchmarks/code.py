@@ -12,10 +12,11 @@ from matplotlib.figure import Figure
 
 from benchmarks import tables
 from benchmarks.chips import AVR, M0, Cost, cost
-from benchmarks.contenders import OURS, entries, headers_as_rows_arrive
+from benchmarks.contenders import OURS, Tuned, entries, headers_as_rows_arrive
 from benchmarks.report import print_table
 
 _COSTS = ["AVR flash", "AVR cycles", "M0+ flash", "M0+ instructions"]
+_UNMEASURED = Cost(np.nan, np.nan, np.nan)
 
 
 def compare(paths: list[Path], plot: Path | None) -> None:
@@ -35,17 +36,17 @@ def compare(paths: list[Path], plot: Path | None) -> None:
 
 def _measured(path: Path) -> Iterator[dict[str, object]]:
     for split in tables.splits(path):
-        changed = {
-            name: _changed_lines(*pair) for name, pair in headers_as_rows_arrive(split).items()
-        }
-        for name, accuracy, program in entries(split):
-            avr, m0 = (cost(program, chip) or [np.nan] * len(Cost._fields) for chip in (AVR, M0))
+        tuned = Tuned(split)
+        headers = headers_as_rows_arrive(split, tuned)
+        changed = {name: _changed_lines(*pair) for name, pair in headers.items()}
+        for name, accuracy, program in entries(split, tuned):
+            avr, m0 = (cost(program, chip) or _UNMEASURED for chip in (AVR, M0))
             yield {
                 "table": path.stem,
                 "generator": name,
                 "accuracy": accuracy,
-                **dict(zip(_COSTS, [avr[0], avr[2], m0[0], m0[2]], strict=True)),
-                "AVR RAM": avr[1],
+                **dict(zip(_COSTS, [avr.flash, avr.time, m0.flash, m0.time], strict=True)),
+                "AVR RAM": avr.ram,
                 "changed lines": changed.get(name, np.nan),
             }
 

@@ -37,15 +37,15 @@ class Entry(NamedTuple):
     program: Program
 
 
-def entries(split: Split) -> Iterator[Entry]:
+def entries(split: Split, tuned: Tuned) -> Iterator[Entry]:
     yield _treegen(split)
-    yield from _exports(Tuned(split))
+    yield from _exports(tuned)
     yield _ydf(split)
 
 
-def headers_as_rows_arrive(split: Split) -> dict[str, tuple[str, str]]:
+def headers_as_rows_arrive(split: Split, tuned: Tuned) -> dict[str, tuple[str, str]]:
     """Each side's header before and after the last tenth more rows."""
-    earlier, tuned = round(len(split.train) / 1.1), Tuned(split)
+    earlier = round(len(split.train) / 1.1)
     ours = treegen.train(split.train[:earlier])
     theirs = clone(tuned.tree).fit(tuned.train[:earlier], split.train["label"][:earlier])
     return {

@@ -26,6 +26,13 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def examples():
+    """A copy of the examples, and of the CMake function that they use."""
+    for folder in ("examples", "cmake"):
+        shutil.copytree(ROOT / folder, folder)
+
+
+@pytest.fixture
 def mushrooms(tmp_path):
     """The mushroom table, with its committed model and code."""
     for suffix in (".csv", ".tree.json", ".h", ".py"):

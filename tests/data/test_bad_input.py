@@ -85,7 +85,7 @@ def test_files_whose_columns_differ():
     ("table", "limit"),
     [
         (",".join(f"c{n}" for n in range(10_001)) + "\n" + "1," * 10_000 + "1\n", limits.COLUMNS),
-        ("x,label\n" + "".join(f"1,c{n}\n" for n in range(1001)) * 1, limits.CLASSES),
+        ("x,label\n" + "".join(f"1,c{n}\n" for n in range(1001)), limits.CLASSES),
         ("x,label\n" + "".join(f"v{n // 2},a\n" for n in range(60_002)), limits.CATEGORIES),
         ("x,label\n" + "v" * 1001 + ",a\nw,b\n", limits.TEXT_LENGTH),
     ],

@@ -88,7 +88,7 @@ def test_the_label_is_the_column_so_named_or_else_the_last():
 
 
 def test_predict_matches_columns_by_name_with_the_models_types():
-    write("code,other,label\n01,1,cat\n1,1,dog\n" * 1)
+    write("code,other,label\n01,1,cat\n1,1,dog\n")
     build()
     write("extra;code\nz;1\nz;2\n", "new.csv")
     assert treegen("predict", "t.tree.json", "new.csv").stdout == (

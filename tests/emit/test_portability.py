@@ -85,8 +85,6 @@ def test_the_object_needs_no_library_and_no_ram(headers, compiler, level):
         )
         run(*compiler, level, "-c", "u.c")
         symbols = run(compiler[0].replace("gcc", "nm"), "u.o").stdout
-        if level == "-O0":  # which keeps class_name's strings, unused
-            symbols = symbols.replace("U __do_copy_data", "")
         assert not re.findall(r" [UbBdD] \S+", symbols), name
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 from pathlib import Path
 
@@ -35,9 +34,7 @@ def blocks(page, language):
 
 
 @pytest.fixture
-def clone():
-    for folder in ("examples", "cmake"):
-        shutil.copytree(ROOT / folder, folder)
+def clone(examples):
     git("init")
     git("config", "user.name", "test")
     git("config", "user.email", "test@example.invalid")

@@ -41,9 +41,7 @@ def test_the_arduino_sketch(tmp_path):
     assert "Sketch uses" in built.stdout
 
 
-def test_the_cmake_project_runs_and_follows_its_data():
-    for folder in ("examples", "cmake"):
-        shutil.copytree(ROOT / folder, folder)
+def test_the_cmake_project_runs_and_follows_its_data(examples):
     need("arm-none-eabi-gcc")
     command = shutil.which("treegen", path=Path(sys.executable).parent) or "treegen"
     run("cmake", "-S", "examples/cortex-m", "-B", "out", f"-DTREEGEN={command}")

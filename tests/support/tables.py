@@ -89,10 +89,10 @@ _CELLS = [
 
 
 @st.composite
-def mixed_tables(draw, kinds=tuple(_CELLS)):
+def mixed_tables(draw):
     """Columns of any kinds, some with missing cells, and a label that follows no rule."""
     rows, table = draw(st.integers(4, 30)), {}
-    for at, kind in enumerate(draw(st.lists(st.sampled_from(kinds), min_size=1, max_size=4))):
+    for at, kind in enumerate(draw(st.lists(st.sampled_from(_CELLS), min_size=1, max_size=4))):
         cells = kind | st.none() if draw(st.booleans()) else kind
         table[f"c{at}"] = [draw(kind), *(draw(cells) for _ in range(rows - 1))]
     classes = draw(st.sampled_from([["cat", "dog"], ["cat", "dog", "eel"], [10, 2, 7], [-1, 0]]))

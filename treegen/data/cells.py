@@ -105,6 +105,10 @@ class Cells:
         """The rows that hold each value."""
         return np.bincount(self.index, minlength=len(self.values))
 
+    def text_order(self) -> Ints:
+        """The values' places, from the first in the alphabet to the last."""
+        return as_ints(pc.sort_indices(self.texts)).astype(np.int64)
+
     def text(self, row: int) -> str:
         return str(self.texts[int(self.index[row])].as_py())
 

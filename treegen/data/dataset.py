@@ -7,9 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
-from treegen.data.cells import as_ints
 from treegen.data.encode import value_keys
 from treegen.data.infer import Profile, infer
 from treegen.data.label import choose_label, find_column, find_columns, read_classes
@@ -154,4 +152,4 @@ def _coded(column: Column, value_keys: Ints, index: Ints) -> Coded:
 
 def _group_numbers(table: Table, name: str) -> Ints:
     cells = table.columns[name]
-    return np.argsort(as_ints(pc.sort_indices(cells.texts)))[cells.index]
+    return np.argsort(cells.text_order())[cells.index]

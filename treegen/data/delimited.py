@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from treegen import limits
-from treegen.data.cells import Cells, matching, one_of
+from treegen.data.cells import Cells, as_ints, matching, one_of
 from treegen.data.header import Expected, Layout, find_layout
 from treegen.data.numbers import decimal_mark
 from treegen.data.records import lines, records
@@ -167,7 +167,7 @@ def _without_empty_columns(table: Table, titles: list[str], header_width: int) -
     for at, (name, cells) in reversed(list(enumerate(table.columns.items()))):
         if titles[at]:
             continue
-        filled = np.from_dlpack(pc.binary_length(cells.values)) > 0
+        filled = as_ints(pc.binary_length(cells.values)) > 0
         if at >= header_width and filled.any():
             raise table.fault(
                 name,

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from treegen import limits
-from treegen.data.cells import matching
+from treegen.data.cells import as_ints, matching
 from treegen.data.encode import refuse_words
 from treegen.data.numbers import Numbers, missing_texts, read_numbers
 from treegen.data.table import Table
@@ -80,7 +80,7 @@ class Profile:
     def spellings(self) -> list[str]:
         """The texts that are not missing, commonest first."""
         cells = self.table.columns[self.name]
-        too_long = np.from_dlpack(pc.utf8_length(cells.texts)) > limits.TEXT_LENGTH
+        too_long = as_ints(pc.utf8_length(cells.texts)) > limits.TEXT_LENGTH
         if too_long.any():
             problem = f"is longer than the limit of {limits.TEXT_LENGTH:,}. Drop the column."
             raise self.table.fault(self.name, too_long, problem)

@@ -109,9 +109,9 @@ def time_order(profile: Profile) -> Ints:
     """Each row's place among the column's distinct times."""
     cells = profile.table.columns[profile.name]
     if profile.is_numbers:
-        order = np.argsort(profile.read.numbers, kind="stable")
+        order: Ints = np.argsort(profile.read.numbers, kind="stable")
     else:
-        order = np.from_dlpack(pa.compute.sort_indices(cells.texts)).astype(np.int64)
+        order = cells.text_order()
         if not (matching(cells.texts, _SORTS_AS_TEXT) | profile.is_missing).all():
             order = order[np.argsort(_moments(cells.texts.take(order)), kind="stable")]
     return np.argsort(order)[cells.index]

@@ -50,9 +50,7 @@ def scene(model: Model, depth: int | None, most_nodes: int) -> Scene:
     if depth is not None:
         depth = min(depth, _fitting_depth(model.root, MOST_NODES))
     elif (depth := _fitting_depth(model.root, most_nodes)) < model.depth:
-        depth = _fitting_depth(
-            model.root, most_nodes // 2
-        )  # an overview, so it may as well be short
+        depth = _fitting_depth(model.root, most_nodes // 2)  # only an overview, so a short one
     boxes = _boxes(model, depth)
     cut_at = depth if any(box.kind == "stub" for box in boxes) else None
     leaves = counted(len(model.leaves), "leaf", "leaves")

@@ -22,10 +22,7 @@ from treegen.emit.python_conditions import (
     table_name,
     variable,
 )
-from treegen.model.keys import (
-    LARGEST_FLOAT,
-    MISSING,
-)
+from treegen.model.keys import LARGEST_FLOAT, MISSING
 from treegen.model.model import Model
 from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT, YES_NO, Column
 from treegen.model.tree import Leaf, Node, children, fold

@@ -43,13 +43,13 @@ def measure(model: Model, chip: str, compiler: str | None = None) -> Size:
 
 def added_size(source: str, linker: Linker) -> Size:
     """Of the function `treegen_call` in this source, beyond one that does nothing."""
-    full, empty = _linked(source, linker), _empty(linker)
+    full, empty = _linked(source, linker), _empty(linker.compiler)
     return Size(max(full.flash - empty.flash, 0), full.ram - empty.ram, full.stack)
 
 
 @cache
-def _empty(linker: Linker) -> Size:
-    return _linked(render("c/caller.c", name=None), Linker(linker.compiler))
+def _empty(compiler: tuple[str, ...]) -> Size:
+    return _linked(render("c/caller.c", name=None), Linker(compiler))
 
 
 def _linked(source: str, linker: Linker) -> Size:
