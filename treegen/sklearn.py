@@ -18,7 +18,7 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from treegen.build.training import Job
+from treegen.pipeline.training import Trainer
 from treegen.data.encode import keys_read
 from treegen.errors import InputError
 from treegen.library.classifier import Classifier
@@ -26,7 +26,8 @@ from treegen.library.sources import as_options
 from treegen.library.tables import table_for, training_table
 from treegen.model.keys import MISSING
 from treegen.model.options import Options
-from treegen.model.route import Floats, Ints, route_table
+from treegen.arrays import Floats, Ints
+from treegen.model.route import route_table
 from treegen.model.tree import Leaf, Node
 from treegen.review.scores import true_classes
 
@@ -69,7 +70,7 @@ class ID3Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         given = as_options(**self.get_params(), label=label, type={label: "category"})
         options = Options.of(given)
         table = training_table(frame.assign(**{label: y}), options, None)
-        job = Job(table, "model", options, None)
+        job = Trainer(table, "model", options, None)
         self.model_ = Classifier(job.train(validate=False).model, job.notes)
         self._keys = true_classes(self.model_.model, table)[0][firsts]  # of each of classes_
         if MISSING in self._keys or len(set(self._keys)) < len(firsts):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.commands import ROOT
 
-BASICS = {"errors", "limits", "parallel", "recursion", "templating", "text"}
+BASICS = {"arrays", "errors", "limits", "parallel", "recursion", "templating", "text"}
 MAY_IMPORT = {
     "model": set(),
     "data": {"model"},
@@ -15,9 +15,9 @@ MAY_IMPORT = {
     "review": {"model", "data"},
     "mcu": {"model", "emit"},
     "draw": {"model", "emit", "review"},
-    "build": {"model", "data", "emit", "learn", "review", "mcu", "draw"},
+    "pipeline": {"model", "data", "emit", "learn", "review", "mcu", "draw"},
 }
-MAY_IMPORT["library"] = MAY_IMPORT["cli"] = {"build", *MAY_IMPORT["build"]} - {"learn"}
+MAY_IMPORT["library"] = MAY_IMPORT["cli"] = {"pipeline", *MAY_IMPORT["pipeline"]} - {"learn"}
 
 
 def imported(path):

@@ -10,7 +10,7 @@ from treegen.errors import CheckFailed
 from treegen.text import listed
 
 if TYPE_CHECKING:
-    from treegen.build.outputs import Pictures
+    from treegen.pipeline.outputs import Pictures
 
 Many = list[str] | None
 
@@ -101,8 +101,8 @@ def build(
     quiet: shared.Quiet = False,
 ) -> None:
     """Train on the rows of all the files, then write the code, the pictures and the model."""
-    from treegen.build import project
-    from treegen.build.training import STAGES
+    from treegen.pipeline import project
+    from treegen.pipeline.training import STAGES
     from treegen.cli import summary
 
     options = given(
@@ -144,8 +144,8 @@ def emit(
     quiet: shared.Quiet = False,
 ) -> None:
     """Write a model's code and pictures again, with no data and no training."""
-    from treegen.build.outputs import Outputs
-    from treegen.build.ownership import claim
+    from treegen.pipeline.outputs import Outputs
+    from treegen.pipeline.ownership import claim
     from treegen.model.load import load
     from treegen.model.options import Options
 
@@ -163,6 +163,6 @@ def emit(
 
 
 def _pictures(skip: bool, kinds: Many, depth: int | None) -> "Pictures | None":
-    from treegen.build.outputs import Pictures
+    from treegen.pipeline.outputs import Pictures
 
     return None if skip else Pictures(kinds or ["png"], depth)

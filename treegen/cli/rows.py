@@ -106,8 +106,8 @@ def evaluate(
 
 
 def _draw(scores: "Scores", path: Path, force: bool) -> None:
-    from treegen.build.ownership import PICTURE_MARK, PICTURES, claim
-    from treegen.build.staging import write_all
+    from treegen.pipeline.ownership import PICTURE_MARK, PICTURES, claim
+    from treegen.pipeline.staging import write_all
     from treegen.draw.canvas import as_bytes
     from treegen.draw.confusion import draw_confusion
 

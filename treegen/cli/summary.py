@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from treegen.build.project import Built
+from treegen.pipeline.project import Built
 from treegen.cli.listing import overview
 from treegen.cli.terminal import note, say, say_json, styled, table
 from treegen.model.model import Model

@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treegen.model.route import Bools, Ints
+from treegen.arrays import Bools, Ints
 
 
 def as_ints(numbers: pa.Array) -> Ints:

@@ -17,7 +17,7 @@ from treegen.errors import InputError
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.model.options import Options
-from treegen.model.route import Ints
+from treegen.arrays import Ints
 from treegen.model.schema import Column, Schema
 from treegen.parallel import mapped
 from treegen.text import counted, listed, quoted

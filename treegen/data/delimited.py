@@ -22,7 +22,7 @@ from treegen.data.records import lines, records
 from treegen.data.table import Source, Table, check_shape, column_names
 from treegen.errors import InputError
 from treegen.model.options import Options
-from treegen.model.route import Bools, Ints
+from treegen.arrays import Bools, Ints
 from treegen.parallel import mapped
 from treegen.text import counted, quoted
 

@@ -10,7 +10,7 @@ from treegen.errors import not_found
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
 from treegen.model.options import Options
-from treegen.model.route import Ints
+from treegen.arrays import Ints
 from treegen.model.schema import Column
 from treegen.text import quoted
 

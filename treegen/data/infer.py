@@ -17,7 +17,7 @@ from treegen.data.numbers import Numbers, missing_texts, read_numbers
 from treegen.data.table import Table
 from treegen.model.keys import MISSING
 from treegen.model.options import Options
-from treegen.model.route import Bools
+from treegen.arrays import Bools
 from treegen.model.schema import (
     INTEGER_TYPES,
     YES_NO,

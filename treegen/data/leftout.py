@@ -11,7 +11,7 @@ from treegen.data.cells import matching
 from treegen.data.infer import Profile, holds_units
 from treegen.data.table import unnamed
 from treegen.model.identifiers import words
-from treegen.model.route import Ints
+from treegen.arrays import Ints
 
 TIME = "a date or time"
 ROW_NUMBER = "a row number"

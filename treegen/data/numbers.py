@@ -16,7 +16,7 @@ from treegen.data.records import Record
 from treegen.data.table import Table
 from treegen.model.keys import HIGHEST, LARGEST_FLOAT, LOWEST, MISSING
 from treegen.model.options import Options
-from treegen.model.route import Bools, Floats, Ints
+from treegen.arrays import Bools, Floats, Ints
 from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT
 
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)"

@@ -13,7 +13,7 @@ import pyarrow as pa
 from treegen import limits
 from treegen.data.cells import Cells
 from treegen.errors import InputError
-from treegen.model.route import Bools, Ints
+from treegen.arrays import Bools, Ints
 from treegen.parallel import mapped
 from treegen.text import listed, printable, quoted
 

@@ -16,7 +16,7 @@ from matplotlib.patches import FancyBboxPatch
 from matplotlib.text import Text
 
 from treegen.draw.canvas import Fonts, Page, fonts_for, own_settings
-from treegen.draw.layout import centres
+from treegen.draw.placement import centres
 from treegen.draw.scene import Box, Scene
 
 _TITLE, _SMALL = 10.5, 8.5  # sizes of type
@@ -25,7 +25,7 @@ _PAD, _GAP, _MARGIN, _ELBOW = 6.0, 10.0, 14.0, 11.0
 _INK = "#444444"
 
 
-class Size(NamedTuple):
+class Extent(NamedTuple):
     width: float
     height: float
 
@@ -47,7 +47,7 @@ def draw(scene: Scene, axes: Axes | None = None) -> tuple[Figure, Fonts]:
         figure = axes.get_figure(root=True)
         assert figure is not None
         extent = axes.get_window_extent()
-        room = Size(extent.width * 72 / figure.dpi, extent.height * 72 / figure.dpi)
+        room = Extent(extent.width * 72 / figure.dpi, extent.height * 72 / figure.dpi)
         scale = min(room.width / width, room.height / height)
         axes.set_axis_off()
         axes.set(xlim=(0, room.width / scale), ylim=(room.height / scale, 0))
@@ -76,14 +76,14 @@ class _Drawing:
         bold &= len(self._families) == 1  # fonts for other scripts seldom come with a bold
         return FontProperties(family=self._families, size=size, weight="bold" if bold else "normal")
 
-    def _block(self, lines: Sequence[str], size: float, bold: bool = False) -> Size:
+    def _block(self, lines: Sequence[str], size: float, bold: bool = False) -> Extent:
         widths = (self._width(line, size, bold) for line in lines)
-        return Size(max(widths, default=0), len(lines) * size * _LEADING)
+        return Extent(max(widths, default=0), len(lines) * size * _LEADING)
 
-    def _box_size(self, box: Box) -> Size:
+    def _box_size(self, box: Box) -> Extent:
         title, details = self._block(box.title, _TITLE, True), self._block(box.details, _SMALL)
         padding = 2 * _PAD * (1.8 if box.kind == "leaf" else 1)
-        return Size(max(title.width, details.width) + padding, title.height + details.height + _PAD)
+        return Extent(max(title.width, details.width) + padding, title.height + details.height + _PAD)
 
     def _place_tree(self) -> None:
         """Each level is a band of edge labels, then a band of boxes."""
@@ -102,24 +102,24 @@ class _Drawing:
             self._bands.append((end + _ELBOW, end + label + 3 * _ELBOW if depth else 0))
             end = self._bands[-1][1] + max(box[along] for box, _ in level)
         breadth = max(at + size / 2 for at, size in zip(self._across, breadths, strict=True))
-        self._tree = Size(end, breadth) if self._scene.sideways else Size(breadth, end)
+        self._tree = Extent(end, breadth) if self._scene.sideways else Extent(breadth, end)
 
     def _place_legend(self) -> None:
         chips = [self._width(name, _SMALL) + 2 * _PAD for name, _ in self._scene.legend]
         caption = self._block(self._scene.caption, _TITLE, True).width
         width = max(self._tree.width, caption, *chips)
-        self._chips: list[tuple[Point, Size]] = []
+        self._chips: list[tuple[Point, Extent]] = []
         x, height = 0.0, _SMALL * _LEADING + _PAD
         for chip in chips:
             if x + chip > width:
                 x, self._top = 0, self._top + height + _PAD
             self._chips.append(
-                (Point(_MARGIN + x + chip / 2, self._top + height / 2), Size(chip, height))
+                (Point(_MARGIN + x + chip / 2, self._top + height / 2), Extent(chip, height))
             )
             x += chip + _PAD
         self._top += height + _MARGIN
         self._left = _MARGIN + (width - self._tree.width) / 2
-        self.size = Size(width + 2 * _MARGIN, self._top + self._tree.height + _MARGIN)
+        self.size = Extent(width + 2 * _MARGIN, self._top + self._tree.height + _MARGIN)
 
     def _point(self, along: float, across: float) -> Point:
         x, y = (along, across) if self._scene.sideways else (across, along)
@@ -150,7 +150,7 @@ class _Drawing:
                 autolim=False,
             )
 
-    def _length(self, size: Size) -> float:
+    def _length(self, size: Extent) -> float:
         return size.width if self._scene.sideways else size.height
 
     def _paint_box(self, at: int, box: Box) -> None:
@@ -176,7 +176,7 @@ class _Drawing:
         trunk.append(self._point(fork, across))
         return trunk, [[self._point(along, across) for along in limb] for limb in limbs]
 
-    def _patch(self, centre: Point, size: Size, fill: str, kind: str) -> None:
+    def _patch(self, centre: Point, size: Extent, fill: str, kind: str) -> None:
         rounding = min(size.height / 2, 16) if kind == "leaf" else 0
         self._axes.add_artist(
             FancyBboxPatch(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from treegen.emit import c_text, seal
 from treegen.emit.c_conditions import Condition, Conditions, c_type
 from treegen.emit.example import example
-from treegen.emit.layout import End, If, Refuse, statements
+from treegen.emit.statements import End, If, Refuse, statements
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
 from treegen.model.naming import column_constants, unset_code

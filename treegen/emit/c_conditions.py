@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from treegen.emit import c_text
-from treegen.emit.layout import side_of_cut
+from treegen.emit.statements import side_of_cut
 from treegen.model.keys import INVALID, MISSING, PRESENT, Keys
 from treegen.model.naming import column_codes
 from treegen.model.schema import INTEGER_TYPES, Column

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from treegen.emit import seal
 from treegen.emit.example import example
-from treegen.emit.layout import Call, If, Read, Refuse, statements
+from treegen.emit.statements import Call, If, Read, Refuse, statements
 from treegen.emit.python_conditions import (
     Conditions,
     literal,

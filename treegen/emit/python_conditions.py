@@ -6,7 +6,7 @@ import keyword
 import math
 from typing import NamedTuple
 
-from treegen.emit.layout import side_of_cut
+from treegen.emit.statements import side_of_cut
 from treegen.model.keys import (
     INVALID,
     LARGEST_FLOAT,

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.model.route import Floats, Ints
+from treegen.arrays import Floats, Ints
 
 
-class Job(NamedTuple):
+class NodeRows(NamedTuple):
     """Rows to split, grouped by class."""
 
     rows: Ints
     counts: Ints
     weights: Floats | None = None  # of one row of each class
 
-    def thinned(self, most: int) -> Job:
+    def thinned(self, most: int) -> NodeRows:
         """At most `most` evenly spaced rows of each class, weighted to stand for the rest."""
         if self.counts.max() <= most:
             return self
@@ -27,13 +27,13 @@ class Job(NamedTuple):
         weights = self.counts / np.maximum(counts, 1)
         if self.weights is not None:
             weights *= self.weights
-        return Job(np.concatenate(parts), counts, weights)
+        return NodeRows(np.concatenate(parts), counts, weights)
 
 
 class Batch:
     """Each job numbers its own classes from the commonest, so absent ones cost nothing."""
 
-    def __init__(self, jobs: Sequence[Job]) -> None:
+    def __init__(self, jobs: Sequence[NodeRows]) -> None:
         counts = np.array([job.counts for job in jobs])
         self.size = len(jobs)
         self.rows = np.concatenate([job.rows for job in jobs]).astype(np.intp)

@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from treegen.model.route import Floats, Ints
+from treegen.arrays import Floats, Ints
 
 TIE = 1e-9  # gains this close, relatively, are equal
 _TABLE_SIZE = 1 << 15

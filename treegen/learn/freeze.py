@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from treegen.learn.graph import Draft, Graph
+from treegen.learn.graph import Subtree, Graph
 from treegen.learn.question import Question
 from treegen.learn.thresholds import threshold
 from treegen.model.keys import ONLY_MISSING, PRESENT, Keys, at_least, below
@@ -16,11 +16,11 @@ from treegen.recursion import Recursive, unwind
 _CONFIDENCE_SLACK = 3  # points by which a kept leaf's confidence may lag, so that its line stays
 
 
-def freeze(graph: Graph, draft: Draft) -> Node:
+def freeze(graph: Graph, draft: Subtree) -> Node:
     return unwind(_frozen(graph, draft, {}))[0]
 
 
-def _frozen(graph: Graph, draft: Draft, region: Region) -> Recursive[tuple[Node, int]]:
+def _frozen(graph: Graph, draft: Subtree, region: Region) -> Recursive[tuple[Node, int]]:
     """The node, and its count of leaves."""
     if draft.option is None:
         return _leaf(draft), 1
@@ -49,7 +49,7 @@ def _frozen(graph: Graph, draft: Draft, region: Region) -> Recursive[tuple[Node,
     return new_split(at, branches[::-1] if swap else branches), sum(leaves)
 
 
-def _leaf(draft: Draft) -> Leaf:
+def _leaf(draft: Subtree) -> Leaf:
     old, counts = draft.old, draft.place.counts.tolist()
     leaf = new_leaf(old.label if isinstance(old, Leaf) else draft.place.label, counts)
     if isinstance(old, Leaf) and abs(old.confidence - leaf.confidence) <= _CONFIDENCE_SLACK:
@@ -57,7 +57,7 @@ def _leaf(draft: Draft) -> Leaf:
     return leaf
 
 
-def _branch_keys(graph: Graph, draft: Draft, question: Question, possible: Keys) -> list[Keys]:
+def _branch_keys(graph: Graph, draft: Subtree, question: Question, possible: Keys) -> list[Keys]:
     _, column, keys = graph.matrix.features[question.feature]
     levels = [graph.matrix.levels_of(question.feature, part.place.rows) for part in draft.parts]
     if column.is_number:
@@ -82,7 +82,7 @@ def _branch_keys(graph: Graph, draft: Draft, question: Question, possible: Keys)
     return sets
 
 
-def _cut(graph: Graph, draft: Draft, question: Question) -> int | None:
+def _cut(graph: Graph, draft: Subtree, question: Question) -> int | None:
     """The threshold's key; None if only missing values go left."""
     _, column, keys = graph.matrix.features[question.feature]
     if isinstance(draft.old, Split):

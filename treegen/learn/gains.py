@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from treegen.learn.batch import Job
+from treegen.learn.batch import NodeRows
 from treegen.learn.graph import Graph
 from treegen.model.route import contains
 from treegen.model.tree import Leaf, Node, Split, fold
@@ -17,14 +17,14 @@ _CELLS = 1_000_000
 def with_gains(graph: Graph, root: Node) -> Node:
     """Covers the top of the tree, as far as it is cheap and a person would read."""
     matrix = graph.matrix
-    jobs: dict[Node, Job] = {}
+    jobs: dict[Node, NodeRows] = {}
     queue, cells = [(root, graph.root.rows)], 0
     for node, rows in queue:
         if isinstance(node, Split):
             cells += len(rows) * len(matrix.features)
             if len(jobs) == _TESTS or cells > _CELLS:
                 break
-            jobs[node] = Job(rows, matrix.counts(rows), graph.objective.weights)
+            jobs[node] = NodeRows(rows, matrix.counts(rows), graph.objective.weights)
             keys = matrix.keys(node.column, rows)
             queue += [
                 (child, rows[contains(each, keys)])

@@ -15,13 +15,13 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen import limits
-from treegen.learn.batch import Job
+from treegen.learn.batch import NodeRows
 from treegen.learn.matrix import Matrix
 from treegen.learn.objective import Objective
 from treegen.learn.question import Question
 from treegen.learn.splitter import Splitter
 from treegen.model.options import Options
-from treegen.model.route import Ints
+from treegen.arrays import Ints
 from treegen.model.tree import Node, entropy
 
 _PATIENCE = 4  # questions in a row that gain no more than luck, before a large node is given up
@@ -31,13 +31,13 @@ _LUCK_BITS = 6
 _CLEAR_LEAD = 0.25  # of a node's entropy: a question so far behind the best is not tried
 
 
-class Option(NamedTuple):
+class Expansion(NamedTuple):
     question: Question
-    parts: tuple[Place, ...]
+    parts: tuple[SearchNode, ...]
     size: float
 
 
-class Place:
+class SearchNode:
     """A set of rows at some depth."""
 
     __slots__ = (
@@ -49,12 +49,12 @@ class Place:
         self.rows, self.counts, self.depth = rows, counts, depth
         self.guarded = guarded  # a bit for each feature read on the first way here
         self.label, self.loss = 0, 0.0  # as a leaf
-        self.options: dict[Question, Option] = {}
-        self.greedy: Option | None = None  # the one of highest gain
+        self.options: dict[Question, Expansion] = {}
+        self.greedy: Expansion | None = None  # the one of highest gain
         self.asked = 0  # how many of the best questions are among the options
         self.fruitless = 0
         self.price = math.inf  # at which it was last grown
-        self.best: Option | None = None
+        self.best: Expansion | None = None
         self.value = 0.0  # the mistakes and the price of the best subtree
 
     @property
@@ -73,15 +73,15 @@ class Place:
 
 
 @dataclass(eq=False)
-class Draft:
+class Subtree:
     """One tree, picked out of the graph."""
 
-    place: Place
-    option: Option | None = None
-    parts: list[Draft] = field(default_factory=list)
+    place: SearchNode
+    option: Expansion | None = None
+    parts: list[Subtree] = field(default_factory=list)
     old: Node | None = None  # the node of an earlier model that this one continues
 
-    def nodes(self) -> Iterator[Draft]:
+    def nodes(self) -> Iterator[Subtree]:
         """Parents first."""
         stack = [self]
         while stack:
@@ -97,11 +97,11 @@ class Draft:
         return sum(draft.place.loss for draft in self.nodes() if not draft.parts)
 
 
-def best_tree(place: Place, greedy: bool = False) -> Draft:
-    root = Draft(place)
+def best_tree(place: SearchNode, greedy: bool = False) -> Subtree:
+    root = Subtree(place)
     for draft in root.nodes():
         draft.option = draft.place.greedy if greedy else draft.place.best
-        draft.parts = [Draft(part) for part in draft.option.parts] if draft.option else []
+        draft.parts = [Subtree(part) for part in draft.option.parts] if draft.option else []
     return root
 
 
@@ -114,25 +114,25 @@ class Graph:
         self._max_depth = (
             limits.DEPTH if options.max_depth is None else min(options.max_depth, limits.DEPTH)
         )
-        self._layers: list[dict[tuple[int, int, int], Place]] = []
-        self._unscored: list[Place] = []
+        self._layers: list[dict[tuple[int, int, int], SearchNode]] = []
+        self._unscored: list[SearchNode] = []
         self._places = 0
         self.cost_of_one_tree = 0  # in the splitter's work, once a tree is grown
         self.root = self.new_root(rows)
 
-    def new_root(self, rows: Ints) -> Place:
+    def new_root(self, rows: Ints) -> SearchNode:
         root = self._place(rows, 0, 0)
         self._score_new_places()
         return root
 
-    def ask(self, questions: Iterable[tuple[Place, Question]]) -> list[Option]:
+    def ask(self, questions: Iterable[tuple[SearchNode, Question]]) -> list[Expansion]:
         """Adds each question to its place's options."""
         options = []
         for place, question in questions:
             if question not in place.options:
                 parts = question.partition(self.matrix, place.rows)
                 guarded = place.guarded | 1 << question.feature
-                place.options[question] = Option(
+                place.options[question] = Expansion(
                     question,
                     tuple([self._place(rows, place.depth + 1, guarded) for rows in parts]),
                     self.objective.size(question, place.rows, guarded != place.guarded),
@@ -142,11 +142,11 @@ class Graph:
         self._score_new_places()
         return options
 
-    def ask_best(self, places: Sequence[Place], width: int) -> None:
+    def ask_best(self, places: Sequence[SearchNode], width: int) -> None:
         """Adds the questions of highest gain to each place's options."""
         if not (places := [place for place in places if place.asked < width]):
             return
-        jobs = [Job(place.rows, place.counts, self.objective.weights) for place in places]
+        jobs = [NodeRows(place.rows, place.counts, self.objective.weights) for place in places]
         ranked = self.splitter.candidates(jobs, width)
         self.ask(
             (place, candidate.question)
@@ -162,9 +162,9 @@ class Graph:
                 for part in place.greedy.parts if best[0].score < luck else ():
                     part.fruitless = place.fruitless + 1
 
-    def grow(self, places: Iterable[Place], price: float) -> None:
+    def grow(self, places: Iterable[SearchNode], price: float) -> None:
         """Grows greedily below these places while a test could pay, and settles what it grew."""
-        visited: list[Place] = []
+        visited: list[SearchNode] = []
         while frontier := [place for place in dict.fromkeys(places) if place.price != price]:
             visited += frontier
             for place in frontier:
@@ -175,7 +175,7 @@ class Graph:
         for place in sorted(visited, key=lambda place: -place.depth):
             place.settle(price)
 
-    def may_split(self, place: Place, price: float) -> bool:
+    def may_split(self, place: SearchNode, price: float) -> bool:
         if place.depth >= self._max_depth or place.loss <= price:
             return False
         given_up = place.fruitless >= _PATIENCE and len(place.rows) > _LARGE
@@ -188,12 +188,12 @@ class Graph:
                 if place.options:
                     place.settle(price)
 
-    def _place(self, rows: Ints, depth: int, guarded: int) -> Place:
+    def _place(self, rows: Ints, depth: int, guarded: int) -> SearchNode:
         if depth == len(self._layers):
             self._layers.append({})
         identity = len(rows), zlib.crc32(rows.data), zlib.adler32(rows.data)
         if (place := self._layers[depth].get(identity)) is None:
-            place = Place(rows, self.matrix.counts(rows), depth, guarded)
+            place = SearchNode(rows, self.matrix.counts(rows), depth, guarded)
             self._layers[depth][identity] = place
             self._unscored.append(place)
         return place

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treegen.data.dataset import Dataset
-from treegen.model.route import Ints
+from treegen.arrays import Ints
 from treegen.model.schema import Column
 
 Hashes = NDArray[np.uint64]

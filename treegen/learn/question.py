@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.learn.matrix import Matrix
-from treegen.model.route import Bools, Ints
+from treegen.arrays import Bools, Ints
 
 EACH_VALUE = -1
 

@@ -11,14 +11,14 @@ from treegen.learn.batch import Batch
 from treegen.learn.entropy import disorder, first_best, lowest_tie, two_way_gains
 from treegen.learn.matrix import Matrix
 from treegen.learn.question import EACH_VALUE, Question
-from treegen.model.route import Floats, Ints
+from treegen.arrays import Floats, Ints
 
 BINS = 32
 _ORDERINGS = 3  # classes by whose share a category's values are sorted
 _BITS_PER_VALUE = 0.72  # what a further category value gains on pure noise: 1 / (2 ln 2)
 
 
-class Rough(NamedTuple):
+class CoarseCut(NamedTuple):
     """A question. If `window` is set, a better cut may lie between those two levels."""
 
     question: Question
@@ -28,7 +28,7 @@ class Rough(NamedTuple):
 class Scan(NamedTuple):
     gains: Floats  # by job and feature
     chance: Floats  # the part of each gain that is owed to having many cuts to choose from
-    question: Callable[[int, int], Rough]
+    question: Callable[[int, int], CoarseCut]
 
 
 def _gains(batch: Batch, left: Ints, min_rows: int) -> Floats:
@@ -62,21 +62,21 @@ def scan_numbers(matrix: Matrix, features: Ints, batch: Batch, min_rows: int) ->
     last = best % width
     following = (counts.any(0) & (np.arange(width) > last[..., None])).argmax(-1)
 
-    def question(job: int, at: int) -> Rough:
+    def question(job: int, at: int) -> CoarseCut:
         start, step = int(lowest[at, job]) - 1, 1 << int(shift[at, job])
         bin_ = int(last[job, at])
         cut = start + bin_ * step if bin_ else 0
         asked = Question(int(features[at]), cut, bool(best[job, at] < width))
         if step == 1 or not bin_ or not following[job, at]:
-            return Rough(asked)
-        return Rough(asked, (cut - step + 1, start + int(following[job, at]) * step))
+            return CoarseCut(asked)
+        return CoarseCut(asked, (cut - step + 1, start + int(following[job, at]) * step))
 
     cuts = np.minimum(spread.T, batch.lengths[:, None] - 1)
     return Scan(_at(gains, best), 0.5 * np.log2(np.maximum(cuts, 1)), question)
 
 
 def sharpen(
-    matrix: Matrix, roughs: list[Rough], batch: Batch, min_rows: int
+    matrix: Matrix, roughs: list[CoarseCut], batch: Batch, min_rows: int
 ) -> tuple[list[int], list[float]]:
     """The best cut inside each job's window, level by level, and its gain."""
     table = np.array([(q.feature, q.missing_left, *(window or ())) for q, window in roughs])
@@ -122,11 +122,11 @@ def scan_groups(matrix: Matrix, features: Ints, batch: Batch, min_rows: int) -> 
     gains = _gains(batch, left, min_rows)
     best = first_best(gains)
 
-    def question(job: int, at: int) -> Rough:
+    def question(job: int, at: int) -> CoarseCut:
         ordering, last = divmod(int(best[job, at]), width)
         sides = np.zeros(width, bool)
         sides[orders[ordering, job, at, last + 1 :]] = True
-        return Rough(Question(int(features[at]), sides=sides.tobytes()))
+        return CoarseCut(Question(int(features[at]), sides=sides.tobytes()))
 
     values = np.count_nonzero(rows, axis=-1)
     return Scan(_at(gains, best), _BITS_PER_VALUE * np.maximum(values - 2, 0), question)
@@ -142,5 +142,5 @@ def scan_each_value(matrix: Matrix, features: Ints, batch: Batch, min_rows: int)
     too_few = ((rows > 0) & (rows < min_rows)).any(-1)
     gains[too_few | (np.count_nonzero(rows, axis=-1) < 2)] = -np.inf
     return Scan(
-        gains, np.zeros_like(gains), lambda _, at: Rough(Question(int(features[at]), EACH_VALUE))
+        gains, np.zeros_like(gains), lambda _, at: CoarseCut(Question(int(features[at]), EACH_VALUE))
     )

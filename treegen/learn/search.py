@@ -6,14 +6,14 @@ import heapq
 import math
 import sys
 
-from treegen.learn.graph import Draft, Graph, Place, best_tree
-from treegen.learn.pricing import grow_and_price
+from treegen.learn.graph import Subtree, Graph, SearchNode, best_tree
+from treegen.learn.pruning import grow_and_price
 
 EFFORT = 30_000_000  # in the cells that Splitter.work counts
 _WIDEST = 8  # questions tried at one node
 
 
-def learn(graph: Graph, effort: int = EFFORT) -> Draft:
+def learn(graph: Graph, effort: int = EFFORT) -> Subtree:
     limit = graph.options.max_leaves
     if graph.options.classic:
         graph.grow([graph.root], 0)
@@ -25,7 +25,7 @@ def learn(graph: Graph, effort: int = EFFORT) -> Draft:
     return best_tree(graph.root) if limit is None else within(graph, limit, effort=0)
 
 
-def within(graph: Graph, leaves: int, effort: int = EFFORT) -> Draft:
+def within(graph: Graph, leaves: int, effort: int = EFFORT) -> Subtree:
     """The best tree of at most so many leaves, from a graph that `learn` has grown."""
     if graph.options.classic:
         return _snipped(best_tree(graph.root, greedy=True), leaves)
@@ -42,7 +42,7 @@ def within(graph: Graph, leaves: int, effort: int = EFFORT) -> Draft:
     return min(trees, key=lambda tree: tree.loss)
 
 
-def improve(graph: Graph, roots: list[Place], price: float, effort: int) -> None:
+def improve(graph: Graph, roots: list[SearchNode], price: float, effort: int) -> None:
     """Goes down the tree level by level, trying other questions in place of each test."""
     splitter = graph.splitter
     one_tree, deadline = graph.cost_of_one_tree, splitter.work + effort
@@ -64,7 +64,7 @@ def improve(graph: Graph, roots: list[Place], price: float, effort: int) -> None
     graph.solve(price)
 
 
-def _look_ahead(graph: Graph, places: list[Place], price: float, width: int) -> None:
+def _look_ahead(graph: Graph, places: list[SearchNode], price: float, width: int) -> None:
     """Judges the runners-up by the subtrees that they lead to, not by their own gain."""
     graph.ask_best([place for place in places if place.value > 1.0001 * price], width)
     options = (option for place in places for option in place.options.values())
@@ -73,7 +73,7 @@ def _look_ahead(graph: Graph, places: list[Place], price: float, width: int) -> 
         place.settle(price)
 
 
-def _mean_depth(tree: Draft) -> float:
+def _mean_depth(tree: Subtree) -> float:
     tested = sum(len(draft.place.rows) for draft in tree.nodes() if draft.parts)
     return tested / len(tree.place.rows)
 
@@ -94,14 +94,14 @@ def _prices_around(graph: Graph, least: float, leaves: int) -> tuple[float, floa
     return low, high
 
 
-def _snipped(tree: Draft, leaves: int) -> Draft:
+def _snipped(tree: Subtree, leaves: int) -> Subtree:
     """Cuts off the lowest tests, those that save least for their leaves first."""
     drafts = list(tree.nodes())
     parents = {part: draft for draft in drafts for part in draft.parts}
     order = {draft: at for at, draft in enumerate(drafts)}
     twigs: list[tuple[float, int]] = []
 
-    def consider(draft: Draft) -> None:
+    def consider(draft: Subtree) -> None:
         if draft.parts and not any(part.parts for part in draft.parts):
             saved = draft.place.loss - sum(part.place.loss for part in draft.parts)
             heapq.heappush(twigs, (round(saved / (len(draft.parts) - 1), 9), -order[draft]))

@@ -8,20 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.learn.batch import Batch, Job
+from treegen.learn.batch import Batch, NodeRows
 from treegen.learn.entropy import TIE, first_best
 from treegen.learn.matrix import Matrix
 from treegen.learn.question import Candidate
 from treegen.learn.scan import (
     BINS,
-    Rough,
+    CoarseCut,
     Scan,
     scan_each_value,
     scan_groups,
     scan_numbers,
     sharpen,
 )
-from treegen.model.route import Ints
+from treegen.arrays import Ints
 
 _SAMPLE = 1024  # rows of each class that are enough to choose a column; its cut is set on all
 _CHUNK = 400_000  # cells in one NumPy call: enough to be worth the call, few enough for the cache
@@ -36,7 +36,7 @@ class _Block(NamedTuple):
 
 
 class _Found(NamedTuple):
-    rough: Rough
+    rough: CoarseCut
     gain: float
     chance: float
 
@@ -50,7 +50,7 @@ class Splitter:
         self._blocks = list(self._in_blocks(range(len(matrix.features))))
 
     def candidates(
-        self, jobs: Sequence[Job], most: int, exact: bool = False
+        self, jobs: Sequence[NodeRows], most: int, exact: bool = False
     ) -> list[list[Candidate]]:
         """For each job, the best question on each of its `most` best features, best first.
 
@@ -83,7 +83,7 @@ class Splitter:
             for start in range(0, len(features), step):
                 yield _Block(scan, np.array(features[start : start + step]), width)
 
-    def _chunks(self, jobs: Sequence[Job], features: int, width: int) -> Iterator[list[int]]:
+    def _chunks(self, jobs: Sequence[NodeRows], features: int, width: int) -> Iterator[list[int]]:
         """Jobs with like numbers of classes, so many at a time."""
         classes = np.count_nonzero([job.counts for job in jobs], axis=1).tolist()
         chunk: list[int] = []
@@ -96,7 +96,7 @@ class Splitter:
             chunk.append(at)
         yield chunk
 
-    def _ranked(self, jobs: Sequence[Job], blocks: list[_Block], most: int) -> list[list[_Found]]:
+    def _ranked(self, jobs: Sequence[NodeRows], blocks: list[_Block], most: int) -> list[list[_Found]]:
         found: list[list[_Found]] = [[] for _ in jobs]
         features = np.concatenate([block.features for block in blocks])
         in_order = features.argsort()
@@ -123,7 +123,7 @@ class Splitter:
                 scores[each_job, best] = -np.inf
         return found
 
-    def _sharpen(self, jobs: Sequence[Job], found: list[list[_Found]], exact: bool) -> None:
+    def _sharpen(self, jobs: Sequence[NodeRows], found: list[list[_Found]], exact: bool) -> None:
         vague = [
             (at, rank)
             for at, ranked in enumerate(found)
@@ -136,13 +136,13 @@ class Splitter:
             places = [vague[at] for at in chunk]
             roughs = [found[at][rank].rough for at, rank in places]
             if exact:
-                roughs = [Rough(question, (1, 2**31 - 1)) for question, _ in roughs]
+                roughs = [CoarseCut(question, (1, 2**31 - 1)) for question, _ in roughs]
             batch = Batch([jobs[at] for at, _ in places])
             self.work += 3 * len(batch.rows) + 30_000
             cuts, gains = sharpen(self._matrix, roughs, batch, self._min_rows)
             for (at, rank), cut, gain in zip(places, cuts, gains, strict=True):
                 rough, _, chance = found[at][rank]
-                found[at][rank] = _Found(Rough(rough.question._replace(cut=cut)), gain, chance)
+                found[at][rank] = _Found(CoarseCut(rough.question._replace(cut=cut)), gain, chance)
 
 
 def _best_first(found: list[_Found]) -> list[Candidate]:

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.learn.freeze import freeze
-from treegen.learn.graph import Draft, Graph
+from treegen.learn.graph import Subtree, Graph
 from treegen.learn.matrix import Matrix
 from treegen.model.keys import INVALID
 from treegen.model.model import Estimate, Model
 from treegen.model.options import Options
-from treegen.model.route import NO_ANSWER, Ints, route
+from treegen.arrays import Ints
+from treegen.model.route import NO_ANSWER, route
 
 FOLDS = 5
 _ENOUGH = 1_000  # held-out rows, after which further shuffled folds are not worth their time
@@ -77,7 +78,7 @@ def _assigned(matrix: Matrix, options: Options, rows: Ints) -> tuple[Ints, str]:
     return is_first.cumsum() % FOLDS, f"{FOLDS} shuffled folds"
 
 
-def held_out_answers(graph: Graph, draft: Draft, rows: Ints) -> Ints:
+def held_out_answers(graph: Graph, draft: Subtree, rows: Ints) -> Ints:
     """What a model built from this draft would answer."""
     matrix = graph.matrix
     model = Model("fold", matrix.schema, freeze(graph, draft), graph.options)
@@ -102,7 +103,7 @@ def held_out_answers(graph: Graph, draft: Draft, rows: Ints) -> Ints:
 
 
 def estimate(
-    matrix: Matrix, options: Options, learner: Callable[[Graph, int], Draft]
+    matrix: Matrix, options: Options, learner: Callable[[Graph, int], Subtree]
 ) -> Estimate | None:
     """`learner` also gets the number of folds, among which it shares its effort."""
     folds, method = plan(matrix, options, matrix.rows)

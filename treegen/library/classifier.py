@@ -98,8 +98,8 @@ class Classifier:
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Writes the model file. Only with `force` does it replace a file that is no model."""
-        from treegen.build.ownership import claim_for_model
-        from treegen.build.staging import write_all
+        from treegen.pipeline.ownership import claim_for_model
+        from treegen.pipeline.staging import write_all
 
         claim_for_model(Path(path), force)
         write_all({Path(path): dumps(self.model).encode()})

@@ -33,14 +33,14 @@ def train(
     `cost` also take a mapping: `type={"zip": "category"}`, `cost={("sick", "well"): 5}`.
     With `previous` this is a rebuild, which keeps that classifier's options, codes and rules.
     """
-    from treegen.build.training import Job
+    from treegen.pipeline.training import Trainer
     from treegen.library.tables import as_paths, training_table
 
     old, paths = previous.model if previous else None, as_paths(data)
     given = as_options(label=label, **options)
     chosen = Options.of((old.options.given() if old else {}) | given)
     name = name_for(name or (old.name if old else None), paths[0] if paths else None)
-    job = Job(training_table(data, chosen, old), name, chosen, old)
+    job = Trainer(training_table(data, chosen, old), name, chosen, old)
     same = None if fresh else job.unchanged()
     return Classifier(same or job.train(fresh=fresh, compiler=compiler).model, job.notes)
 

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from treegen.arrays import Bools, Ints
 from treegen.model.keys import HIGHEST, LOWEST, Keys
 from treegen.model.model import Model
 from treegen.model.tree import Leaf, Node, Split
 
-Ints = NDArray[np.integer[Any]]
-Floats = NDArray[np.float64]
-Bools = NDArray[np.bool_]
 NO_ANSWER = -1
 
 

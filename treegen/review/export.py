@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from treegen.data.cells import Cells, matching
 from treegen.data.table import Table
 from treegen.model.model import Model
-from treegen.model.route import Ints
+from treegen.arrays import Ints
 from treegen.text import printable
 
 _FORMULA = re.compile(r"(?![-+][\d.,]+(?:[eE][-+]?\d+)?$)\s*[-+=@].", re.DOTALL)

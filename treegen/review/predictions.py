@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from treegen.data.encode import keys_read
 from treegen.data.table import Table
 from treegen.model.model import Model
-from treegen.model.route import Ints, answers, route_table
+from treegen.arrays import Ints
+from treegen.model.route import answers, route_table
 from treegen.model.tree import Leaf, regions
 from treegen.model.wording import conditions
 from treegen.review.rules import refusal

@@ -14,7 +14,8 @@ from treegen.errors import InputError, not_found
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
 from treegen.model.options import class_pair
-from treegen.model.route import NO_ANSWER, Ints
+from treegen.arrays import Ints
+from treegen.model.route import NO_ANSWER
 from treegen.model.schema import Label
 from treegen.model.wording import NO_ANSWER_WORD
 from treegen.review.predictions import predictions

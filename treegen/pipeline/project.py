@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from treegen.build.outputs import Outputs, Pictures, Written
-from treegen.build.ownership import FOREIGN, claim, is_ours, objection
-from treegen.build.training import STAGES, Job, Progress, Trained
+from treegen.pipeline.outputs import Outputs, Pictures, Written
+from treegen.pipeline.ownership import FOREIGN, claim, is_ours, objection
+from treegen.pipeline.training import STAGES, Trainer, Progress, Trained
 from treegen.data.matching import read_for, read_for_training
 from treegen.errors import CheckFailed, InputError, not_found
 from treegen.model.identifiers import name_for
@@ -100,10 +100,10 @@ def check(request: Request, progress: Progress) -> list[Path]:
 
 def _job(
     request: Request, name: str, options: Options, old: Model | None, progress: Progress
-) -> Job:
+) -> Trainer:
     table = read_for_training(request.data, options, old)
     progress(STAGES[1])
-    return Job(table, name, options, old)
+    return Trainer(table, name, options, old)
 
 
 def _start(request: Request) -> tuple[str, Model | None, Options, dict[str, Any]]:

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
-from treegen.learn.graph import Graph, Place, best_tree
+from treegen.learn.graph import Graph, SearchNode, best_tree
 from treegen.learn.objective import TINY
-from treegen.model.route import Floats, Ints
+from treegen.arrays import Floats, Ints
 
 _FACTORS = np.array([0.35, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8])  # on the first guess of the price
 _FOLDS = 5
@@ -91,7 +91,7 @@ def _trials(graph: Graph, price: float, folds: int, turn: int) -> tuple[Floats, 
     return mistakes, log_sizes
 
 
-def _held_out_losses(graph: Graph, root: Place, held_out: Ints) -> dict[Place, float]:
+def _held_out_losses(graph: Graph, root: SearchNode, held_out: Ints) -> dict[SearchNode, float]:
     """What each node of the best tree would cost as a leaf."""
     losses = {}
     stack = [(root, held_out)]

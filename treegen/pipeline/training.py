@@ -6,13 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from treegen.build.budget import Budget, Offer
+from treegen.pipeline.budget import Budget, Offer
 from treegen.data.dataset import build_dataset
 from treegen.data.table import Table
 from treegen.emit.codes import arranged
 from treegen.learn.freeze import freeze
 from treegen.learn.gains import with_gains
-from treegen.learn.graph import Draft, Graph
+from treegen.learn.graph import Subtree, Graph
 from treegen.learn.matrix import Matrix
 from treegen.learn.search import EFFORT, learn
 from treegen.learn.validate import estimate
@@ -44,7 +44,7 @@ class Trained:
     offers: list[Offer] = field(default_factory=list)
 
 
-class Job:
+class Trainer:
     """A table, coded and ready. Whether it needs training at all is known without any."""
 
     def __init__(self, table: Table, name: str, options: Options, old: Model | None) -> None:
@@ -104,9 +104,9 @@ class Job:
         return Model(self._name, schema, root, self._options, self._training)
 
     def _rebuilt(
-        self, graph: Graph, old: Model, anew: Draft, fresh: bool, budget: Budget | None
-    ) -> tuple[Draft, Rebuild]:
-        from treegen.learn.steady import rebuild
+        self, graph: Graph, old: Model, anew: Subtree, fresh: bool, budget: Budget | None
+    ) -> tuple[Subtree, Rebuild]:
+        from treegen.learn.rebuild import rebuild
 
         matrix, options = self._matrix, self._options
         root = translate(old.root, old.schema, matrix.schema)

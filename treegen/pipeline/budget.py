@@ -9,7 +9,7 @@ import numpy as np
 
 from treegen.errors import CheckFailed
 from treegen.learn.freeze import freeze
-from treegen.learn.graph import Draft, Graph
+from treegen.learn.graph import Subtree, Graph
 from treegen.learn.search import EFFORT, learn, within
 from treegen.learn.validate import held_out_answers, plan
 from treegen.model.model import Model
@@ -35,12 +35,12 @@ class Budget:
         self._chip, self._bytes = graph.options.mcu or "", graph.options.max_flash or 0
         self._sizes: list[int] = []  # the counts of leaves on offer that fit
 
-    def fits(self, draft: Draft) -> bool:
+    def fits(self, draft: Subtree) -> bool:
         return self._flash(draft) <= self._bytes
 
-    def choose(self) -> Draft:
+    def choose(self) -> Subtree:
         graph = self._graph
-        self._flash(Draft(graph.root))  # a missing compiler stops the build before any training
+        self._flash(Subtree(graph.root))  # a missing compiler stops the build before any training
         full = learn(graph)
         largest = self._largest_that_fits(full)
         smaller = {round(n) for n in np.geomspace(2, largest.leaves, _SIZES)} - {largest.leaves}
@@ -54,21 +54,21 @@ class Budget:
         self.offers = [Offer(n, flash[n], accuracy.get(n), n == chosen) for n in trees]
         return trees[chosen]
 
-    def learn_alike(self, graph: Graph, effort: int) -> Draft:
+    def learn_alike(self, graph: Graph, effort: int) -> Subtree:
         """The same choice of size, made from other rows, so that it can be judged fairly."""
         learn(graph, effort)
         return within(graph, _best(_validated(graph, self._sizes), self._sizes), effort)
 
-    def _flash(self, draft: Draft) -> int:
+    def _flash(self, draft: Subtree) -> int:
         from treegen.mcu.size import measure
 
         return measure(self._as_model(freeze(self._graph, draft)), self._chip, self._compiler).flash
 
-    def _largest_that_fits(self, full: Draft) -> Draft:
+    def _largest_that_fits(self, full: Subtree) -> Subtree:
         flash = self._flash(full)
         if flash <= self._bytes:
             return full
-        best, too_many, leaves = Draft(self._graph.root), full.leaves, full.leaves
+        best, too_many, leaves = Subtree(self._graph.root), full.leaves, full.leaves
         least, smallest = 1, flash
         while too_many - least > 1 + least // 100:
             guess = round(leaves * self._bytes / max(flash, 1))  # flash grows about as leaves do

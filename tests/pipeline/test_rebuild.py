@@ -56,7 +56,7 @@ def test_an_unchanged_build_trains_nothing_and_needs_no_compiler(monkeypatch):
     rows = write(machines(300))
     build("t.csv", "--mcu", "atmega328p", "--max-flash", 500)
     monkeypatch.setenv("PATH", "")
-    monkeypatch.delattr("treegen.build.training.Job.train")
+    monkeypatch.delattr("treegen.pipeline.training.Job.train")
     write([dict(reversed(row.items())) for row in reversed(rows)])
     assert build()["wrote"] == []
     cli("build", "t.csv", "--check")

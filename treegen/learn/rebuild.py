@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.learn.graph import Draft, Graph, best_tree
+from treegen.learn.graph import Subtree, Graph, best_tree
 from treegen.learn.objective import NO_PRICE
 from treegen.learn.question import Question
 from treegen.learn.search import EFFORT, improve
-from treegen.model.route import Floats, Ints, contains, route
+from treegen.arrays import Floats, Ints
+from treegen.model.route import contains, route
 from treegen.model.tree import Leaf, Node, Split
 
 _FEE = 0.75  # for a changed test, against its price
@@ -26,11 +27,11 @@ _BLOAT = 1.25  # of a fresh tree's leaves, past which patching an old tree to fi
 
 
 class Rebuilt(NamedTuple):
-    draft: Draft
+    draft: Subtree
     for_exactness: bool  # it changed because a fresh tree fits every row
 
 
-def rebuild(graph: Graph, old: Node, fresh: Draft) -> Rebuilt:
+def rebuild(graph: Graph, old: Node, fresh: Subtree) -> Rebuilt:
     """`fresh` is what `learn` found in this graph."""
     price = graph.root.price
     fee = (_FEE * price + _FEE_ROWS) * _likeness(graph, old)
@@ -60,15 +61,15 @@ def _likeness(graph: Graph, old: Node) -> float:
     return float(of_new**_FADING_ADDED * of_old**_FADING_LOST)
 
 
-def _replayed(graph: Graph, old: Node, fee: float) -> Draft:
+def _replayed(graph: Graph, old: Node, fee: float) -> Subtree:
     """The old tree on the new rows, with a test adjusted in place where that pays."""
-    tree = Draft(graph.root, old=old)
+    tree = Subtree(graph.root, old=old)
     for draft in tree.nodes():
         if isinstance(draft.old, Split):
             question = _adjusted(graph, draft.old, draft.place.rows, fee)
             (draft.option,) = graph.ask([(draft.place, question)])
             sides = zip(draft.option.parts, draft.old.sides, strict=True)
-            draft.parts = [Draft(part, old=branch.node) for part, branch in sides]
+            draft.parts = [Subtree(part, old=branch.node) for part, branch in sides]
             if min(len(part.rows) for part in draft.option.parts) < graph.options.min_rows:
                 del draft.place.options[question]  # it may be kept, but never chosen anew
     return tree
@@ -113,29 +114,29 @@ def _losses(graph: Graph, old: Node, rows: Ints) -> Floats:
     return graph.objective.costs[matrix.labels.take(rows), answers]
 
 
-def _leaf_loss(graph: Graph, leaf: Draft) -> float:
+def _leaf_loss(graph: Graph, leaf: Subtree) -> float:
     label = leaf.old.label if isinstance(leaf.old, Leaf) else leaf.place.label
     return float(leaf.place.counts @ graph.objective.costs[:, label])
 
 
-def _wrong_leaves(graph: Graph, tree: Draft) -> list[Draft]:
+def _wrong_leaves(graph: Graph, tree: Subtree) -> list[Subtree]:
     return [draft for draft in tree.nodes() if not draft.parts and _leaf_loss(graph, draft)]
 
 
-def _regrow(draft: Draft) -> None:
+def _regrow(draft: Subtree) -> None:
     grown = best_tree(draft.place)
     draft.option, draft.parts, draft.old = grown.option, grown.parts, None
 
 
-def _regrow_where_it_pays(graph: Graph, tree: Draft, price: float, fee: float) -> None:
+def _regrow_where_it_pays(graph: Graph, tree: Subtree, price: float, fee: float) -> None:
     drafts = list(tree.nodes())
     # Regrowing at one depth costs about as much as one tree, so a large table skips some depths.
     stride = 1 + graph.cost_of_one_tree // EFFORT
     tried = [draft.place for draft in drafts if not draft.parts or draft.place.depth % stride == 0]
     graph.grow(tried, price + fee)
     graph.solve(price + fee)
-    values: dict[Draft, float] = {}
-    tests: dict[Draft, int] = {}
+    values: dict[Subtree, float] = {}
+    tests: dict[Subtree, int] = {}
     regrown = set()
     for draft in reversed(drafts):
         tests[draft] = bool(draft.parts) + sum(tests[part] for part in draft.parts)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from treegen.build.ownership import PICTURE_MARK, PICTURES, is_ours
-from treegen.build.staging import write_all
+from treegen.pipeline.ownership import PICTURE_MARK, PICTURES, is_ours
+from treegen.pipeline.staging import write_all
 from treegen.emit.languages import source
 from treegen.emit.seal import as_written
 from treegen.errors import not_found
