@@ -1,4 +1,4 @@
-"""The largest input that treegen takes. docs/data.md lists the same numbers."""
+"""The largest input that treegen takes. docs/limits.md lists the same numbers."""
 
 from treegen.errors import InputError
 
@@ -10,6 +10,9 @@ COLUMNS = 10_000
 CATEGORIES = 30_000  # in one column; its codes stay within AVR's 16-bit int
 CLASSES = 1_000
 TEXT_LENGTH = 1_000  # of a name or a value; C99 promises string literals of 4,095 bytes
+WINDOW = 65_535  # samples; their count fits 16 bits
+HOLD = 255  # windows; their count fits a byte
+TREES = 1_000
 DEPTH = 10_000
 NODES = 500_000
 MODEL_BYTES = 200_000_000

@@ -18,17 +18,17 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from treegen.pipeline.training import Trainer
+from treegen.arrays import Floats, Ints
 from treegen.data.encode import keys_read
 from treegen.errors import InputError
 from treegen.library.classifier import Classifier
 from treegen.library.sources import as_options
 from treegen.library.tables import table_for, training_table
+from treegen.model.decide import ends
 from treegen.model.keys import MISSING
 from treegen.model.options import Options
-from treegen.arrays import Floats, Ints
-from treegen.model.route import route_table
 from treegen.model.tree import Leaf, Node
+from treegen.pipeline.training import Trainer
 from treegen.review.scores import true_classes
 
 
@@ -105,7 +105,7 @@ class ID3Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         model = self.model_.model
         table = table_for(model, self._frame(X, reset=False))
-        return table.rows, route_table(model, table.rows, keys_read(table, model))
+        return table.rows, ends(model, model.root, table.rows, keys_read(table, model))
 
     def _frame(self, X: Any, **validation: Any) -> pd.DataFrame:
         """A frame keeps its dtypes, which scikit-learn's own check would flatten."""

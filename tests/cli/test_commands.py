@@ -27,7 +27,7 @@ def test_the_main_job_writes_four_files_and_a_summary():
 
 def test_help_groups_the_options_and_shows_an_example():
     shown = treegen("build", "--help").stdout
-    assert all(part in shown for part in ("Reading the data", "Rebuilding", "Example: treegen"))
+    assert all(part in shown for part in ("Reading the files", "Rebuilding", "Example: treegen"))
 
 
 def test_show():

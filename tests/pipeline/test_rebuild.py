@@ -56,7 +56,7 @@ def test_an_unchanged_build_trains_nothing_and_needs_no_compiler(monkeypatch):
     rows = write(machines(300))
     build("t.csv", "--mcu", "atmega328p", "--max-flash", 500)
     monkeypatch.setenv("PATH", "")
-    monkeypatch.delattr("treegen.pipeline.training.Job.train")
+    monkeypatch.delattr("treegen.pipeline.training.Trainer.train")
     write([dict(reversed(row.items())) for row in reversed(rows)])
     assert build()["wrote"] == []
     cli("build", "t.csv", "--check")
@@ -87,7 +87,7 @@ def test_options_left_out_are_taken_from_the_model_and_echoed():
     build("t.csv", "--max-depth", 2, "--drop", "door")
     write(machines(400))
     summary = cli("build", "t.csv", "--no-pictures").stdout
-    assert "--lang c --lang python --drop door --max-depth 2 (from the existing model)" in summary
+    assert "--lang c --lang python --max-depth 2 --drop door (from the existing model)" in summary
     assert build("t.csv", "--unset", "max-depth")["depth"] > 2
 
 

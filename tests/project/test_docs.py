@@ -77,7 +77,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_limits_are_those_in_the_code():
-    stated = re.findall(r"\| ([\d,]+) \|$", text("docs/data.md"), re.MULTILINE)
+    stated = re.findall(r"\| ([\d,]+) \|$", text("docs/limits.md"), re.MULTILINE)
     assert sorted(stated) == sorted(f"{n:,}" for name, n in vars(limits).items() if name.isupper())
 
 

@@ -1,12 +1,13 @@
 """`treegen build` and `treegen emit`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from treegen.cli import options as shared
-from treegen.cli.options import CHIP, DATA, FILES, MISTAKES, REBUILD, TREE, given, option, switch
+from treegen.cli.options import FILES, REBUILD, given, option, switch, taking
 from treegen.cli.terminal import note, progress, say, say_json
 from treegen.errors import CheckFailed
+from treegen.model.options import COMMON, DECLARED
 from treegen.text import listed
 
 if TYPE_CHECKING:
@@ -15,9 +16,9 @@ if TYPE_CHECKING:
 Many = list[str] | None
 
 
+@taking(DECLARED)
 def build(
     data: shared.DataFiles,
-    lang: shared.Lang = None,
     out: shared.Out = Path(),
     name: Annotated[
         str | None,
@@ -25,64 +26,12 @@ def build(
             FILES, "Of the files and the C prefix; by default the first file's.", "NAME", "--name"
         ),
     ] = None,
-    confidence: Annotated[
-        bool | None, switch(FILES, "--confidence", "Also write name_confidence(), 0 to 100.")
-    ] = None,
     no_pictures: shared.NoPictures = False,
     picture: shared.Picture = None,
     picture_depth: shared.PictureDepth = None,
     force: shared.Force = False,
-    label: Annotated[
-        str | None, option(DATA, "The class column: its name, or its position from 1.", "COLUMN")
-    ] = None,
-    label_from_filename: Annotated[
-        bool | None, switch(DATA, "--label-from-filename", "Each file is one class.")
-    ] = None,
-    drop: Annotated[
-        Many, option(DATA, "Leave out a column or a glob. Repeatable.", "COLUMN")
-    ] = None,
-    type: Annotated[
-        Many, option(DATA, "category, bool, float, int8 to int64, uint8 to uint32.", "COLUMN=TYPE")
-    ] = None,
-    missing: Annotated[
-        Many, option(DATA, "A further marker for missing. Repeatable.", "TEXT")
-    ] = None,
-    header: shared.Header = None,
-    sep: shared.Sep = None,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
-    classic: Annotated[
-        bool | None, switch(TREE, "--classic", "Textbook ID3: a branch for each value.")
-    ] = None,
-    max_depth: Annotated[int | None, option(TREE, "The most tests on one path.", "N")] = None,
-    max_leaves: Annotated[int | None, option(TREE, "The most leaves.", "N")] = None,
-    min_rows: Annotated[
-        int | None, option(TREE, "The fewest training rows in a leaf.", "N")
-    ] = None,
-    no_prune: Annotated[
-        bool | None, switch(TREE, "--no-prune", "Fit the rows as closely as possible.")
-    ] = None,
-    unknown: Annotated[
-        str | None,
-        option(MISTAKES, "The fail-safe class, in place of no answer and of guesses.", "CLASS"),
-    ] = None,
-    cost: Annotated[
-        Many, option(MISTAKES, "Count this mistake N times. Repeatable.", "TRUE:PREDICTED=N")
-    ] = None,
-    balanced: Annotated[
-        bool | None, switch(MISTAKES, "--balanced", "Weigh all classes alike, however rare.")
-    ] = None,
     test: Annotated[
-        list[Path] | None, option(MISTAKES, "Report accuracy on these rows.", "DATA")
-    ] = None,
-    group: Annotated[
-        str | None, option(MISTAKES, "Validate with each recording or device kept whole.", "COLUMN")
-    ] = None,
-    mcu: Annotated[
-        str | None, option(CHIP, "Report real sizes, as for atmega328p or cortex-m0plus.", "CHIP")
-    ] = None,
-    max_flash: Annotated[
-        int | None, option(CHIP, "The best classifier that fits.", "BYTES")
+        list[Path] | None, option(COMMON, "Report accuracy on these rows.", "DATA")
     ] = None,
     compiler: shared.Compiler = None,
     check: Annotated[
@@ -99,20 +48,14 @@ def build(
     ] = None,
     json: shared.Json = False,
     quiet: shared.Quiet = False,
+    **options: Any,
 ) -> None:
     """Train on the rows of all the files, then write the code, the pictures and the model."""
+    from treegen.cli import summary
     from treegen.pipeline import project
     from treegen.pipeline.training import STAGES
-    from treegen.cli import summary
 
-    options = given(
-        lang=sorted(set(lang or ())), confidence=confidence,
-        label=label, label_from_filename=label_from_filename, drop=drop, type=type, missing=missing,
-        header=header, sep=sep, decimal=decimal, encoding=encoding,
-        classic=classic, max_depth=max_depth, max_leaves=max_leaves, min_rows=min_rows,
-        no_prune=no_prune, unknown=unknown, cost=cost, balanced=balanced, group=group,
-        mcu=mcu, max_flash=max_flash,
-    )  # fmt: skip
+    options = given(**options | {"lang": sorted(set(options["lang"] or ()))})
     pictures = _pictures(no_pictures, picture, picture_depth)
     request = project.Request(
         data, options, unset or (), out, name, test or (), pictures, compiler, fresh, reset, force
@@ -132,9 +75,9 @@ def build(
         say([f"Up to date: {listed(result)}"])
 
 
+@taking(["lang"])
 def emit(
     model_file: shared.ModelFile,
-    lang: shared.Lang = None,
     out: shared.Out = Path(),
     no_pictures: shared.NoPictures = False,
     picture: shared.Picture = None,
@@ -142,15 +85,16 @@ def emit(
     force: shared.Force = False,
     json: shared.Json = False,
     quiet: shared.Quiet = False,
+    **options: Any,
 ) -> None:
     """Write a model's code and pictures again, with no data and no training."""
-    from treegen.pipeline.outputs import Outputs
-    from treegen.pipeline.ownership import claim
     from treegen.model.load import load
     from treegen.model.options import Options
+    from treegen.pipeline.outputs import Outputs
+    from treegen.pipeline.ownership import claim
 
     model = load(model_file)
-    languages = Options(lang=tuple(lang or model.options.lang)).lang
+    languages = Options(lang=tuple(options["lang"] or model.options.lang)).lang
     outputs = Outputs(out, model.name, languages, _pictures(no_pictures, picture, picture_depth))
     replaced = claim(outputs.generated, force)
     written = outputs.write(model, with_model=False)

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from treegen.cli import options as shared
-from treegen.cli.options import given
+from treegen.cli.options import given, taking
 from treegen.cli.terminal import progress, say, say_json, styled
 from treegen.errors import InputError
+from treegen.model.options import READING
 from treegen.text import counted
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _MOST_RULES = 100
 
 
+@taking(READING)
 def diff(
     old: Annotated[
         str,
@@ -42,11 +44,8 @@ def diff(
     everything: Annotated[
         bool, typer.Option("--all", help=f"List past the first {_MOST_RULES} changes.")
     ] = False,
-    header: shared.Header = None,
-    sep: shared.Sep = None,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
     json: shared.Json = False,
+    **reading: Any,
 ) -> None:
     """Say exactly what changed in meaning between two models."""
     from treegen.review import report
@@ -62,7 +61,7 @@ def diff(
         from treegen.data.matching import read_for
         from treegen.review.effect import add_effects
 
-        reading = given(header=header, sep=sep, decimal=decimal, encoding=encoding)
+        reading = given(**reading)
         with progress(["counting the rows"]):
             add_effects(difference, read_for(after, data, reading, labelled=True))
     if json:

@@ -27,11 +27,11 @@ def verify(
     json: shared.Json = False,
 ) -> None:
     """Run the generated files beside a model, and compare their answers with it."""
+    from treegen.mcu import verify as mcu
+    from treegen.model.load import load
     from treegen.pipeline.outputs import SELF_TEST, self_test_text
     from treegen.pipeline.ownership import claim
     from treegen.pipeline.staging import write_all
-    from treegen.mcu import verify as mcu
-    from treegen.model.load import load
 
     model = load(model_file)
     with progress(["verifying"]):

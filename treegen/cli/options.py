@@ -1,12 +1,17 @@
 """Arguments and options that several commands share."""
 
+import inspect
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
-DATA, TREE, MISTAKES, CHIP = "Reading the data", "The tree", "Mistakes and accuracy", "The chip"
+from treegen.model.options import CHIP, COMMON, DECLARED, Options, flag
+
 FILES, REBUILD = "Files written", "Rebuilding"
+Command = TypeVar("Command", bound=Callable[..., None])
+_TYPED_AS = {"tuple": list[str], "bool": bool, "int": int, "str": str}
 
 
 def option(panel: str, text: str, metavar: str | None = None, *names: str, **more: Any) -> Any:
@@ -17,6 +22,31 @@ def option(panel: str, text: str, metavar: str | None = None, *names: str, **mor
 
 def switch(panel: str, name: str, text: str) -> Any:
     return option(panel, text, None, name)
+
+
+def taking(names: Iterable[str]) -> Callable[[Command], Command]:
+    """Gives a command these fields of `Options`, in place of its `**options`."""
+
+    def extended(command: Command) -> Command:
+        *own, _ = inspect.signature(command).parameters.values()
+        arguments = [each for each in own if each.default is each.empty]
+        rest = [each.replace(kind=each.KEYWORD_ONLY) for each in own[len(arguments) :]]
+        parameters = [*arguments, *map(_parameter, names), *rest]
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {each.name: each.annotation for each in parameters}
+        return command
+
+    return extended
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    declared, annotation = DECLARED[name], Options.__annotations__[name]
+    kinds = annotation.partition("[")[0].removesuffix(" | None").split(" | ")
+    kind = _TYPED_AS[kinds[-1]]
+    flags = f"{flag(name)}/{flag('no_' + name)}" if annotation == "bool | None" else flag(name)
+    text = declared.help + " Repeatable." * (kinds == ["tuple"])
+    typed = Annotated[kind | None, option(declared.topic, text, declared.metavar, flags)]  # type: ignore[valid-type]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=typed)
 
 
 def given(**options: Any) -> dict[str, Any]:
@@ -34,17 +64,7 @@ DataFiles = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Report as JSON.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Say nothing on success.")]
 
-Header = Annotated[
-    bool | None, switch(DATA, "--header/--no-header", "Whether the first row holds names.")
-]
-Sep = Annotated[str | None, option(DATA, 'The separator; also "tab" or "space".', "CHAR")]
-Decimal = Annotated[str | None, option(DATA, "The decimal mark: . or ,", "CHAR")]
-Encoding = Annotated[str | None, option(DATA, "Such as utf-8 or cp1252.", "NAME")]
-
-Lang = Annotated[
-    list[str] | None, option(FILES, "c (the default) or python. Repeatable.", "LANGUAGE")
-]
-Out = Annotated[Path, option(FILES, "The folder to write to; by default this one.", "DIR")]
+Out = Annotated[Path, option(COMMON, "The folder to write to; by default this one.", "DIR")]
 NoPictures = Annotated[bool, switch(FILES, "--no-pictures", "Skip the DOT file and the picture.")]
 Picture = Annotated[
     list[str] | None, option(FILES, "png (the default), svg or pdf. Repeatable.", "FORMAT")

@@ -3,14 +3,15 @@
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from treegen.cli import options as shared
-from treegen.cli.options import given
+from treegen.cli.options import given, taking
 from treegen.cli.terminal import note, progress, say, say_json, table
 from treegen.errors import CheckFailed, not_found
+from treegen.model.options import READING
 from treegen.text import counted, listed, percent, printable, shortened
 
 if TYPE_CHECKING:
@@ -20,17 +21,15 @@ _STAGES = ("reading", "predicting")
 _MOST_IN_MATRIX = 25  # classes
 
 
+@taking(READING)
 def predict(
     model_file: shared.ModelFile,
     data: shared.DataFiles,
     explain: Annotated[
         bool, typer.Option("--explain", help="Add the rule that fired, or why none did.")
     ] = False,
-    header: shared.Header = None,
-    sep: shared.Sep = None,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
     json: shared.Json = False,
+    **reading: Any,
 ) -> None:
     """Print the rows as CSV, with a last column `prediction`, which is empty for no answer."""
     from treegen.data.matching import read_for
@@ -40,9 +39,7 @@ def predict(
 
     model = load(model_file)
     with progress(_STAGES) as report:
-        rows = read_for(
-            model, data, given(header=header, sep=sep, decimal=decimal, encoding=encoding), False
-        )
+        rows = read_for(model, data, given(**reading), False)
         report("predicting")
         answers = predictions(model, rows)
         reasons = explanations(model, rows) if explain else None
@@ -57,6 +54,7 @@ def predict(
         note(f"{counted(unanswered, 'row')} got no answer" + "; --explain says why" * (not explain))
 
 
+@taking(READING)
 def evaluate(
     model_file: shared.ModelFile,
     data: shared.DataFiles,
@@ -72,11 +70,8 @@ def evaluate(
         typer.Option(metavar="FILE", help="Draw the confusion matrix: .png, .svg or .pdf."),
     ] = None,
     force: shared.Force = False,
-    header: shared.Header = None,
-    sep: shared.Sep = None,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
     json: shared.Json = False,
+    **reading: Any,
 ) -> None:
     """Score a model on labelled rows: accuracy, confusion matrix, precision and recall."""
     from treegen.data.matching import read_for
@@ -85,9 +80,7 @@ def evaluate(
 
     model = load(model_file)
     with progress(_STAGES) as report:
-        rows = read_for(
-            model, data, given(header=header, sep=sep, decimal=decimal, encoding=encoding), True
-        )
+        rows = read_for(model, data, given(**reading), True)
         report("predicting")
         scores = score(model, rows)
     failures = failed_gates(model, scores, min_accuracy, never or [])
@@ -106,10 +99,10 @@ def evaluate(
 
 
 def _draw(scores: "Scores", path: Path, force: bool) -> None:
-    from treegen.pipeline.ownership import PICTURE_MARK, PICTURES, claim
-    from treegen.pipeline.staging import write_all
     from treegen.draw.canvas import as_bytes
     from treegen.draw.confusion import draw_confusion
+    from treegen.pipeline.ownership import PICTURE_MARK, PICTURES, claim
+    from treegen.pipeline.staging import write_all
 
     if (kind := path.suffix[1:].lower()) not in PICTURES:
         raise not_found("--plot: no format", kind, PICTURES)

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from treegen.pipeline.project import Built
 from treegen.cli.listing import overview
 from treegen.cli.terminal import note, say, say_json, styled, table
 from treegen.model.model import Model
 from treegen.model.options import as_arguments
 from treegen.model.save import tree_lines
+from treegen.pipeline.project import Built
 from treegen.review.interface import interface_changes, newly_read
 from treegen.text import counted, listed, percent, printable
 
@@ -76,7 +76,7 @@ def _accuracy(built: Built) -> Iterator[tuple[str, str]]:
     if (estimate := built.trained.model.training.estimate) is None:
         yield "accuracy", "not estimated: there are too few rows or groups to hold any out"
     else:
-        rows, right, baseline, method = estimate
+        rows, right, baseline, method, _ = estimate
         held_out = f"{counted(rows, 'held-out row')} ({printable(method)})"
         yield "accuracy", line(right / rows, held_out, baseline / rows)
     if test := built.test:

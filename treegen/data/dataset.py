@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from treegen.arrays import Ints
 from treegen.data.encode import value_keys
 from treegen.data.infer import Profile, infer
 from treegen.data.label import choose_label, find_column, find_columns, read_classes
@@ -17,8 +18,8 @@ from treegen.errors import InputError
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.model.options import Options
-from treegen.arrays import Ints
 from treegen.model.schema import Column, Schema
+from treegen.model.window import Window
 from treegen.parallel import mapped
 from treegen.text import counted, listed, quoted
 
@@ -42,6 +43,11 @@ class Dataset:
     times: Ints | None
     left_out: dict[str, str]
     notes: list[str]
+    # Of a log, whose rows are in order of time: each row's recording, counted up from 0.
+    recordings: Ints | None = None
+    attention: list[str] = field(default_factory=list)
+    doubts: dict[str, str] = field(default_factory=dict)  # by column: attention if a rule reads it
+    window: Window | None = None  # set once the rows are windows, and the columns their features
 
 
 def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from treegen import limits
+from treegen.arrays import Bools, Ints
 from treegen.data.cells import Cells, as_ints, matching, one_of
 from treegen.data.header import Expected, Layout, find_layout
 from treegen.data.numbers import decimal_mark
@@ -22,7 +23,6 @@ from treegen.data.records import lines, records
 from treegen.data.table import Source, Table, check_shape, column_names
 from treegen.errors import InputError
 from treegen.model.options import Options
-from treegen.arrays import Bools, Ints
 from treegen.parallel import mapped
 from treegen.text import counted, quoted
 

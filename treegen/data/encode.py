@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from treegen.arrays import Ints
 from treegen.data.numbers import Numbers, missing_texts, read_numbers
 from treegen.data.table import Table
 from treegen.errors import not_found
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
 from treegen.model.options import Options
-from treegen.arrays import Ints
 from treegen.model.schema import Column
 from treegen.text import quoted
 

@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow.compute as pc
 
 from treegen import limits
+from treegen.arrays import Bools
 from treegen.data.cells import as_ints, matching
 from treegen.data.encode import refuse_words
 from treegen.data.numbers import Numbers, missing_texts, read_numbers
 from treegen.data.table import Table
 from treegen.model.keys import MISSING
 from treegen.model.options import Options
-from treegen.arrays import Bools
 from treegen.model.schema import (
     INTEGER_TYPES,
     YES_NO,

@@ -7,11 +7,11 @@ import re
 import numpy as np
 import pyarrow as pa
 
+from treegen.arrays import Ints
 from treegen.data.cells import matching
 from treegen.data.infer import Profile, holds_units
 from treegen.data.table import unnamed
 from treegen.model.identifiers import words
-from treegen.arrays import Ints
 
 TIME = "a date or time"
 ROW_NUMBER = "a row number"

@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from treegen.arrays import Bools, Floats, Ints
 from treegen.data.cells import Cells, matching, one_of, taken
 from treegen.data.records import Record
 from treegen.data.table import Table
 from treegen.model.keys import HIGHEST, LARGEST_FLOAT, LOWEST, MISSING
 from treegen.model.options import Options
-from treegen.arrays import Bools, Floats, Ints
 from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT
 
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)"

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from treegen import limits
+from treegen.arrays import Bools, Ints
 from treegen.data.cells import Cells
 from treegen.errors import InputError
-from treegen.arrays import Bools, Ints
 from treegen.parallel import mapped
 from treegen.text import listed, printable, quoted
 

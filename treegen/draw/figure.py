@@ -83,7 +83,9 @@ class _Drawing:
     def _box_size(self, box: Box) -> Extent:
         title, details = self._block(box.title, _TITLE, True), self._block(box.details, _SMALL)
         padding = 2 * _PAD * (1.8 if box.kind == "leaf" else 1)
-        return Extent(max(title.width, details.width) + padding, title.height + details.height + _PAD)
+        return Extent(
+            max(title.width, details.width) + padding, title.height + details.height + _PAD
+        )
 
     def _place_tree(self) -> None:
         """Each level is a band of edge labels, then a band of boxes."""

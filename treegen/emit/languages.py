@@ -6,6 +6,7 @@ from treegen.emit import c, python
 from treegen.errors import not_found
 from treegen.model.model import Model
 
+SUFFIXES = {"c": ".h", "python": ".py"}
 _BACK_ENDS = {"c": c.header, "python": python.module}
 
 

@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 from treegen.emit import seal
 from treegen.emit.example import example
-from treegen.emit.statements import Call, If, Read, Refuse, statements
 from treegen.emit.python_conditions import (
     Conditions,
     literal,
@@ -22,6 +21,7 @@ from treegen.emit.python_conditions import (
     table_name,
     variable,
 )
+from treegen.emit.statements import Call, If, Read, Refuse, statements
 from treegen.model.keys import LARGEST_FLOAT, MISSING
 from treegen.model.model import Model
 from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT, YES_NO, Column

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from treegen.learn.graph import Subtree, Graph
+from treegen.learn.graph import Graph, Subtree
 from treegen.learn.question import Question
 from treegen.learn.thresholds import threshold
 from treegen.model.keys import ONLY_MISSING, PRESENT, Keys, at_least, below

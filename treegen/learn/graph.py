@@ -15,13 +15,13 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen import limits
+from treegen.arrays import Ints
 from treegen.learn.batch import NodeRows
 from treegen.learn.matrix import Matrix
 from treegen.learn.objective import Objective
 from treegen.learn.question import Question
 from treegen.learn.splitter import Splitter
 from treegen.model.options import Options
-from treegen.arrays import Ints
 from treegen.model.tree import Node, entropy
 
 _PATIENCE = 4  # questions in a row that gain no more than luck, before a large node is given up

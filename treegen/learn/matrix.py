@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from treegen.data.dataset import Dataset
 from treegen.arrays import Ints
+from treegen.data.dataset import Dataset
 from treegen.model.schema import Column
 
 Hashes = NDArray[np.uint64]

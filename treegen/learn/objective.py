@@ -6,11 +6,11 @@ import math
 
 import numpy as np
 
+from treegen.arrays import Floats, Ints
 from treegen.learn.entropy import first_best
 from treegen.learn.matrix import Matrix
 from treegen.learn.question import Question
 from treegen.model.options import Options, class_pair
-from treegen.arrays import Floats, Ints
 
 # The sizes of tests, as small chips' compilers have them, against a test of a whole number.
 _FLOAT = 1.6

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
+from treegen.arrays import Floats, Ints
 from treegen.learn.graph import Graph, SearchNode, best_tree
 from treegen.learn.objective import TINY
-from treegen.arrays import Floats, Ints
 
 _FACTORS = np.array([0.35, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8])  # on the first guess of the price
 _FOLDS = 5

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.learn.matrix import Matrix
 from treegen.arrays import Bools, Ints
+from treegen.learn.matrix import Matrix
 
 EACH_VALUE = -1
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.learn.graph import Subtree, Graph, best_tree
+from treegen.arrays import Floats, Ints
+from treegen.learn.graph import Graph, Subtree, best_tree
 from treegen.learn.objective import NO_PRICE
 from treegen.learn.question import Question
 from treegen.learn.search import EFFORT, improve
-from treegen.arrays import Floats, Ints
 from treegen.model.route import contains, route
 from treegen.model.tree import Leaf, Node, Split
 

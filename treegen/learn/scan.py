@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treegen.arrays import Floats, Ints
 from treegen.learn.batch import Batch
 from treegen.learn.entropy import disorder, first_best, lowest_tie, two_way_gains
 from treegen.learn.matrix import Matrix
 from treegen.learn.question import EACH_VALUE, Question
-from treegen.arrays import Floats, Ints
 
 BINS = 32
 _ORDERINGS = 3  # classes by whose share a category's values are sorted
@@ -142,5 +142,7 @@ def scan_each_value(matrix: Matrix, features: Ints, batch: Batch, min_rows: int)
     too_few = ((rows > 0) & (rows < min_rows)).any(-1)
     gains[too_few | (np.count_nonzero(rows, axis=-1) < 2)] = -np.inf
     return Scan(
-        gains, np.zeros_like(gains), lambda _, at: CoarseCut(Question(int(features[at]), EACH_VALUE))
+        gains,
+        np.zeros_like(gains),
+        lambda _, at: CoarseCut(Question(int(features[at]), EACH_VALUE)),
     )

@@ -6,7 +6,7 @@ import heapq
 import math
 import sys
 
-from treegen.learn.graph import Subtree, Graph, SearchNode, best_tree
+from treegen.learn.graph import Graph, SearchNode, Subtree, best_tree
 from treegen.learn.pruning import grow_and_price
 
 EFFORT = 30_000_000  # in the cells that Splitter.work counts

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treegen.arrays import Ints
 from treegen.learn.batch import Batch, NodeRows
 from treegen.learn.entropy import TIE, first_best
 from treegen.learn.matrix import Matrix
@@ -21,7 +22,6 @@ from treegen.learn.scan import (
     scan_numbers,
     sharpen,
 )
-from treegen.arrays import Ints
 
 _SAMPLE = 1024  # rows of each class that are enough to choose a column; its cut is set on all
 _CHUNK = 400_000  # cells in one NumPy call: enough to be worth the call, few enough for the cache
@@ -96,7 +96,9 @@ class Splitter:
             chunk.append(at)
         yield chunk
 
-    def _ranked(self, jobs: Sequence[NodeRows], blocks: list[_Block], most: int) -> list[list[_Found]]:
+    def _ranked(
+        self, jobs: Sequence[NodeRows], blocks: list[_Block], most: int
+    ) -> list[list[_Found]]:
         found: list[list[_Found]] = [[] for _ in jobs]
         features = np.concatenate([block.features for block in blocks])
         in_order = features.argsort()

@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treegen.arrays import Ints
 from treegen.learn.freeze import freeze
-from treegen.learn.graph import Subtree, Graph
+from treegen.learn.graph import Graph, Subtree
 from treegen.learn.matrix import Matrix
+from treegen.model.decide import NO_ANSWER
 from treegen.model.keys import INVALID
 from treegen.model.model import Estimate, Model
 from treegen.model.options import Options
-from treegen.arrays import Ints
-from treegen.model.route import NO_ANSWER, route
+from treegen.model.route import route
 
 FOLDS = 5
 _ENOUGH = 1_000  # held-out rows, after which further shuffled folds are not worth their time
@@ -81,7 +82,7 @@ def _assigned(matrix: Matrix, options: Options, rows: Ints) -> tuple[Ints, str]:
 def held_out_answers(graph: Graph, draft: Subtree, rows: Ints) -> Ints:
     """What a model built from this draft would answer."""
     matrix = graph.matrix
-    model = Model("fold", matrix.schema, freeze(graph, draft), graph.options)
+    model = Model("fold", matrix.schema, (freeze(graph, draft),), graph.options)
 
     @cache
     def keys_by_level(column: int) -> Ints:

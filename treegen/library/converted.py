@@ -49,7 +49,9 @@ def model_of_sklearn(fitted: Any, names: Iterable[str] | None, name: str, label:
         sides = _sides(float(tree.threshold[at]), bool(tree.missing_go_to_left[at]))
         branches = list(map(Branch, sides, (nodes.pop(lefts[at]), nodes.pop(rights[at]))))
         nodes[at] = new_split(int(tree.feature[at]), branches)
-    return Model(name, named(Schema(classes, tuple(columns)), name), without_idle_tests(nodes[0]))
+    return Model(
+        name, named(Schema(classes, tuple(columns)), name), (without_idle_tests(nodes[0]),)
+    )
 
 
 def _names(fitted: Any, given: Iterable[str] | None) -> list[str]:

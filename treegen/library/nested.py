@@ -75,7 +75,7 @@ def model_of_nested(nested: object, name: str, label: str) -> Model:
         # C has no empty struct, so a tree of one leaf gets a field that nothing reads.
         columns = columns or (Column("unused", "int", "int16"),)
         schema = named(Schema(category(label, classes), columns), name)
-        return Model(name, schema, unwind(_node(nested, schema)))
+        return Model(name, schema, (unwind(_node(nested, schema)),))
     except ValueError as error:
         raise InputError(f"The dictionary is no tree: {printable(error).rstrip('.')}.") from None
 

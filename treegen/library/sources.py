@@ -33,8 +33,8 @@ def train(
     `cost` also take a mapping: `type={"zip": "category"}`, `cost={("sick", "well"): 5}`.
     With `previous` this is a rebuild, which keeps that classifier's options, codes and rules.
     """
-    from treegen.pipeline.training import Trainer
     from treegen.library.tables import as_paths, training_table
+    from treegen.pipeline.training import Trainer
 
     old, paths = previous.model if previous else None, as_paths(data)
     given = as_options(label=label, **options)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treegen.model.decide import ends
 from treegen.model.keys import ONLY_INVALID, PRESENT, Keys
 from treegen.model.model import Model
-from treegen.model.route import route_table
 from treegen.model.schema import INTEGER_TYPES, Column
 from treegen.model.tree import Node, endings
 
@@ -24,10 +24,12 @@ class Probe(NamedTuple):
 def probes(model: Model) -> list[Probe]:
     inputs = list({tuple(keys.values()): keys for keys in _inputs(model)}.values())
     table = {at: np.array([keys[at] for keys in inputs]) for at in model.columns_read}
-    ends = {
-        at: node for node, some in route_table(model, len(inputs), table) for at in some.tolist()
+    ended = {
+        at: node
+        for node, some in ends(model, model.root, len(inputs), table)
+        for at in some.tolist()
     }
-    return [Probe(keys, ends[at]) for at, keys in enumerate(inputs)]
+    return [Probe(keys, ended[at]) for at, keys in enumerate(inputs)]
 
 
 def _inputs(model: Model) -> Iterator[dict[int, int]]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from treegen.emit.c import unknown_code
+from treegen.emit.languages import SUFFIXES
 from treegen.emit.seal import as_written, is_generated
 from treegen.errors import InputError
 from treegen.mcu.probes import Probe, probes
@@ -18,7 +19,6 @@ from treegen.mcu.selftest import cases, confidence, self_test
 from treegen.mcu.toolchain import ToolFailed, host_compiler, run
 from treegen.model.keys import INVALID, MISSING, float_value
 from treegen.model.model import Model
-from treegen.model.options import LANGUAGES
 from treegen.model.schema import Cell
 from treegen.templating import render
 from treegen.text import printable, quoted
@@ -32,7 +32,7 @@ class Verdict(NamedTuple):
 
 
 def verify(model: Model, folder: Path, compiler: str | None = None) -> list[Verdict]:
-    paths = {language: folder / (model.name + suffix) for language, suffix in LANGUAGES.items()}
+    paths = {language: folder / (model.name + suffix) for language, suffix in SUFFIXES.items()}
     present = {
         language: path
         for language, path in paths.items()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -13,12 +14,14 @@ from treegen import limits
 from treegen.errors import InputError
 from treegen.model.identifiers import is_field_name, is_model_name
 from treegen.model.keys import INVALID, MISSING, ONLY_MISSING, PRESENT, Keys, at_least, below
-from treegen.model.model import Estimate, Model, Training
+from treegen.model.migrations import migrated
+from treegen.model.model import Estimate, Model, Step, Training
 from treegen.model.naming import column_codes, constants, unset_code
 from treegen.model.options import Options
 from treegen.model.save import FORMAT
 from treegen.model.schema import INTEGER_TYPES, Column, Schema, Value, folded
-from treegen.model.tree import Branch, Node, new_leaf, new_split
+from treegen.model.tree import MOST_POINTS, Branch, Node, new_leaf, new_split
+from treegen.model.window import read_window
 from treegen.recursion import Recursive, unwind
 from treegen.text import printable, quoted
 
@@ -57,7 +60,7 @@ def loads(raw: bytes | str, origin: str) -> Model:
             f"{origin} has the newer format {version}; this treegen reads {FORMAT}. Upgrade it."
         )
     try:
-        return _model(document)
+        return _model(migrated(document))
     except (KeyError, StopIteration) as error:
         cause = f"it lacks {quoted(error.args[0] if error.args else 'part of the tree')}"
     except (ValueError, TypeError, ArithmeticError, RuntimeError) as error:
@@ -92,15 +95,34 @@ def _model(document: dict[str, Any]) -> Model:
     options = Options.of(_typed(document["options"], dict))
     json.dumps(options.given(), ensure_ascii=False).encode()
     schema, training = _schema(document), _typed(document["training"], dict)
-    root = _TreeReader(schema, _typed(document["tree"], list), training).read()
-    model = Model(name, schema, root, options, _training(training))
-    _ = model.fallback  # raises if it names no class
+    trees = _TreeReader(schema, _typed(document["tree"], list), training).read()
+    window = None
+    if "window" in document:
+        samples = _schema(document, "samples").columns
+        window = read_window(_typed(document["window"], dict), samples, schema)
+    steps = _calibration(_typed(document.get("calibration", []), list))
+    model = Model(name, schema, trees, options, _training(training), window, steps)
+    _need(len(trees) == 1 or len(schema.classes) > 1, "it has several trees and one class")
+    _need(bool(steps) == (model.is_forest and options.confidence), "its calibration is off")
+    _ = model.vetoed  # raises if a rule or the fallback names what the model lacks
     return model
 
 
-def _schema(document: dict[str, Any]) -> Schema:
+def _calibration(entries: list[Any]) -> tuple[Step, ...]:
+    steps = tuple(Step(_typed(each["lead"], int), _percent(each["confidence"])) for each in entries)
+    leads = [step.lead for step in steps]
+    _need(not steps or leads == sorted({0, *leads}), "its calibration does not rise from 0")
+    return steps
+
+
+def _percent(value: object) -> int:
+    _need(0 <= (percent := _typed(value, int)) <= 100, "a confidence is not from 0 to 100")
+    return percent
+
+
+def _schema(document: dict[str, Any], columns: str = "columns") -> Schema:
     label = Column(_typed(document["label"], str), "category", values=_values(document["classes"]))
-    entries = _typed(document["columns"], list)
+    entries = _typed(document[columns], list)
     limits.require(len(label.values), limits.CLASSES, "its classes")
     limits.require(len(entries), limits.COLUMNS, "its columns")
     schema = Schema(label, tuple(_column(_typed(entry, dict)) for entry in entries))
@@ -118,7 +140,8 @@ def _values(entries: object) -> tuple[Value, ...]:
         label, constant = entry["value"], _typed(entry["constant"], str)
         _need(re.fullmatch(r"[A-Z][A-Z0-9_]*", constant), f"{quoted(constant)} is no identifier")
         label = _typed(label, int) if isinstance(label, int) else _typed(label, str)
-        values.append(Value(label, _typed(entry["code"], int), constant))
+        retired = _typed(entry.get("retired", False), bool)
+        values.append(Value(label, _typed(entry["code"], int), constant, retired))
     _need(len({type(value.label) for value in values}) == 1, "a list of values is empty or mixed")
     limits.require(len(values), limits.CATEGORIES, "a column's values")
     _distinct((folded(value.label) for value in values), "values")
@@ -134,17 +157,26 @@ def _column(entry: dict[str, Any]) -> Column:
         field=_typed(entry["field"], str),
         slot=_typed(entry["slot"], int),
         retired=_typed(entry.get("retired", False), bool),
+        promised=_typed(entry.get("promised", False), bool),
+        notation=_typed(entry.get("notation", ""), str),
+        step=_typed(entry["step"], float) if "step" in entry else None,
     )
+    _need(column.step is None or 0 < column.step < math.inf, "a feature has a bad step")
     _need(column.type in _FIELD_TYPES.get(column.kind, ()), f"{quoted(column.name)} has a bad type")
     _need(is_field_name(column.field), f"{quoted(column.field)} is no identifier")
     if column.is_number:
-        low, high = map(column.key, _typed(entry["seen"], list))
-        _need(MISSING < low <= high, f"{quoted(column.name)} has a bad range")
-        return replace(column, seen=(low, high))
+        bounds = _range(column, entry["range"]) if "range" in entry else None
+        return replace(column, seen=_range(column, entry["seen"]), bounds=bounds)
     missing_code = _typed(entry["missing_code"], int) if column.has_missing else None
     column = replace(column, values=_values(entry["values"]), missing_code=missing_code)
     _check_codes(column)
     return column
+
+
+def _range(column: Column, ends: object) -> tuple[int, int]:
+    low, high = map(column.key, _typed(ends, list))
+    _need(MISSING < low <= high, f"{quoted(column.name)} has a bad range")
+    return low, high
 
 
 def _check_codes(column: Column) -> None:
@@ -167,13 +199,18 @@ def _training(entry: dict[str, Any]) -> Training:
     if (figures := entry["estimate"]) is not None:
         rows, right, baseline = (_typed(figures[k], int) for k in ("rows", "right", "baseline"))
         _need(rows > 0, "its estimate has no rows")
-        estimate = Estimate(rows, right, baseline, _typed(figures["method"], str))
+        by_class = tuple((_typed(n, int), _typed(m, int)) for n, m in figures["by_class"])
+        estimate = Estimate(rows, right, baseline, _typed(figures["method"], str), by_class)
     left_out = _typed(entry["left_out"], dict)
     return Training(
         _typed(entry["digest"], str),
         {_typed(name, str): _typed(reason, str) for name, reason in left_out.items()},
         tuple(_typed(name, str) for name in _typed(entry["positions"], list)),
         estimate,
+        _typed(entry["rows"], int),
+        _typed(entry["errors"], int),
+        tuple(_typed(rows, int) for rows in _typed(entry["overruled"], list)),
+        _typed(entry["seal"], str),
     )
 
 
@@ -213,11 +250,14 @@ class _TreeReader:
         self._leaf_rows: Iterator[Any] = iter(_typed(training["leaf_rows"], list))
         self._gains: Iterator[Any] = iter(_typed(training["gains"], list))
 
-    def read(self) -> Node:
-        _need(self._next_depth() == 0, "its tree has no root")
-        root = unwind(self._node(0))
+    def read(self) -> tuple[Node, ...]:
+        trees = []
+        while self._next_depth() == 0:
+            trees.append(unwind(self._node(0)))
+        _need(trees, "its tree has no root")
+        limits.require(len(trees), limits.TREES, "its trees")
         _need(not self._lines and not any(self._leaf_rows), "its tree has stray lines")
-        return root
+        return tuple(trees)
 
     def _next_depth(self) -> int | None:
         return _typed(self._lines[-1]["depth"], int) if self._lines else None
@@ -244,9 +284,10 @@ class _TreeReader:
             _need(_typed(rows, int) >= 0, "a count of rows is negative")
             counts[self._class(name)] = rows
         leaf = new_leaf(self._class(line["class"]), counts)
-        confidence = _typed(line.get("confidence", leaf.confidence), int)
-        _need(0 <= confidence <= 100, "a confidence is not from 0 to 100")
-        return replace(leaf, confidence=confidence)
+        confidence = _percent(line.get("confidence", leaf.confidence))
+        points = _typed(line.get("points", 0), int)
+        _need(0 <= points <= MOST_POINTS, f"a leaf's points are not from 0 to {MOST_POINTS}")
+        return replace(leaf, confidence=confidence, points=points)
 
     def _class(self, name: Any) -> int:
         at = self._schema.label.key(name)

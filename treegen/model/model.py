@@ -1,4 +1,12 @@
-"""A trained classifier, with all that its file holds."""
+"""A trained classifier, with all that its file holds.
+
+An input gets its answer in three steps:
+
+1. The first stated rule that names a class, and whose conditions it meets, answers.
+2. Otherwise the trees do. One tree answers by its leaf. Several add up their leaves' points, and a
+   tie goes to the class that sorts first. Where any has no branch, `fallback` stands in.
+3. If the input meets a stated rule that forbids that answer, it gets `vetoed` instead.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +16,11 @@ from typing import NamedTuple
 
 from treegen.model.options import Options, class_index
 from treegen.model.schema import Label, Schema
+from treegen.model.stated import Rule, stated_rules
 from treegen.model.tree import Leaf, Node, splits, walk
+from treegen.model.window import Window
+
+SURE = 100  # the confidence of a stated rule
 
 
 class Estimate(NamedTuple):
@@ -18,6 +30,18 @@ class Estimate(NamedTuple):
     right: int
     baseline: int  # rows that the majority class gets right
     method: str
+    by_class: tuple[tuple[int, int], ...] = ()  # the rows of each class, and how many were right
+
+    @property
+    def accuracy(self) -> float:
+        return self.right / self.rows
+
+
+class Step(NamedTuple):
+    """The confidence of several trees, from this lead of the best class over the next."""
+
+    lead: int
+    confidence: int
 
 
 @dataclass(frozen=True)
@@ -28,15 +52,35 @@ class Training:
     left_out: dict[str, str] = field(default_factory=dict)  # column: reason
     positions: tuple[str, ...] = ()  # the columns in order, if the data had no header
     estimate: Estimate | None = None
+    rows: int = 0
+    errors: int = 0  # of the whole model, stated rules included
+    overruled: tuple[int, ...] = ()  # for each stated rule, the rows whose label it contradicts
+    seal: str = ""  # of the rules that these figures describe
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     name: str
-    schema: Schema
-    root: Node
+    schema: Schema  # with a window, its columns are the features
+    trees: tuple[Node, ...]
     options: Options = field(default_factory=Options)
     training: Training = field(default_factory=Training)
+    window: Window | None = None
+    calibration: tuple[Step, ...] = ()  # of several trees, from the least lead, which is 0
+
+    @property
+    def root(self) -> Node:
+        """Of a model that has one tree."""
+        (root,) = self.trees
+        return root
+
+    @property
+    def is_forest(self) -> bool:
+        return len(self.trees) > 1
+
+    @cached_property
+    def stated(self) -> tuple[Rule, ...]:
+        return stated_rules(self.options.rule, self.schema)
 
     @cached_property
     def fallback(self) -> int | None:
@@ -44,8 +88,14 @@ class Model:
         name = self.options.unknown
         return None if name is None else class_index(self.schema.label, name, "--unknown")
 
+    @cached_property
+    def vetoed(self) -> int | None:
+        """What stands in for a forbidden answer: the fallback, unless a rule forbids that too."""
+        forbidden = {rule.label for rule in self.stated if rule.forbids}
+        return None if self.fallback in forbidden else self.fallback
+
     def answer(self, ending: Node) -> int | None:
-        """The class of input that ends at this node."""
+        """The class of input that ends at this node of a single tree."""
         return ending.label if isinstance(ending, Leaf) else self.fallback
 
     def label(self, ending: Node) -> Label | None:
@@ -54,15 +104,16 @@ class Model:
 
     @cached_property
     def leaves(self) -> list[Leaf]:
-        return [node for node, _ in walk(self.root) if isinstance(node, Leaf)]
+        return [node for root in self.trees for node, _ in walk(root) if isinstance(node, Leaf)]
 
     @cached_property
     def depth(self) -> int:
-        return max(depth for _, depth in walk(self.root))
+        return max(depth for root in self.trees for _, depth in walk(root))
 
     @cached_property
     def columns_read(self) -> list[int]:
-        return sorted({split.column for split in splits(self.root)})
+        tested = {split.column for root in self.trees for split in splits(root)}
+        return sorted(tested.union(*(rule.region for rule in self.stated)))
 
     @property
     def names_read(self) -> list[str]:
@@ -70,8 +121,10 @@ class Model:
 
     @property
     def rows(self) -> int:
-        return sum(self.root.counts)
+        return self.training.rows or sum(self.trees[0].counts)
 
     @property
     def errors(self) -> int:
+        if self.training.rows:
+            return self.training.errors
         return sum(sum(leaf.counts) - leaf.counts[leaf.label] for leaf in self.leaves)

@@ -1,4 +1,7 @@
-"""The options that shape a model. The model file keeps them for the next build."""
+"""The options that shape a model, each declared once.
+
+The command line, a recipe, the library and the model file all take them from `Options`.
+"""
 
 from __future__ import annotations
 
@@ -6,59 +9,142 @@ import math
 import re
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass, field, fields
+from enum import IntEnum
+from typing import Any, NamedTuple
 
+from treegen import limits
 from treegen.errors import InputError, not_found
 from treegen.model.keys import INVALID
 from treegen.model.schema import INTEGER_TYPES, Column
 from treegen.text import printable, quoted
 
-LANGUAGES = {"c": ".h", "python": ".py"}
-TYPES = ("category", "bool", "float", *INTEGER_TYPES)
-READING = ("header", "sep", "decimal", "encoding")
-_LEAST = {"max_depth": 0, "max_leaves": 1, "min_rows": 1, "max_flash": 0}
-# A change to one of these asks for another tree, so the old rules are not kept.
-_TREE_SHAPERS = (
-    *("classic", "max_depth", "max_leaves", "min_rows", "no_prune"),
-    *("cost", "balanced", "max_flash"),
-)
+LANGUAGES = ("c", "cpp", "rust", "python")
+TYPES = ("category", "bool", "float", "hex", *INTEGER_TYPES)
+AUTO = "auto"
+_LEAST_FACTOR, _MOST_FACTOR = 1e-9, 1e9  # of a cost; sums of such stay well within a double
+
+COMMON, FILES, COLUMNS = "Common", "Reading the files", "Choosing the columns"
+WINDOWS, TREE, KNOWN = "Windows over raw samples", "The tree", "What you know"
+CODE, CHIP = "The generated code", "The chip"
+
+
+class Effect(IntEnum):
+    """What a change to an option asks of the next build."""
+
+    NONE = 0  # nothing, unless it changes the rows, which their digest shows
+    REFIT = 1  # a rebuild that keeps what it can of the rules
+    RELEARN = 2  # other rules altogether
+
+
+class Declared(NamedTuple):
+    topic: str
+    help: str
+    metavar: str | None = None
+    effect: Effect = Effect.RELEARN  # so that an option which says nothing keeps no stale tree
+    least: int | None = None
+    reads: bool = False  # it says how to read a file, so `predict`, `eval` and `diff` take it too
+
+
+def _option(default: Any, *declared: Any, **more: Any) -> Any:
+    return field(default=default, metadata={"declared": Declared(*declared, **more)})
+
+
+def _on_rows(default: Any, *declared: Any, **more: Any) -> Any:
+    return _option(default, *declared, effect=Effect.NONE, **more)
+
+
+def _reading(default: Any, *declared: Any) -> Any:
+    return _on_rows(default, FILES, *declared, reads=True)
 
 
 @dataclass(frozen=True)
 class Options:
-    """Each field is the option of `treegen build` that has its name."""
+    """Each field is the option of `treegen build` that has its name, in the order of --help."""
 
-    lang: tuple[str, ...] = ("c",)
-    label: str | None = None
-    label_from_filename: bool = False
-    drop: tuple[str, ...] = ()
-    type: tuple[str, ...] = ()
-    header: bool | None = None
-    sep: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    missing: tuple[str, ...] = ()
-    classic: bool = False
-    max_depth: int | None = None
-    max_leaves: int | None = None
-    min_rows: int = 1
-    no_prune: bool = False
-    cost: tuple[str, ...] = ()
-    balanced: bool = False
-    group: str | None = None
-    unknown: str | None = None
-    confidence: bool = False
-    mcu: str | None = None
-    max_flash: int | None = None
+    lang: tuple[str, ...] = _option(
+        ("c",), COMMON, "c (the default), cpp, rust or python.", "LANGUAGE", Effect.NONE
+    )
+    label: str | None = _on_rows(
+        None, COMMON, "The class column: its name, or its position from 1.", "COLUMN"
+    )
+    label_from_folder: bool = _on_rows(False, COMMON, "A file's class is the name of its folder.")
+    window: int | str | None = _option(
+        None, COMMON, "Learn from windows of N raw samples; auto tries a few.", "N|auto", least=2
+    )
+    max_depth: int | None = _option(None, COMMON, "The most tests on one path.", "N", least=0)
+
+    label_from_filename: bool = _on_rows(False, COLUMNS, "A file's class is its name.")
+    label_pattern: str | None = _on_rows(
+        None, COLUMNS, "A file's class is the first group that this finds in its path.", "REGEX"
+    )
+    drop: tuple[str, ...] = _on_rows((), COLUMNS, "Leave out a column or a glob.", "COLUMN")
+    type: tuple[str, ...] = _on_rows(
+        (), COLUMNS, "category, bool, float, hex, int8 to int64, uint8 to uint32.", "COLUMN=TYPE"
+    )
+    missing: tuple[str, ...] = _on_rows((), COLUMNS, "A further marker for missing.", "TEXT")
+    group: str | None = _on_rows(
+        None, COLUMNS, "Validate with each person or device kept whole.", "COLUMN"
+    )
+
+    header: bool | None = _reading(None, "Whether the first row holds names.")
+    columns: str | None = _reading(None, "Names for a file with no header.", "A,B,C")
+    sep: str | None = _reading(None, 'The separator; also "tab" or "space".', "CHAR")
+    decimal: str | None = _reading(None, "The decimal mark: . or ,", "CHAR")
+    encoding: str | None = _reading(None, "Such as utf-8 or cp1252.", "NAME")
+    skip_bad_rows: bool = _reading(False, "Pass over torn rows, and say where they are.")
+
+    features: tuple[str, ...] = _option(
+        (), WINDOWS, "Offer only these features, such as spread,range.", "NAMES"
+    )
+    hold: int = _option(
+        1, WINDOWS, "Change the answer only when N windows in a row agree.", "N", Effect.NONE, 1
+    )
+
+    trees: int = _option(1, TREE, "Allow up to N small trees that add up points.", "N", least=1)
+    max_leaves: int | None = _option(None, TREE, "The most leaves.", "N", least=1)
+    min_rows: int = _option(1, TREE, "The fewest training rows in a leaf.", "N", least=1)
+    no_prune: bool = _option(False, TREE, "Fit the rows as closely as possible.")
+    classic: bool = _option(False, TREE, "Textbook ID3: a branch for each value.")
+
+    rule: tuple[str, ...] = _option(
+        (), KNOWN, 'A rule for every input: "temperature >= 90: overheat".', "RULE", Effect.REFIT
+    )
+    class_: tuple[str, ...] = _option(
+        (), KNOWN, "A class for rules that the data lacks.", "NAME", Effect.REFIT
+    )
+    cost: tuple[str, ...] = _option((), KNOWN, "Count this mistake N times.", "TRUE:PREDICTED=N")
+    balanced: bool = _option(False, KNOWN, "Weigh all classes alike, however rare.")
+    column_cost: tuple[str, ...] = _option(
+        (), KNOWN, "Read this column only if that saves N mistakes in 100 rows.", "COLUMN=N"
+    )
+
+    unknown: str | None = _option(
+        None, CODE, "The fail-safe class, in place of no answer and guesses.", "CLASS", Effect.REFIT
+    )
+    range: tuple[str, ...] = _option(
+        (), CODE, "No answer outside this range; or auto.", "COLUMN=LOW..HIGH", Effect.REFIT
+    )
+    confidence: bool = _option(
+        False, CODE, "Also write name_confidence(), 0 to 100.", effect=Effect.REFIT
+    )
+
+    mcu: str | None = _option(
+        None, CHIP, "Report real sizes, as for atmega328p or cortex-m0plus.", "CHIP", Effect.NONE
+    )
+    max_flash: int | None = _option(None, CHIP, "The best classifier that fits.", "BYTES", least=0)
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if not _is_a(value, str(field.type)):
-                raise InputError(f"{flag(field.name)} cannot be {quoted(value)}.")
-            if field.name in _LEAST and value is not None and value < _LEAST[field.name]:
-                raise InputError(f"{flag(field.name)} must be at least {_LEAST[field.name]}.")
+        for each in fields(self):
+            value, least = getattr(self, each.name), DECLARED[each.name].least
+            if not _is_a(value, str(each.type)):
+                raise InputError(f"{flag(each.name)} cannot be {quoted(value)}.")
+            if least is not None and isinstance(value, int) and value < least:
+                raise InputError(f"{flag(each.name)} must be at least {least}.")
+        self._check_values()
+        self._check_together()
+
+    def _check_values(self) -> None:
         if not self.lang:
             raise InputError("--lang needs a language.")
         for language in self.lang:
@@ -66,31 +152,64 @@ class Options:
                 raise not_found("--lang: no language", language, LANGUAGES)
         if self.decimal not in (None, ".", ","):
             raise InputError('--decimal takes "." or ",".')
+        if isinstance(self.window, int):
+            limits.require(self.window, limits.WINDOW, "The samples in a --window")
+        elif self.window not in (None, AUTO):
+            raise InputError(
+                f"--window takes a count of samples or auto, not {quoted(self.window)}."
+            )
+        limits.require(self.trees, limits.TREES, "--trees")
+        limits.require(self.hold, limits.HOLD, "--hold")
         if self.mcu is not None:
             check_chip(self.mcu)
-        if self.max_flash is not None and self.mcu is None:
-            raise InputError("--max-flash needs --mcu, such as --mcu atmega328p.")
-        if self.label is not None and self.label_from_filename:
-            raise InputError("--label and --label-from-filename exclude each other.")
         self.declared_types()
         self.costs()
+        self.column_costs()
+
+    def _check_together(self) -> None:
+        given = self.given()
+        labels = ("label", "label_from_filename", "label_from_folder", "label_pattern")
+        for rivals in (labels, ("classic", "trees"), ("classic", "window"), ("no_prune", "trees")):
+            if len(both := [flag(name) for name in rivals if name in given]) > 1:
+                raise InputError(f"{' and '.join(both)} exclude each other.")
+        if self.max_flash is not None and self.mcu is None:
+            raise InputError("--max-flash needs --mcu, such as --mcu atmega328p.")
+        for name in ("features", "hold"):
+            if name in given and self.window is None:
+                raise InputError(f"{flag(name)} needs --window.")
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Options:
-        known = [field.name for field in fields(cls)]
-        for name in given:
-            if name not in known:
-                raise not_found("There is no option", name, known)
-        frozen: dict[str, Any] = {k: tuple(v) if type(v) is list else v for k, v in given.items()}
-        return cls(**frozen)
+        """From the fields' names. `class` may stand for `class_`, and a text for a whole window."""
+        values: dict[str, Any] = {}
+        for name, value in given.items():
+            name = field_name(name)
+            if name not in DECLARED:
+                raise not_found("There is no option", name, DECLARED)
+            if (
+                name == "window"
+                and isinstance(value, str)
+                and re.fullmatch(r"-?[0-9]{1,18}", value)
+            ):
+                value = int(value)
+            values[name] = tuple(value) if type(value) is list else value
+        return cls(**values)
 
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
         values = ((f.name, getattr(self, f.name), f.default) for f in fields(self))
         return {name: value for name, value, default in values if value != default}
 
-    def shapes_like(self, other: Options) -> bool:
-        return all(getattr(self, name) == getattr(other, name) for name in _TREE_SHAPERS)
+    def effect_since(self, old: Options) -> Effect:
+        """The most that any changed option asks for."""
+        changed = [name for name in DECLARED if getattr(self, name) != getattr(old, name)]
+        effect = max((DECLARED[name].effect for name in changed), default=Effect.NONE)
+        may_outgrow = self.max_flash is not None and set(changed) - {"lang"}
+        return max(effect, Effect.REFIT) if may_outgrow else effect
+
+    @property
+    def labels_by_path(self) -> bool:
+        return self.label_from_filename or self.label_from_folder or self.label_pattern is not None
 
     def declared_types(self) -> list[tuple[str, str]]:
         """Pairs of a column's name or glob and its type."""
@@ -106,19 +225,29 @@ class Options:
 
     def costs(self) -> list[tuple[str, float]]:
         """Pairs of a mistake, as TRUE:PREDICTED, and what it costs."""
-        pairs = []
-        for text in self.cost:
-            mistake, _, number = text.rpartition("=")
-            try:
-                cost = float(number)
-            except ValueError:
-                cost = math.nan
-            if not 1e-9 <= cost <= 1e9:
-                raise InputError(
-                    f"--cost takes TRUE:PREDICTED=N, with N from 1e-9 to 1e9, not {quoted(text)}."
-                )
-            pairs.append((mistake, cost))
-        return pairs
+        return [_priced(text, "cost") for text in self.cost]
+
+    def column_costs(self) -> list[tuple[str, float]]:
+        """Pairs of a column's name or glob and what it costs to read."""
+        return [_priced(text, "column_cost") for text in self.column_cost]
+
+
+DECLARED: dict[str, Declared] = {each.name: each.metadata["declared"] for each in fields(Options)}
+READING = tuple(name for name, declared in DECLARED.items() if declared.reads)
+
+
+def _priced(text: str, option: str) -> tuple[str, float]:
+    subject, _, number = text.rpartition("=")
+    try:
+        cost = float(number)
+    except ValueError:
+        cost = math.nan
+    if not _LEAST_FACTOR <= cost <= _MOST_FACTOR:
+        raise InputError(
+            f"{flag(option)} takes {DECLARED[option].metavar}, with N from 1e-9 to 1e9, "
+            f"not {quoted(text)}."
+        )
+    return subject, cost
 
 
 def _is_a(value: object, annotation: str) -> bool:
@@ -134,7 +263,13 @@ def check_chip(name: str) -> None:
 
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--" + name.rstrip("_").replace("_", "-")
+
+
+def field_name(option: str) -> str:
+    """The reverse of `flag`, with or without the dashes."""
+    name = option.lstrip("-").replace("-", "_")
+    return "class_" if name == "class" else name
 
 
 def as_arguments(given: Mapping[str, Any]) -> str:
@@ -154,6 +289,11 @@ def as_arguments(given: Mapping[str, Any]) -> str:
 def class_index(label: Column, name: str, option: str) -> int:
     if (index := label.key(name)) == INVALID:
         raise not_found(f"{option}: no class", name, (value.label for value in label.values))
+    if label.values[index].retired:
+        raise InputError(
+            f"{option}: the class {quoted(name)} is retired, so no row has it and no rule answers "
+            "it. Name a class that is in use, or declare this one with --class."
+        )
     return index
 
 

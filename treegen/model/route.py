@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from treegen.arrays import Bools, Ints
-from treegen.model.keys import HIGHEST, LOWEST, Keys
-from treegen.model.model import Model
+from treegen.model.keys import Keys
 from treegen.model.tree import Leaf, Node, Split
-
-NO_ANSWER = -1
 
 
 def contains(keys: Keys, cells: Ints) -> Bools:
@@ -21,10 +18,7 @@ def contains(keys: Keys, cells: Ints) -> Bools:
         return np.asarray((at >= 0) & (cells <= highs[at]))
     found = np.zeros(len(cells), bool)
     for low, high in keys.spans:
-        if low == high:
-            found |= cells == low
-        else:
-            found |= (cells >= max(low, LOWEST)) & (cells <= min(high, HIGHEST))
+        found |= cells == low if low == high else (cells >= low) & (cells <= high)
     return found
 
 
@@ -55,16 +49,3 @@ def _partition(split: Split, rows: Ints, cells: Ints) -> list[Ints]:
     branch = np.where((at >= 0) & (cells <= highs[at]), owners[at], len(split.branches))
     ends = np.bincount(branch, minlength=len(split.branches) + 1).cumsum()
     return np.split(rows[np.argsort(branch, kind="stable")], ends[:-1])
-
-
-def route_table(model: Model, rows: int, keys: Mapping[int, Ints]) -> Iterator[tuple[Node, Ints]]:
-    return route(model.root, np.arange(rows), lambda column, some: keys[column].take(some))
-
-
-def answers(model: Model, rows: int, keys: Mapping[int, Ints]) -> Ints:
-    """Each row's class, or NO_ANSWER."""
-    found = np.empty(rows, np.int16)
-    for node, some in route_table(model, rows, keys):
-        answer = model.answer(node)
-        found[some] = NO_ANSWER if answer is None else answer
-    return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -10,9 +11,10 @@ from treegen.model.keys import MISSING, PRESENT, Keys
 from treegen.model.model import Model
 from treegen.model.schema import Column, Label
 from treegen.model.tree import Leaf, Node, splits
+from treegen.model.window import window_entry
 from treegen.model.wording import value_words
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".tree.json"
 
 
@@ -21,29 +23,36 @@ class _Line(dict[str, Any]):
 
 
 def dumps(model: Model) -> str:
-    schema, training, estimate = model.schema, model.training, model.training.estimate
+    schema, training, steps = model.schema, model.training, model.calibration
     classes = [str(label) for label in schema.classes]
     document = {
         "format": FORMAT,
         "generator": "treegen",
         "name": model.name,
-        "options": model.options.given(),
+        "options": {name.rstrip("_"): value for name, value in model.options.given().items()},
         "label": schema.label.name,
         "classes": _values(schema.label),
+        **_window(model),
         "columns": [_column(column) for column in schema.columns],
         "tree": list(tree_lines(model)),
+        **({"calibration": [_Line(s._asdict()) for s in model.calibration]} if steps else {}),
         "training": {
             "digest": training.digest,
+            "seal": training.seal,
+            "rows": model.rows,
+            "errors": model.errors,
+            "overruled": training.overruled,
             "left_out": dict(sorted(training.left_out.items())),
             "positions": training.positions,
-            "estimate": estimate and _Line(estimate._asdict()),
+            "estimate": training.estimate and _Line(training.estimate._asdict()),
             "leaf_rows": [
                 _Line((name, rows) for name, rows in zip(classes, leaf.counts, strict=True) if rows)
                 for leaf in model.leaves
             ],
             "gains": [
                 _Line((schema.columns[at].name, gain) for at, gain in split.gains)
-                for split in splits(model.root)
+                for root in model.trees
+                for split in splits(root)
             ],
         },
     }
@@ -51,13 +60,15 @@ def dumps(model: Model) -> str:
 
 
 def tree_lines(model: Model) -> Iterator[dict[str, Any]]:
-    """The rules: a line for each node, parents first."""
-    stack: list[tuple[Node, _Line]] = [(model.root, _Line(depth=0))]
+    """The rules: a line for each node, parents first, and one tree after another."""
+    stack: list[tuple[Node, _Line]] = [(root, _Line(depth=0)) for root in reversed(model.trees)]
     while stack:
         node, line = stack.pop()
         if isinstance(node, Leaf):
             line["class"] = model.schema.label.values[node.label].label
-            if model.options.confidence:
+            if model.is_forest:
+                line["points"] = node.points
+            elif model.options.confidence:
                 line["confidence"] = node.confidence
         else:
             column = model.schema.columns[node.column]
@@ -65,6 +76,12 @@ def tree_lines(model: Model) -> Iterator[dict[str, Any]]:
             for keys, child in reversed(node.branches):
                 stack.append((child, _Line(depth=line["depth"] + 1, when=when(column, keys))))
         yield line
+
+
+def seal_of(model: Model) -> str:
+    """A digest of the rules. One that differs from the stored seal shows an edit by hand."""
+    rules = [list(tree_lines(model)), model.calibration, model.window and _window(model)["window"]]
+    return hashlib.sha256(json.dumps(rules).encode()).hexdigest()[:16]
 
 
 def when(column: Column, keys: Keys) -> list[Label | None]:
@@ -77,8 +94,22 @@ def when(column: Column, keys: Keys) -> list[Label | None]:
     return present + [None] * (MISSING in keys)
 
 
+def _window(model: Model) -> dict[str, Any]:
+    if (window := model.window) is None:
+        return {}
+    return {"samples": list(map(_column, window.samples)), "window": window_entry(window)}
+
+
 def _values(column: Column) -> list[_Line]:
-    return [_Line(value=v.label, code=v.code, constant=v.constant) for v in column.values]
+    return [
+        _Line(value=v.label, code=v.code, constant=v.constant, **_set(retired=v.retired))
+        for v in column.values
+    ]
+
+
+def _set(**facts: Any) -> dict[str, Any]:
+    """Those that differ from the usual."""
+    return {name: fact for name, fact in facts.items() if fact}
 
 
 def _column(column: Column) -> dict[str, Any]:
@@ -89,9 +120,10 @@ def _column(column: Column) -> dict[str, Any]:
         "kind": column.kind,
         "type": column.type,
         "has_missing": column.has_missing,
+        **_set(retired=column.retired, promised=column.promised),
+        **_set(notation=column.notation, step=column.step),
+        **_set(range=column.bounds and tuple(map(column.cell, column.bounds))),
     }
-    if column.retired:
-        entry["retired"] = True
     if column.is_number:
         return entry | {"seen": tuple(map(column.cell, column.seen))}
     return entry | {"missing_code": column.missing_code, "values": _values(column)}

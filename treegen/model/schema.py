@@ -81,6 +81,7 @@ class Value(NamedTuple):
     label: Label
     code: int = 0
     constant: str = ""
+    retired: bool = False  # a class that has lost its rows; its code stays reserved
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,10 @@ class Column:
     field: str = ""
     slot: int = 0  # the field's place in the struct
     retired: bool = False  # gone from the data; the field stays so that firmware still compiles
+    promised: bool = False  # --type says that the firmware always fills it, so it is never unset
+    bounds: tuple[int, int] | None = None  # of --range: the lowest and highest key with a branch
+    notation: str = ""  # numbers only: how the file dresses them, such as "hex" or a unit
+    step: float | None = None  # a window's feature: one key, in the log's own units
 
     @property
     def is_number(self) -> bool:
@@ -132,6 +137,11 @@ class Column:
         """Every key that a cell can have."""
         keys = self.present | ONLY_MISSING
         return keys if self.is_number else keys | ONLY_INVALID
+
+    @cached_property
+    def in_range(self) -> Keys:
+        """The keys that --range lets take a branch."""
+        return self.domain if self.bounds is None else Keys([self.bounds]) | ONLY_MISSING
 
     @cached_property
     def _keys_by_spelling(self) -> dict[str, int]:

@@ -44,7 +44,7 @@ def translate(root: Node, old: Schema, new: Schema) -> Node:
 
     def restated(node: Node, below: list[Node]) -> Node:
         if isinstance(node, Leaf):
-            return Leaf(classes[node.label], counts(node), node.confidence)
+            return Leaf(classes[node.label], counts(node), node.confidence, node.points)
         before = old.columns[node.column]
         at = new.index.get(before.name)
         if at is None or new.columns[at].retired or new.columns[at].is_number > before.is_number:

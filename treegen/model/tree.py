@@ -12,6 +12,7 @@ from treegen.model.keys import PRESENT, Keys
 from treegen.model.schema import Schema
 
 T = TypeVar("T")
+MOST_POINTS = 255  # of one leaf: an operand that small chips add in one instruction
 Region = dict[int, Keys]  # by column; one that is absent may hold anything
 
 
@@ -20,6 +21,7 @@ class Leaf:
     label: int  # an index into the schema's classes
     counts: tuple[int, ...]  # training rows of each class
     confidence: int = 0
+    points: int = 0  # that it gives to its class, where there are several trees
 
 
 class Branch(NamedTuple):
@@ -123,6 +125,8 @@ def regions(root: Node, schema: Schema, within: Region) -> Iterator[tuple[Node, 
         yield node, region
         if isinstance(node, Split):
             possible = possible_keys(region, node.column, schema)
+            if (column := schema.columns[node.column]).bounds:
+                possible &= column.in_range
             for keys, child in reversed(node.branches):
                 if narrowed := possible & keys:
                     stack.append((child, {**region, node.column: narrowed}))
@@ -135,8 +139,9 @@ def endings(root: Node, schema: Schema, within: Region) -> Iterator[Ending]:
             yield Ending(region, node)
             continue
         possible = possible_keys(region, node.column, schema)
-        if not possible <= node.answered:
-            yield Ending({**region, node.column: possible - node.answered}, node)
+        answered = node.answered & schema.columns[node.column].in_range
+        if not possible <= answered:
+            yield Ending({**region, node.column: possible - answered}, node)
 
 
 def possible_keys(region: Region, column: int, schema: Schema) -> Keys:

@@ -9,7 +9,7 @@ import numpy as np
 
 from treegen.errors import CheckFailed
 from treegen.learn.freeze import freeze
-from treegen.learn.graph import Subtree, Graph
+from treegen.learn.graph import Graph, Subtree
 from treegen.learn.search import EFFORT, learn, within
 from treegen.learn.validate import held_out_answers, plan
 from treegen.model.model import Model

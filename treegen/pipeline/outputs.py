@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from treegen.pipeline.ownership import PICTURE_MARK, PICTURES, is_ours
-from treegen.pipeline.staging import write_all
-from treegen.emit.languages import source
+from treegen.emit.languages import SUFFIXES, source
 from treegen.emit.seal import as_written
 from treegen.errors import not_found
 from treegen.model.model import Model
-from treegen.model.options import LANGUAGES
 from treegen.model.save import SUFFIX, dumps
+from treegen.pipeline.ownership import PICTURE_MARK, PICTURES, is_ours
+from treegen.pipeline.staging import write_all
 
 SELF_TEST = "_selftest.h"
 
@@ -51,7 +50,7 @@ class Outputs:
             return {kind: path for kind, path in paths.items() if kind in asked or is_ours(path)}
 
         self.model = folder / (name + SUFFIX)
-        self.code = wanted(LANGUAGES | {"self-test": SELF_TEST}, languages)
+        self.code = wanted(SUFFIXES | {"self-test": SELF_TEST}, languages)
         drawn = {kind: f".{kind}" for kind in ("dot", *PICTURES)}
         self.pictures = wanted(drawn, ["dot", *pictures.kinds]) if pictures else {}
         self._depth = pictures.depth if pictures else None
@@ -88,7 +87,7 @@ class Outputs:
         """The model leads: code without its model would block the next build."""
         texts = {self.model: dumps(model)} if with_model else {}
         for language, path in self.code.items():
-            is_source = language in LANGUAGES
+            is_source = language in SUFFIXES
             texts[path] = source(model, language) if is_source else self_test_text(model)
         return texts
 

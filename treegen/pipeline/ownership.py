@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from treegen.emit.languages import SUFFIXES
 from treegen.emit.seal import MARK, as_written, is_generated, is_intact
 from treegen.errors import InputError
-from treegen.model.options import LANGUAGES
 from treegen.text import printable
 
 PICTURES = ("png", "svg", "pdf")
@@ -29,7 +29,7 @@ def objection(path: Path) -> str | None:
     raw = path.read_bytes()
     if path.suffix[1:].lower() in PICTURES:
         return None if PICTURE_MARK.encode() in raw else FOREIGN
-    if path.suffix not in (".dot", *LANGUAGES.values()):
+    if path.suffix not in (".dot", *SUFFIXES.values()):
         return None if _MODEL_MARK.search(raw) else FOREIGN
     text = as_written(raw)
     return FOREIGN if not is_generated(text) else None if is_intact(text) else EDITED

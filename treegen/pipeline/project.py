@@ -7,16 +7,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from treegen.pipeline.outputs import Outputs, Pictures, Written
-from treegen.pipeline.ownership import FOREIGN, claim, is_ours, objection
-from treegen.pipeline.training import STAGES, Trainer, Progress, Trained
 from treegen.data.matching import read_for, read_for_training
+from treegen.emit.languages import SUFFIXES
 from treegen.errors import CheckFailed, InputError, not_found
 from treegen.model.identifiers import name_for
 from treegen.model.load import load
 from treegen.model.model import Model
-from treegen.model.options import LANGUAGES, READING, Options
+from treegen.model.options import READING, Options
 from treegen.model.save import SUFFIX
+from treegen.pipeline.outputs import Outputs, Pictures, Written
+from treegen.pipeline.ownership import FOREIGN, claim, is_ours, objection
+from treegen.pipeline.training import STAGES, Progress, Trained, Trainer
 from treegen.text import listed, printable
 
 if TYPE_CHECKING:
@@ -124,7 +125,7 @@ def _start(request: Request) -> tuple[str, Model | None, Options, dict[str, Any]
 
 
 def _refuse_orphans(outputs: Outputs) -> None:
-    orphans = [path for kind, path in outputs.code.items() if kind in LANGUAGES and is_ours(path)]
+    orphans = [path for kind, path in outputs.code.items() if kind in SUFFIXES and is_ours(path)]
     if orphans:
         raise InputError(
             f"{listed(orphans)} came from a model that is gone ({printable(outputs.model)}), and "

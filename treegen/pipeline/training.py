@@ -6,23 +6,23 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from treegen.pipeline.budget import Budget, Offer
 from treegen.data.dataset import build_dataset
 from treegen.data.table import Table
 from treegen.emit.codes import arranged
 from treegen.learn.freeze import freeze
 from treegen.learn.gains import with_gains
-from treegen.learn.graph import Subtree, Graph
+from treegen.learn.graph import Graph, Subtree
 from treegen.learn.matrix import Matrix
 from treegen.learn.search import EFFORT, learn
 from treegen.learn.validate import estimate
 from treegen.model.model import Estimate, Model, Training
 from treegen.model.naming import named
-from treegen.model.options import Options, class_index
+from treegen.model.options import Effect, Options, class_index
 from treegen.model.route import route
 from treegen.model.translate import translate
 from treegen.model.tree import Leaf, Node, Split, splits
 from treegen.parallel import mapped
+from treegen.pipeline.budget import Budget, Offer
 
 Progress = Callable[[str], None]
 STAGES = ("reading", "coding the columns", "learning", "writing")
@@ -49,11 +49,11 @@ class Trainer:
 
     def __init__(self, table: Table, name: str, options: Options, old: Model | None) -> None:
         data = build_dataset(table, options, old)
-        self.notes = data.notes
+        self.data, self.notes = data, data.notes
         self._matrix, self._old = Matrix(data), old
         if options.unknown is not None:
             class_index(data.schema.label, options.unknown, "--unknown")
-        added = data.schema.label.name if options.label_from_filename else None
+        added = data.schema.label.name if options.labels_by_path else None
         positions = () if table.has_header else tuple(n for n in table.columns if n != added)
         self._name, self._schema = name, named(data.schema, name)
         self._options = replace(options, label=None)  # the schema holds it, by name
@@ -64,13 +64,10 @@ class Trainer:
         old, options = self._old, self._options
         if old is None or old.training.digest != self._training.digest:
             return None
-        same = ["unknown", "label_from_filename"]
-        same += [] if options.max_flash is None else ["mcu", "confidence", "type"]
-        differs = any(getattr(options, name) != getattr(old.options, name) for name in same)
-        if differs or not options.shapes_like(old.options):
+        if options.effect_since(old.options) != Effect.NONE:
             return None
         training = replace(self._training, estimate=old.training.estimate)
-        return Model(self._name, self._schema, old.root, options, training)
+        return Model(self._name, self._schema, old.trees, options, training)
 
     def train(
         self, *, fresh: bool = False, compiler: str | None = None, validate: bool = True
@@ -101,7 +98,7 @@ class Trainer:
 
     def _model(self, root: Node) -> Model:
         schema = self._schema if self._old else arranged(self._schema, root)
-        return Model(self._name, schema, root, self._options, self._training)
+        return Model(self._name, schema, (root,), self._options, self._training)
 
     def _rebuilt(
         self, graph: Graph, old: Model, anew: Subtree, fresh: bool, budget: Budget | None
@@ -114,7 +111,7 @@ class Trainer:
         draft = anew
         if fresh or options.classic:
             reason = f"{'--fresh' if fresh else '--classic'} keeps nothing"
-        elif not options.shapes_like(old.options) or not is_two_way:
+        elif options.effect_since(old.options) == Effect.RELEARN or not is_two_way:
             reason = "the options that shape the tree changed"
         else:
             draft, for_exactness = rebuild(graph, root, anew)

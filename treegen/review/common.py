@@ -20,7 +20,8 @@ def on_common_ground(old: Model, new: Model) -> tuple[Model, Model]:
     label = category(new.schema.label.name, [*new.schema.classes, *old.schema.classes])
     schema = Schema(label, tuple(columns))
     first, second = (
-        replace(m, schema=schema, root=translate(m.root, m.schema, schema)) for m in (old, new)
+        replace(m, schema=schema, trees=tuple(translate(t, m.schema, schema) for t in m.trees))
+        for m in (old, new)
     )
     return first, second
 

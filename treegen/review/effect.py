@@ -8,8 +8,9 @@ import numpy as np
 
 from treegen.data.encode import keys_read
 from treegen.data.table import Table
+from treegen.model.decide import ends
 from treegen.model.keys import MISSING
-from treegen.model.route import route, route_table
+from treegen.model.route import route
 from treegen.model.tree import Node
 from treegen.review.diff import Difference, Effect
 from treegen.review.scores import true_classes
@@ -24,7 +25,7 @@ def add_effects(difference: Difference, table: Table) -> None:
     has_label = new.schema.label.name in table.columns
     truths = true_classes(new, table)[0] if has_label else np.full(table.rows, MISSING)
     changed, fixed, broken = tallies = [Counter[Pair]() for _ in Effect._fields]
-    for before, some in route_table(old, table.rows, keys):
+    for before, some in ends(old, old.root, table.rows, keys):
         for after, rows in route(new.root, some, lambda column, rows: keys[column].take(rows)):
             if (was := old.answer(before)) != (now := new.answer(after)):
                 changed[before, after] = len(rows)

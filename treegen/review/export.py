@@ -9,10 +9,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from treegen.arrays import Ints
 from treegen.data.cells import Cells, matching
 from treegen.data.table import Table
 from treegen.model.model import Model
-from treegen.arrays import Ints
 from treegen.text import printable
 
 _FORMULA = re.compile(r"(?![-+][\d.,]+(?:[eE][-+]?\d+)?$)\s*[-+=@].", re.DOTALL)

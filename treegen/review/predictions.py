@@ -5,24 +5,24 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from treegen.arrays import Ints
 from treegen.data.encode import keys_read
 from treegen.data.table import Table
+from treegen.model.decide import decide, ends
 from treegen.model.model import Model
-from treegen.arrays import Ints
-from treegen.model.route import answers, route_table
 from treegen.model.tree import Leaf, regions
 from treegen.model.wording import conditions
 from treegen.review.rules import refusal
 
 
 def predictions(model: Model, table: Table) -> Ints:
-    return answers(model, table.rows, keys_read(table, model))
+    return decide(model, table.rows, keys_read(table, model)).answers
 
 
 def explanations(model: Model, table: Table) -> NDArray[np.object_]:
     """For each row, the rule that fired or the reason for no answer."""
     keys = keys_read(table, model)
-    ended = dict(route_table(model, table.rows, keys))
+    ended = dict(ends(model, model.root, table.rows, keys))
     texts = np.empty(table.rows, object)
     for node, region in regions(model.root, model.schema, {}):
         if (rows := ended.get(node)) is None:

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treegen import limits
+from treegen.arrays import Ints
 from treegen.data.encode import value_keys
 from treegen.data.table import Table
 from treegen.errors import InputError, not_found
+from treegen.model.decide import NO_ANSWER
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
 from treegen.model.options import class_pair
-from treegen.arrays import Ints
-from treegen.model.route import NO_ANSWER
 from treegen.model.schema import Label
 from treegen.model.wording import NO_ANSWER_WORD
 from treegen.review.predictions import predictions

@@ -1,0 +1,29 @@
+"""Brings the document of an earlier format up to the present one, before it is checked."""
+
+from __future__ import annotations
+
+from fnmatch import fnmatchcase
+from typing import Any
+
+from treegen.model.options import Options
+
+
+def migrated(document: dict[str, Any]) -> dict[str, Any]:
+    return _from_format_1(document) if document["format"] == 1 else document
+
+
+def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 only adds. With no rows stated, a model counts those of its leaves."""
+    training = document["training"] | {"rows": 0, "errors": 0, "overruled": [], "seal": ""}
+    if training["estimate"] is not None:
+        training["estimate"] = training["estimate"] | {"by_class": []}
+    declared = [pattern for pattern, _ in Options.of(dict(document["options"])).declared_types()]
+
+    def promised(column: dict[str, Any]) -> bool:
+        named = any(
+            column["name"] == each or fnmatchcase(column["name"], each) for each in declared
+        )
+        return named and column["kind"] in ("int", "bool")
+
+    columns = [column | {"promised": promised(column)} for column in document["columns"]]
+    return document | {"format": 2, "columns": columns, "training": training}
