@@ -1,12 +1,13 @@
 """python -m benchmarks [FOLDER]: prints the comparison as Markdown tables."""
 
+import tempfile
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from benchmarks import code, speed, tables
+from benchmarks import code, sources, speed, tables
 
 
 class Part(StrEnum):
@@ -28,7 +29,9 @@ def main(
 ) -> None:
     """Compare treegen with scikit-learn plus emlearn, m2cgen or micromlgen, and with YDF."""
     parts = only or list(Part)
-    with tables.files(folder) as paths:
+    with tempfile.TemporaryDirectory() as scratch:
+        packaged = sources.written(sources.Pool.HELD_OUT, Path(scratch))
+        paths = sorted(folder.glob("*.csv") if folder else packaged)
         if Part.CODE in parts:
             code.compare(paths, plot)
         if Part.BUILDS in parts:

@@ -1,16 +1,13 @@
-"""The tables to compare on."""
+"""Splits of a table that every side can read, and generated tables to time."""
 
 from __future__ import annotations
 
-import contextlib
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn import datasets
 
 from treegen.data.dataset import Coded, build_dataset
 from treegen.data.matching import read_for_training
@@ -25,18 +22,6 @@ class Split(NamedTuple):
     train: pd.DataFrame
     test: pd.DataFrame
     types: dict[str, str]  # the narrowest for each whole-number column; every side is told them
-
-
-@contextlib.contextmanager
-def files(folder: Path | None) -> Iterator[list[Path]]:
-    if folder:
-        yield sorted(folder.glob("*.csv"))
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in ("iris", "wine", "breast_cancer", "digits"):
-            frame = getattr(datasets, f"load_{name}")(as_frame=True).frame
-            frame.convert_dtypes().to_csv(Path(scratch, f"{name}.csv"), index=False)
-        yield [MUSHROOMS, EXAMPLES / "pump/pump.csv", *sorted(Path(scratch).iterdir())]
 
 
 def splits(path: Path) -> Iterator[Split]:
