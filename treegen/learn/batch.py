@@ -31,32 +31,21 @@ class NodeRows(NamedTuple):
 
 
 class Batch:
-    """Each job numbers its own classes from the commonest, so absent ones cost nothing."""
+    """`places` renumbers each node's classes, to below `classes` for those that have rows."""
 
-    def __init__(self, jobs: Sequence[NodeRows]) -> None:
-        counts = np.array([job.counts for job in jobs])
-        self.size = len(jobs)
-        self.rows = np.concatenate([job.rows for job in jobs]).astype(np.intp)
+    def __init__(self, nodes: Sequence[NodeRows], places: Ints, classes: int) -> None:
+        counts = np.array([node.counts for node in nodes])
+        self.size, self.classes = len(nodes), classes
+        self.rows = np.concatenate([node.rows for node in nodes]).astype(np.intp)
         self.lengths = counts.sum(1)
         self.starts = self.lengths.cumsum() - self.lengths
-        self.most = int(self.lengths.max())
-        self.classes = int(np.count_nonzero(counts, axis=1).max())
-        commonest = np.argsort(-counts, axis=1, kind="stable")
-        each_job = np.arange(self.size)[:, None]
-        # For each row, its class and job as one number.
-        self.slots = np.repeat(
-            (commonest.argsort(1) * self.size + each_job).ravel(), counts.ravel()
-        )
-        kept = commonest[:, : self.classes]
-        self.totals: Ints = counts[each_job, kept].T
-        self.weights: Floats | None = None
-        if any(job.weights is not None for job in jobs):
-            ones = np.ones(counts.shape[1])
-            weights = np.array([ones if job.weights is None else job.weights for job in jobs])
-            self.weights = weights[each_job, kept].T
+        self.each_node = np.arange(self.size)[:, None, None]  # along a histogram's axis of nodes
+        # For each row, its class and node as one number: an index into an array of both.
+        slots = places * self.size + np.arange(self.size)[:, None]
+        self.slots = np.repeat(slots.ravel(), counts.ravel())
 
     def histogram(self, bins: Ints, width: int) -> Ints:
-        """Counts by class, job, feature and bin, from each feature's bin for each row."""
+        """Counts by class, node, feature and bin, from each feature's bin for each row."""
         features = len(bins)
         cells = bins + self.slots * (features * width)
         cells += np.arange(0, features * width, width)[:, None]

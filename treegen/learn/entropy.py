@@ -6,18 +6,22 @@ so that no sum depends on the order of rows.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
 from treegen.arrays import Floats, Ints
+from treegen.learn.batch import Batch, NodeRows
 
-TIE = 1e-9  # gains this close, relatively, are equal
-_TABLE_SIZE = 1 << 15
+TIE = 1e-9  # gains this close, relatively, differ only by rounding
+_TABLE_SIZE = 1 << 15  # counts whose x log x is looked up: 256 KB, which stays in the cache
+_ORDERINGS = 3  # of a category's values, by the commonest classes; each costs a scan
+_NEAR_ZERO = 1e-300  # stands in for 0 under a logarithm or a division
 
 
 def _x_log_x(numbers: Floats | Ints) -> Floats:
-    return np.asarray(numbers * np.log2(np.maximum(numbers, 1e-300)))
+    return np.asarray(numbers * np.log2(np.maximum(numbers, _NEAR_ZERO)))
 
 
 @cache
@@ -25,27 +29,57 @@ def _table() -> Floats:
     return _x_log_x(np.arange(_TABLE_SIZE))
 
 
-def disorder(counts: Ints, weights: Floats | None, most: int) -> Floats:
-    """Rows times entropy in bits, but for a term that cancels in any gain.
+class InformationGain:
+    """The criterion of one tree: the rows times the fall in their entropy."""
 
-    No sum of counts over the classes exceeds `most`.
-    """
-    x_log_x = _table().take if most < _TABLE_SIZE else _x_log_x
-    if weights is None:
-        return np.asarray(x_log_x(counts.sum(0)) - x_log_x(counts).sum(0))
-    return np.asarray(_x_log_x((weights * counts).sum(0)) - (weights * x_log_x(counts)).sum(0))
+    def __init__(self, nodes: Sequence[NodeRows], min_rows: int) -> None:
+        counts = np.array([node.counts for node in nodes])
+        # Each node numbers its own classes from the commonest, so absent ones cost nothing.
+        commonest = np.argsort(-counts, axis=1, kind="stable")
+        classes = int(np.count_nonzero(counts, axis=1).max())
+        self.batch = Batch(nodes, commonest.argsort(1), classes)
+        kept = np.arange(len(nodes))[:, None], commonest[:, :classes]
+        self._totals: Ints = counts[kept].T  # by class and node, as are the weights
+        self._weights: Floats | None = None
+        if any(node.weights is not None for node in nodes):
+            ones = np.ones(counts.shape[1])
+            weights = np.array([ones if node.weights is None else node.weights for node in nodes])
+            self._weights = weights[kept].T
+        self._min_rows = min_rows
+        self._x_log_x = _table().take if self.batch.lengths.max() < _TABLE_SIZE else _x_log_x
 
+    def gains(self, left: Ints, nodes: Ints) -> Floats:
+        total = self._totals[:, nodes]
+        gains = self._impurity(total, nodes) - self._impurity(left, nodes)
+        gains -= self._impurity(total - left, nodes)
+        rows = left.sum(0)
+        gains[(rows < self._min_rows) | (rows > total.sum(0) - self._min_rows)] = -np.inf
+        return gains
 
-def two_way_gains(
-    left: Ints, total: Ints, weights: Floats | None, most: int, min_rows: int
-) -> Floats:
-    """Rows times information gain; minus infinity where a side has too few rows."""
-    right = total - left
-    gains = disorder(total, weights, most) - disorder(left, weights, most)
-    gains -= disorder(right, weights, most)
-    rows = left.sum(0)
-    gains[(rows < min_rows) | (rows > total.sum(0) - min_rows)] = -np.inf
-    return gains
+    def multiway_gains(self, counts: Ints) -> Floats:
+        """By node and feature, of a branch for each bin of a histogram."""
+        nodes = self.batch.each_node
+        before = self._impurity(self._totals[:, nodes], nodes)[..., 0]
+        gains: Floats = before - self._impurity(counts, nodes).sum(-1)
+        rows = counts.sum(0)
+        too_few = ((rows > 0) & (rows < self._min_rows)).any(-1)
+        gains[too_few | (np.count_nonzero(rows, axis=-1) < 2)] = -np.inf
+        return gains
+
+    def sort_keys(self, counts: Ints) -> Floats:
+        """A class's share. For two classes, the best of all groupings is a cut of that order."""
+        classes, width = len(counts), counts.shape[-1]
+        weighted = counts if self._weights is None else counts * self._weights[..., None, None]
+        tries = 1 if classes <= 2 or width <= 3 else _ORDERINGS
+        return np.asarray(weighted[:tries] / np.maximum(weighted.sum(0), _NEAR_ZERO))
+
+    def _impurity(self, counts: Ints, nodes: Ints) -> Floats:
+        """Rows times entropy in bits, but for a term that cancels in any gain."""
+        terms = self._x_log_x(counts)
+        if self._weights is None:
+            return np.asarray(self._x_log_x(counts.sum(0)) - terms.sum(0))
+        weights = self._weights[:, nodes]
+        return np.asarray(_x_log_x((weights * counts).sum(0)) - (weights * terms).sum(0))
 
 
 def first_best(scores: Floats) -> Ints:

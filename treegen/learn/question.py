@@ -9,7 +9,7 @@ import numpy as np
 from treegen.arrays import Bools, Ints
 from treegen.learn.matrix import Matrix
 
-EACH_VALUE = -1
+EACH_VALUE = -1  # in place of a cut, which is never negative
 
 
 class Question(NamedTuple):
@@ -35,5 +35,5 @@ class Question(NamedTuple):
 
 class Candidate(NamedTuple):
     question: Question
-    gain: float  # rows times information gain
+    gain: float  # in bits, over all of the node's rows
     score: float  # the gain, less what the best of so many cuts gains by chance
