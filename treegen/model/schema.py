@@ -6,6 +6,7 @@ import math
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -75,6 +76,14 @@ def narrowest_type(low: int, high: int, *, signed: bool, bits: int = 8) -> str:
     return "int64"
 
 
+def shortest_decimal(above: Fraction, at_most: Fraction) -> int | float:
+    """The number with the fewest digits between these two."""
+    unit = Fraction(10) ** len(str(math.ceil(abs(at_most))))
+    while (number := at_most // unit * unit) <= above:
+        unit /= 10
+    return int(number) if number.denominator == 1 else float(number)
+
+
 class Value(NamedTuple):
     """A category or a class. Its C constant is the model's prefix and `constant`."""
 
@@ -99,7 +108,7 @@ class Column:
     promised: bool = False  # --type says that the firmware always fills it, so it is never unset
     bounds: tuple[int, int] | None = None  # of --range: the lowest and highest key with a branch
     notation: str = ""  # numbers only: how the file dresses them, such as "hex" or a unit
-    step: float | None = None  # a window's feature: one key, in the log's own units
+    step: Fraction | None = None  # a window's feature: one key, in the log's own units
 
     @property
     def is_number(self) -> bool:
@@ -156,8 +165,15 @@ class Column:
             return self._keys_by_spelling.get(folded(str(cell)), INVALID)
         if self.kind == "float":
             return float_key(float(cell))
+        if self.step is not None:
+            return self.first_key(cell)
         whole = cell if isinstance(cell, int) else math.floor(float(cell))
         return min(max(whole, LOWEST), HIGHEST)
+
+    def first_key(self, number: str | int | float, *, above: bool = False) -> int:
+        """Of whole numbers or a feature: the first key that is at least this number, or above."""
+        keys = Fraction(str(number)) / (self.step or 1)
+        return min(max(math.floor(keys) + 1 if above else math.ceil(keys), LOWEST), HIGHEST)
 
     def code(self, key: int) -> int:
         """The number in C for a category's value, or for its missing one."""
@@ -167,6 +183,8 @@ class Column:
         """A cell that has this key, as the generated Python takes it."""
         if key == MISSING:
             return None
+        if self.step is not None:
+            return shortest_decimal((key - 1) * self.step, key * self.step)
         if self.is_number:
             return short_float(key) if self.kind == "float" else key
         if key != INVALID:
