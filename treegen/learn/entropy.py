@@ -20,13 +20,13 @@ _ORDERINGS = 3  # of a category's values, by the commonest classes; each costs a
 _NEAR_ZERO = 1e-300  # stands in for 0 under a logarithm or a division
 
 
-def _x_log_x(numbers: Floats | Ints) -> Floats:
+def x_log_x(numbers: Floats | Ints) -> Floats:
     return np.asarray(numbers * np.log2(np.maximum(numbers, _NEAR_ZERO)))
 
 
 @cache
 def _table() -> Floats:
-    return _x_log_x(np.arange(_TABLE_SIZE))
+    return x_log_x(np.arange(_TABLE_SIZE))
 
 
 class InformationGain:
@@ -46,7 +46,7 @@ class InformationGain:
             weights = np.array([ones if node.weights is None else node.weights for node in nodes])
             self._weights = weights[kept].T
         self._min_rows = min_rows
-        self._x_log_x = _table().take if self.batch.lengths.max() < _TABLE_SIZE else _x_log_x
+        self._x_log_x = _table().take if self.batch.lengths.max() < _TABLE_SIZE else x_log_x
 
     def gains(self, left: Ints, nodes: Ints) -> Floats:
         total = self._totals[:, nodes]
@@ -71,7 +71,11 @@ class InformationGain:
         classes, width = len(counts), counts.shape[-1]
         weighted = counts if self._weights is None else counts * self._weights[..., None, None]
         tries = 1 if classes <= 2 or width <= 3 else _ORDERINGS
-        return np.asarray(weighted[:tries] / np.maximum(weighted.sum(0), _NEAR_ZERO))
+        shares: Floats = weighted[:tries] / np.maximum(weighted.sum(0), _NEAR_ZERO)
+        if classes <= _ORDERINGS or width <= 3:
+            return shares
+        # So few shares would scatter the other classes' values. This order keeps each together.
+        return np.concatenate([shares, weighted.argmax(0)[None]])
 
     def _impurity(self, counts: Ints, nodes: Ints) -> Floats:
         """Rows times entropy in bits, but for a term that cancels in any gain."""
@@ -79,7 +83,7 @@ class InformationGain:
         if self._weights is None:
             return np.asarray(self._x_log_x(counts.sum(0)) - terms.sum(0))
         weights = self._weights[:, nodes]
-        return np.asarray(_x_log_x((weights * counts).sum(0)) - (weights * terms).sum(0))
+        return np.asarray(x_log_x((weights * counts).sum(0)) - (weights * terms).sum(0))
 
 
 def first_best(scores: Floats) -> Ints:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from treegen.arrays import Floats, Ints
 from treegen.learn.batch import Batch
+from treegen.learn.categories import description_bits, grouping_bias
 from treegen.learn.criterion import Criterion
 from treegen.learn.entropy import InformationGain, first_best, lowest_tie
 from treegen.learn.matrix import Matrix
 from treegen.learn.question import EACH_VALUE, Question
 
 BINS = 32  # enough to rank the features, since `refine` then sets the cut exactly
-_BITS_PER_VALUE = 0.72  # what a further category value gains on pure noise: 1 / (2 ln 2)
 
 
 class CoarseCut(NamedTuple):
@@ -105,15 +105,15 @@ def refine(
     return (steps[best] & 0xFFFF_FFFF).tolist(), gains[best].tolist()
 
 
-def _category_counts(matrix: Matrix, features: Ints, batch: Batch) -> Ints:
-    width = max(len(matrix.features[number].keys) for number in features.tolist())
-    return batch.histogram(matrix.levels_of_each(features, batch.rows), width)
+def scan_groups(
+    matrix: Matrix, features: Ints, criterion: Criterion, pools: Mapping[int, Ints] | None
+) -> Scan:
+    """Parts a category's values in two: it sorts them in a few ways, and cuts once.
 
-
-def scan_groups(matrix: Matrix, features: Ints, criterion: Criterion) -> Scan:
-    """Parts a category's values in two: it sorts them in a few ways, and cuts once."""
+    `pools` is given for columns that could be memorised, and holds the bins of those with any.
+    """
     batch = criterion.batch
-    counts = _category_counts(matrix, features, batch)
+    counts = _category_counts(matrix, features, batch, pools or {})
     width, seen = counts.shape[-1], counts.any(0)
     orders = np.where(seen, criterion.sort_keys(counts), np.inf).argsort(-1, kind="stable")
     # Where each node's and feature's values start in a class's flattened counts.
@@ -121,22 +121,43 @@ def scan_groups(matrix: Matrix, features: Ints, criterion: Criterion) -> Scan:
     flat = counts.reshape(batch.classes, -1)
     # The cuts of all the orders, end to end on the last axis.
     left = np.concatenate([flat.take(o + offsets, axis=1).cumsum(-1) for o in orders], axis=-1)
-    gains = criterion.gains(left, batch.each_node)
-    best = first_best(gains)
+    gains, values = criterion.gains(left, batch.each_node), seen.sum(-1)
+    if pools is None:
+        best, bias = first_best(gains), grouping_bias(values)
+    else:  # a grouping must gain more bits than it takes to write down
+        bits = description_bits(values[..., None], np.tile(np.arange(1, width + 1), len(orders)))
+        gains[gains <= bits] = -np.inf
+        best = first_best(gains - bits)
+        bias = _at(bits, best)
 
     def cut(node: int, at: int) -> CoarseCut:
         order, last = divmod(int(best[node, at]), width)
-        sides = np.zeros(width, bool)
+        feature, sides = int(features[at]), np.zeros(width, bool)
         sides[orders[order, node, at, last + 1 :]] = True
-        return CoarseCut(Question(int(features[at]), sides=sides.tobytes()))
+        if pools and feature in pools:
+            sides = sides[pools[feature]]
+        return CoarseCut(Question(feature, sides=sides.tobytes()))
 
-    return Scan(_at(gains, best), _BITS_PER_VALUE * np.maximum(seen.sum(-1) - 2, 0), cut)
+    return Scan(_at(gains, best), bias, cut)
+
+
+def _category_counts(
+    matrix: Matrix, features: Ints, batch: Batch, pools: Mapping[int, Ints]
+) -> Ints:
+    bins, width = matrix.levels_of_each(features, batch.rows), 0
+    for levels, number in zip(bins, features.tolist(), strict=True):
+        if number in pools:
+            levels[:] = pools[number].take(levels)
+            width = max(width, int(pools[number].max()) + 1)
+        else:
+            width = max(width, len(matrix.features[number].keys))
+    return batch.histogram(bins, width)
 
 
 def scan_each_value(matrix: Matrix, features: Ints, criterion: Criterion) -> Scan:
     """The textbook's gain: entropy, less the conditional entropy given the value."""
     assert isinstance(criterion, InformationGain)
-    gains = criterion.multiway_gains(_category_counts(matrix, features, criterion.batch))
+    gains = criterion.multiway_gains(_category_counts(matrix, features, criterion.batch, {}))
     return Scan(
         gains,
         np.zeros_like(gains),

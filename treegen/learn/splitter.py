@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from treegen.arrays import Ints
 from treegen.learn.batch import NodeRows
+from treegen.learn.categories import MANY, pooled_levels
 from treegen.learn.criterion import Criterion
 from treegen.learn.entropy import TIE, InformationGain, first_best
 from treegen.learn.matrix import Matrix
@@ -32,12 +34,13 @@ _REFINE_WORK = 3  # a row, when a cut is refined
 _NODE_WORK = 8_000  # the Python around one node
 _CALL_WORK = 30_000  # the Python around one scan
 _ALL_LEVELS = (1, 2**31 - 1)
+_Scanner = Callable[[Matrix, Ints, Criterion], Scan]
 
 
 class _Block(NamedTuple):
     """Features that are scanned together."""
 
-    scan: Callable[[Matrix, Ints, Criterion], Scan]
+    scan: _Scanner
     features: Ints
     width: int
 
@@ -55,13 +58,27 @@ class Splitter:
         *,
         classic: bool,
         min_rows: int,
+        memorise: bool = False,
         criterion: Callable[[Sequence[NodeRows], int], Criterion] = InformationGain,
     ) -> None:
+        """`memorise` lets a category of many values be grouped on no more evidence than chance."""
         self.work = 0  # so far: a measure of effort that is the same on every machine
         self._matrix = matrix
         self._classic = classic
         self._min_rows = min_rows
         self._criterion = criterion
+        pools = {
+            number: bins
+            for number, feature in enumerate(matrix.features)
+            if len(feature.column.values) > MANY
+            and (bins := pooled_levels(matrix, number)) is not None
+        }
+        self._few_values: _Scanner = (
+            scan_each_value if classic else partial(scan_groups, pools=None)
+        )
+        self._many_values = (
+            self._few_values if classic or memorise else partial(scan_groups, pools=pools)
+        )
         self._blocks = list(self._in_blocks(range(len(matrix.features))))
 
     def candidates(
@@ -82,14 +99,15 @@ class Splitter:
         return [_best_first(each) for each in found]
 
     def _in_blocks(self, numbers: Sequence[int]) -> Iterator[_Block]:
-        alike = defaultdict(list)
+        alike: dict[tuple[_Scanner, int], list[int]] = defaultdict(list)
         for number in sorted(numbers):
             _, column, keys = self._matrix.features[number]
             if column.is_number:
                 alike[scan_numbers, (BINS + 1) * (1 + column.has_missing)].append(number)
             else:  # up to a power of 4, so that few blocks serve all widths with little padding
                 width = 4 ** ((len(keys) - 1).bit_length() + 1 >> 1)
-                alike[scan_each_value if self._classic else scan_groups, width].append(number)
+                scan = self._many_values if len(column.values) > MANY else self._few_values
+                alike[scan, width].append(number)
         for (scan, width), features in alike.items():
             rows = len(self._matrix.rows)
             if not self._classic:
