@@ -6,7 +6,6 @@ import contextlib
 import json
 import os
 import sys
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import typer
@@ -24,6 +23,11 @@ def note(text: str) -> None:
     typer.echo(f"{styled('note:', 'yellow')} {text}", err=True)
 
 
+def attention(text: str) -> None:
+    """Something that the user must act on, which --quiet does not hide."""
+    typer.echo(f"{styled('ATTENTION', 'yellow', bold=True)} {text}", err=True)
+
+
 def complain(kind: str, text: str) -> None:
     typer.echo(f"{styled(kind + ':', 'red', bold=True)} {text}", err=True)
 
@@ -35,24 +39,19 @@ def styled(text: str, colour: str | None = None, *, bold: bool = False, dim: boo
     return typer.style(text, fg=colour, bold=bold or None, dim=dim or None)
 
 
-def _width(text: str) -> int:
-    return len(text) + sum(
-        unicodedata.east_asian_width(each) in "WF" for each in text if each > "~"
-    )
-
-
 def table(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
     """Aligned columns under a bold first row: so many to the left, and the rest to the right."""
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    lines = []
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    columns = (Column(justify="left" if at < left else "right") for at in range(len(rows[0])))
+    grid = Table.grid(*columns, padding=(0, 2))
     for row in rows:
-        gaps = (" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
-        cells = (
-            c + gap if at < left else gap + c
-            for at, (c, gap) in enumerate(zip(row, gaps, strict=True))
-        )
-        lines.append("  ".join(cells).rstrip())
-    return [styled(lines[0], bold=True), *lines[1:]]
+        grid.add_row(*map(Text, row))
+    rendered = Console(width=sys.maxsize).render_lines(grid, pad=False)
+    head, *body = ("".join(part.text for part in line).rstrip() for line in rendered)
+    return [styled(head, bold=True), *body]
 
 
 @contextlib.contextmanager

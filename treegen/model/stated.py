@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 from treegen.errors import InputError
+from treegen.model.examples import example_words
+from treegen.model.keys import ONLY_MISSING
+from treegen.model.parse import parse
 from treegen.model.schema import Schema
 from treegen.model.tree import Region
+from treegen.model.wording import conditions, outcome
+from treegen.text import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +27,56 @@ class Rule:
 
 
 def stated_rules(texts: Sequence[str], schema: Schema) -> tuple[Rule, ...]:
-    if texts:
-        raise InputError("--rule is not supported yet.")
-    return ()
+    """No two of them contradict each other, so their order does not matter."""
+    rules = [read_rule(text, schema) for text in texts]
+    for first, second in combinations(rules, 2):
+        if _clash(first, second) and (both := overlap(first.region, second.region)) is not None:
+            raise InputError(
+                f"The rules {quoted(first.text)} and {quoted(second.text)} contradict each other: "
+                f"both apply to {example_words(both, schema)}. Narrow one of them."
+            )
+    return tuple(_by_elimination(rule, rules, schema) for rule in rules)
+
+
+def read_rule(text: str, schema: Schema) -> Rule:
+    """One rule for --rule, just as it is written."""
+    region, label, forbids = parse(text, schema, "--rule")
+    if region is None:
+        raise InputError(f"--rule {quoted(text)}: --unknown names the class for all other input.")
+    for at, keys in region.items():
+        if schema.columns[at].promised and keys == ONLY_MISSING:
+            raise InputError(
+                f"--rule {quoted(text)}: --type promises that {quoted(schema.columns[at].name)} "
+                "is never missing."
+            )
+    tested = {at: keys for at, keys in region.items() if keys != schema.columns[at].domain}
+    return Rule(text.strip(), tested, label, forbids)
+
+
+def rule_text(rule: Rule, schema: Schema) -> str:
+    """In the names of this schema, which is numbered like the one that it was read under."""
+    return f"{conditions(rule.region, schema)}: {outcome(schema, rule.label, rule.forbids)}"
+
+
+def overlap(first: Region, second: Region) -> Region | None:
+    both = first | {at: first[at] & keys if at in first else keys for at, keys in second.items()}
+    return both if all(both.values()) else None
+
+
+def _clash(first: Rule, second: Rule) -> bool:
+    if first.forbids != second.forbids:
+        return first.label == second.label
+    return not first.forbids and first.label != second.label
+
+
+def _by_elimination(rule: Rule, rules: list[Rule], schema: Schema) -> Rule:
+    """Of two classes, `not` one answers the other, unless that is forbidden there too."""
+    others = [
+        at for at, value in enumerate(schema.label.values) if at != rule.label and not value.retired
+    ]
+    if not rule.forbids or len(others) != 1:
+        return rule
+    answering = replace(rule, label=others[0], forbids=False)
+    rivals = (each for each in rules if _clash(answering, each))
+    is_free = all(overlap(rule.region, each.region) is None for each in rivals)
+    return answering if is_free else rule

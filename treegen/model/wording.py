@@ -1,14 +1,17 @@
-"""Conditions in words, the same in rules, differences and pictures."""
+"""Conditions in words, the same in rules, differences and pictures. `parse` reads them back."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import islice
+
+from treegen.model import syntax
 from treegen.model.keys import INVALID, MISSING, PRESENT, Keys, Span
 from treegen.model.schema import Column, Schema
+from treegen.model.syntax import MISSING_WORD, UNSEEN_WORD, spelled
 from treegen.model.tree import Region
 from treegen.text import printable
 
-MISSING_WORD = "(missing)"
-UNSEEN_WORD = "(never seen)"
 NO_ANSWER_WORD = "(no answer)"
 
 
@@ -18,32 +21,53 @@ def value_words(column: Column, keys: Keys) -> list[str]:
         words = [_span_words(column, span) for span in (keys & column.present).spans]
     else:
         words = [printable(column.values[key].label) for key in keys & PRESENT]
-    return words + [MISSING_WORD] * (MISSING in keys) + [UNSEEN_WORD] * (INVALID in keys)
+    return words + _absent_words(keys)
 
 
-def condition(column: Column, keys: Keys) -> str:
-    name = printable(column.name)
-    if not keys & PRESENT and INVALID not in keys:
-        return f"{name} is missing"
-    if column.is_number:
-        parts = [_span_condition(column, span) for span in (keys & column.present).spans]
+def condition(column: Column, keys: Keys, most: int | None = None) -> str:
+    """A set of more than `most` values is cut short, and then no longer parses."""
+    name, present = spelled(column.name, syntax.COLUMN), keys & column.present
+    if column.is_number or not (present or INVALID in keys):
+        parts = [_span_condition(name, column, span) for span in present.spans]
         parts += [f"{name} is missing"] * (MISSING in keys)
         return parts[0] if len(parts) == 1 else f"({' or '.join(parts)})"
-    if INVALID in keys and (others := column.domain - keys).size < keys.size:
-        words = value_words(column, others)
-        return f"{name} != {words[0]}" if len(words) == 1 else f"{name} not in {_set(words)}"
-    words = value_words(column, keys)
-    return f"{name} = {words[0]}" if len(words) == 1 else f"{name} in {_set(words)}"
+    if INVALID in keys and 0 < (others := column.present - keys).size < present.size:
+        # `not in` is met only by values that training saw, so the rest are named.
+        listed, absent = _set(column, others, most), _set(column, keys - present, most)
+        return f"({name} not in {listed} or {name} in {absent})"
+    if keys.size > 1:
+        return f"{name} in {_set(column, keys, most)}"
+    return f"{name} = {next(_members(column, keys, syntax.VALUE))}"
 
 
-def conditions(region: Region, schema: Schema) -> str:
+def conditions(region: Region, schema: Schema, most: int | None = None) -> str:
     tested = ((schema.columns[at], keys) for at, keys in region.items())
-    parts = [condition(column, keys) for column, keys in tested if keys != column.domain]
-    return " and ".join(parts) or "always"
+    parts = [condition(column, keys, most) for column, keys in tested if keys != column.domain]
+    return " and ".join(parts) or syntax.ALWAYS
 
 
-def _set(words: list[str]) -> str:
-    return "{" + ", ".join(words) + "}"
+def outcome(schema: Schema, label: int, forbids: bool = False) -> str:
+    """What stands after a rule's colon."""
+    name = str(schema.label.values[label].label)
+    if not forbids:
+        return spelled(name, syntax.CLASS)
+    is_a_class_too = schema.label.key(f"not {name}") != INVALID
+    return f"not {syntax.in_quotes(name) if is_a_class_too else spelled(name, syntax.CLASS)}"
+
+
+def _absent_words(keys: Keys) -> list[str]:
+    return [MISSING_WORD] * (MISSING in keys) + [UNSEEN_WORD] * (INVALID in keys)
+
+
+def _members(column: Column, keys: Keys, slot: syntax.Slot) -> Iterator[str]:
+    yield from (spelled(column.values[key].label, slot) for key in keys & PRESENT)
+    yield from _absent_words(keys)
+
+
+def _set(column: Column, keys: Keys, most: int | None) -> str:
+    words = list(islice(_members(column, keys, syntax.MEMBER), most))
+    more = keys.size - len(words)
+    return "{" + ", ".join(words) + (f" and {more:,} more" if more else "") + "}"
 
 
 def _bounds(column: Column, span: Span) -> tuple[str, str]:
@@ -61,8 +85,8 @@ def _span_words(column: Column, span: Span) -> str:
     return " and ".join(parts) or "any"
 
 
-def _span_condition(column: Column, span: Span) -> str:
-    name, (start, end) = printable(column.name), _bounds(column, span)
+def _span_condition(name: str, column: Column, span: Span) -> str:
+    start, end = _bounds(column, span)
     if start and end:
         return f"{name} = {start}" if span.low == span.high else f"{start} <= {name} < {end}"
     return f"{name} {_span_words(column, span)}" if start or end else f"{name} is not missing"
