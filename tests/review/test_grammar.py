@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -41,7 +43,8 @@ def column_and_keys(draw, name):
     if kind == "category":
         column = category(name, draw(st.lists(NAME, min_size=1, max_size=6)))
         return column, Keys.of(draw(st.sets(st.sampled_from(list(column.domain)), min_size=1)))
-    column = Column(name, kind)
+    step = draw(st.sampled_from([None, Fraction(3, 1024), Fraction(8)])) if kind == "int" else None
+    column = Column(name, kind, step=step)
     lowest, highest = column.present.spans[0]
     key = st.integers(-9, 9) | st.integers(-LARGEST_FLOAT, LARGEST_FLOAT)
     ends = st.tuples(key | st.just(lowest), key | st.just(highest)).map(sorted).map(tuple)

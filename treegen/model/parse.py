@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal
@@ -127,9 +126,8 @@ class _Parser:
         if not column.is_number and not column.has_own_codes:
             raise self._fault(f"{quoted(column.name)} is no number, so it takes =, != and in.")
         number = Decimal(int(text, 16) if "x" in text.lower() else text)
-        if (near := _keys_around(column, number)) is None:
+        if (cut := _cut(column, number, above=sign in ("<=", ">"))) is None:
             raise self._fault(f"this number is too large for {quoted(column.name)}.")
-        cut = near[1] if sign in ("<", ">=") else near[0] + 1
         side = Keys([(LOWEST, cut - 1) if sign[0] == "<" else (cut, HIGHEST)])
         if column.is_number:
             return side & column.present
@@ -199,15 +197,8 @@ def _key(column: Column, name: str) -> int | None:
     return None if (key := column.key(name)) == INVALID else key
 
 
-def _keys_around(column: Column, number: Decimal) -> tuple[int, int] | None:
-    """The last key that is at most the number, and the first that is at least it."""
+def _cut(column: Column, number: Decimal, above: bool) -> int | None:
+    """The first key that is at least the number, or above it. None if no cell can hold it."""
     if column.kind == "float":
-        return None if (key := float_key(float(number))) == MISSING else (key, key)
-    if not LOWEST < number < HIGHEST:
-        return None
-    if column.step is None:
-        return math.floor(number), math.ceil(number)
-    # A feature's key stands for the number that is printed for it.
-    key = column.key(float(number))
-    printed = Decimal(str(column.cell(key)))
-    return key - (printed > number), key + (printed < number)
+        return None if (key := float_key(float(number))) == MISSING else key + above
+    return column.first_key(str(number), above=above) if LOWEST < number < HIGHEST else None

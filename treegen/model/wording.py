@@ -88,5 +88,6 @@ def _span_words(column: Column, span: Span) -> str:
 def _span_condition(name: str, column: Column, span: Span) -> str:
     start, end = _bounds(column, span)
     if start and end:
-        return f"{name} = {start}" if span.low == span.high else f"{start} <= {name} < {end}"
+        is_one_number = span.low == span.high and column.step is None
+        return f"{name} = {start}" if is_one_number else f"{start} <= {name} < {end}"
     return f"{name} {_span_words(column, span)}" if start or end else f"{name} is not missing"
