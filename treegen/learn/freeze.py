@@ -1,4 +1,4 @@
-"""Turns a draft into a model's tree, deciding where each value goes that a node never saw."""
+"""Turns a subtree into a model's tree, deciding where each value goes that a node never saw."""
 
 from __future__ import annotations
 
@@ -16,52 +16,52 @@ from treegen.recursion import Recursive, unwind
 _CONFIDENCE_SLACK = 3  # points by which a kept leaf's confidence may lag, so that its line stays
 
 
-def freeze(graph: Graph, draft: Subtree) -> Node:
-    return unwind(_frozen(graph, draft, {}))[0]
+def freeze(graph: Graph, subtree: Subtree) -> Node:
+    return unwind(_frozen(graph, subtree, {}))[0]
 
 
-def _frozen(graph: Graph, draft: Subtree, region: Region) -> Recursive[tuple[Node, int]]:
+def _frozen(graph: Graph, subtree: Subtree, region: Region) -> Recursive[tuple[Node, int]]:
     """The node, and its count of leaves."""
-    if draft.option is None:
-        return _leaf(draft), 1
-    at, column, _ = graph.matrix.features[draft.option.question.feature]
+    if subtree.expansion is None:
+        return _leaf(subtree), 1
+    at, column, _ = graph.matrix.features[subtree.expansion.question.feature]
     possible = column.known if column.is_number else region.get(at, column.known)
-    sets = _branch_keys(graph, draft, draft.option.question, possible)
+    sets = _branch_keys(graph, subtree, subtree.expansion.question, possible)
     branches, leaves = [], []
-    for keys, part in zip(sets, draft.parts, strict=True):
+    for keys, part in zip(sets, subtree.children, strict=True):
         if keys:  # a kept test may have lost all of one side to a change above it
-            node, count = yield _frozen(graph, part, {**region, at: keys})
-            branches.append(Branch(keys, node))
+            child, count = yield _frozen(graph, part, {**region, at: keys})
+            branches.append(Branch(keys, child))
             leaves.append(count)
     if not branches:
-        return _leaf(draft), 1
+        return _leaf(subtree), 1
     if graph.options.classic:
         return new_split(at, branches), sum(leaves)
     if len(branches) == 1:
         return branches[0].node, leaves[0]
     first, second = (node for _, node in branches)
     if isinstance(first, Leaf) and isinstance(second, Leaf) and first.label == second.label:
-        return new_leaf(first.label, draft.place.counts.tolist()), 1
-    if isinstance(draft.old, Split):
-        swap = draft.old.sides[0] is not draft.old.branches[0]
+        return new_leaf(first.label, subtree.node.counts.tolist()), 1
+    if isinstance(subtree.old, Split):
+        swap = subtree.old.sides[0] is not subtree.old.branches[0]
     else:  # the code nests the first branch and runs on into the second, so the small one leads
         swap = (leaves[1], sum(second.counts)) < (leaves[0], sum(first.counts))
     return new_split(at, branches[::-1] if swap else branches), sum(leaves)
 
 
-def _leaf(draft: Subtree) -> Leaf:
-    old, counts = draft.old, draft.place.counts.tolist()
-    leaf = new_leaf(old.label if isinstance(old, Leaf) else draft.place.label, counts)
+def _leaf(subtree: Subtree) -> Leaf:
+    old, counts = subtree.old, subtree.node.counts.tolist()
+    leaf = new_leaf(old.label if isinstance(old, Leaf) else subtree.node.label, counts)
     if isinstance(old, Leaf) and abs(old.confidence - leaf.confidence) <= _CONFIDENCE_SLACK:
         return replace(leaf, confidence=old.confidence)
     return leaf
 
 
-def _branch_keys(graph: Graph, draft: Subtree, question: Question, possible: Keys) -> list[Keys]:
+def _branch_keys(graph: Graph, subtree: Subtree, question: Question, possible: Keys) -> list[Keys]:
     _, column, keys = graph.matrix.features[question.feature]
-    levels = [graph.matrix.levels_of(question.feature, part.place.rows) for part in draft.parts]
+    levels = [graph.matrix.levels_of(question.feature, part.node.rows) for part in subtree.children]
     if column.is_number:
-        cut = _cut(graph, draft, question)
+        cut = _cut(graph, subtree, question)
         sets = [Keys(), PRESENT] if cut is None else [below(cut), at_least(cut)]
         sets = [s if seen.all() else s | ONLY_MISSING for s, seen in zip(sets, levels, strict=True)]
         if not sets[0] and column.has_missing:
@@ -71,25 +71,25 @@ def _branch_keys(graph: Graph, draft: Subtree, question: Question, possible: Key
     if graph.options.classic or graph.options.unknown is not None:
         return sets
     unseen = possible - Keys.union(sets)
-    if isinstance(draft.old, Split):
-        sets = [s | (unseen & old.keys) for s, old in zip(sets, draft.old.sides, strict=True)]
-        unseen -= draft.old.answered
+    if isinstance(subtree.old, Split):
+        sets = [s | (unseen & old.keys) for s, old in zip(sets, subtree.old.sides, strict=True)]
+        unseen -= subtree.old.answered
     weights = graph.objective.weights
     sizes = [
-        len(p.place.rows) if weights is None else p.place.counts @ weights for p in draft.parts
+        len(p.node.rows) if weights is None else p.node.counts @ weights for p in subtree.children
     ]
     sets[bool(sizes[1] > sizes[0])] |= unseen
     return sets
 
 
-def _cut(graph: Graph, draft: Subtree, question: Question) -> int | None:
+def _cut(graph: Graph, subtree: Subtree, question: Question) -> int | None:
     """The threshold's key; None if only missing values go left."""
     _, column, keys = graph.matrix.features[question.feature]
-    if isinstance(draft.old, Split):
-        old_cut = draft.old.cut
+    if isinstance(subtree.old, Split):
+        old_cut = subtree.old.cut
         if question.cut == (0 if old_cut is None else keys.searchsorted(old_cut) - 1):
             return old_cut
-    left, right = (graph.matrix.levels_of(question.feature, p.place.rows) for p in draft.parts)
+    left, right = (graph.matrix.levels_of(question.feature, p.node.rows) for p in subtree.children)
     if not left.any():
         return None
     if not right.any():  # a copied test, which here parts only missing from present

@@ -1,7 +1,8 @@
-"""Every set of rows that the search has looked at, and the questions tried on each.
+"""The search graph: every set of rows that was looked at, and the questions tried on each.
 
 Trees share their parts here, so a subtree is grown once however many candidates hold it, and the
-best tree at any price is one pass from the bottom up.
+best tree at any alpha is one pass from the bottom up. Alpha is that of cost-complexity pruning:
+the mistakes that a test of size 1 must save.
 """
 
 from __future__ import annotations
@@ -14,26 +15,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen import limits
 from treegen.arrays import Ints
 from treegen.learn.batch import NodeRows
 from treegen.learn.matrix import Matrix
 from treegen.learn.objective import Objective
 from treegen.learn.question import Question
 from treegen.learn.splitter import Splitter
+from treegen.limits import DEPTH
 from treegen.model.options import Options
 from treegen.model.tree import Node, entropy
 
-_PATIENCE = 4  # questions in a row that gain no more than luck, before a large node is given up
-_DEPARTURE = 0.1  # added to the size of any test but the one of highest gain
-_LARGE = 2_000  # rows
-_LUCK_BITS = 6
-_CLEAR_LEAD = 0.25  # of a node's entropy: a question so far behind the best is not tried
+# Early stopping spares the time that a large node of noise would take, only to be pruned.
+_LARGE = 2_000  # rows; a smaller node is cheap enough to grow out
+_PATIENCE = 4  # insignificant splits on the way to it; a parity of four columns is still found
+_SIGNIFICANT_BITS = 6  # beyond what chance gains, noise gives this about once in 2**6 tries
+_RUNNER_UP_SIZE = 0.1  # added to any test but that of highest gain, so that a near tie stays ID3
+_FAR_BEHIND = 0.25  # of a node's entropy: a question so far behind the best is not tried
+_PARTITION_WORK = 4_000  # cells that NumPy scans in the time that one partition's calls take
 
 
 class Expansion(NamedTuple):
+    """A question put to a node."""
+
     question: Question
-    parts: tuple[SearchNode, ...]
+    children: tuple[SearchNode, ...]
     size: float
 
 
@@ -41,67 +46,66 @@ class SearchNode:
     """A set of rows at some depth."""
 
     __slots__ = (
-        *("rows", "counts", "depth", "guarded", "label", "loss"),
-        *("options", "greedy", "asked", "fruitless", "price", "best", "value"),
+        *("rows", "counts", "depth", "read", "label", "loss"),
+        *("expansions", "greedy", "asked", "insignificant", "best", "cost"),
     )
 
-    def __init__(self, rows: Ints, counts: Ints, depth: int, guarded: int) -> None:
+    def __init__(self, rows: Ints, counts: Ints, depth: int, read: int) -> None:
         self.rows, self.counts, self.depth = rows, counts, depth
-        self.guarded = guarded  # a bit for each feature read on the first way here
+        self.read = read  # a bit for each feature that the first way here tests
         self.label, self.loss = 0, 0.0  # as a leaf
-        self.options: dict[Question, Expansion] = {}
+        self.expansions: dict[Question, Expansion] = {}
         self.greedy: Expansion | None = None  # the one of highest gain
-        self.asked = 0  # how many of the best questions are among the options
-        self.fruitless = 0
-        self.price = math.inf  # at which it was last grown
-        self.best: Expansion | None = None
-        self.value = 0.0  # the mistakes and the price of the best subtree
+        self.asked = 0  # how many of the best questions are among the expansions
+        self.insignificant = 0  # splits in a row above it that gained no more than chance would
+        self.best: Expansion | None = None  # at the alpha of the last `choose`
+        self.cost = 0.0  # of that best subtree: its loss, plus alpha times its size
 
     @property
     def bits(self) -> float:
         return entropy(self.counts.tolist()) * len(self.rows)
 
-    def settle(self, price: float) -> None:
-        """Chooses the best option, given the values of the parts. Ties go to the first tried."""
-        self.best, self.value = None, self.loss
-        for option in self.options.values():
-            value = price * (option.size + (option is not self.greedy) * _DEPARTURE)
-            for part in option.parts:
-                value += part.value
-            if value < self.value - 1e-9:
-                self.best, self.value = option, value
+    def choose(self, alpha: float) -> None:
+        """Takes the cheapest expansion, given the children's costs. Ties go to the first tried."""
+        self.best, self.cost = None, self.loss
+        for expansion in self.expansions.values():
+            cost = alpha * (expansion.size + (expansion is not self.greedy) * _RUNNER_UP_SIZE)
+            for child in expansion.children:
+                cost += child.cost
+            if cost < self.cost - 1e-9:
+                self.best, self.cost = expansion, cost
 
 
 @dataclass(eq=False)
 class Subtree:
     """One tree, picked out of the graph."""
 
-    place: SearchNode
-    option: Expansion | None = None
-    parts: list[Subtree] = field(default_factory=list)
+    node: SearchNode
+    expansion: Expansion | None = None
+    children: list[Subtree] = field(default_factory=list)
     old: Node | None = None  # the node of an earlier model that this one continues
 
-    def nodes(self) -> Iterator[Subtree]:
+    def walk(self) -> Iterator[Subtree]:
         """Parents first."""
         stack = [self]
         while stack:
-            yield (draft := stack.pop())
-            stack += reversed(draft.parts)
+            yield (tree := stack.pop())
+            stack += reversed(tree.children)
 
     @property
     def leaves(self) -> int:
-        return sum(not draft.parts for draft in self.nodes())
+        return sum(not tree.children for tree in self.walk())
 
     @property
     def loss(self) -> float:
-        return sum(draft.place.loss for draft in self.nodes() if not draft.parts)
+        return sum(tree.node.loss for tree in self.walk() if not tree.children)
 
 
-def best_tree(place: SearchNode, greedy: bool = False) -> Subtree:
-    root = Subtree(place)
-    for draft in root.nodes():
-        draft.option = draft.place.greedy if greedy else draft.place.best
-        draft.parts = [Subtree(part) for part in draft.option.parts] if draft.option else []
+def best_tree(node: SearchNode, greedy: bool = False) -> Subtree:
+    root = Subtree(node)
+    for tree in root.walk():
+        tree.expansion = tree.node.greedy if greedy else tree.node.best
+        tree.children = list(map(Subtree, tree.expansion.children)) if tree.expansion else []
     return root
 
 
@@ -111,102 +115,100 @@ class Graph:
         self.options = options
         self.objective = Objective(matrix, options, rows)
         self.splitter = Splitter(matrix, classic=options.classic, min_rows=options.min_rows)
-        self._max_depth = (
-            limits.DEPTH if options.max_depth is None else min(options.max_depth, limits.DEPTH)
-        )
+        self.max_depth = DEPTH if options.max_depth is None else min(options.max_depth, DEPTH)
         self._layers: list[dict[tuple[int, int, int], SearchNode]] = []
         self._unscored: list[SearchNode] = []
-        self._places = 0
-        self.cost_of_one_tree = 0  # in the splitter's work, once a tree is grown
+        self._grown_at: dict[SearchNode, float] = {}  # spares growing twice at one alpha
+        self._partition_work = 0
         self.root = self.new_root(rows)
 
+    @property
+    def work(self) -> int:
+        """The cells touched so far: a measure of effort that is the same on every machine."""
+        return self.splitter.work + self._partition_work
+
     def new_root(self, rows: Ints) -> SearchNode:
-        root = self._place(rows, 0, 0)
-        self._score_new_places()
+        root = self._node(rows, 0, 0)
+        self._score_new_nodes()
         return root
 
     def ask(self, questions: Iterable[tuple[SearchNode, Question]]) -> list[Expansion]:
-        """Adds each question to its place's options."""
-        options = []
-        for place, question in questions:
-            if question not in place.options:
-                parts = question.partition(self.matrix, place.rows)
-                guarded = place.guarded | 1 << question.feature
-                place.options[question] = Expansion(
+        """Expands each node by its question."""
+        expansions = []
+        for node, question in questions:
+            if question not in node.expansions:
+                parts = question.partition(self.matrix, node.rows)
+                read = node.read | 1 << question.feature
+                node.expansions[question] = Expansion(
                     question,
-                    tuple([self._place(rows, place.depth + 1, guarded) for rows in parts]),
-                    self.objective.size(question, place.rows, guarded != place.guarded),
+                    tuple([self._node(rows, node.depth + 1, read) for rows in parts]),
+                    self.objective.size(question, node.rows, read != node.read),
                 )
-                self.splitter.work += 4_000 + 2 * len(place.rows)
-            options.append(place.options[question])
-        self._score_new_places()
-        return options
+                self._partition_work += _PARTITION_WORK + 2 * len(node.rows)
+            expansions.append(node.expansions[question])
+        self._score_new_nodes()
+        return expansions
 
-    def ask_best(self, places: Sequence[SearchNode], width: int) -> None:
-        """Adds the questions of highest gain to each place's options."""
-        if not (places := [place for place in places if place.asked < width]):
+    def ask_best(self, nodes: Sequence[SearchNode], width: int) -> None:
+        """Expands each node by its questions of highest gain."""
+        if not (nodes := [node for node in nodes if node.asked < width]):
             return
-        jobs = [NodeRows(place.rows, place.counts, self.objective.weights) for place in places]
-        ranked = self.splitter.candidates(jobs, width)
+        rows = [NodeRows(node.rows, node.counts, self.objective.weights) for node in nodes]
+        ranked = self.splitter.candidates(rows, width)
         self.ask(
-            (place, candidate.question)
-            for place, best in zip(places, ranked, strict=True)
+            (node, candidate.question)
+            for node, best in zip(nodes, ranked, strict=True)
             for candidate in best
-            if candidate.score >= best[0].score - _CLEAR_LEAD * place.bits
+            if candidate.score >= best[0].score - _FAR_BEHIND * node.bits
         )
-        luck = _LUCK_BITS + math.log2(len(self.matrix.features)) + self.matrix.classes
-        for place, best in zip(places, ranked, strict=True):
-            place.asked = width
-            if best and place.greedy is None:
-                place.greedy = place.options[best[0].question]
-                for part in place.greedy.parts if best[0].score < luck else ():
-                    part.fruitless = place.fruitless + 1
+        significant = _SIGNIFICANT_BITS + math.log2(len(self.matrix.features)) + self.matrix.classes
+        for node, best in zip(nodes, ranked, strict=True):
+            node.asked = width
+            if best and node.greedy is None:
+                node.greedy = node.expansions[best[0].question]
+                for child in node.greedy.children if best[0].score < significant else ():
+                    child.insignificant = node.insignificant + 1
 
-    def grow(self, places: Iterable[SearchNode], price: float) -> None:
-        """Grows greedily below these places while a test could pay, and settles what it grew."""
+    def grow(self, nodes: Iterable[SearchNode], alpha: float) -> None:
+        """Grows greedily below these nodes while a test could save alpha, and prunes the growth."""
         visited: list[SearchNode] = []
-        while frontier := [place for place in dict.fromkeys(places) if place.price != price]:
+        while frontier := [n for n in dict.fromkeys(nodes) if self._grown_at.get(n) != alpha]:
             visited += frontier
-            for place in frontier:
-                place.price = price
-            hopeful = [place for place in frontier if self.may_split(place, price)]
-            self.ask_best(hopeful, 1)
-            places = [p for h in hopeful for o in (h.greedy, h.best) if o for p in o.parts]
-        for place in sorted(visited, key=lambda place: -place.depth):
-            place.settle(price)
+            self._grown_at |= dict.fromkeys(frontier, alpha)
+            impure = [node for node in frontier if self.may_split(node, alpha)]
+            self.ask_best(impure, 1)
+            nodes = [c for n in impure for e in (n.greedy, n.best) if e for c in e.children]
+        for node in sorted(visited, key=lambda node: -node.depth):
+            node.choose(alpha)
 
-    def may_split(self, place: SearchNode, price: float) -> bool:
-        if place.depth >= self._max_depth or place.loss <= price:
+    def may_split(self, node: SearchNode, alpha: float) -> bool:
+        if node.depth >= self.max_depth or node.loss <= alpha:
             return False
-        given_up = place.fruitless >= _PATIENCE and len(place.rows) > _LARGE
-        return not (given_up and self.objective.pruned)
+        stops_early = node.insignificant >= _PATIENCE and len(node.rows) > _LARGE
+        return not (stops_early and self.objective.pruned)
 
-    def solve(self, price: float) -> None:
-        """Finds the best subtree under every place, among all that were tried."""
+    def prune(self, alpha: float) -> Subtree:
+        """Finds the best subtree under every node, among all that were tried. Gives the root's."""
         for layer in reversed(self._layers):
-            for place in layer.values():
-                if place.options:
-                    place.settle(price)
+            for node in layer.values():
+                if node.expansions:
+                    node.choose(alpha)
+        return best_tree(self.root)
 
-    def _place(self, rows: Ints, depth: int, guarded: int) -> SearchNode:
+    def _node(self, rows: Ints, depth: int, read: int) -> SearchNode:
         if depth == len(self._layers):
             self._layers.append({})
         identity = len(rows), zlib.crc32(rows.data), zlib.adler32(rows.data)
-        if (place := self._layers[depth].get(identity)) is None:
-            place = SearchNode(rows, self.matrix.counts(rows), depth, guarded)
-            self._layers[depth][identity] = place
-            self._unscored.append(place)
-        return place
+        if (node := self._layers[depth].get(identity)) is None:
+            node = SearchNode(rows, self.matrix.counts(rows), depth, read)
+            self._layers[depth][identity] = node
+            self._unscored.append(node)
+        return node
 
-    def _score_new_places(self) -> None:
+    def _score_new_nodes(self) -> None:
         if not self._unscored:
             return
-        self._places += len(self._unscored)
-        advice = "Limit it with --max-depth or --min-rows."
-        limits.require(self._places, limits.NODES, "The nodes of the tree", advice)
-        labels, losses = self.objective.leaves(np.array([place.counts for place in self._unscored]))
-        for place, label, loss in zip(
-            self._unscored, labels.tolist(), losses.tolist(), strict=True
-        ):
-            place.label, place.loss, place.value = label, loss, loss
+        labels, losses = self.objective.leaves(np.array([node.counts for node in self._unscored]))
+        for node, label, loss in zip(self._unscored, labels.tolist(), losses.tolist(), strict=True):
+            node.label, node.loss, node.cost = label, loss, loss
         self._unscored = []

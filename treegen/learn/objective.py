@@ -1,4 +1,4 @@
-"""What makes one tree better than another: its mistakes, plus a price for each test."""
+"""What makes one tree better than another: its mistakes, plus a alpha for each test."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _VALUE = 0.2  # for each category value that is named
 _GUARDED = (0.7, 1.2)  # for a column that needs a guard: when it has had one, and when it gets it
 _RUN_TIME = 0.25  # added for a test that every row passes
 TINY = 100  # rows; a smaller table is more likely a list of cases than a sample
-NO_PRICE = 1e-6  # only breaks ties, toward the smaller tree
+NO_PRUNING = 1e-6  # only breaks ties, toward the smaller tree
 
 
 class Objective:
@@ -49,18 +49,18 @@ class Objective:
         labels = first_best(-losses)
         return labels, losses[np.arange(len(labels)), labels]
 
-    def price(self, loss: float) -> float:
+    def alpha(self, loss: float) -> float:
         """The mistakes that a test must save, in a tree that makes `loss` of them.
 
         The mistakes that a good tree still makes measure the noise, and the more noise, the more
-        a useless test saves by luck. So clean tables are fitted exactly, with nothing to tune.
+        a useless test saves by chance. So clean tables are fitted exactly, with nothing to tune.
         """
         if not self.pruned:
-            return NO_PRICE
+            return NO_PRUNING
         return 0.5 * math.pow(loss + 0.5, 1 / 3) * min(self._rows / TINY, 1)
 
     def size(self, question: Question, rows: Ints, is_first_read: bool) -> float:
-        """A test's flash and time, in units of the price."""
+        """A test's flash and time, in units of the alpha."""
         column = self._matrix.features[question.feature].column
         size = _FLOAT if column.kind == "float" else 1.0
         if column.kind in ("float", "category") or (column.kind == "bool" and column.has_missing):

@@ -79,10 +79,10 @@ def _assigned(matrix: Matrix, options: Options, rows: Ints) -> tuple[Ints, str]:
     return is_first.cumsum() % FOLDS, f"{FOLDS} shuffled folds"
 
 
-def held_out_answers(graph: Graph, draft: Subtree, rows: Ints) -> Ints:
-    """What a model built from this draft would answer."""
+def held_out_answers(graph: Graph, subtree: Subtree, rows: Ints) -> Ints:
+    """What a model built from this subtree would answer."""
     matrix = graph.matrix
-    model = Model("fold", matrix.schema, (freeze(graph, draft),), graph.options)
+    model = Model("fold", matrix.schema, (freeze(graph, subtree),), graph.options)
 
     @cache
     def keys_by_level(column: int) -> Ints:

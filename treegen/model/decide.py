@@ -57,7 +57,8 @@ def ends(model: Model, root: Node, rows: int, keys: Cells) -> Iterator[tuple[Nod
 
 def points(model: Model, rows: int, keys: Cells) -> tuple[Ints, Bools]:
     """The points by class and input, and the inputs for which every tree has a branch."""
-    totals, answered = np.zeros((len(model.schema.classes), rows), np.int32), np.ones(rows, bool)
+    totals = np.zeros((len(model.schema.classes), rows), np.int32)
+    answered = meets(model.admitted, rows, keys)
     for root in model.trees:
         for node, some in ends(model, root, rows, keys):
             if isinstance(node, Leaf):

@@ -4,7 +4,8 @@ An input gets its answer in three steps:
 
 1. The first stated rule that names a class, and whose conditions it meets, answers.
 2. Otherwise the trees do. One tree answers by its leaf. Several add up their leaves' points, and a
-   tie goes to the class that sorts first. Where any has no branch, `fallback` stands in.
+   tie goes to the class that sorts first. Where any has no branch, or where a column that
+   several trees read holds a key that is not `Model.admitted`, `fallback` stands in.
 3. If the input meets a stated rule that forbids that answer, it gets `vetoed` instead.
 """
 
@@ -17,7 +18,7 @@ from typing import NamedTuple
 from treegen.model.options import Options, class_index
 from treegen.model.schema import Label, Schema
 from treegen.model.stated import Rule, stated_rules
-from treegen.model.tree import Leaf, Node, splits, walk
+from treegen.model.tree import Leaf, Node, Region, splits, walk
 from treegen.model.window import Window
 
 SURE = 100  # the confidence of a stated rule
@@ -114,6 +115,13 @@ class Model:
     def columns_read(self) -> list[int]:
         tested = {split.column for root in self.trees for split in splits(root)}
         return sorted(tested.union(*(rule.region for rule in self.stated)))
+
+    @cached_property
+    def admitted(self) -> Region:
+        """What the columns must hold for any answer from several trees, whatever their paths."""
+        tested = {split.column for root in self.trees for split in splits(root)}
+        columns = {at: self.schema.columns[at] for at in sorted(tested) if self.is_forest}
+        return {at: column.known & column.in_range for at, column in columns.items()}
 
     @property
     def names_read(self) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 from treegen.errors import CheckFailed
 from treegen.learn.freeze import freeze
 from treegen.learn.graph import Graph, Subtree
+from treegen.learn.pruning import Fit
 from treegen.learn.search import EFFORT, learn, within
 from treegen.learn.validate import held_out_answers, plan
 from treegen.model.model import Model
@@ -35,16 +36,17 @@ class Budget:
         self._chip, self._bytes = graph.options.mcu or "", graph.options.max_flash or 0
         self._sizes: list[int] = []  # the counts of leaves on offer that fit
 
-    def fits(self, draft: Subtree) -> bool:
-        return self._flash(draft) <= self._bytes
+    def fits(self, subtree: Subtree) -> bool:
+        return self._flash(subtree) <= self._bytes
 
     def choose(self) -> Subtree:
         graph = self._graph
         self._flash(Subtree(graph.root))  # a missing compiler stops the build before any training
-        full = learn(graph)
-        largest = self._largest_that_fits(full)
+        self.fit = fit = learn(graph)
+        full = fit.tree
+        largest = self._largest_that_fits(fit)
         smaller = {round(n) for n in np.geomspace(2, largest.leaves, _SIZES)} - {largest.leaves}
-        trees = {n: within(graph, n, effort=0) for n in sorted(smaller) if n < largest.leaves}
+        trees = {n: within(graph, fit, n, effort=0) for n in sorted(smaller) if n < largest.leaves}
         trees = {tree.leaves: tree for tree in (*trees.values(), largest, full)}
         flash = {leaves: self._flash(tree) for leaves, tree in trees.items()}
         self._sizes = [leaves for leaves in trees if flash[leaves] <= self._bytes]
@@ -56,15 +58,18 @@ class Budget:
 
     def learn_alike(self, graph: Graph, effort: int) -> Subtree:
         """The same choice of size, made from other rows, so that it can be judged fairly."""
-        learn(graph, effort)
-        return within(graph, _best(_validated(graph, self._sizes), self._sizes), effort)
+        fit = learn(graph, effort)
+        return within(graph, fit, _best(_validated(graph, self._sizes), self._sizes), effort)
 
-    def _flash(self, draft: Subtree) -> int:
+    def _flash(self, subtree: Subtree) -> int:
         from treegen.mcu.size import measure
 
-        return measure(self._as_model(freeze(self._graph, draft)), self._chip, self._compiler).flash
+        return measure(
+            self._as_model(freeze(self._graph, subtree)), self._chip, self._compiler
+        ).flash
 
-    def _largest_that_fits(self, full: Subtree) -> Subtree:
+    def _largest_that_fits(self, fit: Fit) -> Subtree:
+        full = fit.tree
         flash = self._flash(full)
         if flash <= self._bytes:
             return full
@@ -73,12 +78,12 @@ class Budget:
         while too_many - least > 1 + least // 100:
             guess = round(leaves * self._bytes / max(flash, 1))  # flash grows about as leaves do
             leaves = min(max(guess, least + 1 + least // 100), too_many - 1)
-            tree = within(self._graph, leaves, EFFORT)
+            tree = within(self._graph, fit, leaves, EFFORT)
             if (flash := self._flash(tree)) > self._bytes:
                 too_many, smallest = leaves, min(smallest, flash)
             else:
                 best, least = min(best, tree, key=lambda each: each.loss), leaves
-        if not best.parts:  # a constant fits anywhere, and classifies nothing
+        if not best.children:  # a constant fits anywhere, and classifies nothing
             raise CheckFailed(
                 f"No classifier fits in {self._bytes:,} bytes on {self._chip}. The smallest that "
                 f"tests anything takes {smallest:,} bytes."
@@ -97,9 +102,11 @@ def _validated(graph: Graph, sizes: list[int]) -> dict[int, _Result]:
     answers: dict[int, list[np.typing.NDArray[np.integer]]] = {leaves: [] for leaves in sizes}
     for training, held_out in folds:
         fold = Graph(matrix, graph.options, training)
-        learn(fold, effort=0)
+        fit = learn(fold, effort=0)
         for leaves in sizes:
-            answers[leaves].append(held_out_answers(fold, within(fold, leaves, effort=0), held_out))
+            answers[leaves].append(
+                held_out_answers(fold, within(fold, fit, leaves, effort=0), held_out)
+            )
     if not folds:
         return {}
     truths = matrix.labels[np.concatenate([fold.held_out for fold in folds])]
@@ -109,7 +116,7 @@ def _validated(graph: Graph, sizes: list[int]) -> dict[int, _Result]:
 
 
 def _best(results: dict[int, _Result], sizes: list[int]) -> int:
-    """The largest size, which is pruned already, unless another leads it by more than luck."""
+    """The largest size, which is pruned already, unless another leads it by more than chance."""
     largest = max(sizes)
     if not results:
         return largest

@@ -13,6 +13,7 @@ from treegen.learn.freeze import freeze
 from treegen.learn.gains import with_gains
 from treegen.learn.graph import Graph, Subtree
 from treegen.learn.matrix import Matrix
+from treegen.learn.pruning import Fit
 from treegen.learn.search import EFFORT, learn
 from treegen.learn.validate import estimate
 from treegen.model.model import Estimate, Model, Training
@@ -79,20 +80,24 @@ class Trainer:
         def estimated() -> Estimate | None:
             if not validate:
                 return None
-            learner = budget.learn_alike if budget else learn
+            learner = (
+                budget.learn_alike if budget else lambda fold, effort: learn(fold, effort).tree
+            )
             return estimate(
                 matrix, options, lambda fold, folds: learner(fold, EFFORT // folds // 2)
             )
 
         if budget:
-            draft, figures = budget.choose(), estimated()
+            subtree, figures = budget.choose(), estimated()
+            fit = budget.fit._replace(tree=subtree)
         else:
             steps: list[Callable[[], Any]] = [lambda: learn(graph), estimated]
-            draft, figures = mapped(lambda step: step(), steps, matrix.levels.size)
+            fit, figures = mapped(lambda step: step(), steps, matrix.levels.size)
+            subtree = fit.tree
         rebuild = None
         if self._old is not None:
-            draft, rebuild = self._rebuilt(graph, self._old, draft, fresh, budget)
-        model = self._model(with_gains(graph, freeze(graph, draft)))
+            subtree, rebuild = self._rebuilt(graph, self._old, fit, fresh, budget)
+        model = self._model(with_gains(graph, freeze(graph, subtree)))
         model = replace(model, training=replace(self._training, estimate=figures))
         return Trained(model, rebuild, budget.offers if budget else [])
 
@@ -101,28 +106,28 @@ class Trainer:
         return Model(self._name, schema, (root,), self._options, self._training)
 
     def _rebuilt(
-        self, graph: Graph, old: Model, anew: Subtree, fresh: bool, budget: Budget | None
+        self, graph: Graph, old: Model, fit: Fit, fresh: bool, budget: Budget | None
     ) -> tuple[Subtree, Rebuild]:
         from treegen.learn.rebuild import rebuild
 
         matrix, options = self._matrix, self._options
         root = translate(old.root, old.schema, matrix.schema)
         is_two_way = all(len(split.branches) == 2 for split in splits(root))
-        draft = anew
+        subtree = anew = fit.tree
         if fresh or options.classic:
             reason = f"{'--fresh' if fresh else '--classic'} keeps nothing"
         elif options.effect_since(old.options) == Effect.RELEARN or not is_two_way:
             reason = "the options that shape the tree changed"
         else:
-            draft, for_exactness = rebuild(graph, root, anew)
+            subtree, for_exactness = rebuild(graph, root, fit)
             reason = "the rows show that the change pays"
             if for_exactness:
                 reason = "a fresh tree fits every row"
             if len(splits(root)) < len(splits(old.root)):
                 reason = "a column that they read is gone, or has another type"
-            if budget and not budget.fits(draft):
-                draft, reason = anew, "the kept rules outgrew --max-flash"
+            if budget and not budget.fits(subtree):
+                subtree, reason = anew, "the kept rules outgrew --max-flash"
         ends = route(root, matrix.rows, matrix.keys)
         right = sum(int(matrix.counts(rows)[n.label]) for n, rows in ends if isinstance(n, Leaf))
-        kept = sum(isinstance(each.old, Split) for each in draft.nodes())
-        return draft, Rebuild(kept, len(splits(old.root)), len(matrix.rows) - right, reason)
+        kept = sum(isinstance(each.old, Split) for each in subtree.walk())
+        return subtree, Rebuild(kept, len(splits(old.root)), len(matrix.rows) - right, reason)
