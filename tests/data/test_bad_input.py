@@ -72,7 +72,7 @@ def test_files_that_hold_no_table(content, cause):
 
 def test_a_path_that_is_no_file():
     assert "gone.csv: No such file" in refused("build", "gone.csv")
-    assert "Is a directory" in refused("build", os.curdir)
+    assert "holds no table" in refused("build", os.curdir)
 
 
 def test_files_whose_columns_differ():

@@ -18,6 +18,8 @@ import pyarrow.compute as pc
 
 from treegen.arrays import Bools, Ints
 
+GOLDEN = 0.6180339887498949  # the fractions of its multiples fill 0 to 1 most evenly
+
 
 def as_ints(numbers: pa.Array) -> Ints:
     return cast(Ints, np.from_dlpack(numbers))
@@ -30,6 +32,20 @@ def as_mask(flags: pa.Array) -> Bools:
 def taken(values: pa.Array, at: Ints) -> pa.Array:
     indices = pa.py_buffer(at.astype(np.int64))
     return values.take(pa.Array.from_buffers(pa.int64(), len(at), [None, indices]))
+
+
+def as_texts(texts: Sequence[str]) -> pa.Array:
+    encoded = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(texts), buffers)
+
+
+def spread(count: int, most: int) -> Ints:
+    """At most so many places below `count`, ascending, and in step with no period of the rows."""
+    if count <= most:
+        return np.arange(max(count, 0))
+    return np.sort((np.arange(most) * GOLDEN % 1 * count).astype(np.int64))
 
 
 def matching(texts: pa.Array, pattern: str) -> Bools:

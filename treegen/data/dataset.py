@@ -8,16 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.arrays import Ints
-from treegen.data.encode import value_keys
-from treegen.data.infer import Profile, infer
+from treegen.arrays import Bools, Ints
+from treegen.data.clocks import COUNTER, TIME, UNSURE, find_clock
+from treegen.data.encode import columns_of, value_keys
+from treegen.data.infer import infer
 from treegen.data.label import choose_label, find_column, find_columns, read_classes
-from treegen.data.leftout import TIME, reason_to_leave_out, time_order
+from treegen.data.leftout import EMPTY, reason_to_leave_out
+from treegen.data.profile import Profile
+from treegen.data.recordings import Recordings, changes_little, find_recordings
 from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
-from treegen.model.options import Options
+from treegen.model.options import Options, as_arguments
 from treegen.model.schema import Column, Schema
 from treegen.model.window import Window
 from treegen.parallel import mapped
@@ -48,6 +51,9 @@ class Dataset:
     attention: list[str] = field(default_factory=list)
     doubts: dict[str, str] = field(default_factory=dict)  # by column: attention if a rule reads it
     window: Window | None = None  # set once the rows are windows, and the columns their features
+    overlap: int = 0  # of windows: how many of the following rows share samples with a row
+    files: Ints | None = None  # each row's file, counted up from 0
+    periods: dict[str, float] = field(default_factory=dict)  # by file: seconds between samples
 
 
 def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
@@ -59,29 +65,39 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
     profile = Profile(table, name, options)
     old_label = old.schema.label if old else None
     label = read_classes(profile, old_label, declared.get(name) == "category")
-    labels = value_keys(table, label, options, profile.read)[table.columns[name].index]
+    all_labels = value_keys(table, label, options, profile.read)[table.columns[name].index]
     notes = profile.notes
-    if unlabelled := int((labels == MISSING).sum()):
+    whole, is_labelled = table, all_labels != MISSING
+    table, labels = table.keep(is_labelled), all_labels[is_labelled].astype(np.int16)
+    if unlabelled := whole.rows - table.rows:
         notes.append(f"skipped {counted(unlabelled, 'row')} with no label")
-        table, labels = table.keep(labels != MISSING), labels[labels != MISSING]
-    before = {column.name: column for column in old.schema.columns} if old else {}
+    before = {column.name: column for column in columns_of(old)} if old else {}
     reasons_before = old.training.left_out if old else {}
+    doubts: dict[str, str] = {}
 
-    def feature(name: str) -> tuple[Column, Coded] | str:
+    def feature(name: str, is_only: bool = False) -> tuple[Column, Coded] | str:
         profile = Profile(table, name, options)
-        chosen = name in before or (name in declared and f"*={declared[name]}" not in options.type)
-        if not (chosen and profile.distinct) and (reason := reason_to_leave_out(profile)):
-            if name not in before:
-                return reason
-        elif not chosen and reasons_before.get(name) == TIME:
-            return TIME
+        if name not in declared or f"*={declared[name]}" in options.type or not profile.distinct:
+            reason = reason_to_leave_out(profile)
+            if name not in before and not is_only:
+                if reasons_before.get(name) in (TIME, COUNTER):
+                    return reasons_before[name]
+                if reason not in (None, UNSURE):
+                    return str(reason)
+        else:
+            reason = None
         column = infer(profile, declared.get(name), before.get(name))
+        if reason not in (None, EMPTY):
+            doubts[name] = _doubt(column, str(reason))
         notes.extend(profile.notes)
         keys = value_keys(table, column, options, profile.read)
         return column, _coded(column, keys, table.columns[name].index)
 
     names = [each for each in usable if each != name]
     found = dict(zip(names, mapped(feature, names, table.rows * len(names)), strict=True))
+    guessed = [each for each in names if found[each] != EMPTY]
+    if len(guessed) == 1 and isinstance(found[guessed[0]], str):
+        found[guessed[0]] = feature(guessed[0], is_only=True)
     left_out |= {name: each for name, each in found.items() if isinstance(each, str)}
     features = {name: each for name, each in found.items() if not isinstance(each, str)}
     if not features:
@@ -90,17 +106,51 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
         raise InputError(f"{table.origin} has no column to learn from but the label.{advice}")
     columns = {name: replace(column, retired=True) for name, column in before.items()}
     columns |= {name: column for name, (column, _) in features.items()}
-    schema = Schema(label, tuple(columns.values()))
+    coded = {at: features[name][1] for at, name in enumerate(columns) if name in features}
     group = _first(left_out, GROUP)
-    clock = _first(left_out, TIME)
-    return Dataset(
-        schema,
-        {at: features[name][1] for at, name in enumerate(columns) if name in features},
-        labels.astype(np.int16),
-        None if group is None else _group_numbers(table, group),
-        None if clock is None else time_order(Profile(table, clock, options)),
+    all_groups = None if group is None else _group_numbers(whole, group)
+    groups = None if all_groups is None else all_groups[is_labelled]
+    data = Dataset(
+        Schema(label, tuple(columns.values())),
+        coded,
+        labels,
+        groups,
+        None,
         left_out,
-        sorted(notes),
+        [*table.notes, *sorted(notes)],
+        doubts=doubts,
+        files=table.source_of_rows,
+    )
+    spare = [n for n, reason in left_out.items() if reason in (TIME, COUNTER, DROPPED)]
+    clock = find_clock([Profile(whole, each, options) for each in spare])
+    ranks = [(each.levels, column.is_number) for column, each in features.values()]
+    if clock or options.labels_by_path or options.window or changes_little(ranks, labels, groups):
+        return _in_order(data, find_recordings(whole, clock, all_labels, all_groups), is_labelled)
+    return data
+
+
+def _in_order(data: Dataset, found: Recordings, is_labelled: Bools) -> Dataset:
+    kept = is_labelled[found.rows]
+    rows = (is_labelled.cumsum() - 1)[found.rows[kept]]
+    recordings = np.append(0, (np.diff(found.numbers[kept]) != 0).cumsum())
+    data = replace(data, recordings=recordings, periods=found.periods, times=np.arange(len(rows)))
+    if (np.diff(rows) > 0).all():
+        return data
+    return replace(
+        data,
+        coded={at: Coded(keys, levels[rows]) for at, (keys, levels) in data.coded.items()},
+        labels=data.labels[rows],
+        groups=None if data.groups is None else data.groups[rows],
+    )
+
+
+def _doubt(column: Column, reason: str) -> str:
+    kind = column.type if column.is_number else column.kind
+    return (
+        f"the rules read {quoted(column.name)}, which "
+        f"{reason if reason == UNSURE else 'looks like ' + reason}, and such rules fail in the "
+        f"field. Leave it out with {as_arguments({'drop': column.name})}, or say that it is a "
+        f"reading with {as_arguments({'type': f'{column.name}={kind}'})}"
     )
 
 

@@ -15,6 +15,11 @@ from treegen.model.schema import Column
 from treegen.text import quoted
 
 
+def columns_of(model: Model) -> tuple[Column, ...]:
+    """Those of the model's files, which for windows are not those that its rules read."""
+    return model.window.samples if model.window else model.schema.columns
+
+
 def value_keys(table: Table, column: Column, options: Options, read: Numbers | None = None) -> Ints:
     """The key of each of the column's distinct values."""
     cells = table.columns[column.name]

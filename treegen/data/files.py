@@ -13,20 +13,17 @@ from pathlib import Path
 from typing import IO
 
 import chardet
-import numpy as np
 import pyarrow as pa
 
 from treegen import limits
-from treegen.data.cells import Cells
 from treegen.data.delimited import read_delimited
+from treegen.data.folders import STANDARD_INPUT, tables_in
 from treegen.data.header import Expected
 from treegen.data.table import Table, check_shape
 from treegen.errors import InputError
-from treegen.model.identifiers import stem
 from treegen.model.options import Options
 from treegen.text import printable, quoted
 
-STANDARD_INPUT = "-"
 # What spreadsheets and loggers write. A longer list makes the guess worse on small files.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
@@ -39,16 +36,13 @@ _BLOCK = 1 << 24
 
 
 def read_files(paths: Sequence[Path], options: Options, expected: Expected) -> Table:
-    return Table.joined([_read_file(path, options, expected) for path in paths])
-
-
-def with_file_labels(table: Table, paths: Sequence[Path], name: str) -> Table:
-    """The table with one more column, in which each row has the name of its file."""
-    if Path(STANDARD_INPUT) in paths:
-        raise InputError("--label-from-filename needs files with names, not standard input.")
-    stems = Cells.of(pa.chunked_array([[printable(stem(path)) for path in paths]]))
-    labels = stems.take(np.asarray(table.source_of_rows))
-    return replace(table, columns={**table.columns, name: labels})
+    paths, notes = tables_in(paths)
+    table = Table.joined([_read_file(path, options, expected) for path in paths])
+    sources = (
+        source._replace(path=None if str(path) == STANDARD_INPUT else path)
+        for source, path in zip(table.sources, paths, strict=True)
+    )
+    return replace(table, sources=tuple(sources), notes=(*notes, *table.notes))
 
 
 def _read_file(path: Path, options: Options, expected: Expected) -> Table:

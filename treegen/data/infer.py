@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 
 from treegen import limits
-from treegen.arrays import Bools
-from treegen.data.cells import as_ints, matching
+from treegen.data.cells import matching
 from treegen.data.encode import refuse_words
-from treegen.data.numbers import Numbers, missing_texts, read_numbers
-from treegen.data.table import Table
+from treegen.data.numbers import missing_texts
+from treegen.data.profile import FEW, Profile
 from treegen.model.keys import MISSING
-from treegen.model.options import Options
 from treegen.model.schema import (
     INTEGER_TYPES,
     YES_NO,
@@ -27,70 +24,11 @@ from treegen.model.schema import (
     Value,
     folded,
     integer_type,
-    is_yes_no,
 )
 from treegen.text import listed, quoted
 
 _OPPOSITES = [("no", "yes"), ("false", "true"), ("n", "y"), ("f", "t"), ("0", "1")]
 _WITH_UNIT = r"[$€£¥] ?-?[0-9][0-9.,]*|\(?-?[0-9][0-9.,]* ?(?:[%$€£)]|°?[a-zA-Zµ/]{1,5})"
-_FEW = 10  # distinct numbers that may be codes as well as readings
-
-
-@dataclass
-class Profile:
-    """One column of a table, read as far as each question needs."""
-
-    table: Table
-    name: str
-    options: Options
-    notes: list[str] = field(default_factory=list)
-
-    @cached_property
-    def read(self) -> Numbers:
-        return read_numbers(self.table, self.name, self.options)
-
-    @cached_property
-    def is_numbers(self) -> bool:
-        """Whether the column holds numbers, but perhaps for a few stray words."""
-        read, tally = self.read, self.table.columns[self.name].tally
-        numbers, words = int(tally[read.is_number].sum()), int(tally[read.is_word].sum())
-        if read.padded or numbers <= words:
-            return False
-        kinds_of_number, kinds_of_word = read.is_number.sum(), read.is_word.sum()
-        if kinds_of_word > max(_FEW, kinds_of_number // 20):
-            return False
-        rare = words <= max(1, numbers // 50) and numbers >= 4 * words
-        return bool(rare or kinds_of_number > _FEW or read.is_fraction.any())
-
-    @cached_property
-    def is_missing(self) -> Bools:
-        if self.is_numbers or (self.read.padded and not self.read.is_word.any()):
-            return self.read.is_missing
-        return missing_texts(self.table.columns[self.name], self.options)
-
-    @cached_property
-    def distinct(self) -> int:
-        return int((~self.is_missing).sum())
-
-    @cached_property
-    def filled_rows(self) -> int:
-        return int(self.table.columns[self.name].tally[~self.is_missing].sum())
-
-    @cached_property
-    def spellings(self) -> list[str]:
-        """The texts that are not missing, commonest first."""
-        cells = self.table.columns[self.name]
-        too_long = as_ints(pc.utf8_length(cells.texts)) > limits.TEXT_LENGTH
-        if too_long.any():
-            problem = f"is longer than the limit of {limits.TEXT_LENGTH:,}. Drop the column."
-            raise self.table.fault(self.name, too_long, problem)
-        texts, tally = cells.texts.to_pylist(), cells.tally.tolist()
-        present = np.flatnonzero(~missing_texts(cells, self.options)).tolist()
-        return [text for _, text in sorted((-tally[at], texts[at]) for at in present)]
-
-    @property
-    def is_yes_no(self) -> bool:
-        return self.distinct <= 16 and not self.is_numbers and is_yes_no(self.spellings)
 
 
 def infer(profile: Profile, declared: str | None, old: Column | None) -> Column:
@@ -135,7 +73,7 @@ def _kind(profile: Profile, declared: str | None, old: Column | None) -> Kind:
 
 def holds_units(profile: Profile) -> bool:
     """Readings such as 23.5°C or 12% would pass for categories, and match nothing new."""
-    if profile.distinct <= 2 * _FEW or profile.name in profile.table.categories:
+    if profile.distinct <= 2 * FEW or profile.name in profile.table.categories:
         return False
     texts = profile.table.columns[profile.name].texts
     if not (matching(texts, _WITH_UNIT) | profile.read.is_number | profile.read.is_missing).all():

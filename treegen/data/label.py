@@ -5,10 +5,12 @@ from __future__ import annotations
 from fnmatch import fnmatchcase
 
 from treegen import limits
+from treegen.data.clocks import UNSURE
 from treegen.data.encode import refuse_words
 from treegen.data.header import LABEL_NAMES
-from treegen.data.infer import Profile, categories
+from treegen.data.infer import categories
 from treegen.data.leftout import reason_to_leave_out
+from treegen.data.profile import Profile
 from treegen.data.table import Table
 from treegen.errors import InputError, not_found
 from treegen.model.options import Options
@@ -37,6 +39,10 @@ def find_columns(table: Table, pattern: str, option: str) -> list[str]:
 
 
 def choose_label(table: Table, options: Options, usable: list[str]) -> str:
+    if options.labels_by_path:
+        if not table.sources[0].path:
+            raise InputError(f"{table.origin} has no path to take a class from. Name the label.")
+        return list(table.columns)[-1]
     if options.label is not None:
         return find_column(table, options.label, "--label")
     if not table.has_header:
@@ -92,7 +98,7 @@ def _unlike_classes(profile: Profile, by_name: bool) -> str | None:
         return "a measurement"
     if by_name and distinct <= max(20, 0.9 * rows):
         return None
-    if reason := reason_to_leave_out(profile):
+    if (reason := reason_to_leave_out(profile)) not in (None, UNSURE):
         return "an empty column" if not distinct else reason
     if profile.is_numbers and distinct > min(max(5, rows / 3), 30):
         return "a measurement"

@@ -7,7 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from treegen.data.files import read_files, with_file_labels
+from treegen.data.encode import columns_of
+from treegen.data.files import read_files
+from treegen.data.folders import check_path_labels, with_path_labels
 from treegen.data.header import Expected
 from treegen.data.table import Table
 from treegen.errors import InputError
@@ -17,10 +19,12 @@ from treegen.model.options import Options
 
 def read_for_training(paths: Sequence[Path], options: Options, old: Model | None) -> Table:
     table = read_files(paths, options, Expected(_names(old) if old else ()))
-    if not options.label_from_filename:
+    if not options.labels_by_path:
         return table
+    if old is None:
+        check_path_labels(table, options)
     name = "class" if "class" not in table.columns else "class (file name)"
-    return with_file_labels(table, paths, name)
+    return with_path_labels(table, options, name)
 
 
 def read_for(
@@ -32,13 +36,13 @@ def read_for(
     if not table.has_header:
         table = _by_position(table, model)
     label = model.schema.label.name
-    if labelled and model.options.label_from_filename and label not in table.columns:
-        return with_file_labels(table, paths, label)
+    if labelled and model.options.labels_by_path and label not in table.columns:
+        return with_path_labels(table, model.options, label)
     return table
 
 
 def _names(model: Model) -> list[str]:
-    return [model.schema.label.name, *model.schema.index]
+    return [model.schema.label.name, *(column.name for column in columns_of(model))]
 
 
 def _by_position(table: Table, model: Model) -> Table:

@@ -40,6 +40,7 @@ class Numbers:
     is_number: Bools
     is_missing: Bools
     padded: bool = False  # some are written like 007
+    notation: str = ""
 
     @property
     def is_word(self) -> Bools:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,16 +14,19 @@ import pyarrow as pa
 
 from treegen import limits
 from treegen.arrays import Bools, Ints
-from treegen.data.cells import Cells
+from treegen.data.cells import Cells, spread
 from treegen.errors import InputError
 from treegen.parallel import mapped
 from treegen.text import listed, printable, quoted
+
+_SAMPLE = 4_000  # rows; enough to see how a column moves, at a cost that no table's size changes
 
 
 class Source(NamedTuple):
     name: str
     rows: int
     unit: str = "line"
+    path: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,8 @@ class Table:
     has_header: bool = True
     decimal: str | None = "."  # the mark, for a column whose own cells leave it open
     categories: frozenset[str] = frozenset()  # columns that the source itself declares so
+    dates: frozenset[str] = frozenset()  # likewise
+    notes: tuple[str, ...] = ()  # on what the reader passed over
 
     @classmethod
     def from_arrow(cls, arrow: pa.Table, origin: str) -> Table:
@@ -90,7 +97,20 @@ class Table:
     def origin(self) -> str:
         return listed((source.name for source in self.sources), most=3)
 
-    @property
+    @cached_property
+    def starts(self) -> Ints:
+        """The first row of each source that has any."""
+        sizes = np.array([source.rows for source in self.sources if source.rows])
+        return sizes.cumsum() - sizes
+
+    @cached_property
+    def neighbours(self) -> Ints:
+        """A sample of the rows that have a next one in their source, above those next ones."""
+        rows = spread(self.rows - 1, _SAMPLE)
+        rows = rows[self.source_of_rows[rows] == self.source_of_rows[rows + 1]]
+        return np.stack([rows, rows + 1])
+
+    @cached_property
     def source_of_rows(self) -> Ints:
         return np.repeat(np.arange(len(self.sources)), [source.rows for source in self.sources])
 

@@ -1,0 +1,154 @@
+"""Tells clocks and counters from readings, by how they move in each file and then by name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.arrays import Floats
+from treegen.data.cells import matching, spread, taken
+from treegen.data.moments import DAY, MOMENT, seconds
+from treegen.data.profile import Profile
+from treegen.model.identifiers import words
+
+TIME = "a date or time"
+COUNTER = "a counter"
+UNSURE = "may be a clock or a counter"
+
+# Names, as `words` spells them. The Chinese and Russian ones are transliterated.
+_UNITS = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
+    **dict.fromkeys(("ms", "msec", "millis", "millisecond", "milliseconds"), 1e-3),
+    **dict.fromkeys(("us", "usec", "micros", "microsecond", "microseconds"), 1e-6),
+    **dict.fromkeys(("ns", "nanos", "nanoseconds"), 1e-9),
+}
+_UNIT = "|".join(_UNITS)
+_STAMP_NAME = re.compile(r"(.*_)?(time_?stamps?|date_?time|unix_?time|epoch_(s|ms|time))(_.*)?")
+_CLOCK_NAME = re.compile(
+    rf"({_UNIT})_elapsed|(time|date|clock|uptime|epoch|unix|elapsed(_time)?|zeit|tiempo|shi_jian"
+    rf"|vremya)(_({_UNIT}|utc))?|seconds|millis|micros|milliseconds|microseconds"
+)
+_TIME_HINT = re.compile(
+    rf"(.*_)?(\w*time|date|ts|t|stamp|clock|epoch|ticks?|elapsed|at|{_UNIT})(_({_UNIT}|utc))?"
+)
+_COUNTER_HINT = re.compile(
+    r"((sample|packet|pkt|frame|msg|message|loop|scan|seq|sequence)s?_?)?"
+    r"(cnt|ctr|count|counter)?(_?(no|nr|num|number|index|idx))?"
+)
+_SINCE_1970 = (9e8, 4.2e9)  # seconds: from 1998 to 2103
+_ENOUGH = 20  # steps, below which chance alone makes readings rise evenly
+
+
+class Clock(NamedTuple):
+    ticks: Floats  # of each row; NaN where it has none
+    tick: float | None  # in seconds, if known
+    wraps: float | None = None  # the ticks after which it starts again, as at midnight
+
+
+def clock_kind(profile: Profile) -> str | None:
+    """TIME, COUNTER or UNSURE; None for a reading."""
+    name = words(profile.name)
+    if profile.name in profile.table.dates:
+        return TIME
+    if profile.is_numbers:
+        return _among_numbers(profile, name)
+    if _STAMP_NAME.fullmatch(name) and profile.is_mostly_distinct:
+        return TIME
+    some = taken(profile.cells.texts, profile.cells.index[spread(profile.table.rows, 200)])
+    if matching(some, MOMENT).sum() <= 0.9 * (~matching(some, r"\??")).sum():
+        return None
+    is_ratio = profile.distinct <= 6 and matching(some, r"\d+:\d+").any()  # such as 16:10
+    return None if is_ratio and not profile.is_mostly_distinct else TIME
+
+
+def _among_numbers(profile: Profile, name: str) -> str | None:
+    steps = profile.steps
+    forward, back = int((steps > 0).sum()), int((steps < 0).sum())
+    if back > forward:  # the newest row comes first
+        steps, forward, back = -steps, back, forward
+    is_named = bool(_CLOCK_NAME.fullmatch(name) or _STAMP_NAME.fullmatch(name))
+    hint = TIME if _TIME_HINT.fullmatch(name) else COUNTER * bool(_COUNTER_HINT.fullmatch(name))
+    rises = forward >= 2 and forward >= 9 * back  # it may start again now and then
+    if not (rises or is_named or hint):
+        return None
+    numbers = profile.read.numbers[profile.read.is_number]
+    if _is_calendar(numbers, name) and (is_named or hint == TIME or len(steps) >= _ENOUGH):
+        return TIME
+    if is_named and (rises or (_STAMP_NAME.fullmatch(name) and profile.distinct > 2)):
+        return TIME
+    moves_each_row = 2 * forward > len(steps)
+    if is_named or hint:
+        if not rises and profile.distinct >= 0.9 * profile.filled_rows:  # rows may be shuffled
+            steps, moves_each_row = np.diff(np.sort(numbers)), True
+        if moves_each_row and len(steps) >= 8 and _evenness(steps) > 0.6 + 2 / len(steps):
+            return hint or TIME
+        return UNSURE if rises or (is_named and profile.is_mostly_distinct) else None
+    if back or not moves_each_row or len(steps) < _ENOUGH:
+        return None
+    # Under a name that says nothing, a sweep or a sorted reading rises too. But a sweep does
+    # not jitter, and the steps of a sorted reading are uneven.
+    if forward == len(steps) and _evenness(steps) > 0.7:
+        jitters = not profile.read.has_point and 2 * (steps != steps[0]).sum() > len(steps)
+        if _starts_alike(profile) or (jitters and profile.is_first and np.ptp(steps) > 1):
+            return COUNTER if steps.min() == 1 else TIME
+    return UNSURE
+
+
+def _evenness(steps: Floats) -> float:
+    """The share of steps within half of the usual one. For sorted readings it is about a third."""
+    usual = np.sort(steps)[len(steps) // 2]
+    return float((abs(steps - usual) <= usual / 2).mean()) if usual > 0 else 0.0
+
+
+def _starts_alike(profile: Profile) -> bool:
+    """Whether there are several files, and the column starts anew in each."""
+    starts = profile.table.starts
+    firsts = profile.read.numbers[profile.cells.index[starts]]
+    return len(starts) > 1 and bool(np.ptp(firsts) <= 2 * abs(profile.steps).max())
+
+
+def _is_calendar(numbers: np.typing.NDArray[np.number], name: str) -> bool:
+    """Whether these count from 1970, or are days as 20240131 or as a spreadsheet counts them."""
+    low, high = float(numbers.min()), float(numbers.max())
+    is_day = (low > 19e6 and high < 22e6) or (low > 2e4 and high < 8e4)
+    return _epoch_tick(low, high) is not None or (is_day and "date" in name.split("_"))
+
+
+def _epoch_tick(low: float, high: float) -> float | None:
+    ticks = (1.0, 1e-3, 1e-6, 1e-9)
+    return next((t for t in ticks if _SINCE_1970[0] < low * t <= high * t < _SINCE_1970[1]), None)
+
+
+def find_clock(spare: Sequence[Profile]) -> Clock | None:
+    """The finest clock, or else counter, among columns that are no features."""
+    kinds = [(clock_kind(profile), profile) for profile in spare if profile.distinct > 1]
+    kinds.sort(key=lambda pair: (-pair[1].distinct, pair[1].name))
+    for wanted in (TIME, COUNTER, UNSURE):
+        clocks = [c for kind, profile in kinds if kind == wanted and (c := _clock(profile))]
+        days = [c for c in clocks if c.tick == 1 and not np.nansum(c.ticks % DAY)]
+        hours = [c for c in clocks if c.wraps == DAY]
+        if days and hours:  # the date and the time of day have a column each
+            return Clock(days[0].ticks + hours[0].ticks, 1.0)
+        if clocks:
+            return clocks[0]
+    return None
+
+
+def _clock(profile: Profile) -> Clock | None:
+    cells = profile.cells
+    if not profile.is_numbers:
+        is_moment = matching(cells.texts, MOMENT)
+        if not is_moment.any():
+            return None
+        ticks = np.full(len(is_moment), np.nan)
+        ticks[is_moment] = seconds(taken(cells.texts, np.flatnonzero(is_moment)))
+        return Clock(ticks[cells.index], 1.0, DAY if np.nanmax(ticks) < DAY else None)
+    read = profile.read
+    low, high = read.numbers[read.is_number].min(), read.numbers[read.is_number].max()
+    ticks = np.where(read.is_number, read.numbers - low, np.nan)[cells.index]
+    named = [*words(profile.name).split("_"), read.notation]
+    tick = _epoch_tick(low, high) or next((_UNITS[n] for n in named if n in _UNITS), None)
+    return Clock(ticks, tick, float(high) + 1 if low == 0 and high in (255, 65_535) else None)

@@ -1,0 +1,140 @@
+"""Finds the tables below a folder, and the class that each file's path gives it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+
+from treegen.data.cells import Cells, as_texts
+from treegen.data.table import Table
+from treegen.errors import InputError
+from treegen.model.identifiers import stem
+from treegen.model.options import Options, as_arguments
+from treegen.text import counted, listed, printable, quoted
+
+STANDARD_INPUT = "-"
+_TABLE = re.compile(
+    r"[^.]+|.+\.(csv|[tp]sv|tab|txt|log|dat|data|asc|arff|parquet|pq|xls[xmb]?|ods|\d+)(\.gz)?"
+)
+_HIDDEN = re.compile(r"\..*|~\$.*|__macosx|__pycache__|system volume information|\$recycle\.bin")
+# What treegen writes, and what lies beside data in any project, needs no note.
+_EXPECTED = re.compile(
+    r".*\.(tree\.json|h|hpp|c|cpp|rs|py|dot|png|svg|pdf|md|toml|d|ini|db)|cmakelists\.txt|makefile"
+    r"|(readme|licen[cs]e|copying|changelog|requirements)\b.*"
+)
+_WHOLE_NAME = r"([^/.]+)[^/]*$"
+_NAME_LESS_NUMBER = r"(?:\d+[-_])*([^/]+?)[-_\s()\d]*(?:\.[^/]*)?$"
+
+
+def tables_in(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:
+    """The paths with each folder replaced by the tables below it, and notes on its other files."""
+    found, others = [], []
+    for path in paths:
+        if not path.is_dir():
+            found.append(path)
+            continue
+        files = [each for each in _below(path, ()) if not _EXPECTED.fullmatch(each.name.lower())]
+        tables = [each for each in files if _TABLE.fullmatch(each.name.lower())]
+        others += sorted(set(files) - set(tables)) if len(tables) < len(files) else []
+        if not tables:
+            rest = f" To read a file such as {printable(files[0])}, name it." if files else ""
+            raise InputError(
+                f"{printable(path)} holds no table: no .csv, .txt, .xlsx or the like.{rest}"
+            )
+        found += tables
+    note = f"passed over {counted(len(others), 'file')} not named as tables: {listed(others, 3)}"
+    return found, [note] * bool(others)
+
+
+def _below(folder: Path, above: tuple[str, ...]) -> Iterator[Path]:
+    if (real := os.path.realpath(folder)) in above:  # a link back up
+        return
+    with os.scandir(folder) as listing:
+        entries = sorted(listing, key=lambda entry: entry.name)
+    for entry in entries:
+        if _HIDDEN.fullmatch(entry.name.lower()):
+            continue
+        if entry.is_dir():
+            yield from _below(folder / entry.name, (*above, real))
+        elif entry.is_file() or entry.is_symlink():
+            yield folder / entry.name
+
+
+def with_path_labels(table: Table, options: Options, name: str) -> Table:
+    """The table with one more column, in which each row has the class of its file."""
+    classes = Cells.of(pa.chunked_array([as_texts(_classes(_paths(table), options))]))
+    return replace(table, columns={**table.columns, name: classes.take(table.source_of_rows)})
+
+
+def _paths(table: Table) -> list[Path]:
+    paths = [source.path for source in table.sources if source.path]
+    if len(paths) < len(table.sources):
+        raise InputError(f"{table.origin} has no path to take a class from. Use --label COLUMN.")
+    return paths
+
+
+def _classes(paths: Sequence[Path], options: Options) -> list[str]:
+    if options.label_from_filename:
+        return [printable(stem(path)) for path in paths]
+    if options.label_pattern is None:
+        names = (path.parent.name for path in paths)  # none for "." and ".."
+        return [
+            printable(name if name.strip(".") else path.parent.resolve().name)
+            for name, path in zip(names, paths, strict=True)
+        ]
+    try:
+        pattern = re.compile(options.label_pattern)
+    except re.error as error:
+        raise InputError(f"--label-pattern is no regular expression: {error}.") from None
+    if not pattern.groups:
+        raise InputError("--label-pattern needs a group, in ( ), around the class.")
+    classes = []
+    for path in paths:
+        if not (found := pattern.search(path.as_posix())) or not found[1]:
+            raise InputError(f"--label-pattern finds no class in {quoted(path.as_posix())}.")
+        classes.append(printable(found[1]))
+    return classes
+
+
+def check_path_labels(table: Table, options: Options) -> None:
+    """Refuses classes that are only takes of one class, or one class where the paths show more."""
+    paths = _paths(table)
+    classes = set(_classes(paths, options))
+    if len(classes) == 1 and (ways := ways_to_label(table)):
+        raise InputError(f"Every file would be of the class {quoted(min(classes))}. Use {ways}.")
+    if options.label_from_filename and _are_takes(paths) and (ways := ways_to_label(table)):
+        raise InputError(
+            f"The files' names give {len(classes):,} classes that look like numbered takes: "
+            f"{listed(sorted(classes), 4)}. In place of --label-from-filename, use {ways}. To keep "
+            f"all {len(classes):,}, use {as_arguments({'label_pattern': _WHOLE_NAME})}"
+        )
+
+
+def _are_takes(paths: Sequence[Path]) -> bool:
+    """Whether names differ only by a number, but not as those of speed1 and speed2 alone do."""
+    names = {stem(path) for path in paths}
+    kinds = set(_classes(paths, Options(label_pattern=_NAME_LESS_NUMBER)))
+    if len(kinds) == 1 or all(map(str.isdecimal, kinds)):
+        return len({path.parent for path in paths}) > 1
+    return len(kinds) < len(names)
+
+
+def ways_to_label(table: Table) -> str:
+    """The options that find several classes in these paths, with the classes; empty if none do."""
+    paths = [source.path for source in table.sources if source.path]
+    if len(paths) < 2:
+        return ""
+    by_name = Options(label_from_filename=True)
+    if _are_takes(paths):
+        by_name = Options(label_pattern=_NAME_LESS_NUMBER)
+    ways = []
+    for way in (Options(label_from_folder=True), by_name):
+        classes = sorted(set(_classes(paths, way)))
+        if len(classes) > 1 and not (way.label_pattern and all(map(str.isdecimal, classes))):
+            ways.append(f"{as_arguments(way.given())} (for {listed(classes, 4)})")
+    return " or ".join(ways)

@@ -1,0 +1,75 @@
+"""Reads dates and times of day, however they are written, as seconds."""
+
+from __future__ import annotations
+
+import contextlib
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from treegen.arrays import Floats
+from treegen.data.cells import as_ints, as_mask
+
+DAY = 86_400
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_WEEKDAY = r"(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+_TIME = (
+    r"(?P<hours>\d{1,2}):(?P<minutes>\d\d)(?::(?P<seconds>\d\d))?(?:[.,:_](?P<fraction>\d+))?"
+    r"(?: ?(?i:(?P<half>[ap])m))?(?: ?(?:Z|UTC|GMT|[A-Z]{2,3}T))?(?: ?[-+]\d\d:?\d*)?"
+)
+_DATE = (
+    r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{4}|\d{1,2}/\d{1,2}/\d\d"
+    rf"|\d\d[-.]\d\d[-.]\d\d|\d{{4}}年\d{{1,2}}月\d{{1,2}}日|\d{{1,2}}[- ]{_MONTH}[- ]\d{{2,4}}"
+    rf"|{_MONTH} \d{{1,2}},? \d{{4}}"
+)
+_WITHOUT_COLONS = r"^(\d{8}|\d{4}-\d\d-\d\d)[T _-](\d\d)[-.]?(\d\d)[-.]?(\d\d)"  # as in file names
+MOMENT = (
+    rf"\[?(?:(?:{_WEEKDAY})?(?:(?:{_DATE}|\d{{8}})(?:[T_-]|,? +){_TIME}|{_DATE}"
+    rf"|{_MONTH} +\d{{1,2}} {_TIME}(?: \d{{4}})?)|{_TIME}|{_WITHOUT_COLONS}(?:[._]\d+)?Z?)\]?"
+)
+_ORDERS = (
+    *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y"),
+    *("%d %m %y", "%m %d %y", "%y %m %d", "%Y%m%d", "%b %d"),
+)
+
+
+def seconds(texts: pa.Array) -> Floats:
+    """Of texts that match MOMENT: since 1970, or since midnight where they have no date."""
+    for zone in (None, "UTC"):
+        with contextlib.suppress(pa.ArrowInvalid):  # ISO 8601 is commonest, and much faster so
+            return as_ints(texts.cast(pa.timestamp("ns", zone)).cast(pa.int64())) / 1e9
+    texts = pc.replace_substring_regex(texts, _WITHOUT_COLONS, r"\1 \2:\3:\4")
+    dates = pc.replace_substring_regex(texts, f"{_WEEKDAY}|T?{_TIME}", " ").dictionary_encode()
+    return _midnights(dates.dictionary)[as_ints(dates.indices)] + _since_midnight(texts)
+
+
+def _since_midnight(texts: pa.Array) -> Floats:
+    parts = pc.extract_regex(texts, _TIME)
+
+    def number(name: str, before: str = "0") -> Floats:
+        digits = pc.utf8_replace_slice(parts.field(name), 0, 0, before)
+        return np.from_dlpack(digits.cast(pa.float64()))
+
+    def has(name: str, pattern: str = ".") -> np.typing.NDArray[np.bool_]:
+        return as_mask(pc.match_substring_regex(parts.field(name), pattern))
+
+    hours = np.where(has("half"), number("hours") % 12 + 12 * has("half", "[pP]"), number("hours"))
+    minutes = hours * 60 + number("minutes")
+    is_stopwatch = has("fraction") & ~has("seconds")  # 12:34.5 is minutes and seconds
+    whole = np.where(is_stopwatch, minutes, minutes * 60 + number("seconds"))
+    return whole + number("fraction", "0.")
+
+
+def _midnights(dates: pa.Array) -> Floats:
+    """Of the orders of day, month and year that fit most dates, the one with the least span."""
+    spaced = pc.utf8_trim_whitespace(pc.replace_substring_regex(dates, "[^0-9A-Za-z]+", " "))
+    readings = []
+    for order in _ORDERS:
+        parsed = pc.strptime(spaced, order, "s", error_is_null=True)
+        fits = as_mask(parsed.is_valid())
+        if fits.any():
+            days = np.full(len(dates), np.nan)
+            days[fits] = as_ints(parsed.drop_null().cast(pa.int64()))
+            readings.append((parsed.null_count, np.ptp(days[fits]), days))
+    return min(readings, key=lambda each: each[:2])[2] if readings else np.zeros(len(dates))
