@@ -17,6 +17,7 @@ DEPTH = 10_000
 NODES = 500_000
 MODEL_BYTES = 200_000_000
 DIFF_REGIONS = 2_000_000
+SEARCH_STEPS = 50_000  # through several trees, where each step costs far more
 
 
 def require(amount: int, limit: int, what: str, advice: str = "") -> None:

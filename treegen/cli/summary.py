@@ -7,13 +7,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from treegen.cli.listing import overview
-from treegen.cli.terminal import note, say, say_json, styled, table
+from treegen.cli.terminal import attention, note, say, say_json, styled, table
 from treegen.model.model import Model
 from treegen.model.options import as_arguments
 from treegen.model.save import tree_lines
+from treegen.model.schema import Label
 from treegen.pipeline.project import Built
+from treegen.pipeline.task import Offer
 from treegen.review.interface import interface_changes, newly_read
 from treegen.text import counted, listed, percent, printable
+
+_MOST_CHANGES = 30
 
 
 def report(built: Built, as_json: bool, quiet: bool) -> None:
@@ -23,17 +27,31 @@ def report(built: Built, as_json: bool, quiet: bool) -> None:
         say_json(_as_json(built))
     elif not quiet:
         say(f"{styled(f'{topic:10}', bold=True)}{text}" for topic, text in _lines(built))
+    for text in built.trained.attention:  # last, where the eye rests
+        attention(text)
+
+
+def _noun(model: Model) -> str:
+    return "window" if model.window else "row"
 
 
 def _as_json(built: Built) -> dict[str, Any]:
     model, rebuild = built.trained.model, built.trained.rebuild
     estimate = model.training.estimate
-    validation = estimate and estimate._asdict() | {"accuracy": estimate.right / estimate.rows}
+    validation = estimate and {
+        **{name: getattr(estimate, name) for name in ("rows", "right", "baseline", "method")},
+        "accuracy": estimate.accuracy,
+        "recall": _recall(model),
+    }
     return overview(model) | {
         "ok": True,
         "left_out": model.training.left_out,
         "remembered": built.remembered,
         "validation": validation,
+        "never_answered": _never_answered(model),
+        "overruled": dict(zip(model.options.rule, model.training.overruled, strict=False)),
+        "attention": built.trained.attention,
+        "lengths": [length._asdict() for length in built.trained.lengths],
         "test": built.test and built.test.as_json(),
         "size": built.size and built.size._asdict(),
         "offers": [offer._asdict() for offer in built.trained.offers],
@@ -46,45 +64,79 @@ def _as_json(built: Built) -> dict[str, Any]:
 
 def _lines(built: Built) -> Iterator[tuple[str, str]]:
     model = built.trained.model
-    classes = model.schema.classes
+    classes = [value.label for value in model.schema.label.values if not value.retired]
     yield "label", f"{printable(model.schema.label.name)}: {listed(classes, most=8)}"
     by_type = defaultdict(list)
-    for column in model.schema.features:
-        by_type[column.declared_type].append(column.name)
+    for column in model.window.samples if model.window else model.schema.columns:
+        if not column.retired:
+            by_type[column.declared_type].append(column.name)
     for at, (kind, names) in enumerate(by_type.items()):
-        yield "" if at else "features", f"{len(names):,} {kind}: {listed(names, most=5)}"
+        yield (
+            "" if at else "columns" if model.window else "features",
+            f"{len(names):,} {kind}: {listed(names, most=5)}",
+        )
     if left_out := model.training.left_out:
         yield "left out", listed((f"{name} ({reason})" for name, reason in left_out.items()), 20)
     if built.remembered:
         yield "options", f"{as_arguments(built.remembered)} (from the existing model)"
     leaves = counted(len(model.leaves), "leaf", "leaves")
-    yield "tree", f"{leaves}, depth {model.depth}; reads {listed(model.names_read) or 'nothing'}"
-    yield "training", f"{counted(model.errors, 'error')} in {counted(model.rows, 'row')}"
+    shape = f"{leaves}, depth {model.depth}; reads {listed(model.names_read) or 'nothing'}"
+    if model.window:
+        yield "window", counted(model.window.length, "sample")
+    yield ("trees", f"{len(model.trees):,} with {shape}") if model.is_forest else ("tree", shape)
+    for at, (rule, rows) in enumerate(zip(model.stated, model.training.overruled, strict=False)):
+        overrules = f"overrules {counted(rows, f'training {_noun(model)}')}"
+        yield "" if at else "stated", f"{printable(rule.text)} ({overrules})"
+    yield "training", f"{counted(model.errors, 'error')} in {counted(model.rows, _noun(model))}"
     yield from _accuracy(built)
     if built.old:
         yield from _rebuild(built, built.old)
-    yield from _sizes(built)
+    yield from _choices(built)
     for what, paths in built.written.as_json().items():
         if paths:
             yield what, listed(paths)
+
+
+def _recall(model: Model) -> dict[str, float | None]:
+    """Of each class in use, on held-out rows; None where none was held out."""
+    tallies = model.training.estimate.by_class if model.training.estimate else ()
+    return {
+        str(value.label): right / rows if rows else None
+        for value, (rows, right) in zip(model.schema.label.values, tallies, strict=False)
+        if not value.retired
+    }
+
+
+def _never_answered(model: Model) -> list[Label]:
+    given = {leaf.label for leaf in model.leaves if leaf.points or not model.is_forest}
+    given |= {rule.label for rule in model.stated if not rule.forbids}
+    return [
+        value.label
+        for at, value in enumerate(model.schema.label.values)
+        if at not in given and at != model.fallback and not value.retired
+    ]
 
 
 def _accuracy(built: Built) -> Iterator[tuple[str, str]]:
     def line(accuracy: float, rows: str, baseline: float) -> str:
         return f"{percent(accuracy)} on {rows}; majority-class baseline {percent(baseline)}"
 
-    if (estimate := built.trained.model.training.estimate) is None:
-        yield "accuracy", "not estimated: there are too few rows or groups to hold any out"
+    model = built.trained.model
+    noun = _noun(model)
+    if (estimate := model.training.estimate) is None:
+        yield "accuracy", f"not estimated: there are too few {noun}s to hold any out"
     else:
-        rows, right, baseline, method, _ = estimate
-        held_out = f"{counted(rows, 'held-out row')} ({printable(method)})"
-        yield "accuracy", line(right / rows, held_out, baseline / rows)
+        held_out = f"{counted(estimate.rows, f'held-out {noun}')} ({printable(estimate.method)})"
+        yield "accuracy", line(estimate.accuracy, held_out, estimate.baseline / estimate.rows)
+    shares = [(share, name) for name, share in _recall(model).items() if share is not None]
+    if shares:  # the worst first, since a long list is cut
+        yield "recall", listed(f"{name} {percent(share)}" for share, name in sorted(shares))
+    if never := _never_answered(model):
+        yield "", f"never answered: {listed(never)}; --balanced or --cost gives a rare class weight"
     if test := built.test:
         unanswered = f", {test.unanswered:,} with no answer" if test.unanswered else ""
-        yield (
-            "test",
-            line(test.accuracy, counted(test.rows, "test row") + unanswered, test.baseline),
-        )
+        rows = counted(test.rows, f"test {noun}") + unanswered
+        yield "test", line(test.accuracy, rows, test.baseline)
 
 
 def _rebuild(built: Built, old: Model) -> Iterator[tuple[str, str]]:
@@ -92,28 +144,42 @@ def _rebuild(built: Built, old: Model) -> Iterator[tuple[str, str]]:
     if rebuild is None:
         yield "rules", "unchanged: the same rows and options"
     elif list(tree_lines(old)) == list(tree_lines(model)):
-        yield "rules", "all kept: no change would pay"
+        yield "rules", "all kept: no change would save enough mistakes"
     else:
-        kept, before, errors, reason = rebuild
-        yield "rules", f"kept {kept:,} of {counted(before, 'test')}; changed because {reason}"
-        mistakes = counted(errors, "error")
-        yield "", f"the old rules make {mistakes} on these rows; `treegen diff` has more"
+        mistakes = counted(rebuild.errors_before, "error")
+        yield "rules", f"changed because {rebuild.reason}"
+        yield "", f"the old rules make {mistakes} on these {_noun(model)}s; `treegen diff` has more"
     for at, change in enumerate(interface_changes(old, model)):
-        if at < len(newly_read(old, model)):
-            yield "ATTENTION", styled(change, "yellow", bold=True)
-        elif at < 30:
+        if len(newly_read(old, model)) <= at < _MOST_CHANGES:  # those are under ATTENTION
             yield "interface", change
 
 
-def _sizes(built: Built) -> Iterator[tuple[str, str]]:
+def _choices(built: Built) -> Iterator[tuple[str, str]]:
     options = built.trained.model.options
-    if offers := built.trained.offers:
-        rows = [("leaves", "bytes", "validated accuracy", "")]
-        for leaves, flash, accuracy, chosen in offers:
-            remark = "chosen" if chosen else "too large" if flash > (options.max_flash or 0) else ""
-            share = "-" if accuracy is None else percent(accuracy)
-            rows.append((f"{leaves:,}", f"{flash:,}", share, remark))
-        for at, line in enumerate(table(rows, left=0)):
-            yield "" if at else "trade-off", line
+
+    def tabled(topic: str, *rows: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        for at, line in enumerate(table(rows, left=0) if rows[1:] else ()):
+            yield "" if at else topic, line
+
+    def share(accuracy: float | None) -> str:
+        return "-" if accuracy is None else percent(accuracy)
+
+    def offer(each: Offer) -> tuple[str, ...]:
+        is_over = options.max_flash is not None and (each.flash or 0) > options.max_flash
+        return (
+            f"{each.trees:,}",
+            f"{each.leaves:,}",
+            "-" if each.flash is None else f"{each.flash:,}",
+            share(each.accuracy),
+            "chosen" if each.chosen else "too large" * is_over,
+        )
+
+    lengths = [(f"{n:,}", share(a), "chosen" * chosen) for n, a, chosen in built.trained.lengths]
+    yield from tabled("window", ("samples", "validated accuracy", ""), *lengths)
+    offers = [
+        ("trees", "leaves", "bytes", "validated accuracy", ""),
+        *map(offer, built.trained.offers),
+    ]
+    yield from tabled("trade-off", *(row[options.trees == 1 :] for row in offers))
     if built.size:
         yield "size", f"{options.mcu}: {built.size}"

@@ -10,7 +10,7 @@ from treegen.learn.graph import Graph, Subtree
 from treegen.learn.question import Question
 from treegen.learn.thresholds import threshold
 from treegen.model.keys import ONLY_MISSING, PRESENT, Keys, at_least, below
-from treegen.model.tree import Branch, Leaf, Node, Region, Split, new_leaf, new_split
+from treegen.model.tree import Branch, Leaf, Node, Region, Split, fold, new_leaf, new_split
 from treegen.recursion import Recursive, unwind
 
 _CONFIDENCE_SLACK = 3  # points by which a kept leaf's confidence may lag, so that its line stays
@@ -50,11 +50,27 @@ def _frozen(graph: Graph, subtree: Subtree, region: Region) -> Recursive[tuple[N
 
 
 def _leaf(subtree: Subtree) -> Leaf:
-    old, counts = subtree.old, subtree.node.counts.tolist()
-    leaf = new_leaf(old.label if isinstance(old, Leaf) else subtree.node.label, counts)
-    if isinstance(old, Leaf) and abs(old.confidence - leaf.confidence) <= _CONFIDENCE_SLACK:
-        return replace(leaf, confidence=old.confidence)
-    return leaf
+    label = subtree.old.label if isinstance(subtree.old, Leaf) else subtree.node.label
+    return new_leaf(label, subtree.node.counts.tolist())
+
+
+def with_confidences_kept(root: Node, old: Node) -> Node:
+    """A leaf that stands where it stood keeps a confidence that is nearly right, and its line."""
+    before, pairs = {}, [(root, old)]
+    for node, was in pairs:
+        before[node] = was
+        if isinstance(node, Split) and isinstance(was, Split) and node.column == was.column:
+            pairs += ((a.node, b.node) for a, b in zip(node.branches, was.branches, strict=False))
+
+    def kept(node: Node, below: list[Node]) -> Node:
+        if isinstance(node, Split):
+            return node.with_nodes(below)
+        was = before.get(node)
+        if isinstance(was, Leaf) and abs(was.confidence - node.confidence) <= _CONFIDENCE_SLACK:
+            return replace(node, confidence=was.confidence)
+        return node
+
+    return fold(root, kept)[root]
 
 
 def _branch_keys(graph: Graph, subtree: Subtree, question: Question, possible: Keys) -> list[Keys]:

@@ -114,7 +114,9 @@ class Graph:
         self.matrix = matrix
         self.options = options
         self.objective = Objective(matrix, options, rows)
-        self.splitter = Splitter(matrix, classic=options.classic, min_rows=options.min_rows)
+        self.splitter = Splitter(
+            matrix, classic=options.classic, min_rows=options.min_rows, memorise=options.no_prune
+        )
         self.max_depth = DEPTH if options.max_depth is None else min(options.max_depth, DEPTH)
         self._layers: list[dict[tuple[int, int, int], SearchNode]] = []
         self._unscored: list[SearchNode] = []

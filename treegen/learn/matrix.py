@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
+from collections.abc import Collection
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +17,7 @@ from treegen.model.schema import Column
 
 Hashes = NDArray[np.uint64]
 _ODD = np.uint64(0x9E37_79B9_7F4A_7C15)
+_OFTEN = 10  # times; nobody pastes a table into itself so often
 
 
 class Feature(NamedTuple):
@@ -22,35 +26,90 @@ class Feature(NamedTuple):
     keys: Ints  # by level; level 0 is missing
 
 
+class Log(NamedTuple):
+    """For each row of a log."""
+
+    positions: Ints  # in order of time
+    recordings: Ints
+    files: Ints
+
+
 class Matrix:
     """Rows sort by class, then by a hash of their cells.
 
     So any ascending set of rows is grouped by class, and every n-th row of it is a fair sample.
     """
 
-    def __init__(self, data: Dataset) -> None:
+    def __init__(self, data: Dataset, by_name: bool = True) -> None:
+        """Ties between features go to the first: `by_name`, or else as the schema has them."""
         self.schema = data.schema
-        self.features = [
-            Feature(at, data.schema.columns[at], c.keys) for at, c in data.coded.items()
-        ]
-        self.feature_of = {feature.at: number for number, feature in enumerate(self.features)}
+        features = [Feature(at, data.schema.columns[at], c.keys) for at, c in data.coded.items()]
+        self._take(sorted(features, key=lambda each: each.column.field) if by_name else features)
+        cells = [data.coded[feature.at].levels for feature in self.features]
         hashes = np.zeros(len(data.labels), np.uint64)
-        for coded in data.coded.values():
-            hashes += coded.levels
+        for levels in cells:
+            hashes += levels
             hashes *= _ODD
         hashes = scrambled(hashes)
         order = np.argsort(data.labels.astype(np.uint64) << np.uint64(54) | hashes >> np.uint64(10))
-        kind = np.result_type(*{coded.levels.dtype for coded in data.coded.values()})
-        self.levels: Ints = np.empty((len(self.features), len(order)), kind)
-        for levels, coded in zip(self.levels, data.coded.values(), strict=True):
-            levels[:] = coded.levels.take(order)
+        kind = np.result_type(*{levels.dtype for levels in cells})
+        self.levels: Ints = np.empty((len(cells), len(order)), kind)
+        for ordered, levels in zip(self.levels, cells, strict=True):
+            ordered[:] = levels.take(order)
         self.hashes: Hashes = hashes[order]
         self.labels: Ints = data.labels[order]
         self.groups = None if data.groups is None else data.groups[order]
-        self.times = None if data.times is None else data.times[order]
+        self.log = None
+        if (recordings := data.recordings) is not None:
+            files = np.zeros_like(recordings) if data.files is None else _merged(data.files, hashes)
+            self.log = Log(order, recordings[order], files[order])
+        self.overlap = data.overlap
         self.classes = len(data.schema.label.values)
         self.class_starts = self.labels.searchsorted(np.arange(self.classes + 1)).astype(np.int32)
         self.rows: Ints = np.arange(len(order), dtype=np.int32)
+
+    def _take(self, features: list[Feature]) -> None:
+        self.features = features
+        self.feature_of = {feature.at: number for number, feature in enumerate(features)}
+
+    def only(self, columns: Collection[int]) -> Matrix:
+        """The same rows, with just these columns of the schema."""
+        numbers = sorted(self.feature_of[at] for at in columns)
+        narrower = copy.copy(self)
+        narrower._take([self.features[number] for number in numbers])
+        narrower.levels = self.levels[numbers]
+        return narrower
+
+    @property
+    def is_shuffleable(self) -> bool:
+        return self.groups is None and self.log is None
+
+    @cached_property
+    def copies(self) -> Ints:
+        """For each row, the first row of which it is an accidental copy; else the row itself.
+
+        An input recurs by nature, as the field will bring it too, if its values are so common in
+        its class that chance would repeat it. Exact copies of fine readings are an accident.
+        """
+        is_first = np.append(True, self.hashes[1:] != self.hashes[:-1])
+        is_first[self.class_starts[self.class_starts < len(is_first)]] = True
+        firsts = np.flatnonzero(is_first)
+        times = np.diff(firsts, append=len(is_first))
+        natural = np.zeros(len(firsts), bool)
+        repeated = np.flatnonzero(times > 1)
+        for some in np.split(repeated, np.flatnonzero(np.diff(self.labels[firsts[repeated]])) + 1):
+            if len(some):
+                expected, seen = self._expected(firsts[some]), times[some]
+                natural[some] = expected >= np.where(seen < _OFTEN, seen / 2, 1)
+        return np.where(natural.repeat(times), self.rows, firsts.repeat(times))
+
+    def _expected(self, rows: Ints) -> NDArray[np.float64]:
+        """How often each of one class's rows would come, were its columns independent."""
+        start, end = self.class_starts[self.labels[rows[0]] :][:2]
+        expected = np.full(len(rows), float(end - start))
+        for levels in self.levels:
+            expected *= np.bincount(levels[start:end])[levels[rows]] / (end - start)
+        return expected
 
     def counts(self, rows: Ints) -> Ints:
         """How many of these ascending rows each class has."""
@@ -72,17 +131,25 @@ class Matrix:
         return self.features[number].keys.take(self.levels_of(number, rows))
 
     def digest(self) -> str:
-        """Changes with any cell, and not with the order of rows."""
+        """Changes with any cell, and with the order of rows only in a log."""
         digest = hashlib.sha256(self.hashes.astype("<u8").tobytes())
         digest.update(repr((self.schema.classes, self.class_starts.tolist())).encode())
         for _, column, keys in self.features:
             labels = [value.label for value in column.values]
             digest.update(ascii((column.name, column.kind, labels)).encode())
             digest.update(keys.astype("<i8").tobytes())
-        for extra in (self.groups, self.times):
+        for extra in (self.groups, *(self.log or ())):
             if extra is not None:
                 digest.update(b"%d" % scrambled(self.hashes + extra.astype(np.uint64)).sum())
         return digest.hexdigest()[:32]
+
+
+def _merged(files: Ints, hashes: Hashes) -> Ints:
+    """A file that was saved twice counts as one, or its twin would flatter."""
+    contents = np.zeros(int(files.max()) + 1, np.uint64)
+    np.add.at(contents, files, hashes)
+    _, firsts, alike = np.unique(contents, return_index=True, return_inverse=True)
+    return firsts[alike][files]
 
 
 def scrambled(numbers: Hashes) -> Hashes:

@@ -29,7 +29,7 @@ _BLOAT = 1.25  # of a fresh tree's leaves, past which patching an old tree to fi
 
 class Rebuilt(NamedTuple):
     subtree: Subtree
-    for_exactness: bool  # it changed because a fresh tree fits every row
+    reason: str  # for any change
 
 
 def rebuild(graph: Graph, old: Node, fit: Fit) -> Rebuilt:
@@ -46,8 +46,9 @@ def rebuild(graph: Graph, old: Node, fit: Fit) -> Rebuilt:
             _regrow(leaf)
         if _wrong_leaves(graph, tree) or tree.leaves > _BLOAT * fresh.leaves + 2:
             tree = fresh
+    reason = "a fresh tree fits every row" if for_exactness else "the change saves enough mistakes"
     limit = graph.options.max_leaves
-    return Rebuilt(fresh if limit is not None and tree.leaves > limit else tree, for_exactness)
+    return Rebuilt(fresh if limit is not None and tree.leaves > limit else tree, reason)
 
 
 def _likeness(graph: Graph, old: Node) -> float:
@@ -86,7 +87,7 @@ def _adjusted(graph: Graph, split: Split, rows: Ints, penalty: float) -> Questio
     larger_is_right = sum(right.node.counts) > sum(left.node.counts)
 
     def sides(some: slice) -> np.typing.NDArray[np.bool_]:
-        """A value keeps its side unless the other saves the penalty. A new one is free to choose."""
+        """A value keeps its side unless the other saves the penalty. A new one may choose."""
         is_new = ~contains(split.answered, keys[some])
         was_right = contains(right.keys, keys[some]) | (is_new & larger_is_right)
         return np.where(abs(pull[some]) > np.where(is_new, 0, penalty), pull[some] > 0, was_right)

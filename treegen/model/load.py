@@ -48,8 +48,8 @@ def loads(raw: bytes | str, origin: str) -> Model:
     except (ValueError, RecursionError) as error:
         if isinstance(raw, bytes) and re.search(rb"^<{7} ", raw, re.MULTILINE):
             raise InputError(
-                f"{origin} holds an unresolved merge conflict. Take one side of it "
-                "(git checkout --ours FILE), then build again with --force."
+                f"{origin} holds an unresolved merge conflict. Take the side that has shipped "
+                "(git checkout --ours FILE, or --theirs), then build from the recipe with --force."
             ) from None
         raise InputError(f"{origin} is damaged, or is not a treegen model: {error}.") from None
     version = document.get("format") if isinstance(document, dict) else None

@@ -11,7 +11,7 @@ An input gets its answer in three steps:
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -82,6 +82,10 @@ class Model:
     @cached_property
     def stated(self) -> tuple[Rule, ...]:
         return stated_rules(self.options.rule, self.schema)
+
+    @property
+    def without_stated(self) -> Model:
+        return replace(self, options=replace(self.options, rule=())) if self.options.rule else self
 
     @cached_property
     def fallback(self) -> int | None:

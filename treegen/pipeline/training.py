@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from treegen.data.dataset import build_dataset
+from treegen import limits
+from treegen.data.dataset import Dataset, build_dataset
 from treegen.data.table import Table
 from treegen.emit.codes import arranged
-from treegen.learn.freeze import freeze
-from treegen.learn.gains import with_gains
-from treegen.learn.graph import Graph, Subtree
+from treegen.learn.held_out import decided, estimate
 from treegen.learn.matrix import Matrix
-from treegen.learn.pruning import Fit
-from treegen.learn.search import EFFORT, learn
-from treegen.learn.validate import estimate
+from treegen.learn.recount import recounted
 from treegen.model.model import Estimate, Model, Training
 from treegen.model.naming import named
-from treegen.model.options import Effect, Options, class_index
-from treegen.model.route import route
+from treegen.model.options import Effect, Options
+from treegen.model.ranges import with_ranges
+from treegen.model.save import seal_of
 from treegen.model.translate import translate
-from treegen.model.tree import Leaf, Node, Split, splits
-from treegen.parallel import mapped
-from treegen.pipeline.budget import Budget, Offer
+from treegen.model.tree import Leaf, splits
+from treegen.pipeline.attention import attention
+from treegen.pipeline.settled import overruled, rows_left_open
+from treegen.pipeline.task import Learned, Offer, Task, Trees
+from treegen.pipeline.tree import one_tree
+from treegen.pipeline.windows import column_chooser, datasets, trimmed
 
 Progress = Callable[[str], None]
 STAGES = ("reading", "coding the columns", "learning", "writing")
@@ -32,17 +33,25 @@ STAGES = ("reading", "coding the columns", "learning", "writing")
 class Rebuild(NamedTuple):
     """What became of the existing rules."""
 
-    tests_kept: int
-    tests_before: int
     errors_before: int  # of the old rules, on the new rows
-    reason: str
+    reason: str  # why they changed, if they did
+
+
+class Length(NamedTuple):
+    """A length that --window auto tried."""
+
+    samples: int
+    accuracy: float | None
+    chosen: bool
 
 
 @dataclass(frozen=True)
 class Trained:
     model: Model
     rebuild: Rebuild | None = None
-    offers: list[Offer] = field(default_factory=list)
+    offers: Sequence[Offer] = ()
+    attention: Sequence[str] = ()
+    lengths: Sequence[Length] = ()
 
 
 class Trainer:
@@ -50,84 +59,136 @@ class Trainer:
 
     def __init__(self, table: Table, name: str, options: Options, old: Model | None) -> None:
         data = build_dataset(table, options, old)
-        self.data, self.notes = data, data.notes
-        self._matrix, self._old = Matrix(data), old
-        if options.unknown is not None:
-            class_index(data.schema.label, options.unknown, "--unknown")
-        added = data.schema.label.name if options.labels_by_path else None
+        self.data = replace(data, schema=with_ranges(named(data.schema, name), options, old))
+        added = self.data.schema.label.name if options.labels_by_path else None
         positions = () if table.has_header else tuple(n for n in table.columns if n != added)
-        self._name, self._schema = name, named(data.schema, name)
-        self._options = replace(options, label=None)  # the schema holds it, by name
-        self._training = Training(self._matrix.digest(), data.left_out, positions)
+        options = replace(options, label=None)  # the schema holds it, by name
+        self._ways = [
+            _Way(data, name, options, positions, old) for data in datasets(self.data, options, old)
+        ]
+        self.notes = list(self._ways[0].data.notes)
 
     def unchanged(self) -> Model | None:
         """The existing rules, if the same rows and options gave them."""
-        old, options = self._old, self._options
-        if old is None or old.training.digest != self._training.digest:
-            return None
-        if options.effect_since(old.options) != Effect.NONE:
-            return None
-        training = replace(self._training, estimate=old.training.estimate)
-        return Model(self._name, self._schema, old.trees, options, training)
+        return next(filter(None, (way.unchanged() for way in self._ways)), None)
+
+    def attention(self, model: Model) -> list[str]:
+        """What the user must act on, for a model of these rows."""
+        return list(attention(model, self._way_of(model).data))
+
+    def _way_of(self, model: Model) -> _Way:
+        return next(w for w in self._ways if w.blank.training.digest == model.training.digest)
 
     def train(
         self, *, fresh: bool = False, compiler: str | None = None, validate: bool = True
     ) -> Trained:
-        matrix, options = self._matrix, self._options
-        graph = Graph(matrix, options, matrix.rows)
-        budget = None if options.max_flash is None else Budget(graph, self._model, compiler)
+        several = len(self._ways) > 1
+        tried = [way.train(fresh, compiler, validate or several) for way in self._ways]
+        best = _best_length(tried)
+        self.notes[:] = self._way_of(best.model).data.notes
+        lengths = [
+            Length(model.window.length, figures and figures.accuracy, model is best.model)
+            for model, figures in ((each.model, each.model.training.estimate) for each in tried)
+            if several and model.window
+        ]
+        return replace(best, attention=self.attention(best.model), lengths=lengths)
 
-        def estimated() -> Estimate | None:
-            if not validate:
-                return None
-            learner = (
-                budget.learn_alike if budget else lambda fold, effort: learn(fold, effort).tree
-            )
-            return estimate(
-                matrix, options, lambda fold, folds: learner(fold, EFFORT // folds // 2)
-            )
 
-        if budget:
-            subtree, figures = budget.choose(), estimated()
-            fit = budget.fit._replace(tree=subtree)
+def _best_length(tried: list[Trained]) -> Trained:
+    """The first, and so the quickest to answer, that is within a standard error of the best."""
+    scored = [(each, figures) for each in tried if (figures := each.model.training.estimate)]
+    if not scored:
+        return tried[0]
+    best = max((figures for _, figures in scored), key=lambda figures: figures.accuracy)
+    error = (best.accuracy * (1 - best.accuracy) / best.rows) ** 0.5
+    return next(each for each, figures in scored if figures.accuracy >= best.accuracy - error)
+
+
+class _Way:
+    """One way to see the table: as its rows, or as windows of one length."""
+
+    def __init__(
+        self,
+        data: Dataset,
+        name: str,
+        options: Options,
+        positions: tuple[str, ...],
+        old: Model | None,
+    ) -> None:
+        self.data, self._old, schema = data, old, data.schema
+        self.matrix = Matrix(data, by_name=not (options.classic or data.window))
+        training = Training(self.matrix.digest(), data.left_out, positions)
+        stump = Leaf(0, (0,) * len(schema.classes))
+        self.blank = Model(name, schema, (stump,), options, training, data.window)
+
+    def unchanged(self) -> Model | None:
+        old, blank = self._old, self.blank
+        if old is None or old.training.digest != blank.training.digest:
+            return None
+        if blank.options.effect_since(old.options) or old.training.seal != seal_of(old):
+            return None
+        training = replace(
+            old.training, left_out=blank.training.left_out, positions=blank.training.positions
+        )
+        return trimmed(
+            replace(blank, trees=old.trees, training=training, calibration=old.calibration)
+        )
+
+    def train(self, fresh: bool, compiler: str | None, validate: bool) -> Trained:
+        matrix, blank, old = self.matrix, self.blank, self._old
+        _ = blank.vetoed  # raises if a rule or the fallback names what the data lacks
+        kept, reason = self._keepable(fresh)
+        columns = column_chooser(self.data, matrix, blank.options)
+        is_open = rows_left_open(blank, matrix)
+        task = Task(matrix, blank, is_open, columns, self._finished, kept, compiler, validate)
+        if blank.options.trees > 1:
+            from treegen.pipeline.forest import forest
+
+            learned = forest(task)
         else:
-            steps: list[Callable[[], Any]] = [lambda: learn(graph), estimated]
-            fit, figures = mapped(lambda step: step(), steps, matrix.levels.size)
-            subtree = fit.tree
-        rebuild = None
-        if self._old is not None:
-            subtree, rebuild = self._rebuilt(graph, self._old, fit, fresh, budget)
-        model = self._model(with_gains(graph, freeze(graph, subtree)))
-        model = replace(model, training=replace(self._training, estimate=figures))
-        return Trained(model, rebuild, budget.offers if budget else [])
+            learned = one_tree(task)
+        model = self._with_figures(task, learned)
+        if old is None:
+            return Trained(model, None, learned.offers)
+        before = task.model([translate(root, old.schema, blank.schema) for root in old.trees])
+        errors = int((decided(before, matrix, matrix.rows).answers != matrix.labels).sum())
+        return Trained(model, Rebuild(errors, reason or learned.reason), learned.offers)
 
-    def _model(self, root: Node) -> Model:
-        schema = self._schema if self._old else arranged(self._schema, root)
-        return Model(self._name, schema, (root,), self._options, self._training)
+    def _keepable(self, fresh: bool) -> tuple[Trees | None, str]:
+        """The old trees if any of them may stay, and a reason for change that is known already."""
+        old, blank = self._old, self.blank
+        if old is None or fresh or blank.options.classic:
+            return None, f"{'--fresh' if fresh else '--classic'} keeps nothing"
+        if blank.options.effect_since(old.options) == Effect.RELEARN:
+            return None, "the options that shape the tree changed"
+        trees = tuple(translate(root, old.schema, blank.schema) for root in old.trees)
+        is_whole = sum(len(splits(root)) for root in trees) == sum(map(len, map(splits, old.trees)))
+        return trees, "" if is_whole else "a column that they read is gone, or has another type"
 
-    def _rebuilt(
-        self, graph: Graph, old: Model, fit: Fit, fresh: bool, budget: Budget | None
-    ) -> tuple[Subtree, Rebuild]:
-        from treegen.learn.rebuild import rebuild
+    def _finished(self, model: Model) -> Model:
+        if self._old is None and model.window is None:
+            model = replace(model, schema=arranged(model.schema, model.trees[0]))
+        return trimmed(model)
 
-        matrix, options = self._matrix, self._options
-        root = translate(old.root, old.schema, matrix.schema)
-        is_two_way = all(len(split.branches) == 2 for split in splits(root))
-        subtree = anew = fit.tree
-        if fresh or options.classic:
-            reason = f"{'--fresh' if fresh else '--classic'} keeps nothing"
-        elif options.effect_since(old.options) == Effect.RELEARN or not is_two_way:
-            reason = "the options that shape the tree changed"
-        else:
-            subtree, for_exactness = rebuild(graph, root, fit)
-            reason = "the rows show that the change pays"
-            if for_exactness:
-                reason = "a fresh tree fits every row"
-            if len(splits(root)) < len(splits(old.root)):
-                reason = "a column that they read is gone, or has another type"
-            if budget and not budget.fits(subtree):
-                subtree, reason = anew, "the kept rules outgrew --max-flash"
-        ends = route(root, matrix.rows, matrix.keys)
-        right = sum(int(matrix.counts(rows)[n.label]) for n, rows in ends if isinstance(n, Leaf))
-        kept = sum(isinstance(each.old, Split) for each in subtree.walk())
-        return subtree, Rebuild(kept, len(splits(old.root)), len(matrix.rows) - right, reason)
+    def _with_figures(self, task: Task, learned: Learned) -> Model:
+        """Every figure is counted here, on the model that is written."""
+        matrix, rows = self.matrix, task.open_rows(self.matrix.rows)
+        model = task.model(learned.trees, learned.calibration)
+        nodes = len(model.leaves) + sum(len(splits(root)) for root in model.trees)
+        limits.require(nodes, limits.NODES, "The nodes of the tree", "Limit it with --max-depth.")
+        model = replace(model, trees=tuple(recounted(root, matrix, rows) for root in model.trees))
+        answers = decided(model, matrix, matrix.rows).answers
+        figures: Estimate | None = None
+        if learned.held_out:
+            fresh = task.model(learned.fresh) if learned.fresh else None
+            anew = decided(fresh, matrix, matrix.rows).answers if fresh else answers
+            figures = estimate(matrix, learned.held_out, answers, anew)
+        training = replace(
+            model.training,
+            estimate=figures,
+            rows=len(answers),
+            errors=int((answers != matrix.labels).sum()),
+            overruled=overruled(model, matrix),
+        )
+        model = self._finished(model)
+        return replace(model, training=replace(training, seal=seal_of(model)))

@@ -1,0 +1,95 @@
+"""One tree: learned, validated, and merged with the one before it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from treegen.arrays import Ints
+from treegen.learn.calibration import calibrated, calibration
+from treegen.learn.folds import Fold, plan
+from treegen.learn.freeze import freeze, with_confidences_kept
+from treegen.learn.gains import with_gains
+from treegen.learn.graph import Graph
+from treegen.learn.held_out import HeldOut, answered
+from treegen.learn.search import EFFORT, learn
+from treegen.model.tree import Node, splits
+from treegen.parallel import mapped
+from treegen.pipeline.budget import Budget
+from treegen.pipeline.task import Learned, Task
+
+# Past this many rows, learning again would double the time, and a smaller tree would understate
+# the accuracy. So the tree itself does without one row in so many, which costs it next to nothing.
+_HUGE, _ONE_IN = 200_000, 50
+
+
+def one_tree(task: Task) -> Learned:
+    matrix = task.matrix
+    if task.validate and matrix.is_shuffleable and len(matrix.rows) > _HUGE:
+        spared = _spared(task)
+        learned = _learned(task, spared.training, None)
+        model = task.model(learned.fresh or learned.trees)
+        held_out = HeldOut(*answered(model, matrix, spared), f"1 row in {_ONE_IN}")
+        is_exact = not any(sum(n.counts) > n.counts[n.label] for n in model.leaves)
+        if is_exact and not held_out.right(matrix).all():  # a table of cases: each one counts
+            learned = _learned(task, matrix.rows, None)
+        learned = learned._replace(held_out=held_out)
+    else:
+        learned = _learned(task, matrix.rows, plan(matrix, matrix.rows) if task.validate else None)
+    (root,) = learned.trees
+    if task.options.confidence and learned.held_out:
+        steps = calibration(learned.held_out.scores, learned.held_out.right(matrix))
+        root = calibrated(root, steps)
+    if task.old and len(task.old) == 1:
+        root = with_confidences_kept(root, task.old[0])
+    return learned._replace(trees=(root,))
+
+
+def _spared(task: Task) -> Fold:
+    """Counted within each class, so that a rare one loses no row."""
+    matrix = task.matrix
+    units = np.append(0, matrix.copies[1:] != matrix.copies[:-1]).cumsum()
+    is_spared = (units - units[matrix.class_starts[matrix.labels]]) % _ONE_IN == _ONE_IN - 1
+    return Fold(matrix.rows[~is_spared], matrix.rows[is_spared])
+
+
+def _graph(task: Task, rows: Ints, kept: Node | None = None) -> Graph:
+    rows = task.open_rows(rows)
+    read = {split.column for split in splits(kept)} if kept else set()
+    return Graph(task.columns(rows, read), task.options, rows)
+
+
+def _learned(task: Task, rows: Ints, validation: Any) -> Learned:
+    old = task.old[0] if task.old and len(task.old) == 1 else None
+    budget = None if task.options.max_flash is None else Budget(task)
+    folds = validation.folds if validation else []
+
+    def whole() -> Any:
+        graph = _graph(task, rows, old)
+        return graph, budget.choose(graph) if budget else learn(graph)
+
+    def without(fold: Fold) -> tuple[Ints, Ints, Ints]:
+        graph, effort = _graph(task, fold.training), EFFORT // len(folds) // 2
+        tree = budget.learn_alike(graph, effort) if budget else learn(graph, effort).tree
+        return answered(task.model([freeze(graph, tree)]), task.matrix, fold)
+
+    steps: list[Callable[[], Any]] = [whole, *(partial(without, fold) for fold in folds)]
+    # The folds follow the budget's choice of sizes, so they cannot run beside it.
+    (graph, fit), *parts = mapped(
+        lambda step: step(), steps, task.matrix.levels.size * (not budget)
+    )
+    held_out = HeldOut.joined(parts, validation.method) if parts else None
+    offers = budget.offers if budget else []
+    fresh = freeze(graph, fit.tree)
+    if old is None or any(len(split.branches) != 2 for split in splits(old)):
+        return Learned((with_gains(graph, fresh),), held_out, offers)
+    from treegen.learn.rebuild import rebuild
+
+    tree, reason = rebuild(graph, old, fit)
+    root = freeze(graph, tree)
+    if budget and not budget.fits(root):
+        root, reason = fresh, "the kept rules outgrew --max-flash"
+    return Learned((with_gains(graph, root),), held_out, offers, (), (fresh,), reason)
