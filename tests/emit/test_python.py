@@ -30,7 +30,7 @@ def predict():
         ({"door": "NO"}, "good"),
         ({"door": "ajar"}, None),
         ({"mode": " Run "}, "unsafe"),
-        ({"heat": "75.5"}, "hot"),
+        ({"heat": "75,5"}, None),
         ({"heat": 75}, "hot"),
         ({"heat": True, "mode": "RUN"}, "unsafe"),
         ({"mode": pd.NA}, None),

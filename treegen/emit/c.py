@@ -4,28 +4,17 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from treegen.emit import c_text, seal
-from treegen.emit.c_conditions import Condition, Conditions, c_type
+from treegen.emit import c_text, statements
+from treegen.emit.c_family import CFamily, unknown_code
 from treegen.emit.example import example
-from treegen.emit.statements import End, If, Refuse, statements
+from treegen.emit.language import Compiler, Language
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
-from treegen.model.naming import column_constants, unset_code
+from treegen.model.naming import column_constants
 from treegen.model.save import tree_lines
 from treegen.model.schema import Column, narrowest_type
-from treegen.model.tree import Leaf
-from treegen.templating import render
-
-
-class Line(NamedTuple):
-    indent: str
-    kind: str  # "if", "end" or "return"
-    condition: Condition | None = None
-    answer: str = ""
-    confidence: int = 0
 
 
 class Define(NamedTuple):
@@ -34,7 +23,7 @@ class Define(NamedTuple):
     note: str = ""
 
 
-class Field(NamedTuple):
+class Member(NamedTuple):
     type: str
     name: str
     note: str
@@ -43,114 +32,85 @@ class Field(NamedTuple):
     constants: list[Define]
 
 
-def header(model: Model) -> str:
-    prefix, conditions = model.name.upper(), Conditions(model.name)
-    label, columns = model.schema.label, sorted(model.schema.columns, key=lambda c: c.slot)
-    codes = [value.code for value in label.values]
-    lines = list(_lines(model, conditions))
-    cells, answer = example(model)
-    read = set(model.names_read)
-    classes = sorted(label.values, key=lambda value: value.code)
-    text = render(
-        "c/header.h",
-        seal=seal.BLANK,
-        name=model.name,
-        prefix=prefix,
-        label=c_text.comment(label.name, 40),
-        example=[(c.field, literal(conditions, c, key)) for c, key in cells],
-        example_answer=conditions.constant(label, answer),
-        no_answer=_no_answer(model, conditions),
-        rules_id=f"0x{rules_id(model):08X}UL",
-        class_type=narrowest_type(
-            min(*codes, unknown_code(model)), max(codes), signed=True, bits=8
-        ),
-        classes=_constants(label, conditions),
-        class_names=[(f"{prefix}_{v.constant}", c_text.string(str(v.label))) for v in classes],
-        unknown=c_text.integer(unknown_code(model)),
-        fields=[_field(column, conditions, prefix, column.name in read) for column in columns],
-        has_floats=any(column.kind == "float" for column in columns),
-        helpers=conditions.helpers,
-        validities=[
-            conditions.validities[c.field] for c in columns if c.field in conditions.validities
-        ],
-        confidence=model.options.confidence,
-        lines=lines,
-    )
-    return seal.sealed(text)
-
-
-def unknown_code(model: Model) -> int:
-    codes = {value.code for value in model.schema.label.values}
-    return next(code for code in range(-1, -len(codes) - 2, -1) if code not in codes)
-
-
 def rules_id(model: Model) -> int:
     rules = [list(tree_lines(model)), model.options.unknown]
     return zlib.crc32(json.dumps(rules).encode())
 
 
-def literal(conditions: Conditions, column: Column, key: int) -> str:
-    """What a programmer would assign to the column's field for this key."""
-    if column.kind == "float":
-        return conditions.nan if key == MISSING else c_text.float_literal(key)
-    if column.type == "bool":
-        return "true" if key == 1 else "false"
-    if column.kind == "int":
-        return conditions.constant(column, key) if key == MISSING else str(key)
-    if key == INVALID or key not in column.known:
-        return str(unset_code(column))
-    return conditions.constant(column, key)
+class C(CFamily):
+    language, template = "c", "c/header.h"
 
+    def layout(self) -> dict[str, object]:
+        model = self.model
+        label, columns = model.schema.label, sorted(model.schema.columns, key=lambda c: c.slot)
+        codes = [value.code for value in label.values]
+        lines = self.body(statements.tree(model.root, self.fields, {}))
+        cells, answer = example(model)
+        read = set(model.names_read)
+        classes = sorted(label.values, key=lambda value: value.code)
+        return {
+            "prefix": self.prefix,
+            "label": c_text.comment(label.name, 40),
+            "example": [(c.field, self.literal(c, key)) for c, key in cells],
+            "example_answer": self.answer(answer),
+            "no_answer": self.answer(None),
+            "rules_id": f"0x{rules_id(model):08X}UL",
+            "class_type": narrowest_type(
+                min(*codes, unknown_code(model)), max(codes), signed=True, bits=8
+            ),
+            "classes": self._constants(label),
+            "class_names": [
+                (f"{self.prefix}_{v.constant}", c_text.string(str(v.label))) for v in classes
+            ],
+            "unknown": c_text.integer(unknown_code(model)),
+            "fields": [self._member(column, column.name in read) for column in columns],
+            "has_floats": any(column.kind == "float" for column in columns),
+            "helpers": self.helpers,
+            "validities": [self.validities[c.field] for c in columns if c.field in self.validities],
+            "confidence": model.options.confidence,
+            "lines": lines,
+        }
 
-def _no_answer(model: Model, conditions: Conditions) -> str:
-    if model.fallback is None:
-        return f"{model.name.upper()}_UNKNOWN"
-    return conditions.constant(model.schema.label, model.fallback)
+    def facts(self) -> list[str]:
+        model, label = self.model, self.model.schema.label
+        read = set(model.names_read)
+        defines = [
+            *self._constants(label),
+            Define(f"{self.prefix}_NUM_CLASSES", str(len(label.values))),
+            Define(f"{self.prefix}_UNKNOWN", c_text.integer(unknown_code(model))),
+            Define(f"{self.prefix}_RULES_ID", f"0x{rules_id(model):08X}UL"),
+        ]
+        for column in model.schema.columns:
+            member = self._member(column, column.name in read)
+            defines += [member.uses, *member.constants]
+        return [f"{name} == {value}" for name, value, _ in defines] + self.name_facts()
 
+    def _constants(self, column: Column) -> list[Define]:
+        if column.is_number:
+            missing = Define(self.constant(column, MISSING), f"{column.type.upper()}_MAX")
+            return [missing] if column.has_missing and column.kind == "int" else []
+        defines = []
+        for key in sorted(column.known, key=column.code):
+            name, text = self.constant(column, key), str(column.cell(key))
+            is_plain = key == MISSING or name.endswith("_" + text.upper())
+            note = "" if is_plain else c_text.comment(text)
+            defines.append(Define(name, c_text.integer(column.code(key)), note))
+        return defines
 
-def _lines(model: Model, conditions: Conditions) -> Iterator[Line]:
-    label, columns = model.schema.label, model.schema.columns
-    no_answer = _no_answer(model, conditions)
-    for nesting, statement in statements(model.root, model.schema, {}):
-        indent = "    " * (nesting + 1)
-        match statement:
-            case Leaf(label=answer, confidence=confidence):
-                yield Line(indent, "return", None, conditions.constant(label, answer), confidence)
-            case If(column, keys, possible):
-                yield Line(indent, "if", conditions.holds(columns[column], keys, possible))
-            case End():
-                yield Line(indent, "end")
-            case Refuse(column, allowed, possible):
-                if condition := conditions.refusal(columns[column], allowed, possible):
-                    yield Line(indent, "if", condition)
-                    yield Line(indent + "    ", "return", None, no_answer)
-                    yield Line(indent, "end")
-
-
-def _constants(column: Column, conditions: Conditions) -> list[Define]:
-    if column.is_number:
-        missing = Define(conditions.constant(column, MISSING), f"{column.type.upper()}_MAX")
-        return [missing] if column.has_missing and column.kind == "int" else []
-    defines = []
-    for key in sorted(column.known, key=column.code):
-        name, text = conditions.constant(column, key), str(column.cell(key))
-        is_plain = key == MISSING or name.endswith("_" + text.upper())
-        defines.append(
-            Define(name, c_text.integer(column.code(key)), "" if is_plain else c_text.comment(text))
+    def _member(self, column: Column, is_read: bool) -> Member:
+        notes = [] if column.name == column.field else [f'"{c_text.comment(column.name, 40)}"']
+        if column.retired:
+            notes.append("retired")
+        unset = MISSING if column.has_missing or column.kind == "float" else 0
+        return Member(
+            self.type(column),
+            column.field,
+            ", ".join(notes),
+            self.literal(column, INVALID if column.kind == "category" else unset),
+            Define(f"{self.prefix}_{column_constants(column)[0]}", str(int(is_read))),
+            self._constants(column),
         )
-    return defines
 
 
-def _field(column: Column, conditions: Conditions, prefix: str, is_read: bool) -> Field:
-    notes = [] if column.name == column.field else [f'"{c_text.comment(column.name, 40)}"']
-    if column.retired:
-        notes.append("retired")
-    unset = MISSING if column.has_missing or column.kind == "float" else 0
-    return Field(
-        c_type(column),
-        column.field,
-        ", ".join(notes),
-        literal(conditions, column, INVALID if column.kind == "category" else unset),
-        Define(f"{prefix}_{column_constants(column)[0]}", str(int(is_read))),
-        _constants(column, conditions),
-    )
+_ADVICE = "Install gcc or clang, or name a C compiler with --compiler."
+LANGUAGE = Language(".h", C, "verify.c", Compiler("CC", ("cc", "gcc", "clang"), ("-Os",), _ADVICE))

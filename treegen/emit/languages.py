@@ -6,11 +6,11 @@ from treegen.emit import c, python
 from treegen.errors import not_found
 from treegen.model.model import Model
 
-SUFFIXES = {"c": ".h", "python": ".py"}
-_BACK_ENDS = {"c": c.header, "python": python.module}
+LANGUAGES = {each.dialect.language: each for each in (c.LANGUAGE, python.LANGUAGE)}
+SUFFIXES = {name: language.suffix for name, language in LANGUAGES.items()}
 
 
 def source(model: Model, language: str) -> str:
-    if language not in _BACK_ENDS:
-        raise not_found("--lang: no language", language, _BACK_ENDS)
-    return _BACK_ENDS[language](model)
+    if language not in LANGUAGES:
+        raise not_found("--lang: no language", language, LANGUAGES)
+    return LANGUAGES[language].dialect(model).source()

@@ -6,102 +6,155 @@ raises TypeError before it can reach a leaf, and the rules then run again on a t
 
 from __future__ import annotations
 
-import math
+import keyword
 import unicodedata
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from treegen.emit import seal
+from treegen.emit import statements
+from treegen.emit.conditions import Among, Atom, Compare, Field, Gap, IsGap, IsUnknown
 from treegen.emit.example import example
-from treegen.emit.python_conditions import (
-    Conditions,
-    literal,
-    lowest_double,
-    spellings,
-    table_name,
-    variable,
-)
-from treegen.emit.statements import Call, If, Read, Refuse, statements
-from treegen.model.keys import LARGEST_FLOAT, MISSING
-from treegen.model.model import Model
-from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT, YES_NO, Column
-from treegen.model.tree import Leaf, Node, children, fold
-from treegen.templating import render
+from treegen.emit.language import INDENT, Dialect, Language, Terms
+from treegen.emit.markers import markers
+from treegen.emit.python_text import collection, literal, threshold
+from treegen.emit.statements import Answer, Call, If, Read, Statement
+from treegen.model.keys import INVALID, MISSING, ONLY_MISSING, PRESENT, Keys, float_value
+from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT, YES_NO, Cell, Column
+from treegen.model.tree import Node, children, fold
 
 _NODES_IN_A_FUNCTION = 1_000  # MicroPython's jumps overflow in a function of some thousands
 
 
-class Line(NamedTuple):
-    indent: str
-    kind: str  # "read", "if" or "return"
-    text: str
-    values: tuple[str, ...] = ()  # of an "if": the set that follows its text
+class Python(Dialect):
+    language, template = "python", "python/module.py"
+    reserved = frozenset([*keyword.kwlist, "row", "points", "answer", "self", "l"])
+    operators = ("or", "and")
+
+    def field(self, column: Column) -> Field:
+        if column.is_number:
+            return Field(column, column.present, (Gap(ONLY_MISSING),), gaps_sort=False)
+        return Field(column, column.domain)
+
+    def spellings(self, column: Column, key: int) -> list[Cell]:
+        if key == MISSING:
+            infinite = [float("inf"), float("-inf")] * column.is_number
+            return [None, float("nan"), *infinite, *markers(self.model, column)]
+        if column.kind == "float":
+            return [float_value(key)]
+        return [key if column.kind == "int" else column.cell(key)]
+
+    def literal(self, column: Column, key: int) -> str:
+        is_yes_no = column.kind == "bool" and key not in (MISSING, INVALID)
+        return literal(bool(key) if is_yes_no else column.cell(key))
+
+    def answer(self, label: int | None) -> str:
+        """A class, or what stands for no answer."""
+        label = self.model.fallback if label is None else label
+        return "None" if label is None else literal(self.model.schema.classes[label])
+
+    def atom(self, atom: Atom) -> Terms | str:
+        name = self.member(atom.column)
+        match atom:
+            case Compare(column, is_below, cut):
+                bound = cut if column.kind == "int" else threshold(cut)
+                return f"{name} {'<' if is_below else '>='} {bound}"
+            case IsGap(column, _, negated):
+                return self._is_gap(column, negated)
+            case IsUnknown(column):
+                return f"{name} not in {_table(column)}"
+            case Among(_, keys, negated) if keys == ONLY_MISSING:
+                return f"{name} {'is not' if negated else 'is'} None"
+            case Among(column, keys, negated):
+                if len(values := _cells(column, keys)) == 1:
+                    return f"{name} {'!=' if negated else '=='} {values[0]}"
+                return f"{name} {'not in' if negated else 'in'} {{{', '.join(values)}}}"
+
+    def statement(self, statement: Statement, indent: str) -> str:
+        match statement:
+            case Read(column):
+                return f"{self.member(column)} = row[{literal(column.name)}]"
+            case If(condition):
+                if len(indent + (line := f"if {self.condition(condition)}:")) <= 100:
+                    return line
+                if isinstance(condition, Among):
+                    start = f"if {self.member(condition.column)} {'not ' * condition.negated}in {{"
+                    return collection(start, _cells(condition.column, condition.keys), "}:", indent)
+                between = f"\n{indent}{INDENT}"
+                return f"if ({between}{self.condition(condition, between)}\n{indent}):"
+            case Answer(None):
+                return "return None"
+            case Answer(label, confidence):
+                sureness = f", {confidence}" * self.model.options.confidence
+                return f"return {self.answer(label)}{sureness}"
+            case Call(name):
+                return f"return {name}(row)"
+        return ""
+
+    def facts(self) -> list[str]:
+        return [f"CLASSES == [{', '.join(self._classes())}]"]
+
+    def layout(self) -> dict[str, object]:
+        model, label = self.model, self.model.schema.label
+        columns = [model.schema.columns[at] for at in model.columns_read]
+        functions = _functions(model.root)
+        cells, answer = example(model)
+        shown = [f"{literal(column.name)}: {self.literal(column, key)}" for column, key in cells]
+        call = collection(f"{model.name}.predict({{", shown, "})", " " * 30)
+        missing = [*MISSING_TEXT, "<NA>", *(text.strip() for text in model.options.missing)]
+        missing += [str(float(n)) for c in columns if not c.is_number for n in markers(model, c)]
+        return {
+            "collection": collection,
+            "label": literal(label.name),
+            "example": f"{call}  # {self.answer(answer)}".replace(" " * 30, "").splitlines(),
+            "no_answer": self.answer(None),
+            "classes": self._classes(),
+            "kinds": {column.kind for column in columns},
+            "tables": [
+                (literal(column.name), _table(column), _cells(column, column.known))
+                for column in columns
+                if not column.is_number
+            ],
+            "respelled": [f"{text}: {value}" for text, value in dict(_accents(columns)).items()],
+            "yes_no": [f"{literal(word)}: {bool(key)}" for word, key in YES_NO.items()],
+            "missing": [literal(text) for text in dict.fromkeys(missing)],
+            "missing_numbers": [literal(word) for word in MISSING_NUMBERS],
+            "confidence": model.options.confidence,
+            "functions": [
+                (name, self.body(statements.tree(root, self.fields, functions)))
+                for root, name in functions.items()
+            ],
+        }
+
+    def _classes(self) -> list[str]:
+        values = sorted(self.model.schema.label.values, key=lambda value: value.code)
+        return [literal(value.label) for value in values]
+
+    def _is_gap(self, column: Column, negated: bool) -> Terms:
+        name, numbers = self.member(column), markers(self.model, column)
+        if column.kind == "int":
+            text = f"{name} - {name} {'==' if negated else '!='} 0"
+        else:
+            text = f"{'' if negated else 'not '}_LEAST < {name} < _MOST"
+        return Terms(negated, [text, *(f"{name} {'!=' if negated else '=='} {n}" for n in numbers)])
 
 
-class Reader(NamedTuple):
-    """How one column's cells are tidied."""
-
-    column: str
-    function: str
-    table: str
-    values: list[str]
+def _table(column: Column) -> str:
+    return f"_{column.stem}_VALUES"
 
 
-def module(model: Model) -> str:
-    columns = [model.schema.columns[at] for at in model.columns_read]
-    functions = _functions(model.root)
-    markers = [*MISSING_TEXT, *(text.strip() for text in model.options.missing)]
-    marker_numbers = [repr(number) for number in _numbers_among(markers)]
-    conditions = Conditions(has_markers=bool(marker_numbers))
-    cells, answer = example(model)
-    shown = ", ".join(f"{literal(c.name)}: {literal(_cell(c, key))}" for c, key in cells)
-    text = render(
-        "python/module.py",
-        seal=seal.BLANK,
-        name=model.name,
-        label=literal(model.schema.label.name),
-        example=[(literal(c.name), literal(_cell(c, key))) for c, key in cells],
-        example_fits=len(shown) + len(model.name) < 70,
-        example_answer=literal(model.schema.classes[answer]),
-        no_answer=_no_answer(model),
-        classes=[literal(v.label) for v in sorted(model.schema.label.values, key=lambda v: v.code)],
-        kinds={"code" if column.has_own_codes else column.kind for column in columns},
-        readers=[_reader(column) for column in columns],
-        accented=dict(_other_accents(columns)),
-        missing=[literal(marker) for marker in markers],
-        missing_numbers=[
-            literal(word)
-            for word in MISSING_NUMBERS
-            if not word.endswith(("inf", "infinity", "nan"))
-        ],
-        marker_numbers=marker_numbers,
-        no=[literal(word) for word, key in YES_NO.items() if not key],
-        yes=[literal(word) for word, key in YES_NO.items() if key],
-        largest=repr(math.nextafter(lowest_double(LARGEST_FLOAT + 1), 0)),
-        confidence=model.options.confidence,
-        functions=[
-            (name, list(_lines(model, root, functions, conditions)))
-            for root, name in functions.items()
-        ],
-    )
-    return seal.sealed(text)
+def _cells(column: Column, keys: Keys) -> list[str]:
+    """The cells that stand for these keys without any tidying."""
+    cells: list[object] = []
+    for key in keys & PRESENT:
+        cells += [bool(key)] * (column.kind == "bool") + [column.values[key].label]
+    return [literal(cell) for cell in cells + [None] * (MISSING in keys)]
 
 
-def _other_accents(columns: list[Column]) -> Iterator[tuple[str, str]]:
+def _accents(columns: list[Column]) -> Iterator[tuple[str, str]]:
     """The module cannot import unicodedata, so it lists the other way to encode each value."""
     for text in (str(value.label) for column in columns for value in column.values):
         for form in ("NFC", "NFD"):
             if (other := unicodedata.normalize(form, text)) != text:
                 yield ascii(other), literal(text)
-
-
-def _numbers_among(texts: Iterable[str]) -> Iterator[float]:
-    for text in texts:
-        try:
-            if math.isfinite(float(text)):
-                yield float(text)
-        except ValueError:
-            continue
 
 
 def _functions(root: Node) -> dict[Node, str]:
@@ -120,40 +173,4 @@ def _functions(root: Node) -> dict[Node, str]:
     }
 
 
-def _cell(column: Column, key: int) -> object:
-    return bool(key) if column.kind == "bool" and key != MISSING else column.cell(key)
-
-
-def _reader(column: Column) -> Reader:
-    functions = {"category": "_code" if column.has_own_codes else "_category", "bool": "_yes_no"}
-    values = spellings(column, column.known) if column.kind == "category" else []
-    function = functions.get(column.kind, "_number")
-    return Reader(literal(column.name), function, table_name(column), values)
-
-
-def _no_answer(model: Model) -> str:
-    return "None" if model.fallback is None else literal(model.schema.classes[model.fallback])
-
-
-def _lines(
-    model: Model, root: Node, functions: dict[Node, str], conditions: Conditions
-) -> Iterator[Line]:
-    columns = model.schema.columns
-    for nesting, statement in statements(root, model.schema, functions):
-        indent = "    " * (nesting + 1)
-        match statement:
-            case Leaf(label=label, confidence=confidence):
-                answer = literal(model.schema.classes[label])
-                yield Line(indent, "return", answer + f", {confidence}" * model.options.confidence)
-            case Call(name):
-                yield Line(indent, "return", f"{name}(row)")
-            case Read(at):
-                cell = f"row[{literal(columns[at].name)}]"
-                yield Line(indent, "read", f"{variable(columns[at])} = {cell}")
-            case If(at, keys, possible):
-                yield Line(indent, "if", *conditions.holds(columns[at], keys, possible))
-            case Refuse(at, allowed, possible):
-                yield Line(
-                    indent, "if", *conditions.holds(columns[at], possible - allowed, possible)
-                )
-                yield Line(indent + "    ", "return", "None")
+LANGUAGE = Language(".py", Python, "verify.py")

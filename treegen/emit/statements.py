@@ -6,12 +6,13 @@ that changes moves no other line.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from treegen.model.keys import PRESENT, Keys
-from treegen.model.schema import Schema
-from treegen.model.tree import Leaf, Node, Region, Split, leaf_counts, possible_keys
+from treegen.emit.conditions import Condition, Field, lowered, refusal
+from treegen.model.keys import Keys
+from treegen.model.schema import Column
+from treegen.model.tree import Leaf, Node, Region, Split, leaf_counts
 
 _DEEP = 24  # past this nesting the largest branch runs on, which bounds the rest by log2(leaves)
 
@@ -19,27 +20,20 @@ _DEEP = 24  # past this nesting the largest branch runs on, which bounds the res
 class Read(NamedTuple):
     """The first use of a column on this path."""
 
-    column: int
-
-
-class Refuse(NamedTuple):
-    """Return no answer if the cell is not among `allowed`."""
-
-    column: int
-    allowed: Keys
-    possible: Keys
+    column: Column
 
 
 class If(NamedTuple):
-    """Open a block for the cells among `keys`. A cell that is not `possible` may go either way."""
-
-    column: int
-    keys: Keys
-    possible: Keys
+    condition: Condition
 
 
 class End(NamedTuple):
     """Close a block."""
+
+
+class Answer(NamedTuple):
+    label: int | None  # None where there is no branch
+    confidence: int = 0
 
 
 class Call(NamedTuple):
@@ -48,18 +42,17 @@ class Call(NamedTuple):
     name: str
 
 
-Statement = Read | Refuse | If | End | Call | Leaf
+Statement = Read | If | End | Answer | Call
+Lines = Iterator[tuple[int, Statement]]  # each with its nesting
 
 
 class _Visit(NamedTuple):
     node: Node
-    region: Region
+    region: Region  # of what the fields hold, which `Field.held` gives
 
 
-def statements(
-    root: Node, schema: Schema, elsewhere: Mapping[Node, str]
-) -> Iterator[tuple[int, Statement]]:
-    """Each statement with its nesting. `elsewhere` are subtrees with functions of their own."""
+def tree(root: Node, fields: Sequence[Field], elsewhere: Mapping[Node, str]) -> Lines:
+    """`elsewhere` are subtrees with functions of their own."""
     sizes = leaf_counts(root)
     stack: list[tuple[int, Statement | _Visit]] = [(0, _Visit(root, {}))]
     while stack:
@@ -69,52 +62,49 @@ def statements(
         elif item.node in elsewhere and item.node is not root:
             yield nesting, Call(elsewhere[item.node])
         elif isinstance(item.node, Leaf):
-            yield nesting, item.node
+            yield nesting, Answer(item.node.label, item.node.confidence)
         else:
-            steps = _test(item.node, item.region, schema, sizes if nesting >= _DEEP else None)
+            field = fields[item.node.column]
+            steps = _test(item.node, item.region, field, sizes if nesting >= _DEEP else None)
             stack += [(nesting + inside, step) for inside, step in reversed(list(steps))]
 
 
+def guard(field: Field, allowed: Keys, possible: Keys) -> Lines:
+    if refused := possible - allowed:
+        yield 0, If(refusal(field, refused, allowed))
+        yield 1, Answer(None)
+        yield 0, End()
+
+
 def _test(
-    split: Split, region: Region, schema: Schema, sizes: Mapping[Node, int] | None
+    split: Split, region: Region, field: Field, sizes: Mapping[Node, int] | None
 ) -> Iterator[tuple[int, Statement | _Visit]]:
-    at, column = split.column, schema.columns[split.column]
-    possible = possible_keys(region, at, schema)
-    branches = [(keys & possible, node) for keys, node in split.branches if keys & possible]
+    at, column = split.column, field.column
+    possible = region.get(at) or field.held(column.domain)
+    branches = [(field.held(keys) & possible, node) for keys, node in split.branches]
+    branches = [branch for branch in branches if branch[0]] or branches[:1]
     if sizes:
         branches.sort(key=lambda branch: sizes[branch[1]])
     if at not in region:
-        yield 0, Read(at)
-    if not branches:
-        branches = [split.branches[0]]
-    if column.is_number and not possible <= split.answered:
-        yield 0, Refuse(at, possible & split.answered, possible)
-        possible &= split.answered
+        yield 0, Read(column)
+    if column.is_number:
+        answered = Keys.union(keys for keys, _ in branches)
+        yield from guard(field, answered, possible)
+        possible = answered
 
-    def entered(keys: Keys, node: Node, arriving: Keys) -> Iterator[Statement | _Visit]:
+    def entered(keys: Keys, node: Node, arriving: Keys) -> Iterator[tuple[int, Statement | _Visit]]:
         """A test that names one side exactly leaves the guard to the other side alone."""
-        guards_itself = isinstance(node, Split) and node.column == at and node.answered <= keys
-        if arriving != keys and not guards_itself:
-            yield Refuse(at, keys, arriving)
+        if not (isinstance(node, Split) and node.column == at and node.answered <= keys):
+            yield from guard(field, keys, arriving)
             arriving = keys
-        yield _Visit(node, {**region, at: arriving})
+        yield 0, _Visit(node, {**region, at: arriving})
 
     *nested, (last_keys, last_node) = branches
-    if len(nested) == 1 and not column.is_number and last_keys.size < nested[0][0].size:
-        yield 0, If(at, possible - last_keys, possible)
-        yield from ((1, step) for step in entered(*nested[0], possible - last_keys))
+    names_last = len(nested) == 1 and not column.is_number and last_keys.size < nested[0][0].size
+    for keys, node in nested:
+        wanted = possible - last_keys if names_last else keys
+        yield 0, If(lowered(field, wanted, possible - wanted).condition)
+        yield from ((inside + 1, step) for inside, step in entered(keys, node, wanted))
         yield 0, End()
-        possible = last_keys
-    else:
-        for keys, node in nested:
-            yield 0, If(at, keys, possible)
-            yield from ((1, step) for step in entered(keys, node, keys))
-            yield 0, End()
-        possible -= Keys.union(keys for keys, _ in nested)
-    yield from ((0, step) for step in entered(last_keys, last_node, possible))
-
-
-def side_of_cut(keys: Keys, possible: Keys) -> tuple[bool, int]:
-    """Whether these numbers are the lower part of the possible ones, and where the upper starts."""
-    low, high = (keys & PRESENT).spans[0]
-    return (True, high + 1) if low == (possible & PRESENT).spans[0].low else (False, low)
+    possible = last_keys if names_last else possible - Keys.union(keys for keys, _ in nested)
+    yield from entered(last_keys, last_node, possible)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from treegen.emit.c import header
+from treegen.emit.c import C
 from treegen.mcu.toolchain import cross_compiler, run
 from treegen.model.model import Model
 from treegen.templating import render
@@ -38,7 +38,7 @@ class Linker(NamedTuple):
 
 def measure(model: Model, chip: str, compiler: str | None = None) -> Size:
     caller = render("c/caller.c", name=model.name, confidence=model.options.confidence)
-    return added_size(header(model) + caller, Linker(tuple(cross_compiler(chip, compiler))))
+    return added_size(C(model).source() + caller, Linker(tuple(cross_compiler(chip, compiler))))
 
 
 def added_size(source: str, linker: Linker) -> Size:

@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
+from treegen.emit.language import Compiler
 from treegen.errors import InputError
 from treegen.model.options import check_chip
 from treegen.text import printable, quoted
@@ -62,10 +63,25 @@ def cross_compiler(chip: str, compiler: str | None = None) -> list[str]:
     return [*_installed(family.compiler, advice), *flags]
 
 
-def host_compiler(compiler: str | None = None) -> list[str]:
-    usual = next(filter(shutil.which, ("cc", "gcc", "clang")), "gcc")
-    advice = "Install gcc or clang, or name a C compiler with --compiler."
-    return _installed(compiler or os.environ.get("CC") or usual, advice)
+def host_compiler(compiler: Compiler, option: str | None = None) -> list[str]:
+    """The command that builds a program for this computer. `option` is that of --compiler."""
+    usual = next(filter(shutil.which, compiler.programs), compiler.programs[0])
+    named = option if compiler.takes_option else None
+    command = named or os.environ.get(compiler.variable) or usual
+    return [*_installed(command, compiler.advice), *compiler.flags]
+
+
+def check_host(command: list[str], compiler: Compiler, source: Path) -> None:
+    """Blames the compiler if it cannot even build an empty program, written over `source`."""
+    source.write_text(compiler.empty_program, encoding="utf-8")
+    try:
+        run([*command, source.name, "-o", "empty.exe"], source.parent)
+        run([str(source.with_name("empty.exe"))], source.parent)
+    except ToolFailed as error:
+        raise InputError(
+            f"{printable(Path(command[0]).name)} cannot build a program for this computer: "
+            f"{error} {compiler.advice}"
+        ) from None
 
 
 def _installed(command: str, advice: str) -> list[str]:
@@ -91,6 +107,8 @@ def run(command: list[str], folder: Path, stdin: str = "") -> str:
         )
     except subprocess.TimeoutExpired:
         raise ToolFailed(f"{program} did not finish in {_SECONDS} seconds.") from None
+    except OSError as error:
+        raise ToolFailed(f"{program} cannot be run here ({error.strerror}).") from None
     if done.returncode:
         lines = done.stderr.decode(errors="replace").splitlines()
         errors = [line for line in lines if "error" in line.lower()] or lines

@@ -6,22 +6,23 @@ import json
 import shutil
 import sys
 import tempfile
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from treegen.emit.c import unknown_code
-from treegen.emit.languages import SUFFIXES
-from treegen.emit.seal import as_written, is_generated
+from treegen.emit.language import Dialect, Language
+from treegen.emit.languages import LANGUAGES, SUFFIXES
+from treegen.emit.seal import as_written, is_generated, is_intact
 from treegen.errors import InputError
-from treegen.mcu.probes import Probe, probes
-from treegen.mcu.selftest import cases, confidence, self_test
-from treegen.mcu.toolchain import ToolFailed, host_compiler, run
-from treegen.model.keys import INVALID, MISSING, float_value
+from treegen.mcu.probes import Probe
+from treegen.mcu.toolchain import ToolFailed, check_host, host_compiler, run
+from treegen.mcu.trials import Trial, cases, class_code, trials
+from treegen.model.decide import NO_ANSWER
 from treegen.model.model import Model
 from treegen.model.schema import Cell
 from treegen.templating import render
-from treegen.text import printable, quoted
+from treegen.text import printable, quoted, shortened
+
+_PENDING = "-"  # a driver's line for a sample that ends no window
 
 
 class Verdict(NamedTuple):
@@ -43,66 +44,104 @@ def verify(model: Model, folder: Path, compiler: str | None = None) -> list[Verd
         raise InputError(
             f"There is no {printable(paths[model.options.lang[0]])}. `treegen emit` writes it."
         )
-    inputs = probes(model)
+    due = trials(model)
     verdicts = [
         Verdict(str(paths[language]), 0, "the file is missing")
         for language in model.options.lang
         if language not in present
     ]
-    for language, path in present.items():
-        with tempfile.TemporaryDirectory() as scratch:
-            try:
-                if language == "c":
-                    verdicts.append(_c(model, path, inputs, Path(scratch), host_compiler(compiler)))
-                else:
-                    verdicts.append(_python(model, path, inputs, Path(scratch)))
-            except ToolFailed as error:
-                verdicts.append(Verdict(str(path), 0, str(error)))
+    for name, path in present.items():
+        verdicts.append(_File(model, LANGUAGES[name], path, compiler).verdict(due))
     return verdicts
 
 
-def _c(model: Model, path: Path, inputs: list[Probe], folder: Path, compiler: list[str]) -> Verdict:
-    chosen = cases(model, inputs)
-    shutil.copyfile(path, folder / path.name)
-    (folder / f"{model.name}_selftest.h").write_text(self_test(model, chosen), encoding="utf-8")
-    (folder / "verify.c").write_text(render("c/verify.c", name=model.name), encoding="utf-8")
-    run([*compiler, "-Os", "verify.c", "-o", "verify.exe"], folder)
-    wrong, code = map(int, run([str(folder / "verify.exe")], folder).split()[-2:])
-    if not wrong:
-        return Verdict(str(path), len(chosen))
-    labels = {value.code: value.label for value in model.schema.label.values}
-    got = None if code == unknown_code(model) else labels.get(code, f"code {code}")
-    return _mismatch(model, path, len(chosen), chosen[wrong - 1].probe, got)
+class _File:
+    def __init__(self, model: Model, language: Language, path: Path, compiler: str | None) -> None:
+        self._model, self._language, self._path = model, language, path
+        self._code: Dialect = language.dialect(model)
+        self._compiler = language.compiler and host_compiler(language.compiler, compiler)
+        self._facts = self._code.facts()
+        self._probes = 0
+
+    def verdict(self, due: list[Trial]) -> Verdict:
+        """A wrong answer comes first, since it can be shown; then a wrong name; then age."""
+        problem = None
+        for trial in due:
+            chosen = list(cases(self._code, trial))
+            self._probes += len(chosen)
+            steps = (step for case in chosen for step in [*case.steps, (0, 0)])
+            try:
+                holds, *answers = self._run(trial, "".join(map(_line, steps)), len(chosen) + 1)
+            except ToolFailed as error:
+                return Verdict(str(self._path), 0, self._stale() or str(error))
+            for (probe, _), line in zip(chosen, answers, strict=True):
+                if line != self._expected(probe, trial):
+                    return self._mismatch(probe, trial, line)
+            if "0" in holds:
+                fact = shortened(printable(self._facts[holds.index("0")]), 200)
+                problem = f"differs from the model, in which {fact}"
+        return Verdict(str(self._path), self._probes, problem or self._stale())
+
+    def _stale(self) -> str | None:
+        """Probes of this model can miss a test that only another has, but its text cannot hide."""
+        text = as_written(self._path.read_bytes())
+        if is_intact(text) and text != self._code.source():
+            return "was generated from another model, or by another release of treegen"
+        return None
+
+    def _run(self, trial: Trial, steps: str, lines: int) -> list[str]:
+        model, driver = self._model, self._language.driver
+        text = render(
+            f"{self._code.language}/{driver}",
+            name=model.name,
+            code=self._code,
+            trial=trial,
+            facts=self._facts,
+            confidence=model.options.confidence and not trial.is_stream,
+            unknown=class_code(model, NO_ANSWER),
+        )
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            (folder / "generated").mkdir()  # so that no model's name clashes with the driver's
+            shutil.copyfile(self._path, folder / "generated" / self._path.name)
+            (folder / driver).write_text(text, encoding="utf-8")
+            output = self._output(folder, steps).splitlines()
+        if len(output) < lines:
+            raise ToolFailed("it ended without giving its answers")
+        return output[-lines:]
+
+    def _output(self, folder: Path, steps: str) -> str:
+        driver = self._language.driver
+        if not self._compiler or not self._language.compiler:
+            return run([sys.executable, "-I", "-B", driver], folder, steps)
+        try:
+            run([*self._compiler, driver, "-o", "verify.exe"], folder)
+            return run([str(folder / "verify.exe")], folder, steps)
+        except ToolFailed:
+            check_host(self._compiler, self._language.compiler, folder / driver)
+            raise
+
+    def _expected(self, probe: Probe, trial: Trial) -> str:
+        if probe.answer is None:
+            return _PENDING
+        has_confidence = self._model.options.confidence and not trial.is_stream
+        return f"{class_code(self._model, probe.answer)} {probe.confidence * has_confidence}"
+
+    def _mismatch(self, probe: Probe, trial: Trial, line: str) -> Verdict:
+        names = {str(value.code): quoted(value.label) for value in self._model.schema.label.values}
+        names |= {str(class_code(self._model, NO_ANSWER)): "no answer", _PENDING: "nothing yet"}
+        codes = (each.partition(" ")[0] for each in (line, self._expected(probe, trial)))
+        said, meant = (names.get(code, f"the unknown class {quoted(code)}") for code in codes)
+        problem = f"gives {said} where the model gives {meant}"
+        if said == meant:
+            problem = f"gives another confidence than the model's {probe.confidence}"
+        if trial.is_stream:
+            sample = next(at for at, each in enumerate(trial.probes, 1) if each is probe)
+            problem += f", at sample {sample:,} of a stream"
+        cells = {column.name: column.cell(probe.keys[at]) for at, column in trial.columns.items()}
+        return Verdict(str(self._path), self._probes, problem, cells)
 
 
-def _python(model: Model, path: Path, inputs: list[Probe], folder: Path) -> Verdict:
-    columns = model.schema.columns
-
-    @cache
-    def cell(at: int, key: int) -> Cell:
-        is_float = columns[at].kind == "float" and key not in (MISSING, INVALID)
-        return float_value(key) if is_float else columns[at].cell(key)
-
-    rows = [{columns[at].name: cell(at, key) for at, key in probe.keys.items()} for probe in inputs]
-    script = render("python/verify.py", confidence=model.options.confidence)
-    output = run(
-        [sys.executable, "-I", "-B", "-c", script, str(path.resolve())], folder, json.dumps(rows)
-    )
-    try:
-        answers = json.loads(output.splitlines()[-1])
-    except (ValueError, IndexError):
-        raise ToolFailed("it ended without giving its answers") from None
-    for probe, (got, *sureness) in zip(inputs, answers, strict=True):
-        if got != model.label(probe.ending) or sureness not in ([], [confidence(probe)]):
-            return _mismatch(model, path, len(inputs), probe, got)
-    return Verdict(str(path), len(inputs))
-
-
-def _mismatch(model: Model, path: Path, count: int, probe: Probe, got: object) -> Verdict:
-    columns, wanted = model.schema.columns, model.label(probe.ending)
-    said, meant = ("no answer" if each is None else quoted(each) for each in (got, wanted))
-    problem = f"gives {said} where the model gives {meant}"
-    if got == wanted:
-        problem = f"gives another confidence than the model's {confidence(probe)}"
-    cells = {columns[at].name: columns[at].cell(key) for at, key in probe.keys.items()}
-    return Verdict(str(path), count, problem, cells)
+def _line(step: tuple[int, Cell]) -> str:
+    field, cell = step
+    return f"{-field} 0\n" if cell is None else f"{field} {json.dumps(cell)}\n"

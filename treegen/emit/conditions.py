@@ -1,0 +1,148 @@
+"""Lowers "is this cell among these keys?" to comparisons that any language can spell.
+
+A language says only how its fields hold a column. What is compared with what, and when a missing
+value needs a term of its own, is decided here.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from treegen.model.keys import INVALID, MISSING, Keys
+from treegen.model.schema import Column
+
+
+class Gap(NamedTuple):
+    """One way to write a missing number."""
+
+    places: Keys  # where it falls among the keys, when it is compared
+    marker: int | None = None  # the key of a number that --missing names
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A column as one language holds it."""
+
+    column: Column
+    values: Keys  # of a number, the readings; of any other column, all keys that it can hold
+    gaps: tuple[Gap, ...] = ()
+    gaps_sort: bool = True  # or else a comparison may send them either way
+
+    @cached_property
+    def gap_places(self) -> Keys:
+        return Keys.union(gap.places for gap in self.gaps)
+
+    def held(self, keys: Keys) -> Keys:
+        """The model's keys, as the contents of this field."""
+        values = keys & self.values
+        return values | self.gap_places if self.gaps and MISSING in keys else values
+
+
+class Compare(NamedTuple):
+    column: Column
+    is_below: bool
+    cut: int  # the first key of the upper side
+
+
+class IsGap(NamedTuple):
+    column: Column
+    marker: int | None
+    negated: bool
+
+
+class Among(NamedTuple):
+    column: Column
+    keys: Keys
+    negated: bool
+
+
+class IsUnknown(NamedTuple):
+    """The cell is none of the column's known values."""
+
+    column: Column
+
+
+class Join(NamedTuple):
+    """With no parts, all of them hold and none does."""
+
+    needs_all: bool
+    parts: tuple[Condition, ...]
+
+
+Atom = Compare | IsGap | Among | IsUnknown
+Condition = Atom | Join
+ALWAYS, NEVER = Join(True, ()), Join(False, ())
+
+
+class Test(NamedTuple):
+    condition: Condition
+    passes: Keys
+
+
+def joined(needs_all: bool, *parts: Condition) -> Condition:
+    flat: list[Condition] = []
+    for part in parts:
+        if isinstance(part, Join) and part.needs_all == needs_all:
+            flat += part.parts
+        elif isinstance(part, Join) and not part.parts:
+            return part
+        else:
+            flat.append(part)
+    return flat[0] if len(flat) == 1 else Join(needs_all, tuple(flat))
+
+
+def lowered(field: Field, wanted: Keys, unwanted: Keys) -> Test:
+    """True for `wanted` and false for `unwanted`. All else goes whichever way costs nothing."""
+    if not wanted or not unwanted:
+        return Test(ALWAYS, Keys([(MISSING, INVALID)])) if wanted else Test(NEVER, wanted)
+    if field.column.is_number:
+        return _number(field, wanted, unwanted)
+    if INVALID in wanted:  # what is invalid has no name
+        return Test(Among(field.column, unwanted, True), field.values - unwanted)
+    return Test(Among(field.column, wanted, False), wanted)
+
+
+def refusal(field: Field, refused: Keys, allowed: Keys) -> Condition:
+    """As `lowered`, but where many values are allowed it checks the range of their codes."""
+    column = field.column
+    named = refused & column.known
+    if column.is_number or INVALID not in refused or allowed.size <= named.size + 1:
+        return lowered(field, refused, allowed).condition
+    return joined(False, IsUnknown(column), Among(column, named, False) if named else NEVER)
+
+
+def _number(field: Field, wanted: Keys, unwanted: Keys) -> Test:
+    column = field.column
+    covered = _cover(wanted & field.values, unwanted & field.values)
+    ranges = [
+        joined(
+            True,
+            Compare(column, False, low) if low > MISSING else ALWAYS,
+            Compare(column, True, high + 1) if high < INVALID else ALWAYS,
+        )
+        for low, high in covered.spans
+    ]
+    added: list[Condition] = []
+    excluded: list[Condition] = []
+    passes = covered
+    for places, marker in field.gaps:
+        if places & wanted and not (field.gaps_sort and places <= covered):
+            added.append(IsGap(column, marker, False))
+            passes |= places
+        elif places & unwanted and (places & covered or not field.gaps_sort):
+            excluded.append(IsGap(column, marker, True))
+            passes -= places
+    return Test(joined(True, *excluded, joined(False, *added, *ranges)), passes)
+
+
+def _cover(wanted: Keys, unwanted: Keys) -> Keys:
+    """The fewest intervals that part the two. One is open where nothing unwanted lies beyond."""
+    spans = sorted([(*s, True) for s in wanted.spans] + [(*s, False) for s in unwanted.spans])
+    cover = []
+    for at, (low, high, is_wanted) in enumerate(spans):
+        if is_wanted:
+            start, _, runs_on = spans[at + 1] if at + 1 < len(spans) else (INVALID, 0, True)
+            cover.append((low if at else MISSING, start if runs_on else high))
+    return Keys(cover)
