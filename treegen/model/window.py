@@ -2,21 +2,183 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import combinations, pairwise
+from typing import Any, NamedTuple
 
-from treegen.model.schema import Column, Schema
+from treegen import limits
+from treegen.errors import InputError
+from treegen.model import steps
+from treegen.model.features import Feature, Signal, of_pair, of_signal, of_vector
+from treegen.model.keys import MISSING
+from treegen.model.schema import INTEGER_TYPES, Column, Schema
+from treegen.text import quoted
+
+# A float's exponent keeps subnormal numbers at 0. A whole number's keeps its limits in 64 bits.
+EXPONENTS = {"float": range(-100, 108), "int": range(32)}
+# Of a sample over 2**exponent. A float32's significand then has a bit to spare.
+FIXED_BITS = {"float": 23, "int": 30}
+_FEW = 8  # columns outside any vector, of which every two are offered together
+
+
+class Scale(NamedTuple):
+    """A sample's level is the sample over 2**exponent, as a whole number, less the origin."""
+
+    exponent: int = 0
+    origin: int = 0
+
+    @property
+    def unit(self) -> Fraction:
+        return Fraction(2) ** self.exponent
+
+
+def level_bits(length: int) -> int:
+    """Levels saturate at so many bits and a sign, so that a window's sum fits 30 bits."""
+    return min(15, 29 - (length - 1).bit_length())
 
 
 @dataclass(frozen=True)
 class Window:
     length: int
     samples: tuple[Column, ...]  # the log's own columns
+    scales: dict[int, Scale]  # of those that are numbers, and in use
+    vectors: tuple[tuple[int, ...], ...] = ()  # columns that are the axes of one sensor
+    rate: float | None = None  # samples a second, where the log has a clock
+
+    @cached_property
+    def features(self) -> dict[str, Feature]:
+        """By name, all that the numbers offer. A category counts by its last sample."""
+        signals = {at: self._signal(at) for at in self.scales}
+        found = [feature for signal in signals.values() for feature in of_signal(signal)]
+        for vector in self.vectors:
+            axes = [signals.pop(at) for at in vector]
+            found += of_vector(axes)
+            found += (f for pair in combinations(axes, 2) for f in of_pair(*pair, are_axes=True))
+        others = list(signals.values())
+        for pair in combinations(others, 2) if len(others) <= _FEW else pairwise(others):
+            found += of_pair(*pair, are_axes=False)
+        return {feature.name: feature for feature in found}
+
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        """What the trees may read: the categories as they are, then the features."""
+        columns = [each for each in self.samples if not (each.is_number or each.retired)]
+        fields = {column.stem.lower() for column in self.samples}
+        for column in columns:
+            if column.name in self.features:
+                raise InputError(f"{quoted(column.name)} is also a feature's name. Rename it.")
+        for name, feature in self.features.items():
+            field, (step, unit) = unique(feature.field, fields), feature.reading
+            kind, seen = f"int{max(step.bits, 16)}", (step.low, step.high)
+            columns.append(
+                Column(name, "int", kind, seen=seen, field=field, promised=True, step=unit)
+            )
+        return tuple(replace(column, slot=slot) for slot, column in enumerate(columns))
+
+    def meaning(self, name: str) -> str:
+        return self.features[name].meaning if name in self.features else "its last sample"
+
+    def samples_read(self, names: Iterable[str]) -> list[int]:
+        """The log's columns from which these features are made."""
+        names = set(names)
+        needed = steps.in_order(self.features[n].reading.step for n in names & self.features.keys())
+        direct = (at for at, column in enumerate(self.samples) if column.name in names)
+        return sorted({step.column for step in needed if step.column >= 0}.union(direct))
+
+    def saturation(self, at: int) -> tuple[Fraction, Fraction]:
+        """In the log's units, the least and the greatest that a sample counts for."""
+        level, scale = self._signal(at).level, self.scales[at]
+        return (level.low + scale.origin) * scale.unit, (level.high + scale.origin) * scale.unit
+
+    def _signal(self, at: int) -> Signal:
+        column, scale, bits = self.samples[at], self.scales[at], level_bits(self.length)
+        field, (exponent, origin) = column.stem.lower(), scale
+        low, high = origin - 2**bits, origin + 2**bits - 1
+        if column.kind == "float":
+            fixed_bits = FIXED_BITS["float"] if origin else bits
+            sample = steps.float_sample(at, exponent, fixed_bits, self.length)
+            sample, exponent = sample.called(f"{'fixed' if origin else 'level'}_{field}"), 0
+        else:
+            sample = steps.whole_sample(at, *INTEGER_TYPES[column.type], self.length)
+        sample = steps.at_least(sample, low << exponent).called(f"raised_{field}")
+        sample = steps.at_most(sample, (high + 1 << exponent) - 1).called(f"clipped_{field}")
+        level = sample - origin
+        if exponent:  # shifted while it is not negative, so that it rounds down in every language
+            level = (sample - (low << exponent) >> exponent) - 2**bits
+        level = replace(level, name=f"level_{field}")
+        return Signal(column.name, field, level, scale.unit, origin)
 
 
-def window_entry(window: Window) -> dict[str, Any]:
-    return {"length": window.length}
+def unique(name: str, taken: set[str]) -> str:
+    """A name that was not taken, and now is, within the characters that C99 tells apart."""
+    name = stem = name[:56].rstrip("_")
+    for suffix in range(2, len(taken) + 3):
+        if name not in taken:
+            break
+        name = f"{stem}_{suffix}"
+    taken.add(name)
+    return name
 
 
-def read_window(entry: dict[str, Any], samples: tuple[Column, ...], schema: Schema) -> Window:
-    return Window(entry["length"], samples)
+def window_entry(window: Window, read: Sequence[Column] = ()) -> dict[str, Any]:
+    """For the model file. Features follow from the rest, so it lists only those that are read."""
+    names = [column.name for column in window.samples]
+    return {
+        "length": window.length,
+        "rate": window.rate,
+        "scales": [{"column": names[at], **scale._asdict()} for at, scale in window.scales.items()],
+        "vectors": [{"axes": tuple(names[at] for at in vector)} for vector in window.vectors],
+        "features": [
+            {"name": column.name, "seen": tuple(map(column.cell, column.seen))}
+            for column in read
+            if column.step is not None
+        ],
+    }
+
+
+def read_window(entry: dict[str, Any], samples: Schema) -> tuple[Window, Schema]:
+    """The window and the schema of its features. A fault is a ValueError, KeyError or TypeError."""
+    length, rate = _whole(entry["length"], range(2, limits.WINDOW + 1)), entry["rate"]
+    if rate is not None and not (type(rate) is float and 0 < rate < math.inf):
+        raise ValueError("its sample rate is no positive number")
+    scales = dict(sorted(_scales(entry["scales"], samples)))
+    vectors = tuple(tuple(samples.index[name] for name in v["axes"]) for v in entry["vectors"])
+    axes = [at for vector in vectors for at in vector]
+    if len(set(axes)) < len(axes) or not all(is_vector(vector, scales) for vector in vectors):
+        raise ValueError("it has a bad vector")
+    window = Window(length, samples.columns, scales, vectors, rate)
+    columns = {column.name: column for column in window.columns}
+    for feature in entry["features"]:
+        column = columns[window.features[feature["name"]].name]
+        low, high = map(column.key, feature["seen"])
+        if not MISSING < low <= high:
+            raise ValueError(f"{quoted(column.name)} has a bad range")
+        columns[column.name] = replace(column, seen=(low, high))
+    return window, Schema(samples.label, tuple(columns.values()))
+
+
+def is_vector(axes: Sequence[int], scales: dict[int, Scale]) -> bool:
+    """Whether these columns' levels can be added up."""
+    found = {scales.get(at) for at in axes}
+    shared = found.pop() if len(found) == 1 else None
+    return len(axes) in (2, 3) and shared is not None and not shared.origin
+
+
+def _scales(entries: Iterable[Any], samples: Schema) -> Iterator[tuple[int, Scale]]:
+    for entry in entries:
+        column = samples.columns[at := samples.index[entry["column"]]]
+        if not column.is_number or column.retired:
+            raise ValueError(f"{quoted(column.name)} can have no scale")
+        most = 2 ** FIXED_BITS[column.kind]
+        exponent = _whole(entry["exponent"], EXPONENTS[column.kind])
+        yield at, Scale(exponent, _whole(entry["origin"], range(-most, most)))
+
+
+def _whole(value: object, allowed: range) -> int:
+    if type(value) is not int or value not in allowed:
+        raise ValueError(f"its window holds the bad number {quoted(value)}")
+    return value

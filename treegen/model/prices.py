@@ -1,0 +1,17 @@
+"""What it costs a tree to read a column, as a share of the rows that it must get right in return."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Toll(NamedTuple):
+    """Paid once, for reading any of these columns."""
+
+    columns: frozenset[int]
+    price: float
+
+
+class Prices(NamedTuple):
+    parts: list[Toll]  # of a window's code, such as a sum that several features share
+    surcharges: list[Toll]  # for a dear sensor, or for depending on a sensor's offset

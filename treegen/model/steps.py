@@ -1,0 +1,187 @@
+"""The whole-number steps in which features are declared.
+
+NumPy runs these steps and every back end prints them, so that all compute the same numbers. Each
+step knows the least and the greatest value that any input can give it, which proves its width.
+
+A step with `ticks` is a series: it has a value at those positions in the window. A fold gathers a
+series as the samples arrive, and every step above a fold is taken once, at the window's end.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import isqrt
+
+FOLDS = ("sum", "least", "greatest", "last")
+RATIO_ONE = 2**14  # what `ratio` gives for equal numbers
+RATIO_MOST = 2**30
+
+
+@dataclass(frozen=True)
+class Step:
+    op: str
+    args: tuple[Step, ...]
+    low: int
+    high: int
+    ticks: range | None = None  # of a fold: those at which it takes its series
+    column: int = -1  # the sample's column that it reads
+    name: str = field(default="", compare=False)  # of its variable, if it deserves one
+
+    def __post_init__(self) -> None:
+        if not -(2**63) <= self.low <= self.high < 2**63:
+            raise OverflowError(f"a step ({self.op}) does not fit 64 bits")
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.op, self.args, self.low, self.ticks, self.column))
+
+    @cached_property
+    def bits(self) -> int:
+        """Of the narrowest signed type that holds it."""
+        needed = max(~self.low, self.high).bit_length()
+        return next(bits for bits in (8, 16, 32, 64) if needed < bits)
+
+    @property
+    def is_series(self) -> bool:
+        return self.ticks is not None and self.op not in FOLDS
+
+    @property
+    def positions(self) -> range:
+        return self.ticks or range(0)
+
+    def called(self, name: str) -> Step:
+        """One that has a name keeps it."""
+        return self if self.name else replace(self, name=name)
+
+    def __add__(self, other: Step | int) -> Step:
+        other = _step(other)
+        if other.op == "number" and other.low <= 0:
+            return self - -other.low
+        return _applied("+", (self, other), self.low + other.low, self.high + other.high)
+
+    def __sub__(self, other: Step | int) -> Step:
+        other = _step(other)
+        if other.op == "number" and other.low <= 0:
+            return self + -other.low if other.low else self
+        return _applied("-", (self, other), self.low - other.high, self.high - other.low)
+
+    def __mul__(self, other: Step | int) -> Step:
+        if (other := _step(other)) == number(1):
+            return self
+        ends = [a * b for a in (self.low, self.high) for b in (other.low, other.high)]
+        return _applied("*", (self, other), 0 if other == self else min(ends), max(ends))
+
+    def __rshift__(self, bits: int) -> Step:
+        _unsigned(self)
+        if not bits:
+            return self
+        return _applied(">>", (self, number(bits)), self.low >> bits, self.high >> bits)
+
+    def __and__(self, mask: int) -> Step:
+        _unsigned(self)
+        return _applied("&", (self, number(mask)), 0, mask)
+
+    def __abs__(self) -> Step:
+        return _applied("abs", (self,), 0, max(-self.low, self.high))
+
+
+def number(value: int) -> Step:
+    return Step("number", (), value, value)
+
+
+def position(length: int) -> Step:
+    return Step("position", (), 0, length - 1, range(length))
+
+
+def whole_sample(column: int, low: int, high: int, length: int) -> Step:
+    """A field whose type holds the numbers from `low` to `high`."""
+    return Step("sample", (), low, high, range(length), column)
+
+
+def float_sample(column: int, exponent: int, bits: int, length: int) -> Step:
+    """A float32 field over 2**exponent, rounded toward zero, and saturated at so many bits."""
+    most = 2**bits - 1
+    return Step("fixed", (number(exponent), number(bits)), -most, most, range(length), column)
+
+
+def at_most(step: Step, limit: int) -> Step:
+    if step.high <= limit:
+        return step
+    return _applied("min", (step, number(limit)), min(step.low, limit), limit)
+
+
+def at_least(step: Step, limit: int) -> Step:
+    if step.low >= limit:
+        return step
+    return _applied("max", (step, number(limit)), limit, max(step.high, limit))
+
+
+def is_less(left: Step, right: Step) -> Step:
+    return _applied("<", (left, right), 0, 1)
+
+
+def differs(left: Step, right: Step) -> Step:
+    return _applied("!=", (left, right), 0, 1)
+
+
+def root(step: Step) -> Step:
+    """The square root, rounded down, of what is never negative."""
+    return _applied("root", (step,), 0, isqrt(step.high))
+
+
+def ratio(top: Step, bottom: Step) -> Step:
+    """In parts of RATIO_ONE, rounded toward zero and saturated; 0 unless `bottom` is positive."""
+    return _applied("ratio", (top, bottom), -RATIO_MOST if top.low < 0 else 0, RATIO_MOST)
+
+
+def previous(series: Step) -> Step:
+    """Its value one tick ago. Before its first tick, which no fold takes, it may hold 0."""
+    low, high = min(series.low, 0), max(series.high, 0)
+    return Step("previous", (series,), low, high, series.positions[1:], name=f"old_{series.name}")
+
+
+def pairs(series: Step) -> Step:
+    """The sums of its values two by two, at half the rate."""
+    return replace(series + previous(series), ticks=series.positions[1::2])
+
+
+def fold(op: str, series: Step, part: slice = slice(None), name: str = "") -> Step:
+    """One of FOLDS, over some of the series' ticks."""
+    ticks, low, high = series.positions[part], series.low, series.high
+    if op == "sum":
+        low, high = low * len(ticks), high * len(ticks)
+    return Step(op, (series,), min(low, 0), max(high, 0), ticks, name=name)
+
+
+def in_order(steps: Iterable[Step]) -> list[Step]:
+    """These and all that they need, each once, and each after what it needs."""
+    seen: set[Step] = set()
+
+    def visit(step: Step) -> Iterator[Step]:
+        if step not in seen:
+            seen.add(step)
+            for arg in step.args:
+                yield from visit(arg)
+            yield step
+
+    return [each for step in steps for each in visit(step)]
+
+
+def _step(value: Step | int) -> Step:
+    return number(value) if isinstance(value, int) else value
+
+
+def _unsigned(step: Step) -> None:
+    if step.low < 0:
+        raise ValueError("languages disagree on the bits of a negative number")
+
+
+def _applied(op: str, args: tuple[Step, ...], low: int, high: int) -> Step:
+    """A step on series has the ticks of the one that has fewest."""
+    ticks = min((arg.positions for arg in args if arg.is_series), key=len, default=None)
+    return Step(op, args, low, high, ticks)

@@ -1,0 +1,122 @@
+"""Sets the fixed point of each column of a log, and finds the columns that form a vector."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from treegen.data.dataset import Dataset
+from treegen.model.keys import HIGHEST, LOWEST, PRESENT, float_value
+from treegen.model.schema import Column, Schema
+from treegen.model.stated import stated_rules
+from treegen.model.window import EXPONENTS, FIXED_BITS, Scale, Window, is_vector, level_bits
+
+Extent = tuple[float, float]
+_HEADROOM = 4  # times the reach of the training samples, before a sample saturates
+_RARE = 1_000  # one sample in so many may be a glitch, which must not cost the others their bits
+_BEYOND_RARE = 8  # times the reach of the rest, up to which such samples still count
+_NARROW = 16  # a column that stays this many times its width from zero gets an origin
+
+
+def fitted(data: Dataset, length: int, rules: tuple[str, ...], old: Window | None) -> Window:
+    """A window whose scales hold the samples, and the numbers that the stated rules name."""
+    samples = data.schema.columns
+    extents = {at: _extent(data, at) for at in sorted(data.coded) if samples[at].is_number}
+    window = _covering(length, samples, extents, old)
+    if not rules:
+        return window
+    for at, (low, high) in _stated(window, data.schema, rules, dict(extents)):
+        extents[at] = min(low, extents[at][0]), max(high, extents[at][1])
+    return _covering(length, samples, extents, old)
+
+
+def _extent(data: Dataset, at: int) -> Extent:
+    keys, levels = data.coded[at]
+    below = np.bincount(levels, minlength=len(keys))[1:].cumsum()
+    if not len(below) or not below[-1]:
+        return 0, 0
+    rare, last = below[-1] // _RARE, below[-1] - 1
+    ends = keys[1:][below.searchsorted([0, rare, last - rare, last], side="right")].tolist()
+    is_float = data.schema.columns[at].kind == "float"
+    least, low, high, most = map(float_value if is_float else float, ends)
+    beyond = _BEYOND_RARE * (high - low) / 2 or math.inf
+    return max(least, low - beyond), min(most, high + beyond)
+
+
+def _stated(
+    window: Window, samples: Schema, rules: tuple[str, ...], extents: dict[int, Extent]
+) -> Iterator[tuple[int, Extent]]:
+    """What a column must hold for a rule's threshold to be within a feature's reach."""
+    for rule in stated_rules(rules, Schema(samples.label, window.columns)):
+        for at, keys in rule.region.items():
+            feature = window.features.get(window.columns[at].name)
+            if feature is None or not feature.in_units:
+                continue
+            cuts = [key for span in (keys & PRESENT).spans for key in span if LOWEST < key < HIGHEST]
+            for sample in window.samples_read([feature.name]):
+                centre = sum(extents[sample]) / 2
+                for number in (float(cut * feature.reading.unit) for cut in cuts):
+                    wide = centre - abs(number), centre + abs(number)
+                    yield sample, (number, number) if feature.has_offset else wide
+
+
+def _covering(
+    length: int, samples: tuple[Column, ...], extents: dict[int, Extent], old: Window | None
+) -> Window:
+    """An old scale stays while it holds the samples, so that a rebuild keeps its thresholds."""
+    bits, kept = level_bits(length), _old_scales(samples, old)
+    vectors = _vectors(samples, set(extents), old)
+    alone = [(at,) for at in extents if not any(at in vector for vector in vectors)]
+    scales = {}
+    for axes in (*vectors, *alone):
+        low, high = min(extents[at][0] for at in axes), max(extents[at][1] for at in axes)
+        scale = kept.get(axes[0]) if len(axes) == 1 or is_vector(axes, kept) else None
+        if scale is None or max(abs(n / scale.unit - scale.origin) for n in (low, high)) >= 2**bits:
+            scale = _scale(samples[axes[0]].kind, low, high, bits, may_shift=len(axes) == 1)
+        scales |= dict.fromkeys(axes, scale)
+    return replace(Window(length, samples, dict(sorted(scales.items()))), vectors=vectors)
+
+
+def _old_scales(samples: tuple[Column, ...], old: Window | None) -> dict[int, Scale]:
+    """A rebuild keeps the order of the columns."""
+    if old is None:
+        return {}
+    return {at: s for at, s in old.scales.items() if old.samples[at].kind == samples[at].kind}
+
+
+def _scale(kind: str, low: float, high: float, bits: int, *, may_shift: bool) -> Scale:
+    def exponent(reach: float, bits: int) -> int:
+        allowed = EXPONENTS[kind]
+        return min(max(math.frexp(_HEADROOM * reach)[1] - bits, allowed[0]), allowed[-1])
+
+    reach = max(-low, high)
+    plain = exponent(reach, bits)
+    finer = max(exponent((high - low) / 2, bits), exponent(reach, FIXED_BITS[kind]))
+    if may_shift and 0 < _NARROW * (high - low) < reach and finer < plain:
+        origin = round((low + high) / 2 / 2.0**finer)
+        if abs(origin) < 2 ** FIXED_BITS[kind]:
+            return Scale(finer, origin)
+    return Scale(plain)
+
+
+def _vectors(
+    samples: tuple[Column, ...], numbers: set[int], old: Window | None
+) -> tuple[tuple[int, ...], ...]:
+    """Columns of one kind whose names differ only by x, y and z."""
+    places = {samples[at].name: at for at in sorted(numbers)}
+    found = [list(vector) for vector in old.vectors] if old else []
+    for name in places:
+        for letter in re.finditer("[xX]", name):
+            axes = "xyz" if letter[0] == "x" else "XYZ"
+            names = (name[: letter.start()] + axis + name[letter.end() :] for axis in axes)
+            found.append([places[each] for each in names if each in places])
+    vectors, free = [], set(numbers)
+    for vector in found:
+        if len(vector) > 1 and free >= set(vector) and len({samples[at].kind for at in vector}) == 1:
+            vectors.append(tuple(vector))
+            free -= set(vector)
+    return tuple(vectors)

@@ -1,0 +1,187 @@
+"""From a table of samples to a table of windows, whose columns are the features."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from treegen import limits
+from treegen.arrays import Bools, Ints
+from treegen.data.dataset import Coded, Dataset
+from treegen.errors import InputError, not_found
+from treegen.model.features import KINDS
+from treegen.model.keys import MISSING
+from treegen.model.model import Model
+from treegen.model.options import Options
+from treegen.model.schema import Schema
+from treegen.model.stated import stated_rules
+from treegen.model.window import Window
+from treegen.signals.cutting import (
+    common_rate,
+    feature_keys,
+    is_same_rate,
+    spoiled_by,
+    window_starts,
+)
+from treegen.signals.scales import fitted
+from treegen.text import counted, listed, quoted
+
+_ENOUGH = 3_000  # windows; with fewer they overlap, since the firmware's may start anywhere
+_MOST_OVERLAP = 8  # windows that hold one sample; closer ones are all but copies
+_SPARSE = 0.5  # of the windows: a column whose gaps spoil more than that is not offered
+_OTHER_NAMES = {"min": "least", "max": "greatest", "std": "spread"}
+
+
+def windowed(data: Dataset, options: Options, length: int, old: Model | None) -> Dataset:
+    """`data` is a log whose columns have their fields, and `old` the model being rebuilt."""
+    assert data.recordings is not None
+    limits.require(len(data.coded), limits.WINDOW_COLUMNS, "The columns of a log for --window")
+    before = old.window if old else None
+    window = fitted(data, length, options.rule, before)
+    window = replace(window, rate=_rate(data, before)) if data.periods else window
+    samples = {at: keys.take(levels) for at, (keys, levels) in data.coded.items()}
+    notes = [*data.notes, *_too_short(data, data.recordings, length)]
+    shares = math.ceil(_ENOUGH / len(window_starts(data.recordings, length, length)))
+    stride = math.ceil(length / min(shares, _MOST_OVERLAP))
+    starts = window_starts(data.recordings, length, stride)
+    spoiled = {
+        at: spoiled_by(window.samples[at], keys, starts, length) for at, keys in samples.items()
+    }
+    offered = _offered(window, data.schema, options, spoiled, notes)
+    names = [window.columns[at].name for at in offered]
+    whole = _unspoiled(data, {at: spoiled[at] for at in window.samples_read(names)}, starts, notes)
+    starts, columns, coded = starts[whole], list(window.columns), {}
+    for at, keys in feature_keys(window, offered, samples, starts).items():
+        coded[at] = _coded(keys, len(columns[at].values))
+        if columns[at].is_number:
+            columns[at] = replace(columns[at], seen=(int(keys.min()), int(keys.max())))
+    return replace(
+        data,
+        schema=Schema(data.schema.label, tuple(columns)),
+        coded=coded,
+        labels=data.labels[starts],
+        groups=None if data.groups is None else data.groups[starts],
+        times=np.arange(len(starts)),
+        files=None if data.files is None else data.files[starts],
+        recordings=np.unique(data.recordings[starts], return_inverse=True)[1],
+        notes=notes,
+        window=window,
+        overlap=math.ceil(length / stride) - 1,
+    )
+
+
+def _rate(data: Dataset, old: Window | None) -> float | None:
+    rate = common_rate(data.periods)
+    return old.rate if old and old.rate and rate and is_same_rate(old.rate, rate) else rate
+
+
+def _too_short(data: Dataset, recordings: Ints, length: int) -> list[str]:
+    sizes = np.bincount(recordings)
+    longest = np.zeros(len(data.schema.classes), int)
+    np.maximum.at(longest, data.labels[sizes.cumsum() - 1], sizes)
+    if len(emptied := np.flatnonzero((longest > 0) & (longest < length))):
+        fits = int(longest[emptied].min())
+        advice = f"Use --window {fits} or less, or record for longer."
+        if fits < 2:
+            advice = "--window is for logs, in which many rows in turn have the same class."
+        raise InputError(
+            f"Every recording of {listed(quoted(data.schema.classes[at]) for at in emptied)} is too "
+            f"short for a window of {length:,} samples: the longest has "
+            f"{int(longest[emptied].max()):,}. {advice}"
+        )
+    short = int(np.count_nonzero((sizes > 0) & (sizes < length)))
+    were = f"{short:,} of {counted(len(sizes), 'recording')} {'was' if short == 1 else 'were'}"
+    return [f"{were} too short for a window of {length:,} samples"] if short else []
+
+
+def _offered(
+    window: Window, samples: Schema, options: Options, spoiled: dict[int, Bools], notes: list[str]
+) -> list[int]:
+    """The features that the learner may choose from, and those that stated rules name."""
+    asked = _asked_for(window, options.features)
+    sparse = {at for at, windows in spoiled.items() if windows.mean() > _SPARSE}
+    if sparse and (rest := [n for n in asked if sparse.isdisjoint(window.samples_read([n]))]):
+        names = listed(quoted(window.samples[at].name) for at in sorted(sparse))
+        notes.append(f"no feature of {names} is offered: most windows lack one of its samples")
+        asked = rest
+    rules = stated_rules(options.rule, Schema(samples.label, window.columns))
+    places = {column.name: at for at, column in enumerate(window.columns)}
+    return sorted({places[name] for name in asked}.union(*(rule.region for rule in rules)))
+
+
+def _asked_for(window: Window, options: tuple[str, ...]) -> list[str]:
+    """--features takes kinds, names and globs. Categories are always offered."""
+    features, chosen = window.features, set()
+    for text in options:
+        for word in [text] if text in features else filter(None, map(str.strip, text.split(","))):
+            kind = _OTHER_NAMES.get(word.lower(), word.lower())
+            found = {n for n, f in features.items() if f.kind == kind or fnmatchcase(n, word)}
+            if not found and word not in features and kind not in KINDS:
+                raise not_found("--features: no feature", word, features if " " in word else KINDS)
+            chosen |= found | {word}
+    names = [column.name for column in window.columns]
+    if asked := [n for n in names if not options or n in chosen or n not in features]:
+        return asked
+    raise InputError(f"--features: this log and window offer no {listed(options)}.")
+
+
+def _unspoiled(data: Dataset, spoiled: dict[int, Bools], starts: Ints, notes: list[str]) -> Bools:
+    whole: Bools = ~np.any(list(spoiled.values()), axis=0)
+    if whole.all():
+        return whole
+    names = listed(quoted(data.schema.columns[at].name) for at in spoiled if spoiled[at].any())
+    cause = f"a sample of {names} that is missing or out of range"
+    if len(emptied := np.setdiff1d(data.labels[starts], data.labels[starts[whole]])):
+        classes = listed(quoted(data.schema.classes[at]) for at in emptied)
+        raise InputError(
+            f"Every window of {classes} has {cause}. Fill the gaps, --drop the column, or use a "
+            "shorter --window."
+        )
+    skipped = f"{int((~whole).sum()):,} of {counted(len(whole), 'window')}"
+    notes.append(f"skipped {skipped} with {cause}; such a window gets no answer")
+    return whole
+
+
+def _coded(keys: Ints, values: int) -> Coded:
+    """`values` is the number of a category's, and 0 for a number."""
+    distinct, levels = (np.arange(values), keys) if values else np.unique(keys, return_inverse=True)
+    kind = np.min_scalar_type(len(distinct) + 1)
+    return Coded(np.append(MISSING, distinct), (levels + 1).astype(kind))
+
+
+def lengths(data: Dataset) -> list[int]:
+    """For --window auto: a few powers of two, up to the longest that leaves each class enough."""
+    assert data.recordings is not None
+    sizes = np.bincount(data.recordings)
+    labels = data.labels[sizes.cumsum() - 1]
+    samples = np.bincount(labels, sizes)
+
+    def suits(length: int) -> bool:
+        windows = np.bincount(labels, sizes // length)[samples > 0]
+        return bool((windows >= np.maximum(_FEWEST, samples[samples > 0] / length / 2)).all())
+
+    found = [length for length in _LENGTHS if suits(length)]
+    # Where each recording is one gesture, a window should hold all of it.
+    if 2 <= (shortest := int(sizes.min())) < _LENGTHS[-1] and suits(shortest):
+        found += [shortest] * (shortest > max(found, default=0))
+    return found[-_TRIED:] or [2]
+
+
+_LENGTHS = [2**n for n in range(2, 11)]
+_FEWEST = 10  # windows of a class, back to back, for a length to be judged on
+_TRIED = 5
+
+
+def hint(data: Dataset) -> str | None:
+    """For a log that is built row by row, if it has numbers and recordings that fill a window."""
+    if data.recordings is None or not any(data.schema.columns[at].is_number for at in data.coded):
+        return None
+    if (length := min(lengths(data)[-1], 128)) < 8:
+        return None
+    return (
+        "these rows follow each other in time, and the tree judges each alone. For vibration, "
+        f"motion or trends, try --window {length}, or --window auto"
+    )
