@@ -70,7 +70,7 @@ def worth_reading(
         for turn in range(_ROUNDS):
             half = np.random.default_rng(turn).random(len(kept)) < 0.3
             chosen |= shop.tree(allowed & half, chosen).read
-    return matrix.only(np.flatnonzero(chosen).tolist() or [0])
+    return matrix.only([matrix.features[n].at for n in np.flatnonzero(chosen).tolist() or [0]])
 
 
 class _Shop:
@@ -149,7 +149,9 @@ class _Shop:
 
     def _node(self, rows: Ints) -> _Node:
         counts = self._matrix.counts(rows)
-        return _Node(rows, counts, float(self._objective.leaves(counts[None] * self._stands_for)[1][0]))
+        return _Node(
+            rows, counts, float(self._objective.leaves(counts[None] * self._stands_for)[1][0])
+        )
 
     def _scores(self, nodes: list[_Node]) -> Floats:
         if new := [node for node in nodes if node.scores is None]:
@@ -157,7 +159,11 @@ class _Shop:
             scores = np.empty((len(new), len(self._matrix.features)))
             for features, is_number in zip(self._blocks, (True, False), strict=True):
                 if len(features):
-                    scan = scan_numbers(self._matrix, features, criterion) if is_number else scan_groups(self._matrix, features, criterion, None)
+                    scan = (
+                        scan_numbers(self._matrix, features, criterion)
+                        if is_number
+                        else scan_groups(self._matrix, features, criterion, None)
+                    )
                     scores[:, features] = scan.gains - scan.bias
                     for at, node in enumerate(new):
                         node.scans.append((scan, at, features))
@@ -170,5 +176,7 @@ class _Shop:
             for scan, at, features in node.scans:
                 if feature in features:
                     question: Question = scan.cut(at, int(features.searchsorted(feature))).question
-            node.children[feature] = list(map(self._node, question.partition(self._matrix, node.rows)))
+            node.children[feature] = list(
+                map(self._node, question.partition(self._matrix, node.rows))
+            )
         return node.children[feature]

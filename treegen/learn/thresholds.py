@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from treegen.model.keys import float_key, float_value, short_float
-from treegen.model.schema import Column
+from treegen.model.schema import Column, shortest_decimal
 
 _MARGIN = 0.2  # of the gap, kept clear on each side
 _CHEAP_DIGITS = 5
@@ -13,6 +13,10 @@ _CHEAP_DIGITS = 5
 
 def threshold(column: Column, low: int, high: int) -> int:
     """A key above `low` and not above `high`."""
+    if column.step is not None:  # short in the log's own units
+        margin = int((high - low) * _MARGIN)
+        ends = (low + margin) * column.step, (high - margin) * column.step
+        return column.key(shortest_decimal(*ends))
     if column.kind == "int":
         return _whole(low, high)
     if high - low < 2:

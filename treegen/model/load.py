@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -95,11 +94,11 @@ def _model(document: dict[str, Any]) -> Model:
     options = Options.of(_typed(document["options"], dict))
     json.dumps(options.given(), ensure_ascii=False).encode()
     schema, training = _schema(document), _typed(document["training"], dict)
-    trees = _TreeReader(schema, _typed(document["tree"], list), training).read()
     window = None
     if "window" in document:
-        samples = _schema(document, "samples").columns
-        window = read_window(_typed(document["window"], dict), samples, schema)
+        window, schema = read_window(_typed(document["window"], dict), schema)
+    _need((window is None) == (options.window is None), "its window and its options disagree")
+    trees = _TreeReader(schema, _typed(document["tree"], list), training).read()
     steps = _calibration(_typed(document.get("calibration", []), list))
     model = Model(name, schema, trees, options, _training(training), window, steps)
     _need(len(trees) == 1 or len(schema.classes) > 1, "it has several trees and one class")
@@ -120,9 +119,9 @@ def _percent(value: object) -> int:
     return percent
 
 
-def _schema(document: dict[str, Any], columns: str = "columns") -> Schema:
+def _schema(document: dict[str, Any]) -> Schema:
     label = Column(_typed(document["label"], str), "category", values=_values(document["classes"]))
-    entries = _typed(document[columns], list)
+    entries = _typed(document["columns"], list)
     limits.require(len(label.values), limits.CLASSES, "its classes")
     limits.require(len(entries), limits.COLUMNS, "its columns")
     schema = Schema(label, tuple(_column(_typed(entry, dict)) for entry in entries))
@@ -159,9 +158,7 @@ def _column(entry: dict[str, Any]) -> Column:
         retired=_typed(entry.get("retired", False), bool),
         promised=_typed(entry.get("promised", False), bool),
         notation=_typed(entry.get("notation", ""), str),
-        step=_typed(entry["step"], float) if "step" in entry else None,
     )
-    _need(column.step is None or 0 < column.step < math.inf, "a feature has a bad step")
     _need(column.type in _FIELD_TYPES.get(column.kind, ()), f"{quoted(column.name)} has a bad type")
     _need(is_field_name(column.field), f"{quoted(column.field)} is no identifier")
     if column.is_number:
@@ -228,7 +225,7 @@ def branch_keys(column: Column, when: Iterable[Any]) -> Keys:
             sets.append(PRESENT)
         else:
             sign, number = _typed(item, str).split()
-            cut = column.key(int(number) if column.kind == "int" else number)
+            cut = column.key(int(number) if column.kind == "int" and not column.step else number)
             _need(column.present.spans[0].low < cut, f"{quoted(item)} is no threshold")
             sets.append({"<": below, ">=": at_least}[sign](cut))
     return Keys.union(sets)

@@ -32,8 +32,8 @@ def dumps(model: Model) -> str:
         "options": {name.rstrip("_"): value for name, value in model.options.given().items()},
         "label": schema.label.name,
         "classes": _values(schema.label),
-        **_window(model),
-        "columns": [_column(column) for column in schema.columns],
+        "columns": list(map(_column, model.window.samples if model.window else schema.columns)),
+        **({"window": _window(model)} if model.window else {}),
         "tree": list(tree_lines(model)),
         **({"calibration": [_Line(s._asdict()) for s in model.calibration]} if steps else {}),
         "training": {
@@ -80,7 +80,7 @@ def tree_lines(model: Model) -> Iterator[dict[str, Any]]:
 
 def seal_of(model: Model) -> str:
     """A digest of the rules. One that differs from the stored seal shows an edit by hand."""
-    rules = [list(tree_lines(model)), model.calibration, model.window and _window(model)["window"]]
+    rules = [list(tree_lines(model)), model.calibration, model.window and _window(model)]
     return hashlib.sha256(json.dumps(rules).encode()).hexdigest()[:16]
 
 
@@ -95,9 +95,9 @@ def when(column: Column, keys: Keys) -> list[Label | None]:
 
 
 def _window(model: Model) -> dict[str, Any]:
-    if (window := model.window) is None:
-        return {}
-    return {"samples": list(map(_column, window.samples)), "window": window_entry(window)}
+    assert model.window is not None
+    entry = window_entry(model.window, [model.schema.columns[at] for at in model.columns_read])
+    return {name: list(map(_Line, v)) if type(v) is list else v for name, v in entry.items()}
 
 
 def _values(column: Column) -> list[_Line]:
@@ -121,7 +121,7 @@ def _column(column: Column) -> dict[str, Any]:
         "type": column.type,
         "has_missing": column.has_missing,
         **_set(retired=column.retired, promised=column.promised),
-        **_set(notation=column.notation, step=column.step),
+        **_set(notation=column.notation),
         **_set(range=column.bounds and tuple(map(column.cell, column.bounds))),
     }
     if column.is_number:

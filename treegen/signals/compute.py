@@ -14,7 +14,9 @@ from treegen.model.steps import FOLDS, RATIO_MOST, RATIO_ONE, Step, in_order
 _CHUNK = 65_536  # samples at a time, so that a series stays in the cache until its last use
 
 
-def computed(steps: Sequence[Step], keys: Mapping[int, Ints], starts: Ints, length: int) -> list[Ints]:
+def computed(
+    steps: Sequence[Step], keys: Mapping[int, Ints], starts: Ints, length: int
+) -> list[Ints]:
     """Each step's value in the windows that begin at `starts`. `keys` holds the samples."""
     needed = in_order(steps)
     folds = [step for step in needed if step.op in FOLDS]
@@ -42,7 +44,9 @@ class _Streaming:
         places = {step: at for at, step in enumerate(self._steps)}
         self._args = [[(places[arg], _ticks(s, arg)) for arg in s.args] for s in self._steps]
         last_use = {place: at for at, args in enumerate(self._args) for place, _ in args}
-        self._spent = [[p for p, _ in args if last_use[p] == at] for at, args in enumerate(self._args)]
+        self._spent = [
+            [p for p, _ in args if last_use[p] == at] for at, args in enumerate(self._args)
+        ]
 
     def folded(self, keys: Mapping[int, Ints], rows: Ints) -> list[tuple[Step, Ints]]:
         values: list[Any] = []
@@ -64,7 +68,9 @@ class _Streaming:
                 value = _OPS[step.op](*args).view(np.int8)
             else:
                 value = _OPS[step.op](*args, dtype=kind)
-            values.append(value if step.op in FOLDS else value.astype(f"int{step.bits}", copy=False))
+            values.append(
+                value if step.op in FOLDS else value.astype(f"int{step.bits}", copy=False)
+            )
             for place in spent:
                 values[place] = None
         return [(s, value) for s, value in zip(self._steps, values, strict=True) if s.op in FOLDS]

@@ -56,7 +56,9 @@ def _stated(
             feature = window.features.get(window.columns[at].name)
             if feature is None or not feature.in_units:
                 continue
-            cuts = [key for span in (keys & PRESENT).spans for key in span if LOWEST < key < HIGHEST]
+            cuts = [
+                key for span in (keys & PRESENT).spans for key in span if LOWEST < key < HIGHEST
+            ]
             for sample in window.samples_read([feature.name]):
                 centre = sum(extents[sample]) / 2
                 for number in (float(cut * feature.reading.unit) for cut in cuts):
@@ -116,7 +118,11 @@ def _vectors(
             found.append([places[each] for each in names if each in places])
     vectors, free = [], set(numbers)
     for vector in found:
-        if len(vector) > 1 and free >= set(vector) and len({samples[at].kind for at in vector}) == 1:
+        if (
+            len(vector) > 1
+            and free >= set(vector)
+            and len({samples[at].kind for at in vector}) == 1
+        ):
             vectors.append(tuple(vector))
             free -= set(vector)
     return tuple(vectors)
