@@ -1,4 +1,4 @@
-"""Sets the alpha of a test, and so how hard the tree is pruned, from the rows alone."""
+"""Chooses the alpha of cost-complexity pruning: a guess from the noise, then cross-validation."""
 
 from __future__ import annotations
 
@@ -8,20 +8,26 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Floats, Ints
+from treegen.learn.folds import FOLDS, Fold, assigned, folds_of
 from treegen.learn.graph import Graph, SearchNode, Subtree, best_tree
 from treegen.learn.objective import TINY
 
-_FACTORS = np.array([0.35, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8])  # on the first guess of the alpha
-_FOLDS = 5
-_ENOUGH = 3_000  # held-out rows
-_MOST_ROUNDS = 3  # of all the folds, dealt out anew for a table too small to give enough in one
-_MOST_WORK = 40_000_000  # of one tree, past which validating takes too long
-_LARGE_FACTOR = 0.5  # for such a table, in which chance counts for less
+# Alphas to try, as factors on the guess. The trial trees are grown at _GROWN_AT, and the one below
+# it keeps them whole, which shows a guess that was far too high. A log may need any larger one.
+_GROWN_AT = 0.35
+_FACTORS = np.array([0.05, _GROWN_AT, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8])
+_LOG_FACTORS = np.append(_FACTORS, 8 * 2 ** np.arange(0.5, 10, 0.5))
+_LEAF_DOUBT = 2  # mistakes that a leaf of an unpruned tree hides, about as C4.5 reckons
+_ENOUGH = 3_000  # held-out rows; with fewer, alpha swings from one build to the next
+_MOST_ROUNDS = 3  # of all the folds, shuffled anew for a table too small to give enough in one
+_MOST_WORK = 40_000_000  # of one tree; past it, validation would take longer than the search
+_LARGE_FACTOR = 0.5  # what validation tends to choose for the largest tables that get it
 _PLAIN = 50  # rows to a leaf, from which a tree without mistakes is no accident
-_SIZE_SHARE = 0.005  # of a single leaf's mistakes: what a tree e times as large must save
-_SIZE_LUCK = 0.5  # and so many standard errors more
-_TRUST = 0.3  # in the first guess
-_BLUR = 0.6  # standard errors within which two scores are both plausible
+# What a tree e times as large must save: the one-standard-error rule, made gradual.
+_SIZE_ERRORS = 0.5  # standard errors
+_SIZE_SHARE = 0.005  # of a single leaf's mistakes, so that flash counts on a large table too
+_PRIOR = 0.3  # standard errors that a factor of e away from the guess must save
+_TEMPERATURE = 0.6  # standard errors by which a score may trail and keep 1/e of its weight
 
 
 class Fit(NamedTuple):
@@ -30,79 +36,126 @@ class Fit(NamedTuple):
     work: int  # of growing one tree
 
 
+class _Trials(NamedTuple):
+    """At each factor."""
+
+    mistakes: Floats  # on held-out rows
+    log_sizes: Floats
+    design_effect: float  # how many of the mistakes come together, and so count as one
+
+
 def pruned_tree(graph: Graph, thorough: bool) -> Fit:
-    """Leaves the greedy tree grown and solved at the alpha that it returns."""
-    alpha = _first_guess(graph)
-    tree, rows = best_tree(graph.root), len(graph.root.rows)
-    is_plain = tree.loss == 0 and rows >= _PLAIN * tree.leaves
+    """The greedy tree, pruned. Without `thorough`, fewer folds choose its alpha."""
+    alpha = _guess(graph)
+    tree, rows, work = graph.prune(alpha), len(graph.root.rows), graph.work
+    is_plain = tree.loss == 0 and rows >= _PLAIN * tree.leaves and graph.matrix.is_shuffleable
     if is_plain or rows < TINY or not graph.objective.pruned:
-        return Fit(tree, alpha, graph.work)
-    if graph.work > _MOST_WORK:
+        return Fit(tree, alpha, work)
+    if work > _MOST_WORK and graph.matrix.is_shuffleable:
         alpha *= _LARGE_FACTOR
     else:
-        alpha *= _validated_factor(graph, alpha, _MOST_ROUNDS * _FOLDS if thorough else 2)
+        alpha *= _validated_factor(graph, alpha, thorough)
     graph.grow([graph.root], alpha)
     return Fit(graph.prune(alpha), alpha, graph.work)
 
 
-def _first_guess(graph: Graph) -> float:
-    """Lowers the alpha, which the tree's own mistakes set, until the two agree."""
+def _guess(graph: Graph) -> float:
+    """Lowers alpha, which a tree's own mistakes set, until the two agree.
+
+    The unpruned tree has a say too, or a table of many small, clean classes would pass for noise.
+    """
     alpha = graph.objective.alpha(graph.root.loss)
     while True:
         graph.grow([graph.root], alpha)
-        graph.prune(alpha)
-        lower = graph.objective.alpha(best_tree(graph.root).loss)
-        if lower > 0.95 * alpha:
+        grown = best_tree(graph.root, greedy=True)
+        loss = min(graph.prune(alpha).loss, grown.loss + _LEAF_DOUBT * grown.leaves)
+        if (lower := graph.objective.alpha(loss)) > 0.95 * alpha:
             return alpha
         alpha = lower
 
 
-def _validated_factor(graph: Graph, alpha: float, most_folds: int) -> float:
+def _validated_factor(graph: Graph, alpha: float, thorough: bool) -> float:
     """A mean of the factors, weighted by how each does on held-out rows.
 
     Taking just the best would let chance swing the size of the tree from one build to the next.
     """
-    folds = min(math.ceil(_FOLDS * _ENOUGH / len(graph.root.rows)), most_folds)
-    rounds = max(folds // _FOLDS, 1)
-    folds = min(folds, _FOLDS)
-    trials = [_trials(graph, alpha, folds, turn) for turn in range(rounds)]
-    mistakes, log_sizes = np.mean(trials, axis=0)
-    error = math.sqrt(mistakes.min() + 1)
-    for_size = _SIZE_LUCK * error + _SIZE_SHARE * graph.root.loss * folds / _FOLDS
+    rows, factors, rounds, folds = graph.root.rows, _LOG_FACTORS, 1, FOLDS
+    if graph.matrix.is_shuffleable:
+        wanted = math.ceil(FOLDS * _ENOUGH / len(rows))
+        wanted = min(wanted, _MOST_ROUNDS * FOLDS if thorough else 2)
+        factors, rounds, folds = _FACTORS, max(wanted // FOLDS, 1), min(wanted, FOLDS)
+    factors = factors[(factors <= 1) | (alpha * factors < 2 * graph.root.loss)]
+    trials = [t for turn in range(rounds) if (t := _trials(graph, alpha * factors, folds, turn))]
+    if not trials:
+        return 1
+    mistakes, log_sizes, effect = (np.mean(each, axis=0) for each in zip(*trials, strict=True))
+    error = math.sqrt(effect * (mistakes.min() + 1))
+    for_size = _SIZE_ERRORS * error + _SIZE_SHARE * graph.root.loss * folds / FOLDS
     if graph.options.max_flash is not None:  # the budget speaks for size
         for_size = 0
-    scores = mistakes + for_size * log_sizes + _TRUST * error * np.log(_FACTORS) ** 2
-    weights = np.exp((scores.min() - scores) / (_BLUR * error))
-    return round(math.exp(np.average(np.log(_FACTORS), weights=weights)), 3)
+    surprise = np.log(factors / math.sqrt(effect)) ** 2  # alpha grows as the standard error does
+    scores = mistakes + for_size * log_sizes + _PRIOR * error * surprise
+    weights = np.exp((scores.min() - scores) / (_TEMPERATURE * error))
+    return round(math.exp(np.average(np.log(factors), weights=weights)), 3)
 
 
-def _trials(graph: Graph, alpha: float, folds: int, turn: int) -> tuple[Floats, Floats]:
-    """At each factor: the mistakes on held-out rows, and the mean logarithm of the trees' sizes."""
-    rows = graph.root.rows
-    lap, node = np.divmod(np.arange(len(rows)), _FOLDS)
-    fold_of = (node + turn * lap) % _FOLDS
-    trial = Graph(graph.matrix, graph.options, rows)  # all folds grow side by side in one graph
-    roots = [trial.new_root(rows[fold_of != at]) for at in range(folds)]
-    trial.grow(roots, alpha * _FACTORS[0])
-    losses = [_held_out_losses(trial, root, rows[fold_of == at]) for at, root in enumerate(roots)]
-    mistakes, log_sizes = np.zeros((2, len(_FACTORS)))
-    for at, factor in enumerate(_FACTORS.tolist()):
-        trial.prune(alpha * factor)
+def _trials(graph: Graph, alphas: Floats, most_folds: int, turn: int) -> _Trials | None:
+    matrix, rows = graph.matrix, graph.root.rows
+    assignment = assigned(matrix, rows, turn)
+    if not (folds := folds_of(matrix, rows, assignment)[:most_folds]):
+        return None
+    # Neighbours in a log are near copies, so a large one loses little to thinning.
+    step = 1 if matrix.is_shuffleable else 1 + len(folds) * graph.work // (2 * _MOST_WORK)
+    trial = Graph(matrix, graph.options, rows)  # all folds grow side by side in one graph
+    roots = [trial.new_root(fold.training[::step].copy()) for fold in folds]
+    trial.grow(roots, alphas[1] / step)
+    trial.prune(alphas[0] / step)
+    reaching = [_held_out_rows(trial, root, fold) for root, fold in zip(roots, folds, strict=True)]
+    costs = trial.objective.costs
+    losses = [
+        {node: float(matrix.counts(some) @ costs[:, node.label]) for node, some in each.items()}
+        for each in reaching
+    ]
+    mistakes, log_sizes = np.zeros((2, len(alphas)))
+    for at, alpha in enumerate(alphas.tolist()):
+        trial.prune(alpha / step)
         for root, loss_at in zip(roots, losses, strict=True):
-            leaves = [subtree.node for subtree in best_tree(root).walk() if not subtree.children]
+            leaves = _leaves(root)
             mistakes[at] += sum(loss_at.get(leaf, 0) for leaf in leaves)
-            log_sizes[at] += math.log(len(leaves) + 1) / folds
-    return mistakes, log_sizes
+            log_sizes[at] += math.log(len(leaves) + 1) / len(folds)
+    if matrix.is_shuffleable:
+        return _Trials(mistakes, log_sizes, 1)
+    trial.prune(alphas[mistakes.argmin()] / step)
+    wrong = np.zeros(len(matrix.rows), bool)
+    for root, each in zip(roots, reaching, strict=True):
+        for leaf in each.keys() & _leaves(root):
+            wrong[each[leaf]] = matrix.labels[each[leaf]] != leaf.label
+    effect = _design_effect(wrong[rows], assignment.units, matrix.labels[rows])
+    return _Trials(mistakes, log_sizes, effect)
 
 
-def _held_out_losses(graph: Graph, root: SearchNode, held_out: Ints) -> dict[SearchNode, float]:
-    """What each node of the best tree would cost as a leaf."""
-    losses = {}
-    stack = [(root, held_out)]
+def _leaves(root: SearchNode) -> list[SearchNode]:
+    return [tree.node for tree in best_tree(root).walk() if not tree.children]
+
+
+def _held_out_rows(graph: Graph, root: SearchNode, fold: Fold) -> dict[SearchNode, Ints]:
+    """Those that reach each node of the best tree."""
+    reaching = {}
+    stack = [(root, fold.held_out)]
     while stack:
         node, rows = stack.pop()
-        losses[node] = float(graph.matrix.counts(rows) @ graph.objective.costs[:, node.label])
+        reaching[node] = rows
         if node.best and len(rows):
             parts = node.best.question.partition(graph.matrix, rows)
             stack += zip(node.best.children, parts, strict=True)
-    return losses
+    return reaching
+
+
+def _design_effect(wrong: np.typing.NDArray[np.bool_], units: Ints, labels: Ints) -> float:
+    """Kish's: how much more the mistakes vary from unit to unit than independent rows' would."""
+    classes = int(labels.max()) + 1
+    cells, cell_of = np.unique(units.astype(np.int64) * classes + labels, return_inverse=True)
+    rates = (np.bincount(labels, wrong) / np.maximum(np.bincount(labels), 1))[cells % classes]
+    expected = np.bincount(cell_of) * rates
+    varied = ((np.bincount(cell_of, wrong) - expected) ** 2).sum()
+    return max(float(varied / max((expected * (1 - rates)).sum(), 1)), 1)
