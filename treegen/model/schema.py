@@ -144,6 +144,8 @@ class Column:
     @cached_property
     def domain(self) -> Keys:
         """Every key that a cell can have."""
+        if self.step is not None:  # a window that lacks a sample never reaches the rules
+            return self.present
         keys = self.present | ONLY_MISSING
         return keys if self.is_number else keys | ONLY_INVALID
 

@@ -1,0 +1,115 @@
+"""The part of each language's file that takes samples: the window's state, and `push`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from treegen.emit.python_text import literal
+from treegen.emit.window_steps import Printer, Syntax
+from treegen.model.schema import INTEGER_TYPES
+from treegen.model.steps import RATIO_MOST, RATIO_ONE, Step
+from treegen.templating import render
+
+_C = Syntax(
+    type="int{}_t",
+    let="const {type} {} = {};",
+    state="window->{}",
+    cast="({type}){}",
+    when="if ({}) {{",
+    end="}",
+    between="(at >= {}) && (at < {})",
+    ops={
+        "abs": "({0} < 0 ? -{0} : {0})",
+        "min": "({0} > {1} ? {1} : {0})",
+        "max": "({0} < {1} ? {1} : {0})",
+        "<": "({type})({0} < {1})",
+        "!=": "({type})({0} != {1})",
+    },
+)
+_CPP = _C._replace(state="{}_")
+_RUST = Syntax(
+    type="i{}",
+    let="let {}: {type} = {};",
+    state="self.{}",
+    cast="({} as {type})",
+    when="if {} {{",
+    end="}",
+    between="({}..{}).contains(&at)",
+    ops={
+        "abs": "{type}::abs({bare[0]})",
+        "min": "{type}::min({bare[0]}, {bare[1]})",
+        "max": "{type}::max({bare[0]}, {bare[1]})",
+        "<": "{type}::from({0} < {1})",
+        "!=": "{type}::from({0} != {1})",
+    },
+)
+_PYTHON = Syntax(
+    type="",
+    let="{} = {}",
+    state="self._{}",
+    cast="",
+    when="if {}:",
+    end="",
+    between="{} <= at < {}",
+    ops={
+        "abs": "abs({bare[0]})",
+        "min": "min({bare[0]}, {bare[1]})",
+        "max": "max({bare[0]}, {bare[1]})",
+    },
+    stop="",
+)
+_LANGUAGES = {
+    "c": (_C, "c/window.h"),
+    "cpp": (_CPP, "cpp/window.hpp"),
+    "rust": (_RUST, "rust/window.rs"),
+    "python": (_PYTHON, "python/window.py"),
+}
+
+
+def part(code: Any) -> str:
+    """It follows `predict`, which it calls with the features of each whole window."""
+    model, (syntax, template) = code.model, _LANGUAGES[code.language]
+    window = model.window
+    read = [model.schema.columns[at] for at in model.columns_read]
+    features = {c: window.features[c.name].reading.step for c in read if c.is_number}
+
+    def sample(step: Step) -> str:
+        column = window.samples[step.column]
+        if code.language == "python":
+            cell = code.member(column)
+            limits = INTEGER_TYPES.get(column.type)
+            return "_whole({}, {}, {})".format(cell, *limits) if limits else cell
+        if code.language == "rust":
+            return f"sample.{code.member(column)}.unwrap_or_default()"
+        return "&" * (column.kind == "float") + code.cell(column, "sample")
+
+    prefix = {"c": f"{model.name}_", "cpp": "detail::", "rust": "", "python": "_"}[code.language]
+    samples = [window.samples[at] for at in window.samples_read(model.names_read)]
+    printer = Printer(features.values(), syntax, sample, prefix, map(code.member, samples))
+    kinds = {column.kind for column in samples}
+    if "float" in kinds and code.language in ("c", "cpp"):
+        code.helpers.add("bits")
+    return render(
+        template,
+        code=code,
+        name=model.name,
+        length=window.length,
+        rate=window.rate and f"{window.rate:g}",
+        hold=model.options.hold,
+        confidence=model.options.confidence,
+        count_bits=8 if window.length <= 256 else 16,
+        state=[(syntax.type.format(step.bits), printer.names[step]) for step in printer.state],
+        start=printer.start(),
+        each_sample=list(printer.each_sample()),
+        end=printer.end(),
+        features=[(c, printer.value(step, int(c.type[3:]))) for c, step in features.items()],
+        categories=[column for column in read if not column.is_number],
+        samples=samples,
+        unusable=[text for column in samples if (text := code.unusable(column, "sample"))],
+        kinds=kinds,
+        root_bits=printer.helper_bits("root"),
+        ratio_bits=printer.helper_bits("ratio"),
+        ratio_one=RATIO_ONE,
+        ratio_most=RATIO_MOST,
+        literal=literal,
+    ).rstrip("\n")

@@ -1,0 +1,168 @@
+"""Prints the features' steps as statements, in any language that a `Syntax` describes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from treegen.model.steps import FOLDS, Step, in_order
+from treegen.model.window import unique
+
+INDENT = "    "
+_NATIVE = 32  # bits; nothing is computed in fewer, so no language's promotions matter
+_OWN_NAMES = ("window", "sample", "count", "spoiled", "latest", "run", "held", "confidence")
+
+
+class Syntax(NamedTuple):
+    """Format strings. One that starts with a bracket loses it where the text stands alone."""
+
+    type: str
+    let: str
+    state: str
+    cast: str
+    when: str
+    end: str
+    between: str
+    ops: dict[str, str]
+    stop: str = ";"
+
+
+class Printer:
+    """`sample` spells a step that reads the sample, and `prefix` starts the helpers' names."""
+
+    def __init__(
+        self, features: Iterable[Step], syntax: Syntax, sample: Callable[[Step], str], prefix: str, taken: Iterable[str]
+    ) -> None:
+        self.steps, self._syntax = in_order(features), syntax
+        self._sample, self._prefix = sample, prefix
+        taken = {*_OWN_NAMES, *taken}
+        self.names = {
+            # A variable must not hide a name of the model's own.
+            step: unique("the_" * bool(prefix and step.name.startswith(prefix)) + step.name, taken)
+            for step in self.steps
+            if step.name
+        }
+
+    @property
+    def state(self) -> list[Step]:
+        """The narrowest first, which small chips reach with the shortest instructions."""
+        return sorted(filter(_is_state, self.steps), key=lambda step: step.bits)
+
+    def helper_bits(self, op: str) -> int:
+        """The width of a helper's arguments, or 0 if nothing calls it."""
+        widths = [max(arg.bits, _NATIVE) for s in self.steps if s.op == op for arg in s.args]
+        return max(widths, default=0)
+
+    def start(self) -> list[str]:
+        """What a window's first sample does before all else."""
+        firsts = ((s, {"sum": 0, "least": s.high, "greatest": s.low}.get(s.op)) for s in self.state)
+        return [self._assigned(fold, str(first)) for fold, first in firsts if first is not None]
+
+    def each_sample(self, period: int = 1) -> Iterator[str]:
+        """The steps of this period, and within them those that come half as often."""
+        steps = [step for step in self.steps if step.ticks and _period(step) == period]
+        yield from (self._let(s) for s in steps if s in self.names and not _is_state(s))
+        guarded = defaultdict(list)
+        for fold in (step for step in steps if step.op in FOLDS):
+            guarded[self._guard(fold)] += self._gathered(fold)
+        for guard, lines in sorted(guarded.items()):
+            yield from self.block(guard, lines) if guard else lines
+        if any(step.ticks and _period(step) > period for step in self.steps):
+            mask = 2 * period - 1
+            yield from self.block(f"(at & {mask}) == {mask}", self.each_sample(2 * period))
+        for step in steps:
+            if step.op == "previous":
+                yield self._assigned(step, self.value(step.args[0], step.bits))
+
+    def end(self) -> list[str]:
+        """The variables that the features share, at the window's end."""
+        return [self._let(step) for step in self.names if step.ticks is None]
+
+    def value(self, step: Step, bits: int) -> str:
+        """An expression of just so many bits."""
+        return _bare(self._operand(step, bits))
+
+    def block(self, condition: str, lines: Iterable[str]) -> list[str]:
+        inner = [INDENT + line for line in lines]
+        return [self._syntax.when.format(condition), *inner, *filter(None, [self._syntax.end])]
+
+    def _guard(self, fold: Step) -> str:
+        """Empty if the fold takes every value that its period brings."""
+        own, series = fold.positions, fold.args[0].positions
+        is_late, is_cut = own[0] >= own.step, own[-1] < series[-1]
+        if is_late and is_cut:
+            return self._syntax.between.format(own[0], own[-1] + 1)
+        return f"at >= {own[0]}" if is_late else f"at < {own[-1] + 1}" if is_cut else ""
+
+    def _gathered(self, fold: Step) -> list[str]:
+        (series,) = fold.args
+        stored = self._assigned(fold, self.value(series, fold.bits))
+        if fold.op == "last":
+            return [stored]
+        if fold.op != "sum":
+            bits, sign = max(fold.bits, _NATIVE), "<" if fold.op == "least" else ">"
+            new, best = self._operand(series, bits), self._operand(fold, bits)
+            return self.block(f"{new} {sign} {best}", [stored])
+        if fold.bits >= _NATIVE or not self._syntax.cast:
+            return [self._assigned(fold, self.value(series, fold.bits), "+=")]
+        total = Step("+", (fold, series), fold.low, fold.high)
+        return [self._assigned(fold, self.value(total, fold.bits))]
+
+    def _assigned(self, step: Step, value: str, sign: str = "=") -> str:
+        return f"{self._syntax.state.format(self.names[step])} {sign} {value}{self._syntax.stop}"
+
+    def _let(self, step: Step) -> str:
+        bits = max(step.bits, _NATIVE)
+        value = _bare(self._converted(*self._computed(step), bits))
+        return self._syntax.let.format(self.names[step], value, type=self._syntax.type.format(bits))
+
+    def _operand(self, step: Step, bits: int) -> str:
+        if step.op == "number":
+            return str(step.low)
+        if _is_state(step):
+            return self._converted(self._syntax.state.format(self.names[step]), step.bits, bits)
+        if step in self.names:
+            return self._converted(self.names[step], max(step.bits, _NATIVE), bits)
+        return self._converted(*self._computed(step), bits)
+
+    def _converted(self, text: str, given: int, wanted: int) -> str:
+        if given == wanted or not self._syntax.cast:
+            return text
+        return self._syntax.cast.format(text, type=self._syntax.type.format(wanted))
+
+    def _computed(self, step: Step) -> tuple[str, int]:
+        """An expression and its bits, which are 0 unless its type is one of the signed ones."""
+        if step.op == "position":
+            return "at", 0
+        if step.op == "sample":
+            return self._sample(step), step.bits if step.low else 0
+        if step.op == "fixed":
+            exponent, bits = (arg.low for arg in step.args)
+            return f"{self._prefix}fixed({self._sample(step)}, {exponent}, {bits})", _NATIVE
+        if step.op in ("root", "ratio"):
+            arguments = (self.value(arg, self.helper_bits(step.op)) for arg in step.args)
+            return f"{self._prefix}{step.op}({', '.join(arguments)})", _NATIVE
+        bits = max(_NATIVE, *(each.bits for each in (step, *step.args)))
+        operands = [self._operand(arg, bits) for arg in step.args]
+        form = self._syntax.ops.get(step.op, f"({{0}} {step.op} {{1}})")
+        bare = [_bare(text) for text in operands]
+        return form.format(*operands, bare=bare, type=self._syntax.type.format(bits)), bits
+
+
+def _is_state(step: Step) -> bool:
+    return step.op == "previous" or step.op in FOLDS
+
+
+def _period(step: Step) -> int:
+    return step.positions.step
+
+
+def _bare(text: str) -> str:
+    """Without brackets that hold all of it."""
+    depth = 0
+    for at, each in enumerate(text):
+        depth += (each == "(") - (each == ")")
+        if not depth:
+            return text[1:-1] if at and at == len(text) - 1 else text
+    return text
