@@ -11,6 +11,7 @@ CATEGORIES = 30_000  # in one column; its codes stay within AVR's 16-bit int
 CLASSES = 1_000
 TEXT_LENGTH = 1_000  # of a name or a value; C99 promises string literals of 4,095 bytes
 WINDOW = 65_535  # samples; their count fits 16 bits
+WINDOW_COLUMNS = 200  # each has dozens of features, and a table at most COLUMNS
 HOLD = 255  # windows; their count fits a byte
 TREES = 1_000
 DEPTH = 10_000

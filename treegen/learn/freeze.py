@@ -50,8 +50,7 @@ def _frozen(graph: Graph, subtree: Subtree, region: Region) -> Recursive[tuple[N
 
 
 def _leaf(subtree: Subtree) -> Leaf:
-    label = subtree.old.label if isinstance(subtree.old, Leaf) else subtree.node.label
-    return new_leaf(label, subtree.node.counts.tolist())
+    return new_leaf(subtree.label, subtree.node.counts.tolist())
 
 
 def with_confidences_kept(root: Node, old: Node) -> Node:

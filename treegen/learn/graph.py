@@ -23,7 +23,7 @@ from treegen.learn.question import Question
 from treegen.learn.splitter import Splitter
 from treegen.limits import DEPTH
 from treegen.model.options import Options
-from treegen.model.tree import Node, entropy
+from treegen.model.tree import Leaf, Node, entropy
 
 # Early stopping spares the time that a large node of noise would take, only to be pruned.
 _LARGE = 2_000  # rows; a smaller node is cheap enough to grow out
@@ -91,6 +91,11 @@ class Subtree:
         while stack:
             yield (tree := stack.pop())
             stack += reversed(tree.children)
+
+    @property
+    def label(self) -> int:
+        """As a leaf. One that is kept keeps its class."""
+        return self.old.label if isinstance(self.old, Leaf) else self.node.label
 
     @property
     def leaves(self) -> int:

@@ -18,7 +18,7 @@ from treegen.model.model import Estimate, Model, Step, Training
 from treegen.model.naming import column_codes, constants, unset_code
 from treegen.model.options import Options
 from treegen.model.save import FORMAT
-from treegen.model.schema import INTEGER_TYPES, Column, Schema, Value, folded
+from treegen.model.schema import INTEGER_TYPES, Column, Schema, Value
 from treegen.model.tree import MOST_POINTS, Branch, Node, new_leaf, new_split
 from treegen.model.window import read_window
 from treegen.recursion import Recursive, unwind
@@ -143,7 +143,7 @@ def _values(entries: object) -> tuple[Value, ...]:
         values.append(Value(label, _typed(entry["code"], int), constant, retired))
     _need(len({type(value.label) for value in values}) == 1, "a list of values is empty or mixed")
     limits.require(len(values), limits.CATEGORIES, "a column's values")
-    _distinct((folded(value.label) for value in values), "values")
+    _distinct((value.label for value in values), "values")
     return tuple(values)
 
 
@@ -198,7 +198,8 @@ def _training(entry: dict[str, Any]) -> Training:
         _need(rows > 0, "its estimate has no rows")
         by_class = tuple((_typed(n, int), _typed(m, int)) for n, m in figures["by_class"])
         estimate = Estimate(rows, right, baseline, _typed(figures["method"], str), by_class)
-    left_out = _typed(entry["left_out"], dict)
+    left_out, freshness = _typed(entry["left_out"], dict), entry["freshness"]
+    _need(freshness is None or 0 <= _typed(freshness, float) <= 1, "its freshness is off")
     return Training(
         _typed(entry["digest"], str),
         {_typed(name, str): _typed(reason, str) for name, reason in left_out.items()},
@@ -208,6 +209,7 @@ def _training(entry: dict[str, Any]) -> Training:
         _typed(entry["errors"], int),
         tuple(_typed(rows, int) for rows in _typed(entry["overruled"], list)),
         _typed(entry["seal"], str),
+        freshness,
     )
 
 

@@ -15,6 +15,7 @@ def migrated(document: dict[str, Any]) -> dict[str, Any]:
 def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
     """Format 2 only adds. With no rows stated, a model counts those of its leaves."""
     training = document["training"] | {"rows": 0, "errors": 0, "overruled": [], "seal": ""}
+    training["freshness"] = None
     if training["estimate"] is not None:
         training["estimate"] = training["estimate"] | {"by_class": []}
     declared = [pattern for pattern, _ in Options.of(dict(document["options"])).declared_types()]

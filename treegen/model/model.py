@@ -57,6 +57,8 @@ class Training:
     errors: int = 0  # of the whole model, stated rules included
     overruled: tuple[int, ...] = ()  # for each stated rule, the rows whose label it contradicts
     seal: str = ""  # of the rules that these figures describe
+    # 1 for rules just learned, falling as the rows move on and they stay. None: not known.
+    freshness: float | None = None
 
 
 @dataclass(frozen=True, eq=False)

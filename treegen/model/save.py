@@ -39,6 +39,7 @@ def dumps(model: Model) -> str:
         "training": {
             "digest": training.digest,
             "seal": training.seal,
+            "freshness": training.freshness,
             "rows": model.rows,
             "errors": model.errors,
             "overruled": training.overruled,

@@ -11,7 +11,10 @@ from treegen.text import percent
 
 def attention(model: Model, data: Dataset) -> Iterator[str]:
     yield from data.attention
-    yield from (text for name, text in data.doubts.items() if name in model.names_read)
+    read = model.names_read
+    if window := model.window:
+        read = [window.samples[at].name for at in window.samples_read(read)]
+    yield from (text for name, text in data.doubts.items() if name in read)
     if text := _no_better_than_baseline(model):
         yield text
 

@@ -25,6 +25,7 @@ class Task:
     columns: Callable[[Ints, Collection[int]], Matrix]
     finished: Callable[[Model], Model]  # as it will be written
     old: Trees | None  # the existing trees under today's schema, if they may be kept
+    freshness: float | None  # of those trees, as `Training` has it
     compiler: str | None
     validate: bool
 
@@ -65,3 +66,4 @@ class Learned(NamedTuple):
     calibration: tuple[Step, ...] = ()
     fresh: Trees | None = None  # what a first build would give, if these trees are kept ones
     reason: str = ""  # why kept rules changed, if they did
+    freshness: float = 1

@@ -24,7 +24,7 @@ from treegen.pipeline.attention import attention
 from treegen.pipeline.settled import overruled, rows_left_open
 from treegen.pipeline.task import Learned, Offer, Task, Trees
 from treegen.pipeline.tree import one_tree
-from treegen.pipeline.windows import column_chooser, datasets, trimmed
+from treegen.pipeline.windows import column_chooser, datasets
 
 Progress = Callable[[str], None]
 STAGES = ("reading", "coding the columns", "learning", "writing")
@@ -130,9 +130,7 @@ class _Way:
         training = replace(
             old.training, left_out=blank.training.left_out, positions=blank.training.positions
         )
-        return trimmed(
-            replace(blank, trees=old.trees, training=training, calibration=old.calibration)
-        )
+        return replace(blank, trees=old.trees, training=training, calibration=old.calibration)
 
     def train(self, fresh: bool, compiler: str | None, validate: bool) -> Trained:
         matrix, blank, old = self.matrix, self.blank, self._old
@@ -140,7 +138,10 @@ class _Way:
         kept, reason = self._keepable(fresh)
         columns = column_chooser(self.data, matrix, blank.options)
         is_open = rows_left_open(blank, matrix)
-        task = Task(matrix, blank, is_open, columns, self._finished, kept, compiler, validate)
+        freshness = old.training.freshness if old else None
+        task = Task(
+            matrix, blank, is_open, columns, self._finished, kept, freshness, compiler, validate
+        )
         if blank.options.trees > 1:
             from treegen.pipeline.forest import forest
 
@@ -168,7 +169,7 @@ class _Way:
     def _finished(self, model: Model) -> Model:
         if self._old is None and model.window is None:
             model = replace(model, schema=arranged(model.schema, model.trees[0]))
-        return trimmed(model)
+        return model
 
     def _with_figures(self, task: Task, learned: Learned) -> Model:
         """Every figure is counted here, on the model that is written."""
@@ -188,6 +189,7 @@ class _Way:
             estimate=figures,
             rows=len(answers),
             errors=int((answers != matrix.labels).sum()),
+            freshness=round(float(learned.freshness), 3),
             overruled=overruled(model, matrix),
         )
         model = self._finished(model)

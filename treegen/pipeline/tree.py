@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
-
 import numpy as np
 
 from treegen.arrays import Ints
 from treegen.learn.calibration import calibrated, calibration
-from treegen.learn.folds import Fold, plan
+from treegen.learn.folds import Fold, Plan, plan
 from treegen.learn.freeze import freeze, with_confidences_kept
 from treegen.learn.gains import with_gains
 from treegen.learn.graph import Graph
 from treegen.learn.held_out import HeldOut, answered
+from treegen.learn.pruning import Fit
 from treegen.learn.search import EFFORT, learn
 from treegen.model.tree import Node, splits
-from treegen.parallel import mapped
+from treegen.parallel import both
 from treegen.pipeline.budget import Budget
 from treegen.pipeline.task import Learned, Task
 
@@ -62,34 +59,38 @@ def _graph(task: Task, rows: Ints, kept: Node | None = None) -> Graph:
     return Graph(task.columns(rows, read), task.options, rows)
 
 
-def _learned(task: Task, rows: Ints, validation: Any) -> Learned:
+def _learned(task: Task, rows: Ints, validation: Plan | None) -> Learned:
     old = task.old[0] if task.old and len(task.old) == 1 else None
     budget = None if task.options.max_flash is None else Budget(task)
-    folds = validation.folds if validation else []
 
-    def whole() -> Any:
+    def whole() -> tuple[Graph, Fit]:
         graph = _graph(task, rows, old)
         return graph, budget.choose(graph) if budget else learn(graph)
 
-    def without(fold: Fold) -> tuple[Ints, Ints, Ints]:
-        graph, effort = _graph(task, fold.training), EFFORT // len(folds) // 2
-        tree = budget.learn_alike(graph, effort) if budget else learn(graph, effort).tree
-        return answered(task.model([freeze(graph, tree)]), task.matrix, fold)
+    def validated() -> HeldOut | None:
+        return _validated(task, validation, budget) if validation and validation.folds else None
 
-    steps: list[Callable[[], Any]] = [whole, *(partial(without, fold) for fold in folds)]
     # The folds follow the budget's choice of sizes, so they cannot run beside it.
-    (graph, fit), *parts = mapped(
-        lambda step: step(), steps, task.matrix.levels.size * (not budget)
-    )
-    held_out = HeldOut.joined(parts, validation.method) if parts else None
-    offers = budget.offers if budget else []
-    fresh = freeze(graph, fit.tree)
+    grown, held_out = both(whole, validated, 0 if budget else task.matrix.levels.size)
+    graph, fit = grown
+    fresh, offers = freeze(graph, fit.tree), budget.offers if budget else []
     if old is None or any(len(split.branches) != 2 for split in splits(old)):
         return Learned((with_gains(graph, fresh),), held_out, offers)
     from treegen.learn.rebuild import rebuild
 
-    tree, reason = rebuild(graph, old, fit)
+    tree, reason, freshness = rebuild(graph, old, task.freshness, fit)
     root = freeze(graph, tree)
     if budget and not budget.fits(root):
-        root, reason = fresh, "the kept rules outgrew --max-flash"
-    return Learned((with_gains(graph, root),), held_out, offers, (), (fresh,), reason)
+        root, reason, freshness = fresh, "the kept rules outgrew --max-flash", 1
+    return Learned((with_gains(graph, root),), held_out, offers, (), (fresh,), reason, freshness)
+
+
+def _validated(task: Task, validation: Plan, budget: Budget | None) -> HeldOut:
+    effort = EFFORT // len(validation.folds) // 2  # all of them search half as long as the tree
+
+    def without(fold: Fold) -> tuple[Ints, Ints, Ints]:
+        graph = _graph(task, fold.training)
+        tree = budget.learn_alike(graph, effort) if budget else learn(graph, effort).tree
+        return answered(task.model([freeze(graph, tree)]), task.matrix, fold)
+
+    return HeldOut.joined(map(without, validation.folds), validation.method)
