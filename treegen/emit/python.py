@@ -133,7 +133,7 @@ class Python(Dialect):
         if column.kind == "int":
             text = f"{name} - {name} {'==' if negated else '!='} 0"
         else:
-            text = f"{'' if negated else 'not '}_LEAST < {name} < _MOST"
+            text = f"{'' if negated else 'not '}_LEAST <= {name} <= _MOST"
         return Terms(negated, [text, *(f"{name} {'!=' if negated else '=='} {n}" for n in numbers)])
 
 
