@@ -1,4 +1,4 @@
-"""Decision trees from a table to small, exact, readable C and Python. See docs/library.md."""
+"""Decision trees from a table to small, exact, readable code. See docs/library.md."""
 
 from __future__ import annotations
 
@@ -6,10 +6,19 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from treegen.errors import CheckFailed, InputError
-    from treegen.library.classifier import Classifier
+    from treegen.library.classifier import Attention, Classifier
     from treegen.library.sources import from_dict, from_sklearn, load, train
 
-__all__ = ["CheckFailed", "Classifier", "InputError", "from_dict", "from_sklearn", "load", "train"]
+__all__ = [
+    "Attention",
+    "CheckFailed",
+    "Classifier",
+    "InputError",
+    "from_dict",
+    "from_sklearn",
+    "load",
+    "train",
+]
 
 
 def __getattr__(name: str) -> object:

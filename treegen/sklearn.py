@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -19,17 +19,19 @@ from sklearn.utils.validation import (
 )
 
 from treegen.arrays import Floats, Ints
-from treegen.data.encode import keys_read
+from treegen.data.encode import keys_read, row_keys
 from treegen.errors import InputError
-from treegen.library.classifier import Classifier
-from treegen.library.sources import as_options
-from treegen.library.tables import table_for, training_table
-from treegen.model.decide import ends
+from treegen.library.classifier import Attention, Classifier
+from treegen.library.tables import Frame
+from treegen.library.weights import repeated_rows
+from treegen.model.decide import ends, points
 from treegen.model.keys import MISSING
 from treegen.model.options import Options
-from treegen.model.tree import Leaf, Node
+from treegen.model.tree import Leaf
+from treegen.pipeline.settings import normalised
 from treegen.pipeline.training import Trainer
-from treegen.review.scores import true_classes
+
+_POINTS_PER_LOGIT = 16
 
 
 class ID3Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -49,6 +51,7 @@ class ID3Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         no_prune: bool = False,
         cost: Any = None,
         balanced: bool = False,
+        trees: int = 1,
     ) -> None:
         self.classic = classic
         self.max_depth = max_depth
@@ -57,63 +60,80 @@ class ID3Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.no_prune = no_prune
         self.cost = cost
         self.balanced = balanced
+        self.trees = trees
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """A weight counts as so many copies of its row."""
         frame = self._frame(X, y=y, reset=True)
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         check_consistent_length(frame, y)
         check_classification_targets(y)
-        self.classes_, firsts = np.unique(y, return_index=True)
+        self.classes_ = np.unique(y)
+        if sample_weight is not None:
+            rows = repeated_rows(sample_weight, len(y))
+            frame, y = frame.take(rows), y[rows]
         label = "class"
         while label in frame:
             label += "_"
-        given = as_options(**self.get_params(), label=label, type={label: "category"})
-        options = Options.of(given)
-        table = training_table(frame.assign(**{label: y}), options, None)
-        job = Trainer(table, "model", options, None)
-        self.model_ = Classifier(job.train(validate=False).model, job.notes)
-        self._keys = true_classes(self.model_.model, table)[0][firsts]  # of each of classes_
-        if MISSING in self._keys or len(set(self._keys)) < len(firsts):
+        options = Options.of(
+            normalised(self.get_params() | {"label": label, "type": {label: "category"}})
+        )
+        table = Frame(frame.assign(**{label: y})).for_training(options, None)
+        trainer = Trainer(table, "model", options, None)
+        trained = trainer.train(validate=False)
+        self.model_ = Classifier(trained.model, trainer.notes, trained.attention)
+        classes, firsts = np.unique(y, return_index=True)
+        keys = row_keys(table, trained.model.schema.label, options)[firsts]
+        if MISSING in keys or len(set(keys)) < len(firsts):
             raise InputError('y has a class that is empty or "?", or two that differ only in case.')
+        self._places = self.classes_.searchsorted(classes)[np.argsort(keys)]  # of each key
+        for text in trained.attention:
+            warnings.warn(text, Attention, stacklevel=2)
         return self
 
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of what the tests gain."""
+        check_is_fitted(self)
+        shares = self.model_.importances
+        return np.array([shares.get(name.strip(), 0.0) for name in self._names()])
+
     def predict(self, X: Any) -> NDArray[Any]:
-        rows, endings = self._endings(X)
-        places, found = np.argsort(self._keys), np.empty(rows, np.intp)
-        for node, some in endings:
-            if isinstance(node, Leaf):
-                found[some] = places[node.label]
-            else:
-                found[some] = self._shares(node).argmax()
-        return np.asarray(self.classes_[found])
+        keys, _ = self._answers(X)
+        return np.asarray(self.classes_[self._places[keys]])
 
     def predict_proba(self, X: Any) -> Floats:
-        """The shares of the classes among the training rows at each row's leaf."""
-        rows, endings = self._endings(X)
-        shares = np.empty((rows, len(self.classes_)))
-        for node, some in endings:
-            shares[some] = self._shares(node)
-        return shares
+        """The classes' shares of the rows at a leaf; with several trees, a softmax of points."""
+        _, shares = self._answers(X)
+        placed = np.zeros((len(shares), len(self.classes_)))
+        placed[:, self._places] = shares / shares.sum(1, keepdims=True)
+        return placed
 
-    def _shares(self, node: Node) -> Floats:
-        counts = np.array(node.counts, float)
-        if self.balanced:
-            counts /= self.model_.model.root.counts
-        return np.asarray(counts[self._keys] / counts.sum())
-
-    def _endings(self, X: Any) -> tuple[int, Iterator[tuple[Node, Ints]]]:
+    def _answers(self, X: Any) -> tuple[Ints, Floats]:
+        """Each row's class, and the odds of each class, as the model numbers them."""
         check_is_fitted(self)
         model = self.model_.model
-        table = table_for(model, self._frame(X, reset=False))
-        return table.rows, ends(model, model.root, table.rows, keys_read(table, model))
+        table = Frame(self._frame(X, reset=False)).for_model(model, {}, labelled=False)
+        rows, keys = table.rows, keys_read(table, model)
+        if model.is_forest:
+            totals = points(model, rows, keys)[0].T
+            return totals.argmax(1), np.exp((totals - totals.max(1)[:, None]) / _POINTS_PER_LOGIT)
+        answers, odds = np.empty(rows, np.intp), np.empty((rows, len(self._places)))
+        for node, some in ends(model, model.root, rows, keys):
+            odds[some] = counts = np.divide(node.counts, model.root.counts if self.balanced else 1)
+            answers[some] = node.label if isinstance(node, Leaf) else counts.argmax()
+        return answers, odds
+
+    def _names(self) -> list[str]:
+        numbered = [f"x{at}" for at in range(self.n_features_in_)]
+        return list(getattr(self, "feature_names_in_", numbered))
 
     def _frame(self, X: Any, **validation: Any) -> pd.DataFrame:
         """A frame keeps its dtypes, which scikit-learn's own check would flatten."""
         if not isinstance(X, pd.DataFrame):
             X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
         validate_data(self, X, skip_check_array=True, **validation)
-        names = getattr(self, "feature_names_in_", [f"x{at}" for at in range(X.shape[1])])
-        return pd.DataFrame(X).set_axis(list(names), axis=1)
+        return pd.DataFrame(X).set_axis(self._names(), axis=1)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -20,6 +20,7 @@ def test_the_main_job_writes_four_files_and_a_summary():
         "tree",
         "training",
         "accuracy",
+        "recall",
         "wrote",
     ]
     assert treegen("build", "tennis.csv", "--quiet").output == ""

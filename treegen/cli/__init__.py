@@ -17,6 +17,7 @@ def main() -> None:
     from treegen.cli.app import app
 
     try:
-        app(prog_name="treegen")
+        # On Windows typer would expand every word, so that --drop "sensor*" became file names.
+        app(prog_name="treegen", windows_expand_args=False)
     finally:
         gc.freeze()  # spares the exit a pass over every object

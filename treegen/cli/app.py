@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from treegen.cli import build, diff, firmware, rows, show
+from treegen.cli import build, diff, firmware, init, rows, show
 from treegen.cli.terminal import complain
 from treegen.errors import CheckFailed, InputError
 from treegen.text import printable
@@ -30,7 +30,7 @@ def _treegen(
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Train a decision tree from a table, and write it as small, exact, readable C or Python."""
+    """Train a decision tree from a table, and write it as small, exact, readable code."""
 
 
 def _add(name: str, command: Callable[..., None], example: str) -> None:
@@ -56,6 +56,7 @@ def _add(name: str, command: Callable[..., None], example: str) -> None:
 
 
 _add("build", build.build, "mushrooms.csv --lang c")
+_add("init", init.init, "logs/ --label-from-folder --name motion")
 _add("emit", build.emit, "mushrooms.tree.json --lang python")
 _add("show", show.show, "mushrooms.tree.json --rules")
 _add("predict", rows.predict, "mushrooms.tree.json found.csv --explain")

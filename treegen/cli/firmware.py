@@ -29,19 +29,14 @@ def verify(
     """Run the generated files beside a model, and compare their answers with it."""
     from treegen.mcu import verify as mcu
     from treegen.model.load import load
-    from treegen.pipeline.outputs import SELF_TEST, self_test_text
-    from treegen.pipeline.ownership import claim
-    from treegen.pipeline.staging import write_all
+    from treegen.pipeline.outputs import write_self_test
 
     model = load(model_file)
     with progress(["verifying"]):
         verdicts = mcu.verify(model, model_file.parent, compiler)
     wrong = [verdict for verdict in verdicts if verdict.problem]
     if self_test and not wrong:
-        path = model_file.with_name(model.name + SELF_TEST)
-        replaced = claim([path], force)
-        write_all({path: self_test_text(model).encode()})
-        for text in [*replaced, f"wrote {printable(path)}"]:
+        for text in write_self_test(model, model_file.parent, force):
             note(text)
     if json:
         say_json({"ok": not wrong, "files": [verdict._asdict() for verdict in verdicts]})

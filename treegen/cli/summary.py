@@ -27,7 +27,7 @@ def report(built: Built, as_json: bool, quiet: bool) -> None:
         say_json(_as_json(built))
     elif not quiet:
         say(f"{styled(f'{topic:10}', bold=True)}{text}" for topic, text in _lines(built))
-    for text in built.trained.attention:  # last, where the eye rests
+    for text in built.attention:  # last, where the eye rests
         attention(text)
 
 
@@ -50,7 +50,7 @@ def _as_json(built: Built) -> dict[str, Any]:
         "validation": validation,
         "never_answered": _never_answered(model),
         "overruled": dict(zip(model.options.rule, model.training.overruled, strict=False)),
-        "attention": built.trained.attention,
+        "attention": built.attention,
         "lengths": [length._asdict() for length in built.trained.lengths],
         "test": built.test and built.test.as_json(),
         "size": built.size and built.size._asdict(),

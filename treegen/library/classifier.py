@@ -6,8 +6,9 @@ import os
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
+from treegen.errors import InputError
 from treegen.library.nested import nested_of_model, python_labels
 from treegen.model.load import loads
 from treegen.model.model import Estimate, Model
@@ -19,17 +20,31 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from numpy.typing import NDArray
 
-    from treegen.library.tables import Data
+    from treegen.data.table import Table
+    from treegen.library.tables import Data, Row
     from treegen.review.scores import Scores
+
+
+class Attention(UserWarning):
+    """What the command line prints as ATTENTION: something that the user must act on."""
 
 
 class Classifier:
     """A decision tree, from `train`, `load`, `from_dict` or `from_sklearn`."""
 
-    def __init__(self, model: Model, notes: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        model: Model,
+        notes: Sequence[str] = (),
+        attention: Sequence[str] = (),
+        test: Scores | None = None,
+    ) -> None:
         self.model = model
         self.notes = list(notes)  # what the command line would have noted about the data
+        self.attention = list(attention)
+        self.test = test  # the scores on `train`'s test rows
 
     @property
     def label(self) -> str:
@@ -42,12 +57,17 @@ class Classifier:
     @property
     def features(self) -> list[str]:
         """The columns trained on, read by the tree or not."""
-        return [column.name for column in self.model.schema.features]
+        columns = self.model.window.samples if self.model.window else self.model.schema.columns
+        return [column.name for column in columns if not column.retired]
 
     @property
     def left_out(self) -> dict[str, str]:
         """Each column that was not trained on, with the reason."""
         return dict(self.model.training.left_out)
+
+    @property
+    def trees(self) -> int:
+        return len(self.model.trees)
 
     @property
     def leaves(self) -> int:
@@ -62,35 +82,66 @@ class Classifier:
         """The accuracy on held-out rows, and how they were chosen."""
         return self.model.training.estimate
 
-    def predict(self, data: Data) -> pd.Series[Any]:
-        """Each row's class, on the frame's index. None is no answer."""
+    @property
+    def importances(self) -> dict[str, float]:
+        """Each column that the rules read, with its share of what they gain, largest first."""
+        from treegen.review.rules import importances
+
+        return importances(self.model)
+
+    @overload
+    def predict(self, data: Data) -> pd.Series[Any]: ...
+    @overload
+    def predict(self, data: Row) -> Label | None: ...
+    def predict(self, data: Any) -> Any:
+        """Each row's class on the frame's index, or one mapping's class. None is no answer.
+
+        With a window there is a class for each whole window, at its last row.
+        """
         import numpy as np
 
-        from treegen.library.tables import as_series, table_for
         from treegen.review.predictions import predictions
 
-        answers = predictions(self.model, table_for(self.model, data))
-        labels = np.array(self.classes)
-        if isinstance(self.classes[0], str) or (answers < 0).any():
-            labels = np.array([*self.classes, None], object)
-        return as_series(labels.take(answers), data, "prediction")
+        def labels(model: Model, table: Table) -> NDArray[Any]:
+            answers, classes = predictions(model, table), self.classes
+            is_plain = not isinstance(classes[0], str) and (answers >= 0).all()
+            return (np.array(classes) if is_plain else np.array([*classes, None], object))[answers]
 
-    def explain(self, data: Data) -> pd.Series[Any]:
-        """For each row, the rule that fired or the reason for no answer."""
-        from treegen.library.tables import as_series, table_for
+        return self._for_each(data, labels, "prediction")
+
+    @overload
+    def explain(self, data: Data) -> pd.Series[Any]: ...
+    @overload
+    def explain(self, data: Row) -> str: ...
+    def explain(self, data: Any) -> Any:
+        """As `predict`, but the rule that fired or the reason for no answer."""
         from treegen.review.predictions import explanations
 
-        return as_series(explanations(self.model, table_for(self.model, data)), data, "rule")
+        return self._for_each(data, explanations, "rule")
 
-    def evaluate(self, data: Data) -> Scores:
-        """Accuracy, the confusion matrix, and precision and recall, on labelled rows."""
-        from treegen.library.tables import table_for
+    def _for_each(self, data: Any, find: Callable[[Model, Table], NDArray[Any]], name: str) -> Any:
+        from treegen.library.tables import Frame, as_series, is_one_row, rows_of
+        from treegen.signals.inputs import inputs_of
+
+        model = self.model
+        if not is_one_row(data):
+            table = rows_of(data).for_model(model, {}, labelled=False)
+            ends = inputs_of(model, table).rows if model.window else None
+            return as_series(find(model, table), data, ends, name)
+        if model.window:
+            raise InputError(f"One row is no window. Pass {model.window.length:,} rows or more.")
+        return find(model, Frame([dict(data)]).for_model(model, {}, labelled=False)).tolist()[0]
+
+    def evaluate(self, data: Data, labels: Any = None) -> Scores:
+        """Accuracy, the confusion matrix, and precision and recall, on labelled rows or X and y."""
+        from treegen.library.tables import rows_of
         from treegen.review.scores import score
 
-        return score(self.model, table_for(self.model, data, labelled=True))
+        rows = rows_of(data if labels is None else (data, labels))
+        return score(self.model, rows.for_model(self.model, {}, labelled=True))
 
     def emit(self, lang: str = "c") -> str:
-        """The generated file as text: "c", "python" or "dot"."""
+        """The generated file as text: "c", "cpp", "rust", "python" or "dot"."""
         from treegen.draw.dot import dot
         from treegen.emit.languages import source
 
@@ -119,18 +170,19 @@ class Classifier:
         return nested_of_model(self.model)
 
     def __repr__(self) -> str:
+        trees = f"{self.trees:,} trees, " * self.model.is_forest
         leaves = counted(self.leaves, "leaf", "leaves")
-        return f"<treegen.Classifier of {quoted(self.label)}: {leaves}, depth {self.depth}>"
+        return f"<treegen.Classifier of {quoted(self.label)}: {trees}{leaves}, depth {self.depth}>"
 
     def _repr_svg_(self) -> str:
         from treegen.draw.canvas import as_bytes
 
         return as_bytes(self.plot(), "svg", "treegen").decode()
 
-    def __reduce__(self) -> tuple[Callable[..., Classifier], tuple[str, list[str]]]:
+    def __reduce__(self) -> tuple[Callable[..., Classifier], tuple[Any, ...]]:
         """A pickle holds the model file, which later releases open and no depth overflows."""
-        return _unpickled, (dumps(self.model), self.notes)
+        return _unpickled, (dumps(self.model), self.notes, self.attention, self.test)
 
 
-def _unpickled(text: str, notes: list[str]) -> Classifier:
-    return Classifier(loads(text, "the pickle"), notes)
+def _unpickled(text: str, *findings: Any) -> Classifier:
+    return Classifier(loads(text, "the pickle"), *findings)

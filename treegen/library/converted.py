@@ -25,9 +25,21 @@ from treegen.model.tree import Branch, Node, new_leaf, new_split, without_idle_t
 
 
 def model_of_sklearn(fitted: Any, names: Iterable[str] | None, name: str, label: str) -> Model:
+    if type(fitted).__module__.startswith("sklearn.ensemble") or hasattr(fitted, "estimators_"):
+        raise InputError(
+            "from_sklearn takes one tree, since an ensemble's sums of fractions have no exact "
+            "form in whole points. To get several trees, learn them from the rows: "
+            "treegen.train(X, y, trees=100), or treegen build --trees 100."
+        )
     if not hasattr(fitted, "tree_") or not hasattr(fitted, "classes_") or fitted.n_outputs_ != 1:
         raise InputError("from_sklearn takes a fitted DecisionTreeClassifier with one output.")
     tree = fitted.tree_
+    is_category = getattr(fitted, "is_categorical_", None)  # since scikit-learn 1.10
+    if is_category is not None and is_category[tree.feature[tree.feature >= 0]].any():
+        raise InputError(
+            "The tree tests categorical_features, which scikit-learn keeps in a private form. Fit "
+            "it on encoded columns, or learn from the categories with treegen.train(X, y)."
+        )
     limits.require(tree.node_count, limits.NODES, "The nodes of the tree")
     limits.require(tree.max_depth, limits.DEPTH, "The depth of the tree")
     labels = [plain_label(each) for each in fitted.classes_]

@@ -2,6 +2,7 @@
 
 Values that share a branch make a tuple, since a subtree repeated for each would grow the whole
 exponentially. None is the missing value, and a threshold's keys are "< 2.5" and ">= 2.5".
+Others write "<=2.5" and ">2.5", which are read too.
 """
 
 from __future__ import annotations
@@ -33,7 +34,8 @@ from treegen.model.tree import Branch, Leaf, Node, fold, new_leaf, new_split
 from treegen.recursion import Recursive, unwind
 from treegen.text import printable, quoted
 
-_SIDE = re.compile(r"(?:<|>=) (-?\d+)(\.\d+)?(e[-+]?\d+)?|any")
+_SIDE = re.compile(r" *(<=|>=|[<>≤≥]) *([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) *|any")
+_BELOW, _CUT_ABOVE = ("<", "<=", "≤"), ("<=", "≤", ">")
 
 
 def python_labels(column: Column) -> list[Label]:
@@ -43,6 +45,8 @@ def python_labels(column: Column) -> list[Label]:
 
 
 def nested_of_model(model: Model) -> Any:
+    if model.is_forest or model.stated or any(column.bounds for column in model.schema.columns):
+        raise InputError("A dictionary holds one tree, with no stated rule or range. Use rules().")
     classes = python_labels(model.schema.label)
 
     def nested(node: Node, below: list[Any]) -> Any:
@@ -117,18 +121,29 @@ def _column(name: str, keys: Iterable[Any]) -> Column:
     if not labels:
         raise ValueError(f"{quoted(name)} has no value but None")
     sides = [side for label in labels if (side := _SIDE.fullmatch(str(label)))]
-    if len(sides) < len(labels) or (labels == ["any"] and not has_missing):
+    cuts = [side for side in sides if side[1]]
+    below, above = ({float(s[2]) for s in cuts if (s[1] in _BELOW) == way} for way in (True, False))
+    are_bins = bool(below and above) and below != above  # such as "<=30" and ">40"
+    if len(sides) < len(labels) or are_bins or (labels == ["any"] and not has_missing):
         column = replace(category(name, labels), has_missing=has_missing)
         if len(column.values) == 2 and is_yes_no(map(str, labels)):
             flag = replace(column, kind="bool")
             by_key = {flag.key(value.label): Value(value.label) for value in column.values}
             return replace(flag, values=(by_key[0], by_key[1])) if len(by_key) == 2 else column
         return column
-    cuts = [side for side in sides if side[1]]
-    if not cuts or any(side[2] or side[3] for side in cuts):
+    # An int's field would take 5.5 for 5, which is on the wrong side of "> 5".
+    if not cuts or any(not re.fullmatch(r"-?\d+", s[2]) or s[1] in _CUT_ABOVE for s in cuts):
         return Column(name, "float", "float", has_missing=has_missing)
-    reach = max(abs(int(side[1])) for side in cuts)
+    reach = max(abs(int(side[2])) for side in cuts)
     return Column(name, "int", integer_type(reach), has_missing=has_missing)
+
+
+def _as_saved(column: Column, key: Label | None) -> Label | None:
+    """A side of a threshold with "<" or ">=", as a model file has it."""
+    if not column.is_number or not (side := _SIDE.fullmatch(str(key))) or not side[1]:
+        return key
+    cut = column.cell(column.key(side[2]) + 1) if side[1] in _CUT_ABOVE else side[2]
+    return f"{'<' if side[1] in _BELOW else '>='} {cut}"
 
 
 def _node(nested: object, schema: Schema) -> Recursive[Node]:
@@ -139,6 +154,11 @@ def _node(nested: object, schema: Schema) -> Recursive[Node]:
     column = schema.columns[at]
     branches = []
     for keys, below in ways:
-        branches.append(Branch(branch_keys(column, keys), (yield _node(below, schema))))
+        branches.append(
+            Branch(
+                branch_keys(column, [_as_saved(column, key) for key in keys]),
+                (yield _node(below, schema)),
+            )
+        )
     check_branches(column, [keys for keys, _ in branches])
     return new_split(at, branches)

@@ -3,46 +3,65 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
-from numbers import Integral
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from treegen.library.classifier import Classifier
+from treegen.library.classifier import Attention, Classifier
 from treegen.model import load as files
 from treegen.model.identifiers import name_for
-from treegen.model.options import Options
 
 if TYPE_CHECKING:
     from treegen.library.tables import Data
+    from treegen.pipeline.request import Request
 
 
 def train(
-    data: Data,
-    label: str | int | None = None,
-    *,
-    name: str | None = None,
-    previous: Classifier | None = None,
-    fresh: bool = False,
-    compiler: str | None = None,
-    **options: Any,
+    data: Data, label: Any = None, *, previous: Classifier | None = None, **options: Any
 ) -> Classifier:
-    """Learns from a DataFrame, a path or several paths, as `treegen build` does.
+    """Learns from a DataFrame, an array, paths or a recipe, as `treegen build` does.
 
-    The keywords are that command's options, such as `max_depth=4` or `drop=["id"]`. `type` and
-    `cost` also take a mapping: `type={"zip": "category"}`, `cost={("sick", "well"): 5}`.
+    `label` names the class column, or holds the classes themselves: `train(X, y)`. The keywords
+    are that command's options, such as `max_depth=4` or `drop=["id"]`. Those of the form A=B also
+    take a mapping: `type={"zip": "category"}`, `cost={("sick", "well"): 5}`.
+
     With `previous` this is a rebuild, which keeps that classifier's options, codes and rules.
+    Only with `out` does it write files. What the user must act on is warned as `Attention`.
     """
-    from treegen.library.tables import as_paths, training_table
-    from treegen.pipeline.training import Trainer
+    from treegen.pipeline import project
+    from treegen.pipeline.retraining import Job
 
-    old, paths = previous.model if previous else None, as_paths(data)
-    given = as_options(label=label, **options)
-    chosen = Options.of((old.options.given() if old else {}) | given)
-    name = name_for(name or (old.name if old else None), paths[0] if paths else None)
-    job = Trainer(training_table(data, chosen, old), name, chosen, old)
-    same = None if fresh else job.unchanged()
-    return Classifier(same or job.train(fresh=fresh, compiler=compiler).model, job.notes)
+    old = previous.model if previous and not options.get("reset") else None
+    if previous and options.get("name") is None:
+        options["name"] = previous.model.name
+    request = _request(data, label, options)
+    if request.settings.check:
+        return Classifier(project.check(request, lambda _: None).model)
+    if options.get("out") is not None:
+        built = project.build(request, lambda _: None, old)
+    else:
+        old = old or (project.existing_model(request) if request.recipe else None)
+        with request.placing_errors():
+            built = Job(request, old).run(lambda _: None)
+    for text in built.attention:
+        warnings.warn(text, Attention, stacklevel=2)
+    notes = [*built.replaced, *built.notes, *built.written.notes]
+    return Classifier(built.trained.model, notes, built.attention, built.test)
+
+
+def _request(data: Data, label: Any, options: dict[str, Any]) -> Request:
+    from treegen.library.tables import Frame, as_paths, is_labels, rows_of, with_labels
+    from treegen.pipeline.request import request_for, request_for_paths
+
+    if is_labels(label):
+        data, label = with_labels(data, label)
+    test = options.pop("test", None)
+    options["label"] = label
+    paths = as_paths(data)
+    request = request_for_paths(paths, options) if paths else request_for(Frame(data), options)
+    return request if test is None else replace(request, test=rows_of(test))
 
 
 def load(path: str | os.PathLike[str]) -> Classifier:
@@ -71,22 +90,3 @@ def from_sklearn(
     from treegen.library.converted import model_of_sklearn
 
     return Classifier(model_of_sklearn(fitted, feature_names, name_for(name, None), label))
-
-
-def as_options(**keywords: Any) -> dict[str, Any]:
-    """Keywords as a Python programmer writes them, in the form that the command line gives."""
-    if keywords.pop("no_header", False):
-        keywords["header"] = False
-    return {name: _as_option(name, value) for name, value in keywords.items() if value is not None}
-
-
-def _as_option(name: str, value: Any) -> object:
-    if name in ("label", "group", "unknown"):
-        return str(value)
-    if not isinstance(getattr(Options, name, None), tuple):
-        return int(value) if isinstance(value, Integral) and not isinstance(value, bool) else value
-    if isinstance(value, Mapping):
-        keys = (":".join(map(str, key)) if isinstance(key, tuple) else key for key in value)
-        return tuple(f"{key}={each}" for key, each in zip(keys, value.values(), strict=True))
-    several = isinstance(value, Iterable) and not isinstance(value, str)
-    return tuple(map(str, value if several else [value]))

@@ -11,19 +11,23 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
+from pandas.api.types import infer_dtype, is_list_like
 
+from treegen.arrays import Ints
 from treegen.data.cells import Cells
-from treegen.data.matching import read_for, read_for_training
+from treegen.data.encode import columns_of
 from treegen.data.table import Source, Table, column_names
 from treegen.errors import InputError, not_found
 from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.parallel import mapped
+from treegen.pipeline.inputs import Files, Rows
 
 PathName: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = (
     pd.DataFrame | PathName | Sequence[PathName] | Sequence[Mapping[str, Any]] | NDArray[Any]
 )
+Row: TypeAlias = "Mapping[str, Any] | pd.Series[Any]"
 _ORIGIN = "The frame"
 
 
@@ -34,24 +38,89 @@ def as_paths(data: Data) -> list[Path]:
     return paths if len(paths) == len(items) else []
 
 
-def training_table(data: Data, options: Options, old: Model | None) -> Table:
+def is_labels(label: object) -> bool:
+    """Whether it is a class for each row, and not a column's name or position."""
+    return is_list_like(label)
+
+
+def is_one_row(data: object) -> bool:
+    """A mapping of whole columns is a table, as it is to pandas."""
+    if isinstance(data, Mapping):
+        return not any(map(is_list_like, data.values()))
+    return isinstance(data, pd.Series)
+
+
+def with_labels(data: Any, labels: Any, name: str | None = None) -> tuple[pd.DataFrame, str]:
+    """X and y as one frame, matched by position as scikit-learn does, and the label's name."""
+    if as_paths(data):
+        raise InputError("With files, `label` is the name of a column, not the classes themselves.")
+    frame, classes = _frame(data), _frame(labels)
+    if classes.shape != (len(frame), 1):
+        raise InputError(f"X has {len(frame):,} rows, and y has the shape {np.shape(labels)}.")
+    column = classes.iloc[:, 0].set_axis(frame.index)
+    if name is None:
+        name = column.name if isinstance(column.name, str) else "class"
+        while name in frame and not frame[name].equals(column):
+            name += "_"
+        if isinstance(frame.columns, pd.RangeIndex):
+            frame = frame.add_prefix("x")
+    frame = frame.copy(deep=False)
+    frame[name] = column
+    return frame, name
+
+
+def rows_of(data: Any) -> Rows:
+    """Also of a pair of X and y."""
     if paths := as_paths(data):
-        return read_for_training(paths, options, old)
-    frame = _frame(data)
+        return Files(paths)
+    is_pair = isinstance(data, tuple) and len(data) == 2 and not isinstance(data[0], Mapping)
+    return Frame(*data) if is_pair else Frame(data)
+
+
+class Frame:
+    """Rows in memory, with their classes beside them or among them."""
+
+    def __init__(self, data: Any, labels: Any = None) -> None:
+        self._frame, self._labels = _frame(data), labels
+        self.paths: list[Path] = []
+        self.watched = self.paths
+
+    def for_training(self, options: Options, old: Model | None) -> Table:
+        if options.labels_by_path:
+            raise InputError("A frame has no path to take a class from. Name a column as `label`.")
+        return _whole(self._frame)
+
+    def for_model(self, model: Model, reading: Mapping[str, Any], labelled: bool) -> Table:
+        frame = self._named(model)
+        if self._labels is not None:
+            frame = with_labels(frame, self._labels, model.schema.label.name)[0]
+        # A flag counts as 0 or 1 where the model has a number, as one from scikit-learn has.
+        numbers = {column.name for column in columns_of(model) if column.is_number}
+        flags = (n for n, c in frame.items() if n in numbers and infer_dtype(c) == "boolean")
+        if kinds := dict.fromkeys(flags, "Int8"):
+            frame = frame.astype(kinds)
+        if model.window or labelled:  # a log's clock, group and class say where recordings end
+            return _whole(frame)
+        return _only(frame, model)
+
+    def _named(self, model: Model) -> pd.DataFrame:
+        """An array's columns are the features in order, or all that `train(X, y)` was given."""
+        frame, features = self._frame, [c.name for c in columns_of(model) if not c.retired]
+        if not isinstance(frame.columns, pd.RangeIndex) or set(features) <= set(map(str, frame)):
+            return frame
+        if len(frame.columns) == len(features):
+            return frame.set_axis(features, axis=1)
+        return frame.add_prefix("x")
+
+
+def _whole(frame: pd.DataFrame) -> Table:
     columns = [_arrow(column) for _, column in frame.items()]
     return Table.from_arrow(pa.table(columns, list(map(str, frame.columns))), _ORIGIN)
 
 
-def table_for(model: Model, data: Data, labelled: bool = False) -> Table:
-    """Only the columns that are needed. An array's columns are the features, in order."""
-    if paths := as_paths(data):
-        return read_for(model, paths, {}, labelled)
-    frame = _frame(data)
-    names = column_names(list(map(str, frame.columns)), _ORIGIN)
-    features = [column.name for column in model.schema.features]
-    if frame.columns.equals(pd.RangeIndex(len(features))) and not set(features) <= set(names):
-        names = features
-    needed = model.names_read + [model.schema.label.name] * labelled
+def _only(frame: pd.DataFrame, model: Model) -> Table:
+    """The columns that the rules read."""
+    names, needed = column_names(list(map(str, frame.columns)), _ORIGIN), model.names_read
     for name in needed:
         if name not in names:
             raise not_found(f"{_ORIGIN} lacks the model's column", name, names)
@@ -67,8 +136,11 @@ def table_for(model: Model, data: Data, labelled: bool = False) -> Table:
     return Table(columns, rows + 1, (Source(_ORIGIN, len(frame), "row"),))
 
 
-def as_series(values: NDArray[Any], data: Data, name: str) -> pd.Series[Any]:
+def as_series(values: NDArray[Any], data: object, rows: Ints | None, name: str) -> pd.Series[Any]:
+    """On the data's own index, or at just these of its rows."""
     index = data.index if isinstance(data, pd.DataFrame) else None
+    if rows is not None:
+        index = pd.Index(rows) if index is None else index.take(rows)
     return pd.Series(values, index, values.dtype, name, copy=False)
 
 

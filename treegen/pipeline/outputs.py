@@ -6,14 +6,23 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from treegen.emit.languages import SUFFIXES, source
-from treegen.emit.seal import as_written
+from treegen.emit.seal import BLANK, as_written, sealed
 from treegen.errors import not_found
 from treegen.model.model import Model
+from treegen.model.options import Options
 from treegen.model.save import SUFFIX, dumps
-from treegen.pipeline.ownership import PICTURE_MARK, PICTURES, is_ours
+from treegen.pipeline.ownership import PICTURE_MARK, PICTURES, claim, is_ours, objection
+from treegen.pipeline.settings import Settings
 from treegen.pipeline.staging import write_all
+from treegen.text import printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from treegen.review.scores import Scores
 
 SELF_TEST = "_selftest.h"
 
@@ -27,6 +36,11 @@ class Pictures:
         for kind in self.kinds:
             if kind not in PICTURES:
                 raise not_found("--picture: no format", kind, PICTURES)
+
+
+def pictures_for(settings: Settings) -> Pictures | None:
+    pictures = Pictures(settings.picture or ["png"], settings.picture_depth)
+    return None if settings.no_pictures else pictures
 
 
 @dataclass
@@ -102,11 +116,10 @@ class Outputs:
         due = {
             kind: path
             for kind, path in self.pictures.items()
-            if kind in PICTURES and not (path.is_file() and creator.encode() in path.read_bytes())
+            if kind in PICTURES and not _shows(path, creator)
         }
         if not due:
             return {}
-        from treegen.draw.canvas import as_bytes
         from treegen.draw.figure import draw
 
         figure, fonts = draw(shown)
@@ -115,7 +128,49 @@ class Outputs:
         if fonts.note:
             notes.append(fonts.note)
             creator = PICTURE_MARK  # so that it is drawn again once the font is there
-        return {path: as_bytes(figure, kind, creator) for kind, path in due.items()}
+        return {path: _picture(figure, kind, creator) for kind, path in due.items()}
+
+
+def write_again(
+    model: Model, languages: Sequence[str], settings: Settings
+) -> tuple[Written, list[str]]:
+    """All but the model file; and a note for each protected file that was replaced."""
+    languages = Options(lang=tuple(languages or model.options.lang)).lang
+    outputs = Outputs(Path(settings.out or ""), model.name, languages, pictures_for(settings))
+    replaced = claim(outputs.generated, settings.force)
+    return outputs.write(model, with_model=False), replaced
+
+
+def write_self_test(model: Model, folder: Path, force: bool) -> list[str]:
+    """Returns notes."""
+    path = folder / (model.name + SELF_TEST)
+    replaced = claim([path], force)
+    write_all({path: self_test_text(model).encode()})
+    return [*replaced, f"wrote {printable(path)}"]
+
+
+def write_confusion(scores: Scores, path: Path, force: bool) -> list[str]:
+    """Returns notes."""
+    from treegen.draw.confusion import draw_confusion
+
+    if (kind := path.suffix[1:].lower()) not in PICTURES:
+        raise not_found("--plot: no format", kind, PICTURES)
+    replaced = claim([path], force)
+    figure, fonts = draw_confusion(scores)
+    write_all({path: _picture(figure, kind, PICTURE_MARK)})
+    return [*replaced, *filter(None, [fonts.note])]
+
+
+def _picture(figure: Figure, kind: str, creator: str) -> bytes:
+    from treegen.draw.canvas import as_bytes
+
+    if kind != "svg":
+        return as_bytes(figure, kind, creator)
+    return sealed(as_written(as_bytes(figure, kind, f"{creator}, seal {BLANK}"))).encode()
+
+
+def _shows(path: Path, creator: str) -> bool:
+    return path.is_file() and creator.encode() in path.read_bytes() and not objection(path)
 
 
 def self_test_text(model: Model) -> str:

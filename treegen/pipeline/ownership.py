@@ -15,6 +15,7 @@ PICTURES = ("png", "svg", "pdf")
 PICTURE_MARK = f"{MARK}, picture"  # in a picture's metadata
 FOREIGN = "was not written by treegen"
 EDITED = "was edited since treegen wrote it"
+_SEALED_SVG = re.compile(rf"{PICTURE_MARK}[ 0-9a-f]*, seal ".encode())
 _MODEL_MARK = re.compile(rb'"generator": *"treegen"')
 
 
@@ -28,6 +29,8 @@ def objection(path: Path) -> str | None:
         return None
     raw = path.read_bytes()
     if path.suffix[1:].lower() in PICTURES:
+        if _SEALED_SVG.search(raw):  # text, which people do edit
+            return None if is_intact(as_written(raw)) else EDITED
         return None if PICTURE_MARK.encode() in raw else FOREIGN
     if path.suffix not in (".dot", *SUFFIXES.values()):
         return None if _MODEL_MARK.search(raw) else FOREIGN

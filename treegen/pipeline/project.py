@@ -1,127 +1,125 @@
-"""`treegen build`: data files and a folder in, files in that folder out."""
+"""`treegen build`: data and a folder in, files in that folder out."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import os
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
-from treegen.data.matching import read_for, read_for_training
+from treegen.data.folders import tables_in
 from treegen.emit.languages import SUFFIXES
-from treegen.errors import CheckFailed, InputError, not_found
-from treegen.model.identifiers import name_for
+from treegen.errors import CheckFailed, InputError
 from treegen.model.load import load
 from treegen.model.model import Model
-from treegen.model.options import READING, Options
+from treegen.model.options import Options
 from treegen.model.save import SUFFIX
-from treegen.pipeline.outputs import Outputs, Pictures, Written
+from treegen.pipeline.depfile import claim_depfile, depfile_text
+from treegen.pipeline.inputs import Files
+from treegen.pipeline.outputs import Outputs, pictures_for
 from treegen.pipeline.ownership import FOREIGN, claim, is_ours, objection
-from treegen.pipeline.training import STAGES, Progress, Trained, Trainer
+from treegen.pipeline.recipe import governing
+from treegen.pipeline.request import Request
+from treegen.pipeline.retraining import Built as Built
+from treegen.pipeline.retraining import Job, is_edited
+from treegen.pipeline.staging import write_all
+from treegen.pipeline.training import Progress
 from treegen.text import listed, printable
 
-if TYPE_CHECKING:
-    from treegen.mcu.size import Size
-    from treegen.review.scores import Scores
+
+class Checked(NamedTuple):
+    model: Model
+    files: list[Path]  # that are up to date
 
 
-@dataclass(frozen=True)
-class Request:
-    data: Sequence[Path]
-    given: Mapping[str, Any]  # fields of Options
-    unset: Sequence[str] = ()
-    out: Path = Path()
-    name: str | None = None
-    test: Sequence[Path] = ()
-    pictures: Pictures | None = None
-    compiler: str | None = None
-    fresh: bool = False
-    reset: bool = False
-    force: bool = False
+def build(request: Request, progress: Progress, previous: Model | None = None) -> Built:
+    """`previous` stands in for the model file."""
+    with request.placing_errors():
+        settings, name = request.settings, request.name
+        job = Job(request, previous or existing_model(request))
+        outputs = Outputs(request.out, name, job.options.lang, pictures_for(settings))
+        if job.old is None and not settings.reset:
+            _refuse_orphans(outputs)
+        depfiles = [Path(settings.depfile)] if settings.depfile else []
+        _refuse_inputs([outputs.model, *outputs.generated, *depfiles], request)
+        replaced = claim([outputs.model, *outputs.generated], settings.force)
+        for path in depfiles:
+            claim_depfile(path, settings.force)
+        built = job.run(progress)
+        model, old, chip = built.trained.model, job.old, job.options.mcu
+        if chip is not None and (not old or built.trained.rebuild or old.options.mcu != chip):
+            from treegen.mcu.size import measure
 
-
-@dataclass
-class Built:
-    trained: Trained
-    old: Model | None
-    remembered: dict[str, Any]  # options that came from the old model
-    notes: list[str]
-    replaced: list[str] = field(default_factory=list)
-    test: Scores | None = None
-    size: Size | None = None
-    written: Written = field(default_factory=Written)
-
-
-def build(request: Request, progress: Progress) -> Built:
-    name, old, options, remembered = _start(request)
-    outputs = Outputs(request.out, name, options.lang, request.pictures)
-    if old is None and not request.reset:
-        _refuse_orphans(outputs)
-    _refuse_inputs([outputs.model, *outputs.generated], [*request.data, *request.test])
-    replaced = claim([outputs.model, *outputs.generated], request.force)
-    job = _job(request, name, options, old, progress)
-    progress(STAGES[2])
-    same = None if request.fresh else job.unchanged()
-    trained = Trained(same) if same else job.train(fresh=request.fresh, compiler=request.compiler)
-    built = Built(trained, old, remembered, job.notes, replaced)
-    progress(STAGES[3])
-    if request.test:
-        from treegen.review.scores import score
-
-        reading = {option: value for option, value in options.given().items() if option in READING}
-        built.test = score(trained.model, read_for(trained.model, request.test, reading, True))
-    if options.mcu is not None and (not same or (old and old.options.mcu != options.mcu)):
-        from treegen.mcu.size import measure
-
-        built.size = measure(trained.model, options.mcu, request.compiler)
-    built.written = outputs.write(trained.model, with_model=True)
+            built.size = measure(model, chip, settings.compiler)
+    built.replaced = replaced
+    built.attention += _departures(request, job.options)
+    built.written = outputs.write(model, with_model=True)
+    for path in depfiles:  # last, since its time says that all else is done
+        sources = [*request.inputs, outputs.model, *outputs.code.values()]
+        write_all({path: os.fsencode(depfile_text(path, sources))})
     return built
 
 
-def check(request: Request, progress: Progress) -> list[Path]:
-    """The files that were found up to date. Trains nothing and writes nothing."""
-    if request.fresh or request.reset:
+def check(request: Request, progress: Progress) -> Checked:
+    """Trains nothing and writes nothing."""
+    if request.settings.fresh or request.settings.reset:
         raise InputError("--check trains nothing, so it cannot go with --fresh or --reset.")
-    name, old, options, _ = _start(request)
-    outputs = Outputs(request.out, name, options.lang, None)
-    model = _job(request, name, options, old, progress).unchanged()
+    with request.placing_errors():
+        old = existing_model(request)
+        job = Job(request, old)
+        outputs = Outputs(request.out, request.name, job.options.lang, None)
+        model, path = job.unchanged(progress), printable(outputs.model)
     if old is None:
-        raise CheckFailed(f"There is no {printable(outputs.model)}. Build without --check.")
+        raise CheckFailed(f"There is no {path}. Build without --check.")
+    if is_edited(old):
+        raise CheckFailed(
+            f"The rules in {path} were edited by hand. Restore the file, or build without --check. "
+            "To make a rule hold whatever the rows say, state it with --rule."
+        )
     if model is None:
         raise CheckFailed(
-            f"{printable(outputs.model)} is out of date: the rows or the options changed. "
-            "Build without --check."
+            f"{path} is out of date: the rows or the options changed. Build without --check."
         )
     if stale := outputs.stale(model):
         raise CheckFailed(
             f"Out of date, edited or missing: {listed(stale)}. Build without --check."
         )
-    return [outputs.model, *outputs.code.values()]
+    for departure in _departures(request, job.options):
+        raise CheckFailed(f"{departure}.")
+    return Checked(model, [outputs.model, *outputs.code.values()])
 
 
-def _job(
-    request: Request, name: str, options: Options, old: Model | None, progress: Progress
-) -> Trainer:
-    table = read_for_training(request.data, options, old)
-    progress(STAGES[1])
-    return Trainer(table, name, options, old)
+def existing_model(request: Request) -> Model | None:
+    path, settings = request.out / (request.name + SUFFIX), request.settings
+    if not path.is_file() or settings.reset or (settings.force and objection(path) == FOREIGN):
+        return None
+    return load(path)
 
 
-def _start(request: Request) -> tuple[str, Model | None, Options, dict[str, Any]]:
-    name = name_for(request.name, request.data[0])
-    path = request.out / (name + SUFFIX)
-    old = None
-    if path.is_file() and not request.reset and not (request.force and objection(path) == FOREIGN):
-        old = load(path)
-    unset = {
-        option.lstrip("-").replace("-", "_").replace("no_header", "header")
-        for option in request.unset
-    }
-    if unknown := unset - set(vars(Options())):
-        raise not_found("--unset: no option", min(unknown), vars(Options()))
-    earlier = old.options.given() if old else {}
-    remembered = {k: v for k, v in earlier.items() if k not in request.given and k not in unset}
-    return name, old, Options.of(remembered | dict(request.given)), remembered
+def _departures(request: Request, options: Options) -> list[str]:
+    """Of a build with plain options from the recipe that the same model has."""
+    paths = request.data.paths
+    recipe = (
+        None if request.recipe else governing(request.out, request.name, next(iter(paths), None))
+    )
+    if recipe is None:
+        return []
+    try:
+        listed_there = _tables(Files(recipe.data, recipe.path.parent).paths)
+    except (InputError, OSError):
+        listed_there = set()
+    differ = ["data"] * (listed_there != _tables(paths))
+    differ += ["options"] * (replace(Options.of(recipe.given), label=options.label) != options)
+    where = printable(os.path.normpath(recipe.path))
+    return [
+        f"{where} is this model's recipe, and names other {' and '.join(differ)}. Put the change "
+        f"there, and run `treegen build {where}`"
+    ] * bool(differ)
+
+
+def _tables(paths: Sequence[Path]) -> set[Path]:
+    return {path.resolve() for path in tables_in(paths)[0]}
 
 
 def _refuse_orphans(outputs: Outputs) -> None:
@@ -133,9 +131,9 @@ def _refuse_orphans(outputs: Outputs) -> None:
         )
 
 
-def _refuse_inputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
-    for path in outputs:
-        if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+def _refuse_inputs(outputs: Sequence[Path], request: Request) -> None:
+    for path in (path for path in outputs if path.is_file() and not is_ours(path)):
+        if any(each.exists() and path.samefile(each) for each in request.inputs):
             raise InputError(
                 f"{printable(path)} is an input, and would be overwritten. Use --name."
             )

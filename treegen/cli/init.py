@@ -1,0 +1,35 @@
+"""`treegen init`."""
+
+from typing import Any
+
+from treegen.cli import options as shared
+from treegen.cli.build import PICTURE_OPTIONS
+from treegen.cli.options import given, taking
+from treegen.cli.terminal import attention, note, progress, say, say_json
+from treegen.model.options import DECLARED, as_arguments
+from treegen.text import printable
+
+
+@taking([*DECLARED, "out", "test", "compiler", "name", *PICTURE_OPTIONS, "force", "json", "quiet"])
+def init(data: shared.DataPatterns, **options: Any) -> None:
+    """Write a recipe, NAME.toml, with these options and what the data shows. Trains nothing."""
+    from treegen.pipeline.starter import start
+
+    with progress(["reading"], wanted=not options["quiet"]):
+        started = start(data, given(**options))
+    for text in started.notes * (not options["quiet"]):
+        note(text)
+    for text in started.attention:
+        attention(text)
+    path = str(started.path)
+    if options["json"]:
+        findings = {"notes": started.notes, "attention": started.attention}
+        say_json({"ok": True, "wrote": [path], "remembered": started.remembered, **findings})
+    elif not options["quiet"]:
+        carried = [f"took {as_arguments(started.remembered)} from the existing model"]
+        say(
+            [
+                *carried * bool(started.remembered),
+                f"wrote {printable(path)}; now `treegen build` it",
+            ]
+        )

@@ -1,0 +1,90 @@
+"""Where a build's rows come from."""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from treegen.data.table import Table
+    from treegen.model.model import Model
+    from treegen.model.options import Options
+
+
+class Rows(Protocol):
+    """Files, or the library's frame."""
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files and folders, as seen from the current folder."""
+
+    @property
+    def watched(self) -> list[Path]:
+        """All that a build system must look at to know that the rows changed."""
+
+    def for_training(self, options: Options, old: Model | None) -> Table: ...
+
+    def for_model(self, model: Model, reading: Mapping[str, Any], labelled: bool) -> Table: ...
+
+
+class Files:
+    """Files, folders and globs, as seen from `base`.
+
+    They are read from there, so that --label-pattern finds the same wherever a recipe is built.
+    """
+
+    def __init__(self, names: Iterable[str | os.PathLike[str]], base: Path = Path()) -> None:
+        self._names, self._base = list(names), base
+        self._relative = expanded(self._names, base)
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self._base / path for path in self._relative]
+
+    @property
+    def watched(self) -> list[Path]:
+        """With the folders, whose times change when a file comes or goes."""
+        from treegen.data.folders import tables_in
+
+        tables = tables_in(self.paths)[0]
+        globs = [Path(name) for name in self._names if Path(name) not in self._relative]
+        above = [self._base / folder for each in globs for folder in _folders_of(each, self._base)]
+        below = [f for path in self.paths if path.is_dir() for f in (path, *path.glob("**/"))]
+        return [*tables, *above, *below]
+
+    def for_training(self, options: Options, old: Model | None) -> Table:
+        from treegen.data.matching import read_for_training
+
+        with self._in_base():
+            return read_for_training(self._relative, options, old)
+
+    def for_model(self, model: Model, reading: Mapping[str, Any], labelled: bool) -> Table:
+        from treegen.data.matching import read_for
+
+        with self._in_base():
+            return read_for(model, self._relative, reading, labelled)
+
+    def _in_base(self) -> contextlib.AbstractContextManager[object]:
+        return contextlib.nullcontext() if self._base == Path() else contextlib.chdir(self._base)
+
+
+def _folders_of(pattern: Path, base: Path) -> list[Path]:
+    """Those in which a glob looks."""
+    if glob.escape(str(pattern)) == str(pattern):
+        return []
+    return [*expanded([pattern.parent], base), *_folders_of(pattern.parent, base)]
+
+
+def expanded(names: Iterable[str | os.PathLike[str]], base: Path = Path()) -> list[Path]:
+    """With `~` and globs expanded, which neither a recipe nor a shell on Windows does."""
+    paths = []
+    for name in names:
+        pattern = os.path.expanduser(name)  # noqa: PTH111 (Path's raises on Excel's "~$log.xlsx")
+        is_glob = glob.escape(pattern) != pattern and not os.path.lexists(base / pattern)
+        matches = glob.glob(pattern, root_dir=base, recursive=True) if is_glob else []  # noqa: PTH207
+        paths += sorted(map(Path, matches or [pattern]))
+    return paths

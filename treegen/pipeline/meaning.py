@@ -1,0 +1,123 @@
+"""Whether new rows change what existing firmware means, though it still compiles."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from treegen.data.dataset import Dataset
+from treegen.data.encode import columns_of, row_keys
+from treegen.data.table import Table
+from treegen.errors import InputError, not_found
+from treegen.model.keys import INVALID, MISSING
+from treegen.model.model import Model
+from treegen.model.options import Options, as_arguments
+from treegen.model.schema import Column, Label, folded
+from treegen.pipeline.renaming import Rename
+from treegen.text import listed, quoted
+
+
+def require_renamed(table: Table, renames: Sequence[Rename]) -> None:
+    """A rename that the data does not bear out would give the old spelling a second code."""
+    for of, old, new in renames:
+        if of is None:
+            is_left = old in table.columns
+        else:
+            texts = table.columns[of].texts.to_pylist() if of in table.columns else []
+            is_left = folded(old) != folded(new) and folded(old) in map(folded, texts)
+        if is_left:
+            raise InputError(
+                f"--rename: {table.origin} still has {quoted(old)}. Change it to {quoted(new)} in "
+                "all of the data first."
+            )
+    gone = {old for of, old, _ in renames if of is None}
+    for of, _, new in renames:
+        if of is None and new not in gone and new not in table.columns:
+            raise not_found(f"--rename: {table.origin} has no column", new, table.columns)
+
+
+def stops(old: Model, data: Dataset, table: Table, options: Options) -> list[str]:
+    """The changes that a rebuild makes only with --accept."""
+    if not old.training.digest:  # converted, so it learned from no rows that treegen knows
+        return []
+    return [*_lost_classes(old, data), *_moved_readings(old, data, table, options)]
+
+
+def _lost_classes(old: Model, data: Dataset) -> Iterator[str]:
+    label, before = data.schema.label, old.schema.label
+    rows = np.bincount(data.labels, minlength=len(label.values))
+    left = [value.label for value, count in zip(label.values, rows, strict=True) if count]
+    new = [each for each in left if before.key(each) == INVALID]
+    stated = (rule.label for rule in old.stated if not rule.forbids)
+    for at in sorted({*(leaf.label for leaf in old.leaves), *stated}):
+        value = before.values[at]
+        if old.trees[0].counts[at] and value.label not in left:
+            yield (
+                f"the class {quoted(value.label)} has lost all its rows, so "
+                f"{old.name.upper()}_{value.constant} still compiles and is no longer learned"
+                + _if_respelled("", value.label, new)
+            )
+
+
+def _if_respelled(column: str, old: Label, new: Sequence[Label]) -> str:
+    if not new:
+        return ""
+    guess = _nearest(old, new) or (new[0] if len(new) == 1 else None)
+    option = as_arguments({"rename": f"{column}{old}={'NEW' if guess is None else guess}"})
+    spelled = f"one of {listed(map(quoted, new), 5)}" if guess is None else quoted(guess)
+    return f" (if it is now spelled {spelled}, use {option})"
+
+
+def _nearest(old: Label, new: Sequence[Label]) -> str | None:
+    return next(iter(difflib.get_close_matches(str(old), list(map(str, new)), n=1)), None)
+
+
+def _read(old: Model) -> list[Column]:
+    if old.window is None:
+        return [old.schema.columns[at] for at in old.columns_read]
+    return [old.window.samples[at] for at in old.window.samples_read(old.names_read)]
+
+
+def _moved_readings(old: Model, data: Dataset, table: Table, options: Options) -> Iterator[str]:
+    now = {column.name: column for column in data.schema.columns}
+    for before in _read(old):
+        after = now.get(before.name)
+        if after is None or after.retired or not (before.is_number and after.is_number):
+            continue
+        low, high = (after.key(before.cell(key)) for key in before.seen)
+        if low <= after.seen[0] and after.seen[1] <= high:
+            continue
+        keys = row_keys(table, after, options)
+        keys = keys[keys != MISSING]
+        if 2 * (outside := int(((keys < low) | (keys > high)).sum())) > len(keys):
+            yield (
+                f"{outside:,} of {len(keys):,} readings of {quoted(before.name)} lie outside "
+                f"{_span(before)}, which the rules learned from (they now span {_span(after)}; "
+                "if the unit changed, the firmware must send the new one)"
+            )
+
+
+def _span(column: Column) -> str:
+    return " to ".join(str(column.cell(key)) for key in column.seen)
+
+
+def likely_renames(old: Model, new: Model, table: Table) -> Iterator[str]:
+    """Where something that the rules read went as something else came."""
+    before, after = ({c.name: c for c in columns_of(model)} for model in (old, new))
+    added = [name for name in after if name not in before]
+    for column in _read(old):
+        if column.name not in table.columns:
+            if advice := _if_respelled("", column.name, added):
+                yield f"the column {quoted(column.name)} is gone, and another is new{advice}"
+        elif column.kind == "category" and column.name in after:
+            come = [v.label for v in after[column.name].values if column.key(v.label) == INVALID]
+            texts = table.columns[column.name].texts.to_pylist() if come else []
+            present = set(map(folded, texts))
+            for value in column.values if come and not column.has_own_codes else ():
+                if folded(value.label) not in present and _nearest(value.label, come):
+                    yield (
+                        f"no row has {quoted(value.label)} in {quoted(column.name)} any more, and "
+                        "a like value is new" + _if_respelled(f"{column.name}:", value.label, come)
+                    )

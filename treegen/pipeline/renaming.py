@@ -1,0 +1,198 @@
+"""--rename: the existing model in the data's new spellings. Rules, codes and identifiers stay."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from treegen.data.encode import columns_of
+from treegen.errors import InputError, not_found
+from treegen.model.keys import INVALID
+from treegen.model.model import Model
+from treegen.model.options import Options
+from treegen.model.save import seal_of
+from treegen.model.schema import Column, Schema, folded
+from treegen.model.stated import read_rule, rule_text
+from treegen.model.translate import translate
+from treegen.text import quoted
+
+
+class Rename(NamedTuple):
+    of: str | None  # the column, or the label, whose value it is; None for a column's own name
+    old: str
+    new: str
+
+
+def renamed(model: Model, texts: Sequence[str]) -> tuple[Model, list[Rename]]:
+    """The model, and the renames that it had not had yet, in the order in which they were made."""
+    made = []
+    # A rename of a value may name its column in either spelling, so columns come first.
+    for text in sorted(texts, key=lambda text: not _columns_named(model, text)):
+        if rename := _meant(model, text, texts):
+            model = _with(model, rename)
+            made.append(rename)
+    return model, made
+
+
+def _cuts(text: str, mark: str) -> list[tuple[str, str]]:
+    """Names may hold the mark too, as in <=50K, so every place of it is tried."""
+    pairs = ((text[:at], text[at + 1 :]) for at, each in enumerate(text) if each == mark)
+    return [(left.strip(), right.strip()) for left, right in pairs if left and right.strip()]
+
+
+def _names(model: Model) -> list[str]:
+    return [model.schema.label.name, *(c.name for c in columns_of(model)), *model.training.left_out]
+
+
+def _columns_named(model: Model, text: str) -> bool:
+    return any(old in _names(model) for old, _ in _cuts(text, "="))
+
+
+def _later(name: str, texts: Sequence[str], of: str = "") -> list[str]:
+    """A name, and all that the renames make of it in turn."""
+    found = [name]
+    for each in found:
+        cuts = (cut for text in texts for cut in _cuts(text, "="))
+        found += {new for old, new in cuts if old in (each, of + each)} - set(found)
+    return found
+
+
+def _readings(model: Model, text: str, texts: Sequence[str]) -> Iterator[tuple[Rename, list[str]]]:
+    """Each thing that the text could mean, with the spellings that the model has there."""
+    label = model.schema.label
+    values = {c.name: [str(v.label) for v in c.values] for c in (label, *columns_of(model))}
+    for old, new in _cuts(text, "="):
+        yield Rename(None, old, new), _names(model)
+        yield Rename(label.name, old, new), values[label.name]
+        for column, value in _cuts(old, ":"):
+            for name in values.keys() & _later(column, texts):
+                yield Rename(name, value, new), values[name]
+
+
+def _meant(model: Model, text: str, texts: Sequence[str]) -> Rename | None:
+    """None for a rename that is done, as one left in a recipe is."""
+    what = f"--rename {quoted(text)}:"
+    readings = list(_readings(model, text, texts))
+    if not readings:
+        raise InputError(f"--rename takes OLD=NEW or COLUMN:OLD=NEW, not {quoted(text)}.")
+    due, is_done = [], False
+    for rename, known in readings:
+        same = str if rename.of is None else folded
+        old = next((each for each in known if same(each) == same(rename.old)), None)
+        if old is None or old == rename.new:
+            later = _later(rename.new, texts, text.partition(":")[0] + ":")
+            is_done |= not set(map(same, later)).isdisjoint(map(same, known))
+        elif same(rename.new) in {same(each) for each in known if each != old}:
+            raise InputError(
+                f"{what} the model has both {quoted(old)} and {quoted(rename.new)}, and each "
+                "keeps its own code. Remove this rename."
+            )
+        else:
+            due.append(rename._replace(old=old))
+    if len(due) > 1:
+        return _one_of(model, due, what)
+    if due or is_done:
+        return due[0] if due else None
+    values = (f"{c.name}:{v.label}" for c in columns_of(model) for v in c.values)
+    known = [*_names(model), *map(str, model.schema.classes), *values]
+    raise not_found(f"{what} the model has no column or class", readings[0][0].old, known)
+
+
+def _one_of(model: Model, due: list[Rename], what: str) -> Rename:
+    """A class that is named like a column can be named with its label, and the column cannot."""
+    if [each.of for each in due] != [None, model.schema.label.name]:
+        raise InputError(f"{what} this could mean {quoted(due[0].old)} or {quoted(due[1].old)}.")
+    return due[0]
+
+
+def _with(model: Model, rename: Rename) -> Model:
+    def respelled(column: Column) -> Column:
+        if rename.of is None and column.name == rename.old:
+            return replace(column, name=rename.new)
+        return _with_value(column, rename) if column.name == rename.of else column
+
+    # Each key still means what it meant, so the trees and the stated rules hold as they are.
+    label, columns = respelled(model.schema.label), tuple(map(respelled, columns_of(model)))
+    spelled = replace(model, schema=Schema(label, columns))
+    schema = Schema(_sorted(label), tuple(map(_sorted, spelled.schema.columns)))
+    trees = tuple(translate(root, spelled.schema, schema) for root in model.trees)
+    rules = tuple(_restated(text, model.schema, spelled.schema) for text in model.options.rule)
+    options, training = replace(_following(model, rename), rule=rules), model.training
+    if rename.of is None:
+        names = {rename.old: rename.new}
+        left_out = {names.get(name, name): why for name, why in training.left_out.items()}
+        positions = tuple(names.get(name, name) for name in training.positions)
+        training = replace(training, left_out=left_out, positions=positions)
+    new = replace(spelled, schema=schema, trees=trees, options=options)
+    is_intact = training.seal == seal_of(model)
+    return replace(new, training=replace(training, seal=seal_of(new)) if is_intact else training)
+
+
+def _restated(text: str, before: Schema, after: Schema) -> str:
+    """A rule that the rename does not touch keeps its own wording."""
+    rule = read_rule(text, before)
+    return text if (new := rule_text(rule, after)) == rule_text(rule, before) else new
+
+
+def _with_value(column: Column, rename: Rename) -> Column:
+    key = column.key(rename.old)
+    if column.kind == "bool" and column.key(rename.new) != key:
+        raise InputError(
+            f"--rename: {quoted(column.name)} is a yes/no column, and {quoted(rename.new)} does "
+            f"not mean {quoted(rename.old)}. Build with --reset to make it a category."
+        )
+    # A whole number is its own code, so the values of a column with a renamed one are texts.
+    labels = [rename.new if at == key else str(v.label) for at, v in enumerate(column.values)]
+    values = (v._replace(label=label) for v, label in zip(column.values, labels, strict=True))
+    return replace(column, values=tuple(values))
+
+
+def _sorted(column: Column) -> Column:
+    is_sorted = column.kind == "category"
+    return replace(column, values=tuple(sorted(column.values))) if is_sorted else column
+
+
+def _following(model: Model, rename: Rename) -> Options:
+    """The remembered options, with the new spelling wherever they name the old one."""
+    options, label = model.options, model.schema.label
+
+    def of_class(name: str) -> str:
+        return rename.new if folded(name) == folded(rename.old) else name
+
+    def of_mistake(text: str) -> list[str]:
+        pairs = (cut for cut in _cuts(text, ":") if INVALID not in map(label.key, cut))
+        return [":".join(map(of_class, next(pairs, [text])))]
+
+    def of_columns(pattern: str) -> list[str]:
+        if pattern == rename.old:
+            return [rename.new]
+        slips_out = fnmatchcase(rename.old, pattern) and not fnmatchcase(rename.new, pattern)
+        return [pattern, rename.new] if slips_out else [pattern]
+
+    if rename.of == label.name:
+        return replace(
+            options,
+            unknown=options.unknown and of_class(options.unknown),
+            class_=tuple(map(of_class, options.class_)),
+            cost=_subjects(options.cost, of_mistake),
+        )
+    if rename.of is not None:
+        return options
+    return replace(
+        options,
+        group=rename.new if options.group == rename.old else options.group,
+        drop=tuple(each for pattern in options.drop for each in of_columns(pattern)),
+        type=_subjects(options.type, of_columns),
+        range=_subjects(options.range, of_columns),
+        column_cost=_subjects(options.column_cost, of_columns),
+    )
+
+
+def _subjects(texts: Sequence[str], follow: Callable[[str], list[str]]) -> tuple[str, ...]:
+    """Of options of the form SUBJECT=VALUE."""
+    parts = (text.rpartition("=") for text in texts)
+    return tuple(
+        each + equals + value for subject, equals, value in parts for each in follow(subject)
+    )

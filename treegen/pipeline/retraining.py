@@ -1,0 +1,120 @@
+"""From a request and the model before it, if any, to a model. It touches no file but the data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from treegen.errors import InputError
+from treegen.model.model import Model
+from treegen.model.options import READING, Options
+from treegen.model.save import seal_of
+from treegen.pipeline import meaning
+from treegen.pipeline.leaks import rows_trained_on
+from treegen.pipeline.memory import recalled
+from treegen.pipeline.outputs import Written
+from treegen.pipeline.renaming import Rename, renamed
+from treegen.pipeline.request import Request
+from treegen.pipeline.training import STAGES, Progress, Trained, Trainer
+from treegen.review.interface import newly_read
+from treegen.text import quoted
+
+if TYPE_CHECKING:
+    from treegen.mcu.size import Size
+    from treegen.review.scores import Scores
+
+
+@dataclass
+class Built:
+    trained: Trained
+    old: Model | None  # in the new spellings
+    remembered: dict[str, Any]  # options that came from the old model
+    notes: list[str]
+    attention: list[str]  # all that the user must act on
+    replaced: list[str] = field(default_factory=list)
+    test: Scores | None = None
+    size: Size | None = None
+    written: Written = field(default_factory=Written)
+
+
+def is_edited(model: Model) -> bool:
+    return model.training.seal not in ("", seal_of(model))
+
+
+class Job:
+    """A request with its options settled. No row is read until it runs."""
+
+    def __init__(self, request: Request, old: Model | None) -> None:
+        settings = request.settings
+        self._request = request
+        self._renames: list[Rename] = []
+        if old is not None:
+            old, self._renames = renamed(old, settings.rename)
+        self.old = old
+        self._recalled = recalled(old.options if old else Options(), request.given, settings.unset)
+        self.options = self._recalled.options
+
+    def unchanged(self, progress: Progress) -> Model | None:
+        """The existing rules, if the same rows and options gave them."""
+        return self._trainer(progress).unchanged()
+
+    def run(self, progress: Progress) -> Built:
+        settings, old = self._request.settings, self.old
+        trainer = self._trainer(progress)
+        _, remembered, notes, attention = self._recalled
+        attention = [*attention, *self._accepted(trainer)]
+        progress(STAGES[2])
+        same = None if settings.fresh else trainer.unchanged()
+        trained = (
+            Trained(same)
+            if same
+            else trainer.train(fresh=settings.fresh, compiler=settings.compiler)
+        )
+        model = trained.model
+        notes = [*notes, *map(_renaming, self._renames), *trainer.notes]
+        attention += trainer.attention(model)
+        if old is not None:
+            if is_edited(old) and not settings.fresh:
+                notes.append("the model was edited by hand; its rules were refitted to the rows")
+            attention += meaning.likely_renames(old, model, self._table)
+            attention += (
+                f"now reads {quoted(name)}: the firmware must fill that field"
+                for name in newly_read(old, model)
+            )
+        built = Built(trained, old, remembered, notes, attention)
+        progress(STAGES[3])
+        if self._request.test is not None:
+            from treegen.review.scores import score
+
+            reading = {k: v for k, v in self.options.given().items() if k in READING}
+            rows = self._request.test.for_model(model, reading, labelled=True)
+            built.test = score(model, rows)
+            notes += rows.notes
+            if seen := rows_trained_on(trainer.data, rows, self.options):
+                attention.append(
+                    f"{seen:,} of the {rows.rows:,} --test rows were trained on, so the test "
+                    "flatters the model. Test on other rows"
+                )
+        return built
+
+    def _trainer(self, progress: Progress) -> Trainer:
+        self._table = self._request.data.for_training(self.options, self.old)
+        meaning.require_renamed(self._table, self._renames)
+        progress(STAGES[1])
+        return Trainer(self._table, self._request.name, self.options, self.old)
+
+    def _accepted(self, trainer: Trainer) -> list[str]:
+        found = meaning.stops(self.old, trainer.data, self._table, self.options) if self.old else []
+        if found and not self._request.settings.accept:
+            raise InputError(
+                f"This rebuild changes what existing firmware means: {'; '.join(found)}. If that "
+                "is intended, build with --accept and update the firmware."
+            )
+        return found
+
+
+def _renaming(rename: Rename) -> str:
+    where = "" if rename.of is None else f" in {quoted(rename.of)}"
+    return (
+        f"{quoted(rename.old)}{where} is now {quoted(rename.new)}, under its old name in the code"
+    )
