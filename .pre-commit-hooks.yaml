@@ -1,4 +1,4 @@
-# Give the data files and any options in `args`. docs/retraining.md has an example.
+# Give a recipe in `args`, or data files and options. docs/build-systems.md has an example.
 - id: treegen-check
   name: treegen model and code are up to date
   entry: treegen build --check

@@ -22,9 +22,9 @@ import treegen
 from benchmarks.chips import Program
 from benchmarks.tables import Split
 from treegen.data.encode import row_keys
-from treegen.emit.c import literal, unknown_code
-from treegen.emit.c_conditions import Conditions
-from treegen.library.tables import training_table
+from treegen.emit.c import C
+from treegen.emit.c_family import unknown_code
+from treegen.library.tables import Frame
 from treegen.model.schema import narrowest_type
 
 OURS, INNER = "treegen", "emlearn's inner tree"
@@ -57,9 +57,10 @@ def headers_as_rows_arrive(split: Split, tuned: Tuned) -> dict[str, tuple[str, s
 def _treegen(split: Split) -> Entry:
     trained = treegen.train(split.train, name="m", type=split.types)
     model, rows = trained.model, split.test[: _rows(split.test.shape[1])]
-    table, columns = training_table(rows, model.options, None), model.schema.columns
+    table, columns = Frame(rows).for_training(model.options, None), model.schema.columns
+    code = C(model)
     cells = [
-        [literal(Conditions("m"), c, key) for key in row_keys(table, c, model.options).tolist()]
+        [code.literal(c, key) for key in row_keys(table, c, model.options).tolist()]
         for c in sorted(columns, key=lambda column: column.slot)
     ]
     codes = {value.label: value.code for value in model.schema.label.values}

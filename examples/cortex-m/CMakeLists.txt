@@ -3,7 +3,7 @@ set(CMAKE_TOOLCHAIN_FILE "${CMAKE_CURRENT_LIST_DIR}/cortex-m0.cmake" CACHE FILEP
 project(forager C)
 
 include(../../cmake/Treegen.cmake)
-treegen_classifier(mushrooms DATA ../mushrooms.csv OUT ..)
+treegen_classifier(mushrooms DATA ../mushrooms.csv OUT .. OPTIONS --lang c --lang python)
 
 add_executable(forager.elf main.c board.c)
 target_link_libraries(forager.elf PRIVATE mushrooms)

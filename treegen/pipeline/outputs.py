@@ -102,7 +102,7 @@ class Outputs:
         texts = {self.model: dumps(model)} if with_model else {}
         for language, path in self.code.items():
             is_source = language in SUFFIXES
-            texts[path] = source(model, language) if is_source else self_test_text(model)
+            texts[path] = source(model, language) if is_source else _self_test(model)
         return texts
 
     def _figures(self, model: Model, notes: list[str]) -> dict[Path, bytes]:
@@ -145,7 +145,7 @@ def write_self_test(model: Model, folder: Path, force: bool) -> list[str]:
     """Returns notes."""
     path = folder / (model.name + SELF_TEST)
     replaced = claim([path], force)
-    write_all({path: self_test_text(model).encode()})
+    write_all({path: _self_test(model).encode()})
     return [*replaced, f"wrote {printable(path)}"]
 
 
@@ -173,11 +173,10 @@ def _shows(path: Path, creator: str) -> bool:
     return path.is_file() and creator.encode() in path.read_bytes() and not objection(path)
 
 
-def self_test_text(model: Model) -> str:
-    from treegen.mcu.probes import probes
-    from treegen.mcu.selftest import cases, self_test
+def _self_test(model: Model) -> str:
+    from treegen.mcu.selftest import self_test
 
-    return self_test(model, cases(model, probes(model)))
+    return self_test(model)
 
 
 def _holds(path: Path, text: str) -> bool:

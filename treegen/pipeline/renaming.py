@@ -115,9 +115,9 @@ def _with(model: Model, rename: Rename) -> Model:
 
     # Each key still means what it meant, so the trees and the stated rules hold as they are.
     label, columns = respelled(model.schema.label), tuple(map(respelled, columns_of(model)))
-    spelled = replace(model, schema=Schema(label, columns))
-    schema = Schema(_sorted(label), tuple(map(_sorted, spelled.schema.columns)))
-    trees = tuple(translate(root, spelled.schema, schema) for root in model.trees)
+    spelled = _with_columns(model, label, columns)
+    ordered = _with_columns(model, _sorted(label), tuple(map(_sorted, columns)))
+    trees = tuple(translate(root, spelled.schema, ordered.schema) for root in model.trees)
     rules = tuple(_restated(text, model.schema, spelled.schema) for text in model.options.rule)
     options, training = replace(_following(model, rename), rule=rules), model.training
     if rename.of is None:
@@ -125,9 +125,18 @@ def _with(model: Model, rename: Rename) -> Model:
         left_out = {names.get(name, name): why for name, why in training.left_out.items()}
         positions = tuple(names.get(name, name) for name in training.positions)
         training = replace(training, left_out=left_out, positions=positions)
-    new = replace(spelled, schema=schema, trees=trees, options=options)
+    new = replace(ordered, trees=trees, options=options)
     is_intact = training.seal == seal_of(model)
     return replace(new, training=replace(training, seal=seal_of(new)) if is_intact else training)
+
+
+def _with_columns(model: Model, label: Column, columns: tuple[Column, ...]) -> Model:
+    if model.window is None:
+        return replace(model, schema=Schema(label, columns))
+    window = replace(model.window, samples=columns)
+    pairs = zip(window.columns, model.schema.columns, strict=True)
+    features = tuple(replace(new, seen=old.seen) for new, old in pairs)
+    return replace(model, schema=Schema(label, features), window=window)
 
 
 def _restated(text: str, before: Schema, after: Schema) -> str:
