@@ -12,15 +12,18 @@ from typing import NamedTuple
 from treegen.model import steps
 from treegen.model.steps import Step, fold, previous
 
-KINDS = (
-    *("mean", "least", "greatest", "last", "range", "spread", "peak", "dip", "crest"),
-    *("step", "roughness", "rise", "fall", "turns", "rises"),
-    *("trend", "bend", "quarter", "peak-time", "dip-time", "correlation", "rotation", "ratio"),
+_IN_UNITS = (
+    *("mean", "least", "greatest", "last", "range", "spread", "peak", "dip", "step", "rise"),
+    *("fall", "trend", "bend", "quarter", "excess"),
 )
-_UNITLESS = (
-    *("crest", "roughness", "turns", "rises", "peak-time", "dip-time"),
+KINDS = (
+    *(*_IN_UNITS, "crest", "roughness", "turns", "peak-time", "dip-time", "variation", "growth"),
     *("correlation", "rotation", "ratio"),
 )
+_ONE = Fraction(1)
+_SIGN = ", or 0 unless that is positive"
+_PATH = 16  # points on the path of two axes: enough for a circle, few enough to smooth a tremor
+_ALIKE = 256  # times; columns whose units differ by more do not measure the same thing
 _WIDEST_SUM = 64  # samples; slower changes than that show in the trend and the quarters
 _FEWEST_SUMS = 4  # in a window, for their steps to say anything
 
@@ -46,7 +49,7 @@ class Feature(NamedTuple):
     @property
     def in_units(self) -> bool:
         """Whether it has the log's own units, as a count or a ratio does not."""
-        return self.kind not in _UNITLESS
+        return self.kind in _IN_UNITS
 
 
 class Signal:
@@ -57,18 +60,32 @@ class Signal:
         self.level = level  # the sample, in units, less the origin
         self.length = len(level.positions)
 
-    def feature(self, kind: str, reading: Reading, meaning: str, title: str = "") -> Feature:
-        title = title or kind.replace("-", " ")
-        field = "_".join([*title.replace("-", " ").split(), self.field])
-        field = f"{kind}_{field.replace(f'sample_{kind}_', '')}" if field[0].isdigit() else field
-        return Feature(kind, f"{title} of {self.name}", field, reading, meaning)
+    def feature(self, kind: str, reading: Reading, meaning: str, size: int = 1) -> Feature:
+        """`size` is that of the sums of samples that it is taken on."""
+        name = f"{size}-sample " * (size > 1) + f"{kind.replace('-', ' ')} of {self.name}"
+        field = f"{kind.replace('-', '_')}{size if size > 1 else ''}_{self.field}"
+        return Feature(kind, name, field, reading, meaning)
 
-    def sum(self, part: slice = slice(None), name: str = "sum") -> Step:
-        return fold("sum", self.level, part, f"{name}_{self.field}")
+    def fold(self, op: str) -> Step:
+        return fold(op, self.level, name=f"{op}_{self.field}")
+
+    def above_mean(self, start: int, stop: int, name: str) -> Reading:
+        """The mean of these samples less that of all."""
+        count, length = stop - start, self.length
+        common = math.gcd(count, length)
+        part = fold("sum", self.level, slice(start, stop), f"{name}_{self.field}")
+        excess = part * (length // common) - self.fold("sum") * (count // common)
+        return Reading(excess, self.unit * common / count / length)
+
+    @cached_property
+    def trend(self) -> Reading:
+        half = self.length // 2
+        late = self.above_mean(half, self.length, "late")
+        return Reading(late.step, late.unit * self.length / half)
 
     @cached_property
     def mean(self) -> Reading:
-        return Reading(self.sum() + self.origin * self.length, self.unit / self.length)
+        return Reading(self.fold("sum") + self.origin * self.length, self.unit / self.length)
 
     @cached_property
     def variance(self) -> Step:
@@ -77,7 +94,7 @@ class Signal:
 
     def covariance(self, other: Signal, name: str) -> Step:
         products = fold("sum", self.level * other.level, name=name)
-        return products * self.length - self.sum() * other.sum()
+        return products * self.length - self.fold("sum") * other.fold("sum")
 
     @cached_property
     def spread(self) -> Reading:
@@ -93,141 +110,138 @@ class Signal:
             series = steps.pairs(series).called(f"sum{size}_{self.field}")
         return found
 
+    def rising(self, size: int) -> Step:
+        is_up = steps.is_less(steps.number(0), self.changes[size])
+        return is_up.called(f"rising{size}_{self.field}")
+
     def mean_step(self, size: int) -> Reading:
         total = fold("sum", abs(self.changes[size]), name=f"steps{size}_{self.field}")
         return Reading(total, self.unit / size / len(total.positions))
 
 
-def of_signal(signal: Signal) -> Iterator[Feature]:
+def of_column(signal: Signal, *, is_axis: bool) -> Iterator[Feature]:
+    yield from _levels(signal)
     yield from _extent(signal)
     yield from _frequency(signal)
     if signal.length >= 4:
         yield from _order(signal)
+    if not is_axis:  # many a slow sensor's gain wanders, which these do not see
+        for kind, reading, meaning in (
+            ("variation", signal.spread, "the spread"),
+            ("growth", signal.trend, "the trend"),
+        ):
+            feature = signal.feature(kind, reading / signal.mean, f"{meaning} over the mean{_SIGN}")
+            yield feature._replace(has_offset=True)
+
+
+def _levels(signal: Signal) -> Iterator[Feature]:
+    yield signal.feature("mean", signal.mean, "the mean of the samples")._replace(has_offset=True)
+    for kind in ("least", "greatest", "last"):
+        reading = Reading(signal.fold(kind) + signal.origin, signal.unit)
+        yield signal.feature(kind, reading, f"the {kind} sample")._replace(has_offset=True)
 
 
 def _extent(signal: Signal) -> Iterator[Feature]:
-    unit, length, total = signal.unit, signal.length, signal.sum()
-    least, greatest, last = (
-        fold(op, signal.level, name=f"{op}_{signal.field}") for op in ("least", "greatest", "last")
-    )
+    least, greatest, total = map(signal.fold, ("least", "greatest", "sum"))
+    length, unit = signal.length, signal.unit
+    crest = Reading((greatest - least) * length, unit / length) / signal.spread
     for kind, reading, meaning in (
-        ("mean", signal.mean, "the mean of the samples"),
-        ("least", Reading(least + signal.origin, unit), "the least sample"),
-        ("greatest", Reading(greatest + signal.origin, unit), "the greatest sample"),
-        ("last", Reading(last + signal.origin, unit), "the last sample"),
-    ):
-        yield signal.feature(kind, reading, meaning)._replace(has_offset=True)
-    extent = greatest - least
-    for kind, reading, meaning in (
-        ("range", Reading(extent, unit), "the greatest sample less the least"),
+        ("range", Reading(greatest - least, unit), "the greatest sample less the least"),
         ("spread", signal.spread, "the standard deviation of the samples"),
         ("peak", Reading(greatest * length - total, unit / length), "the greatest less the mean"),
         ("dip", Reading(total - least * length, unit / length), "the mean less the least"),
-        (
-            "crest",
-            Reading(extent * length, unit / length) / signal.spread,
-            "the range over the spread, which knocks raise",
-        ),
+        ("crest", crest, "the range over the spread, which knocks raise"),
     ):
         yield signal.feature(kind, reading, meaning)
 
 
-def _frequency(signal: Signal) -> Iterator[Feature]:
+def _steps(signal: Signal) -> Iterator[Feature]:
     """Sums of more samples keep slower changes, so their steps stand in for a spectrum."""
-    for size, change in signal.changes.items():
-        each = "sample" if size == 1 else f"mean of {size} samples"
-        sized = "" if size == 1 else f"{size}-sample "
-        step, meaning = signal.mean_step(size), f"the mean distance from each {each} to the next"
-        yield signal.feature("step", step, meaning, f"{sized}step")
-        meaning += ", over the spread"
-        yield signal.feature("roughness", step / signal.spread, meaning, f"{sized}roughness")
-        rising = steps.is_less(steps.number(0), change).called(f"rising{size}_{signal.field}")
-        for kind, series, meaning in (
-            ("turns", steps.differs(rising, previous(rising)), "starts or stops rising"),
-            ("rises", rising, "is above the one before"),
-        ):
-            if series.ticks:
-                count = fold("sum", series, name=f"{kind}{size}_{signal.field}")
-                meaning = f"how often a {each} {meaning}"
-                yield signal.feature(kind, Reading(count, Fraction(1)), meaning, sized + kind)
-    change = signal.changes[1]
-    rise = fold("greatest", change, name=f"rise_{signal.field}")
-    fall = steps.number(0) - fold("least", change, name=f"fall_{signal.field}")
-    for kind, step_ in (("rise", rise), ("fall", fall)):
+    for size in signal.changes:
+        step, meaning = signal.mean_step(size), f"the mean distance from each {_each(size)} to the next"
+        yield signal.feature("step", step, meaning, size)
+        yield signal.feature("roughness", step / signal.spread, f"{meaning}, over the spread", size)
+
+
+def _frequency(signal: Signal) -> Iterator[Feature]:
+    yield from _steps(signal)
+    for size in signal.changes:
+        rising = signal.rising(size)
+        if len(rising.positions) > 1:
+            turns = steps.differs(rising, previous(rising))
+            count = Reading(fold("sum", turns, name=f"turns{size}_{signal.field}"), _ONE)
+            meaning = f"how often a {_each(size)} starts or stops rising"
+            yield signal.feature("turns", count, meaning, size)
+    rise = fold("greatest", signal.changes[1], name=f"rise_{signal.field}")
+    fall = steps.number(0) - fold("least", signal.changes[1], name=f"fall_{signal.field}")
+    for kind, step in (("rise", rise), ("fall", fall)):
         meaning = f"the greatest {kind} from one sample to the next"
-        yield signal.feature(kind, Reading(step_, signal.unit), meaning)
+        yield signal.feature(kind, Reading(step, signal.unit), meaning)
 
 
 def _order(signal: Signal) -> Iterator[Feature]:
     """What comes when, for gestures and for slow sensors."""
-    length, total = signal.length, signal.sum()
-
-    def above_mean(start: int, stop: int, name: str) -> Reading:
-        count = stop - start
-        common = math.gcd(count, length)
-        part = signal.sum(slice(start, stop), name) * (length // common)
-        return Reading(part - total * (count // common), signal.unit * common / count / length)
-
-    half, quarter = length // 2, length // 4
-    trend = above_mean(half, length, "late")
-    trend = Reading(trend.step, trend.unit * length / half)
-    yield signal.feature("trend", trend, "the mean of the second half less that of the first")
-    bend = above_mean(quarter, length - quarter, "middle")
+    length = signal.length
+    yield signal.feature("trend", signal.trend, "the mean of the second half less that of the first")
+    bend = signal.above_mean(length // 4, length - length // 4, "middle")
     yield signal.feature("bend", bend, "the mean of the middle half less that of the whole")
-    for at in range(4):
-        part = above_mean(at * length // 4, (at + 1) * length // 4, f"quarter{at + 1}")
-        meaning = f"the mean of quarter {at + 1} of the window less that of the whole"
-        yield signal.feature("quarter", part, meaning, f"quarter {at + 1}")
-    # A sample above its position, as one number: the position of the extreme is its low bits.
+    for at, which in enumerate(("first", "second", "third", "fourth")):
+        part = signal.above_mean(at * length // 4, (at + 1) * length // 4, which)
+        meaning = f"the mean of the window's {which} quarter less that of the whole"
+        yield signal.feature(f"{which}-quarter", part, meaning)._replace(kind="quarter")
+    # A level above its position, as one number: the position of the extreme is its low bits.
     places = 1 << (length - 1).bit_length()
     stamped = (signal.level - signal.level.low) * places + steps.position(length)
     stamped = stamped.called(f"stamped_{signal.field}")
-    for kind, op in (("peak", "greatest"), ("dip", "least")):
+    for kind, op, which in (("peak", "greatest", "last"), ("dip", "least", "first")):
         time = fold(op, stamped, name=f"{kind}_{signal.field}") & places - 1
-        meaning = f"the position of the {op} sample, from 0"
-        yield signal.feature(f"{kind}-time", Reading(time, Fraction(1)), meaning)
+        meaning = f"the position of the {op} sample, from 0; of equal ones, the {which}"
+        yield signal.feature(f"{kind}-time", Reading(time, _ONE), meaning)
 
 
 def of_pair(a: Signal, b: Signal, *, are_axes: bool) -> Iterator[Feature]:
-    field, both = f"{a.field}_{b.field}", f"{a.name} with {b.name}"
-    covariance = Reading(a.covariance(b, f"products_{field}"), Fraction(1))
-    correlation = covariance / Reading(a.spread.step * b.spread.step, Fraction(1))
-    meaning = "from -1 to 1, how closely they move together"
-    yield Feature(
-        "correlation", f"correlation of {both}", f"correlation_{field}", correlation, meaning
-    )
+    def feature(kind: str, word: str, reading: Reading, meaning: str) -> Feature:
+        name, field = f"{kind} of {a.name} {word} {b.name}", f"{kind}_{a.field}_{b.field}"
+        return Feature(kind, name, field, reading, meaning, kind in ("ratio", "excess"))
+
+    covariance = Reading(a.covariance(b, f"products_{a.field}_{b.field}"), _ONE)
+    correlation = covariance / Reading(a.spread.step * b.spread.step, _ONE)
+    yield feature("correlation", "with", correlation, "how closely they move together, -1 to 1")
     if not are_axes:
-        name, meaning = f"ratio of {a.name} to {b.name}", "one mean over the other, if that is > 0"
-        yield Feature("ratio", name, f"ratio_{field}", a.mean / b.mean, meaning, has_offset=True)
-    elif a.length >= 4 * _FEWEST_SUMS:
-        size = max(size for size in a.changes if size <= a.length // (4 * _FEWEST_SUMS))
-        one, other = (
-            steps.is_less(steps.number(0), each.changes[size]).called(f"rising{size}_{each.field}")
-            for each in (a, b)
-        )
+        yield feature("ratio", "to", a.mean / b.mean, f"one mean over the other{_SIGN}")
+        unit = min(a.mean.unit, b.mean.unit)
+        if max(a.mean.unit, b.mean.unit) <= _ALIKE * unit:
+            one, other = (each.mean.step * int(each.mean.unit / unit) for each in (a, b))
+            yield feature("excess", "over", Reading(one - other, unit), "one mean less the other")
+    elif a.length >= _PATH:
+        size = max(size for size in a.changes if size <= a.length // _PATH)
+        one, other = a.rising(size), b.rising(size)
         turn = steps.differs(previous(other), one) - steps.differs(previous(one), other)
-        count = Reading(fold("sum", turn, name=f"rotation_{field}"), Fraction(1))
-        meaning = "the quarter turns of their path, anticlockwise less clockwise"
-        yield Feature("rotation", f"rotation of {both}", f"rotation_{field}", count, meaning)
+        count = Reading(fold("sum", turn, name=f"rotation_{a.field}_{b.field}"), _ONE)
+        meaning = "the quarter turns of the path that they draw, anticlockwise less clockwise"
+        yield feature("rotation", "with", count, meaning)
 
 
 def of_vector(axes: Sequence[Signal]) -> Iterator[Feature]:
     """Of axes that share their unit, and have no origin."""
-    first, names = axes[0], ", ".join(axis.name for axis in axes)
-    field = "_".join(axis.field for axis in axes)
-    whole = Signal(f"({names})", field, first.level, first.unit)
-    spread = steps.root(reduce(add, (axis.variance for axis in axes))).called(f"spread_{field}")
-    total = Reading(spread, first.spread.unit)
-    yield whole.feature("spread", total, "the root of the sum of the axes' variances")
+    first, field = axes[0], "_".join(axis.field for axis in axes)
+    whole = Signal(f"({', '.join(axis.name for axis in axes)})", field, first.level, first.unit)
+    root = steps.root(reduce(add, (axis.variance for axis in axes))).called(f"spread_{field}")
+    spread = Reading(root, first.spread.unit)
+    yield whole.feature("spread", spread, "the root of the sum of the axes' variances")
     for size in first.changes:
-        sized = "" if size == 1 else f"{size}-sample "
         parts = [axis.mean_step(size) for axis in axes]
         step = Reading(reduce(add, (part.step for part in parts)), parts[0].unit)
-        meaning = f"the sum of the axes' {sized}steps"
-        yield whole.feature("step", step, meaning, f"{sized}step")
-        meaning += ", over their spread"
-        yield whole.feature("roughness", step / total, meaning, f"{sized}roughness")
+        meaning = f"the mean distance from each {_each(size)} to the next, summed over the axes"
+        yield whole.feature("step", step, meaning, size)
+        yield whole.feature("roughness", step / spread, f"{meaning}, over the spread", size)
     sizes = reduce(add, (abs(axis.level) for axis in axes)).called(f"sizes_{field}")
-    level = steps.at_most(sizes, 2**15 - 1).called(f"size_{field}")
+    level = steps.at_most(sizes, first.level.high).called(f"size_{field}")
     name = "+".join(f"|{axis.name}|" for axis in axes)
-    yield from of_signal(Signal(name, field + "_size", level, first.unit))
+    magnitude = Signal(name, f"size_{field}", level, first.unit)
+    for feature in (*_levels(magnitude), *_extent(magnitude), *_steps(magnitude)):
+        yield feature._replace(has_offset=True)  # which decides where an axis changes its sign
+
+
+def _each(size: int) -> str:
+    return "sample" if size == 1 else f"mean of {size} samples"

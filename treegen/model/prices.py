@@ -15,3 +15,4 @@ class Toll(NamedTuple):
 class Prices(NamedTuple):
     parts: list[Toll]  # of a window's code, such as a sum that several features share
     surcharges: list[Toll]  # for a dear sensor, or for depending on a sensor's offset
+    test: float  # of each test in the tree

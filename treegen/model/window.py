@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from treegen import limits
 from treegen.errors import InputError
 from treegen.model import steps
-from treegen.model.features import Feature, Signal, of_pair, of_signal, of_vector
+from treegen.model.features import Feature, Signal, of_column, of_pair, of_vector
 from treegen.model.keys import MISSING
 from treegen.model.schema import INTEGER_TYPES, Column, Schema
 from treegen.text import quoted
@@ -54,7 +54,8 @@ class Window:
     def features(self) -> dict[str, Feature]:
         """By name, all that the numbers offer. A category counts by its last sample."""
         signals = {at: self._signal(at) for at in self.scales}
-        found = [feature for signal in signals.values() for feature in of_signal(signal)]
+        in_vectors = {at for vector in self.vectors for at in vector}
+        found = [f for at in signals for f in of_column(signals[at], is_axis=at in in_vectors)]
         for vector in self.vectors:
             axes = [signals.pop(at) for at in vector]
             found += of_vector(axes)

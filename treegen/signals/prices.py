@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+import numpy as np
+
 from treegen.data.dataset import Dataset
 from treegen.errors import not_found
 from treegen.model.options import Options
@@ -19,7 +21,13 @@ _PER_FLASH, _PER_RAM, _PER_INSTRUCTION = 0.01 / 1024, 0.01 / 160, 0.01 / 120
 _AMPLE_FLASH = 1024  # under a smaller --max-flash, each byte is dearer by as much
 # Features that move with a sensor's offset fail when it is mounted anew, which no held-out window
 # shows. So they must do clearly better than the others.
-_OFFSET = 0.02
+_OFFSET = 0.015
+_FRAIL_OFFSET = 0.08  # on top, if such a change is as large as the differences between windows
+_FRAIL = 0.15  # of the largest sample; a feature that varies less is such a one
+_PER_FEATURE = 0.001  # one more name for a reviewer to learn, and one more way to overfit
+_PER_TEST = 0.003  # windows of one recording are so alike that a smaller saving is seldom real
+_LUCK = 0.4  # times the cube root of the rows: about what a useless test saves
+_SEVERAL_TREES = 0.3  # times the prices, since --trees asks for accuracy before size
 # Thumb instructions, as gcc -Os has them. A step that is not listed takes two.
 _INSTRUCTIONS = {
     "number": 0, "position": 0, "sample": 6, "fixed": 24, "abs": 3, "min": 4, "max": 4, "<": 4,
@@ -32,8 +40,9 @@ _HELPERS = {"root": (90, 500), "ratio": (110, 250)}  # their bytes, and instruct
 def prices_of(data: Dataset, options: Options) -> Prices | None:
     """None where every column is free."""
     surcharges = list(_column_costs(data, options))
+    test = _LUCK * len(data.labels) ** (-2 / 3)
     if (window := data.window) is None:
-        return Prices([], surcharges) if surcharges else None
+        return Prices([], surcharges, test) if surcharges else None
     features = {
         at: window.features[name]
         for at in data.coded
@@ -49,8 +58,29 @@ def prices_of(data: Dataset, options: Options) -> Prices | None:
     for part, columns in users.items():
         flash, ram, time = _costs(part, window)
         prices[frozenset(columns)] += flash * per_flash + ram * _PER_RAM + time * _PER_INSTRUCTION
+    for at in data.coded:
+        prices[frozenset([at])] += _PER_FEATURE
     offset = frozenset(at for at, feature in features.items() if feature.has_offset)
-    return Prices([Toll(*each) for each in prices.items()], [*surcharges, Toll(offset, _OFFSET)])
+    frail = frozenset(at for at in offset if _is_frail(data, window, at))
+    surcharges += [Toll(offset, _OFFSET), Toll(frail, _FRAIL_OFFSET)]
+    thrift = 1 if options.trees == 1 else _SEVERAL_TREES
+    parts = [Toll(columns, price * thrift) for columns, price in prices.items()]
+    return Prices(parts, surcharges, max(test, _PER_TEST) * thrift)
+
+
+def _is_frail(data: Dataset, window: Window, at: int) -> bool:
+    """Whether the feature varies little beside the size of a signal that swings or has axes.
+
+    Such a sensor is mounted anew, and a degree of tilt is 2% of gravity. A barometer is not.
+    """
+    column, (keys, levels) = data.schema.columns[at], data.coded[at]
+    read = set(window.samples_read([column.name]))
+    axes = [axis for vector in window.vectors if read & set(vector) for axis in vector]
+    ends = [float(c.cell(key) or 0) for c in map(window.samples.__getitem__, axes or read) for key in c.seen]
+    if not (axes or min(ends) < 0 < max(ends)) or not window.features[column.name].in_units:
+        return False
+    low, high = keys[np.quantile(levels, [0.05, 0.95], method="nearest")].tolist()
+    return bool((high - low) * column.step < _FRAIL * max(map(abs, ends)))
 
 
 def _costs(part: Step | str, window: Window) -> tuple[int, int, float]:
