@@ -82,18 +82,19 @@ class Splitter:
         self._blocks = list(self._in_blocks(range(len(matrix.features))))
 
     def candidates(
-        self, nodes: Sequence[NodeRows], most: int, exact: bool = False
+        self, nodes: Sequence[NodeRows], most: int, exact: bool = False, features: Sequence[int] = ()
     ) -> list[list[Candidate]]:
         """For each node, the best question on each of its `most` best features, best first.
 
-        `exact` tries every row and every cut, whatever it costs.
+        `exact` tries every row and every cut, whatever it costs. `features` limits the choice.
         """
         samples = nodes if exact or self._classic else [node.thinned(_SAMPLE) for node in nodes]
-        found = self._ranked(samples, self._blocks, most)
+        offered = list(self._in_blocks(features)) or self._blocks
+        found = self._ranked(samples, offered, most)
         for at, node in enumerate(nodes):
             if samples[at] is not node:
-                features = [each.cut.question.feature for each in found[at]]
-                blocks = list(self._in_blocks(features)) or self._blocks
+                best = [each.cut.question.feature for each in found[at]]
+                blocks = list(self._in_blocks(best)) or offered
                 (found[at],) = self._ranked([node], blocks, most)
         self._refine(nodes, found, exact)
         return [_best_first(each) for each in found]

@@ -1,0 +1,115 @@
+"""Grows the tests of one small tree, best first."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from treegen.arrays import Bools
+from treegen.learn.batch import NodeRows
+from treegen.learn.boosting.newton import NewtonGain, entries
+from treegen.learn.boosting.softmax import Softmax
+from treegen.learn.matrix import Matrix
+from treegen.learn.question import Candidate, Question
+from treegen.learn.splitter import Splitter
+from treegen.learn.thresholds import threshold
+from treegen.model.keys import ONLY_MISSING, PRESENT, Keys, at_least, below
+from treegen.model.options import Options
+from treegen.model.tree import Branch, Leaf, Node, Split
+
+_ENTRIES, _ENTRIES_PER_LEAF = 4_000, 200  # sampled for a tree; with 1,500, ten classes lost 0.4 points
+_AT_ONCE = 3  # one leaf in so many is split in each round, since a call costs more than its rows
+
+
+@dataclass(eq=False)
+class _Bud:
+    """A leaf that may yet be split."""
+
+    entries: NodeRows
+    depth: int
+    best: Candidate | None = None
+    children: list[_Bud] = field(default_factory=list)
+
+
+class Grower:
+    def __init__(self, matrix: Matrix, options: Options) -> None:
+        self._matrix, self._options = matrix, options
+        self._splitter = Splitter(
+            matrix, classic=False, min_rows=options.min_rows, criterion=NewtonGain
+        )
+        self._dice = np.random.default_rng(0)
+
+    def tree(self, softmax: Softmax, residuals, leaves: int) -> Node:
+        """Its leaves give no points yet."""
+        most, offset = max(_ENTRIES, _ENTRIES_PER_LEAF * leaves), self._dice.random()
+        sample = entries(
+            softmax.rows, residuals, softmax.weights, most, offset, self._options.min_rows > 1
+        )
+        root = _Bud(sample, 0)
+        new, waiting, count = [root], [], 1
+        while count < leaves:
+            waiting += self._splittable(new)
+            waiting.sort(key=lambda bud: -bud.best.gain if bud.best else 0)
+            at_once = min(count // _AT_ONCE + 1, leaves - count)
+            chosen, waiting = waiting[:at_once], waiting[at_once:]
+            if not chosen:
+                break
+            new = [child for bud in chosen for child in self._split(bud)]
+            count += len(chosen)
+        return self._node(root)
+
+    def _splittable(self, buds: list[_Bud]) -> list[_Bud]:
+        """Tries half of the columns, so that the trees differ; at a root, the rest if those fail."""
+        buds = [b for b in buds if b.depth != self._options.max_depth and len(b.entries.rows) > 1]
+        features = self._dice.permutation(len(self._matrix.features)).tolist()
+        half = max((len(features) + 1) // 2, 2)
+        for some in (features[:half], features[half:]):
+            if buds and some:
+                ranked = self._splitter.candidates([bud.entries for bud in buds], 1, features=some)
+                for bud, found in zip(buds, ranked, strict=True):
+                    bud.best = found[0] if found and found[0].gain > 0 else None
+                if buds[0].depth or buds[0].best:
+                    break
+        return [bud for bud in buds if bud.best]
+
+    def _split(self, bud: _Bud) -> list[_Bud]:
+        assert bud.best is not None
+        question = bud.best.question
+        right = question.goes_right(self._matrix.levels_of(question.feature, bud.entries.rows))
+        bud.children = [_Bud(_part(bud.entries, side), bud.depth + 1) for side in (~right, right)]
+        return bud.children
+
+    def _node(self, bud: _Bud) -> Node:
+        if not (bud.best and bud.children):
+            return Leaf(0, ())
+        question = bud.best.question
+        keys = self._branch_keys(question, [child.entries for child in bud.children])
+        branches = map(Branch, keys, map(self._node, bud.children))
+        return Split(self._matrix.features[question.feature].at, tuple(branches), ())
+
+    def _branch_keys(self, question: Question, parts: list[NodeRows]) -> list[Keys]:
+        """Every known key gets a branch, so that the code guards each column only once."""
+        _, column, keys = self._matrix.features[question.feature]
+        left, right = (self._matrix.levels_of(question.feature, part.rows) for part in parts)
+        if not column.is_number:
+            seen = [np.flatnonzero(np.bincount(levels)) for levels in (left, right)]
+            # The code names the values of one side, so the others join the side that has more.
+            if (len(seen[0]), len(left)) <= (len(seen[1]), len(right)):
+                return [named := Keys.of(keys[seen[0]].tolist()), column.known - named]
+            return [column.known - (named := Keys.of(keys[seen[1]].tolist())), named]
+        if not (left.any() and right.any()):
+            return [PRESENT, ONLY_MISSING] if left.any() else [ONLY_MISSING, PRESENT]
+        cut = threshold(column, int(keys[left.max()]), int(keys[right[right > 0].min()]))
+        sets = [below(cut), at_least(cut)]
+        if column.has_missing:
+            was_seen = not (left.all() and right.all())
+            sets[not question.missing_left if was_seen else len(right) > len(left)] |= ONLY_MISSING
+        return sets
+
+
+def _part(node: NodeRows, chosen: Bools) -> NodeRows:
+    assert node.amounts is not None
+    places = np.flatnonzero(chosen)
+    counts = np.diff(places.searchsorted(node.counts.cumsum()), prepend=0)
+    return NodeRows(node.rows.take(places), counts, None, node.amounts.take(places))

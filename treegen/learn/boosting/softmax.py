@@ -1,0 +1,78 @@
+"""The loss that boosting lowers: the cross-entropy of the softmax of each row's points."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from treegen.arrays import Floats, Ints
+from treegen.learn.batch import NodeRows
+from treegen.learn.matrix import Matrix
+from treegen.learn.objective import Objective
+from treegen.model.options import Options
+
+POINTS = 16  # to one unit of log-odds: rounding then moves a probability by under 1%
+# Rows to learn from, and rows times classes. A forest that fits a chip gains little from more.
+_MOST_ROWS, _MOST_CELLS = 64_000, 4_000_000
+
+
+class Softmax:
+    """The odds of each class for each row, kept up to date as leaves give and take back points.
+
+    A row weighs what its mistakes cost on average, and its rival classes start from odds in
+    proportion to their own costs. A class that has no rows starts from none, and stays there.
+    """
+
+    def __init__(self, matrix: Matrix, options: Options, rows: Ints) -> None:
+        objective, counts = Objective(matrix, options, rows), matrix.counts(rows)
+        sample = NodeRows(rows, counts, objective.weights)
+        if len(rows) > (most := min(_MOST_ROWS, _MOST_CELLS // matrix.classes)):
+            sample = sample.thinned(_share(counts, most))
+        self.rows = sample.rows
+        self.truths = matrix.labels[self.rows].astype(np.intp)
+        self.weights = np.ones(len(self.rows))
+        if sample.weights is not None:
+            self.weights = sample.weights[self.truths]
+            self.weights /= self.weights.mean()
+        costs = objective.costs
+        start = costs * (matrix.classes - 1) / costs.sum(1, keepdims=True) + np.eye(matrix.classes)
+        self._odds: Floats = np.ascontiguousarray((start * (counts > 0))[self.truths].T)
+        self._sums: Floats = self._odds.sum(0)
+        self._each_row = np.arange(len(self.rows))
+
+    def probabilities(self, labels: Ints) -> Floats:
+        """Of one class for each row."""
+        return np.asarray(self._odds.take(self._cells(labels)) / self._sums)
+
+    def add(self, labels: Ints, factors: Floats) -> None:
+        """Multiplies the odds of one class for each row."""
+        cells = self._cells(labels)
+        before = self._odds.take(cells)
+        after = before * factors
+        self._odds.put(cells, after)
+        self._sums += after - before
+
+    def normalise(self) -> None:
+        """Clears what rounding has added up in the sums, and keeps the odds within range."""
+        self._odds /= self._odds.sum(0)
+        self._sums.fill(1)
+
+    def residuals(self) -> Floats:
+        """By class and row: the negative gradient, before the rows' weights."""
+        self.normalise()
+        residuals = -self._odds
+        residuals[self.truths, self._each_row] += 1
+        return residuals
+
+    def _cells(self, labels: Ints) -> Ints:
+        return np.asarray(labels * len(self.rows) + self._each_row)
+
+
+def odds_factor(points: Ints) -> Floats:
+    return np.exp(points / POINTS)
+
+
+def _share(counts: Ints, most: int) -> int:
+    """The rows of each class that make `most` in all, where the rare classes keep all of theirs."""
+    ascending = np.sort(counts)
+    left = most - (ascending.cumsum() - ascending)
+    return int((left // np.arange(len(counts), 0, -1)).max())
