@@ -32,7 +32,12 @@ class Printer:
     """`sample` spells a step that reads the sample, and `prefix` starts the helpers' names."""
 
     def __init__(
-        self, features: Iterable[Step], syntax: Syntax, sample: Callable[[Step], str], prefix: str, taken: Iterable[str]
+        self,
+        features: Iterable[Step],
+        syntax: Syntax,
+        sample: Callable[[Step], str],
+        prefix: str,
+        taken: Iterable[str],
     ) -> None:
         self.steps, self._syntax = in_order(features), syntax
         self._sample, self._prefix = sample, prefix

@@ -158,7 +158,10 @@ def _extent(signal: Signal) -> Iterator[Feature]:
 def _steps(signal: Signal) -> Iterator[Feature]:
     """Sums of more samples keep slower changes, so their steps stand in for a spectrum."""
     for size in signal.changes:
-        step, meaning = signal.mean_step(size), f"the mean distance from each {_each(size)} to the next"
+        step, meaning = (
+            signal.mean_step(size),
+            f"the mean distance from each {_each(size)} to the next",
+        )
         yield signal.feature("step", step, meaning, size)
         yield signal.feature("roughness", step / signal.spread, f"{meaning}, over the spread", size)
 
@@ -182,7 +185,9 @@ def _frequency(signal: Signal) -> Iterator[Feature]:
 def _order(signal: Signal) -> Iterator[Feature]:
     """What comes when, for gestures and for slow sensors."""
     length = signal.length
-    yield signal.feature("trend", signal.trend, "the mean of the second half less that of the first")
+    yield signal.feature(
+        "trend", signal.trend, "the mean of the second half less that of the first"
+    )
     bend = signal.above_mean(length // 4, length - length // 4, "middle")
     yield signal.feature("bend", bend, "the mean of the middle half less that of the whole")
     for at, which in enumerate(("first", "second", "third", "fourth")):

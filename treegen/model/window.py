@@ -22,7 +22,6 @@ from treegen.text import quoted
 EXPONENTS = {"float": range(-100, 108), "int": range(32)}
 # Of a sample over 2**exponent. A float32's significand then has a bit to spare.
 FIXED_BITS = {"float": 23, "int": 30}
-WINDOW_COLUMNS = 200  # of a log; each offers some 50 features
 _FEW = 8  # columns outside any vector, of which every two are offered together
 
 
@@ -147,7 +146,7 @@ def read_window(entry: dict[str, Any], samples: Schema) -> tuple[Window, Schema]
     length, rate = _whole(entry["length"], range(2, limits.WINDOW + 1)), entry["rate"]
     if rate is not None and not (type(rate) is float and 0 < rate < math.inf):
         raise ValueError("its sample rate is no positive number")
-    limits.require(len(entry["scales"]), WINDOW_COLUMNS, "its columns")
+    limits.require(len(entry["scales"]), limits.WINDOW_COLUMNS, "its columns")
     scales = dict(sorted(_scales(entry["scales"], samples)))
     vectors = tuple(tuple(samples.index[name] for name in v["axes"]) for v in entry["vectors"])
     axes = [at for vector in vectors for at in vector]

@@ -37,8 +37,3 @@ def column_chooser(
         return lambda rows, kept: matrix
     stated = {at for rule in stated_rules(options.rule, data.schema) for at in rule.region}
     return lambda rows, kept: worth_reading(matrix, options, rows, prices, {*kept, *stated})
-
-
-def trimmed(model: Model) -> Model:
-    """The model as it is saved."""
-    return model

@@ -76,7 +76,11 @@ def _is_frail(data: Dataset, window: Window, at: int) -> bool:
     column, (keys, levels) = data.schema.columns[at], data.coded[at]
     read = set(window.samples_read([column.name]))
     axes = [axis for vector in window.vectors if read & set(vector) for axis in vector]
-    ends = [float(c.cell(key) or 0) for c in map(window.samples.__getitem__, axes or read) for key in c.seen]
+    ends = [
+        float(c.cell(key) or 0)
+        for c in map(window.samples.__getitem__, axes or read)
+        for key in c.seen
+    ]
     if not (axes or min(ends) < 0 < max(ends)) or not window.features[column.name].in_units:
         return False
     low, high = keys[np.quantile(levels, [0.05, 0.95], method="nearest")].tolist()

@@ -18,7 +18,7 @@ from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.model.schema import Schema
 from treegen.model.stated import stated_rules
-from treegen.model.window import WINDOW_COLUMNS, Window
+from treegen.model.window import Window
 from treegen.signals.cutting import (
     common_rate,
     feature_keys,
@@ -38,7 +38,7 @@ _OTHER_NAMES = {"min": "least", "max": "greatest", "std": "spread"}
 def windowed(data: Dataset, options: Options, length: int, old: Model | None) -> Dataset:
     """`data` is a log whose columns have their fields, and `old` the model being rebuilt."""
     assert data.recordings is not None
-    limits.require(len(data.coded), WINDOW_COLUMNS, "The columns of a log for --window")
+    limits.require(len(data.coded), limits.WINDOW_COLUMNS, "The columns of a log for --window")
     before = old.window if old else None
     window = fitted(data, length, options.rule, before)
     window = replace(window, rate=_rate(data, before)) if data.periods else window
