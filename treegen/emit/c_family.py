@@ -1,23 +1,22 @@
-"""What C and C++ share: how a field holds a column, and the conditions on it."""
+"""What C and C++ share: the functions that hold the rules."""
 
 from __future__ import annotations
 
-from typing import ClassVar, NamedTuple
+from abc import abstractmethod
+from typing import NamedTuple
 
-from treegen.emit import c_text
-from treegen.emit.conditions import Among, Atom, Compare, Field, Gap, IsGap, IsUnknown
+from treegen.emit import c_text, forest, statements
+from treegen.emit.c_fields import c_field, c_type, contents, is_always_set, marker_codes, stored_type
+from treegen.emit.conditions import Among, Atom, Compare, Field, IsGap, IsUnknown
 from treegen.emit.language import INDENT, Dialect, Terms
-from treegen.emit.statements import Answer, End, If, Statement
-from treegen.model.keys import INVALID, LARGEST_FLOAT, MISSING, PRESENT, Keys
+from treegen.emit.statements import Add, Answer, Else, End, If, Note, Statement
+from treegen.model.keys import MISSING, Keys
 from treegen.model.model import Model
-from treegen.model.naming import column_codes, unset_code
-from treegen.model.schema import INTEGER_TYPES, Cell, Column
+from treegen.model.naming import missing_code, unknown_code, unset_code
+from treegen.model.schema import INTEGER_TYPES, Cell, Column, narrowest_type
 
-# By their bits, NaN and infinity sort beyond the numbers, on the side of their sign.
-NOT_FINITE = Gap(Keys.of([-LARGEST_FLOAT - 1, LARGEST_FLOAT + 1]))
-_SIGN = 2**31
-# NaN of either sign, a signalling NaN, and both infinities, as signed 32-bit patterns.
-_NOT_NUMBERS = (0x7FC0_0000, 0x7FC0_0000 - _SIGN, 0x7F80_0001, 0x7F80_0000, 0x7F80_0000 - _SIGN)
+_FLOAT_TESTS = {"<": ("below", True), ">=": ("below", False)}
+_FLOAT_TESTS |= {">": ("above", True), "<=": ("above", False)}
 
 
 class Validity(NamedTuple):
@@ -28,125 +27,150 @@ class Validity(NamedTuple):
     terms: list[str]
 
 
-def float_bits(key: int) -> list[int]:
-    """Each pattern that has this key, as a signed 32-bit number."""
-    if key == MISSING:
-        return list(_NOT_NUMBERS)
-    return [0, -_SIGN] if key == 0 else [key if key > 0 else -key - _SIGN]
-
-
-def unknown_code(model: Model) -> int:
-    codes = {value.code for value in model.schema.label.values}
-    return next(code for code in range(-1, -len(codes) - 2, -1) if code not in codes)
-
-
 class CFamily(Dialect):
-    access: ClassVar[str] = "->"
+    class_type: str
+    input_type: str
+    macro: str  # the start of the names of the header's own macros
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.helpers: set[str] = set()  # those that the conditions turn out to need
-        self.validities: dict[str, Validity] = {}
         self.prefix = model.name.upper()
+        self.helpers: set[str] = set()  # those that the conditions turn out to need
+        self._validities: dict[str, Validity] = {}
+
+    @abstractmethod
+    def function(self, name: str) -> str:
+        """The identifier of one of the header's functions."""
+
+    @abstractmethod
+    def constant(self, column: Column, key: int) -> str:
+        """The name of a value, or of a column's code for missing."""
+
+    @abstractmethod
+    def slot(self, label: int) -> str:
+        """A class's index among the points."""
 
     def field(self, column: Column) -> Field:
-        if column.kind == "float":
-            return Field(column, column.present, (NOT_FINITE,))
-        if column.kind != "int":
-            return Field(column, column.present if column.type == "bool" else column.domain)
-        least, most = INTEGER_TYPES[column.type]
-        gaps = (Gap(Keys.of([most])),) * column.has_missing
-        return Field(column, PRESENT & Keys([(least, most - column.has_missing)]), gaps)
+        return c_field(self.model, column)
 
     def spellings(self, column: Column, key: int) -> list[Cell]:
-        if not self.field(column).held(Keys.of([key])):
-            return []
-        if column.kind == "float":
-            return list(float_bits(key))
-        if column.kind == "int":
-            return [INTEGER_TYPES[column.type][1] if key == MISSING else key]
-        if key in column.known:
-            return [column.code(key)]
-        least, most = INTEGER_TYPES[column.type]
-        codes = column_codes(column)
-        strays = {unset_code(column), max(codes) + 1, min(codes) - 1, most} - set(codes)
-        return [code for code in sorted(strays) if least <= code <= most and key == INVALID]
+        field = self.field(column)
+        is_unset = key == self.unset_key(column) and column.step is None
+        return [*contents(self.model, field, key), *[None] * is_unset]
+
+    def unset_key(self, column: Column) -> int:
+        """What the column's field stands for until it is filled."""
+        return 0 if is_always_set(column) else MISSING
 
     def type(self, column: Column) -> str:
-        return f"{column.type}_t" if column.type in INTEGER_TYPES else column.type
+        return c_type(stored_type(column))
 
     def cell(self, column: Column, record: str = "in") -> str:
-        return f"{record}{self.access}{self.member(column)}"
+        return f"{record}->{self.member(column)}"
 
-    def function(self, name: str) -> str:
-        return f"{self.model.name}_{name}"
-
-    def constant(self, column: Column, key: int) -> str:
-        suffix = f"{column.stem}_MISSING" if key == MISSING else column.values[key].constant
-        return f"{self.prefix}_{suffix}"
-
-    def answer(self, label: int | None) -> str:
-        """A class, or what stands for no answer."""
-        label = self.model.fallback if label is None else label
-        if label is None:
-            return f"{self.prefix}_UNKNOWN"
-        return self.constant(self.model.schema.label, label)
+    def code(self, column: Column, number: int) -> str:
+        """A number that has no name, as the column's field takes it."""
+        return str(number)
 
     def literal(self, column: Column, key: int) -> str:
         if column.kind == "float":
-            return f"{self.prefix}_TREEGEN_NAN" if key == MISSING else c_text.float_literal(key)
-        if column.type == "bool":
-            return "true" if key == 1 else "false"
+            return f"{self.macro}_NAN" if key == MISSING else c_text.float_literal(key)
         if column.kind == "int":
             return self.constant(column, key) if key == MISSING else str(key)
-        return self.constant(column, key) if key in column.known else str(unset_code(column))
+        if stored_type(column) == "bool":
+            return "true" if key == 1 else "false"
+        if key in column.known or (key == MISSING and column.kind == "bool"):
+            return self.constant(column, key)
+        return self.code(column, missing_code(column) if key == MISSING else unset_code(column))
 
-    def atom(self, atom: Atom) -> Terms | str:
-        cell = self.cell(atom.column)
+    def atom(self, atom: Atom, cell: str) -> Terms | str:
         match atom:
-            case Compare(column, is_below, cut) if column.kind == "float":
-                return self._call("below", is_below, f"&{cell}", c_text.float_literal(cut))
-            case Compare(_, is_below, cut):
-                return f"{cell} {'<' if is_below else '>='} {cut}"
-            case IsGap(column, _, negated) if column.kind == "float":
+            case Compare(column) if column.kind == "float":
+                helper, wanted = _FLOAT_TESTS[atom.operator]
+                return self._call(helper, wanted, f"&{cell}", c_text.float_literal(atom.limit))
+            case Compare():
+                return f"{cell} {atom.operator} {atom.limit}"
+            case IsGap(column, None, negated) if column.kind == "float":
                 return self._call("missing", not negated, f"&{cell}")
-            case IsGap(column, _, negated):
-                return f"{cell} {'!=' if negated else '=='} {self.constant(column, MISSING)}"
+            case IsGap(column, int(marker), negated) if column.kind == "float":
+                return self._call("equals", not negated, f"&{cell}", c_text.float_literal(marker))
+            case IsGap(column, marker, negated):
+                value = self.literal(column, MISSING if marker is None else marker)
+                return f"{cell} {'!=' if negated else '=='} {value}"
             case IsUnknown(column):
                 return f"!{self._validity(column)}({cell})"
-            case Among(column, keys, negated) if column.type == "bool":
+            case Among(column, keys, negated) if stored_type(column) == "bool":
                 return cell if (1 in keys) != negated else f"!{cell}"
             case Among(column, keys, negated):
-                values = [self.literal(column, key) for key in sorted(keys, key=column.code)]
+                values = self._by_code(column, keys).values()
                 return Terms(negated, [f"{cell} {'!=' if negated else '=='} {v}" for v in values])
+        raise AssertionError(atom)
 
     def statement(self, statement: Statement, indent: str) -> str:
         match statement:
-            case If(condition):
-                between = f"\n{indent}{INDENT}"
-                return f"if ({self.condition(condition, between)}) {{"
+            case If(condition, note, follows):
+                text = self.condition(condition, f"\n{indent}{INDENT}")
+                remark = f" /* {c_text.comment(note)} */" if note else ""
+                return f"{'} else ' * follows}if ({text}) {{{remark}"
+            case Else():
+                return "} else {"
             case End():
                 return "}"
-            case Answer(label, confidence) if self.model.options.confidence:
-                leaf = self.function("leaf")
-                return f"return {leaf}({self.answer(label)}, {confidence}, confidence);"
-            case Answer(label):
-                return f"return {self.answer(label)};"
+            case Answer(label, confidence):
+                return self.returned(self.answer(label), confidence)
+            case Add(label, points):
+                return f"points[{self.slot(label)}] += {points};"
+            case Note(text):
+                return f"/* {text} */"
         return ""
+
+    def returned(self, answer: str, confidence: int) -> str:
+        if self.model.options.confidence:
+            return f"return {self.function('leaf')}({answer}, {confidence}, confidence);"
+        return f"return {answer};"
+
+    def rules(self) -> dict[str, object]:
+        """For the template rules.j2. It comes first, since it shows which helpers are needed."""
+        model = self.model
+        if model.is_forest:
+            guards = self.body(forest.guards(model, self.fields))
+            blocks = [self.body(block) for block in forest.blocks(model, self.fields)]
+        else:
+            guards, blocks = [], [self.body(statements.tree(model.root, self.fields, {}))]
+        return {
+            "guards": guards,
+            "blocks": blocks,
+            "reads_input": any("in->" in line for lines in (guards, *blocks) for line in lines),
+            "tally": forest.tally(model),
+            "stated": self.stated(),
+            "window": self.window(),
+            "validities": sorted(self._validities.values()),
+        }
+
+    def class_storage(self) -> str:
+        codes = [unknown_code(self.model.schema), *(v.code for v in self.model.schema.label.values)]
+        return c_type(narrowest_type(min(codes), max(codes), signed=True, bits=8))
 
     def name_facts(self) -> list[str]:
         names = enumerate(c_text.string(str(label)) for label in self.model.schema.classes)
         function = self.function("class_name")
-        return [f"strcmp({function}({self.answer(at)}), {text}) == 0" for at, text in names]
+        return [f"strcmp({function}({self.label(at)}), {text}) == 0" for at, text in names]
 
     def _call(self, helper: str, wanted: bool, *arguments: str) -> str:
         self.helpers.add(helper)
         return f"{'' if wanted else '!'}{self.function(helper)}({', '.join(arguments)})"
 
+    def _by_code(self, column: Column, keys: Keys) -> dict[int, str]:
+        names = {column.code(key): self.literal(column, key) for key in keys if key != MISSING}
+        if MISSING in keys:
+            names[missing_code(column)] = self.literal(column, MISSING)
+            names |= {code: self.code(column, code) for code in marker_codes(self.model, column)}
+        return dict(sorted(names.items()))
+
     def _validity(self, column: Column) -> str:
-        if column.field not in self.validities:
-            names = {column.code(key): self.constant(column, key) for key in column.known}
-            least, most = INTEGER_TYPES[column.type]
+        if column.field not in self._validities:
+            names = self._by_code(column, column.known)
+            least, most = INTEGER_TYPES[stored_type(column)]
             terms = []
             for low, high in Keys.of(names).spans:
                 # A bound that the type implies would draw a warning.
@@ -158,5 +182,5 @@ class CFamily(Dialect):
             else:
                 terms = terms[0].replace(" &&", "\n&&").splitlines()
             function = self.function(f"valid_{column.stem.lower()}")
-            self.validities[column.field] = Validity(function, self.type(column), terms)
-        return self.validities[column.field].function
+            self._validities[column.field] = Validity(function, self.type(column), terms)
+        return self._validities[column.field].function

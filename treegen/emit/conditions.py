@@ -45,6 +45,21 @@ class Compare(NamedTuple):
     is_below: bool
     cut: int  # the first key of the upper side
 
+    @property
+    def limit(self) -> int:
+        """The key on either side of the cut that reads better: "> 90" and not ">= 90.00001"."""
+        column, cut = self.column, self.cut
+        if column.bounds and cut - 1 == column.bounds[1]:
+            return cut - 1
+        is_float = column.kind == "float"
+        return cut - (is_float and len(str(column.cell(cut - 1))) + 2 < len(str(column.cell(cut))))
+
+    @property
+    def operator(self) -> str:
+        if self.limit == self.cut:
+            return "<" if self.is_below else ">="
+        return "<=" if self.is_below else ">"
+
 
 class IsGap(NamedTuple):
     column: Column
@@ -99,7 +114,8 @@ def lowered(field: Field, wanted: Keys, unwanted: Keys) -> Test:
         return Test(ALWAYS, Keys([(MISSING, INVALID)])) if wanted else Test(NEVER, wanted)
     if field.column.is_number:
         return _number(field, wanted, unwanted)
-    if INVALID in wanted:  # what is invalid has no name
+    # What is invalid has no name; where it cannot occur, the fewer values are named.
+    if INVALID in wanted or (INVALID not in unwanted and unwanted.size < wanted.size):
         return Test(Among(field.column, unwanted, True), field.values - unwanted)
     return Test(Among(field.column, wanted, False), wanted)
 

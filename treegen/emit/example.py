@@ -10,15 +10,21 @@ from treegen.model.schema import Column
 from treegen.model.tree import Leaf, regions
 
 
-def example(model: Model) -> tuple[list[tuple[Column, int]], int]:
-    """Keys that lead to an early leaf, and that leaf's class. It depends on the rules alone."""
-    reached = regions(model.root, model.schema, {})
-    leaves = ((node, region) for node, region in reached if isinstance(node, Leaf))
-    leaf, region = min(
-        islice(leaves, 8), key=lambda each: len(each[1]), default=(model.leaves[0], {})
-    )
+def example(model: Model) -> tuple[list[tuple[Column, int | None]], int | None]:
+    """Keys that lead to an early answer, and its class. It depends on the rules alone.
+
+    Where no one rule settles an answer, it gives just the columns that are read.
+    """
     columns = model.schema.columns
-    return [(columns[at], _plain_key(columns[at], keys)) for at, keys in region.items()], leaf.label
+    settled = [(rule.region, rule.label) for rule in model.stated if not rule.forbids]
+    if not (model.stated or model.is_forest):
+        reached = regions(model.root, model.schema, {})
+        leaves = ((region, node.label) for node, region in reached if isinstance(node, Leaf))
+        settled = list(islice(leaves, 8))
+    if not settled:
+        return [(columns[at], None) for at in model.columns_read], None
+    region, label = min(settled, key=lambda each: len(each[0]))
+    return [(columns[at], _plain_key(columns[at], keys)) for at, keys in region.items()], label
 
 
 def _plain_key(column: Column, keys: Keys) -> int:

@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+import json
+import zlib
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from treegen.emit import seal
-from treegen.emit.conditions import Atom, Condition, Field, Join
+from treegen.emit.conditions import Atom, Condition, Field, Join, joined, lowered, refusal
+from treegen.emit.example import example
 from treegen.emit.statements import Lines, Statement
+from treegen.model.keys import MISSING, Keys
 from treegen.model.model import Model
+from treegen.model.save import seal_of, tree_lines
 from treegen.model.schema import Cell, Column
+from treegen.model.stated import rule_text
 from treegen.templating import render
+from treegen.text import printable, shortened
 
 INDENT = "    "
 
@@ -22,6 +30,14 @@ class Terms(NamedTuple):
     terms: list[str]
 
 
+class Stated(NamedTuple):
+    text: str
+    columns: list[Column]
+    terms: list[str]  # that must all hold
+    label: str
+    forbids: bool
+
+
 class Dialect(ABC):
     """Spells one model. Every name and literal is decided here; a template only lays them out."""
 
@@ -29,6 +45,8 @@ class Dialect(ABC):
     template: ClassVar[str]
     reserved: ClassVar[frozenset[str]] = frozenset()  # beyond what `identifiers` keeps from fields
     operators: ClassVar[tuple[str, str]] = ("||", "&&")
+    truths: ClassVar[tuple[str, str]] = ("false", "true")
+    record: ClassVar[str] = "in"  # the variable that holds the input
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -39,15 +57,19 @@ class Dialect(ABC):
         """How the language holds a column."""
 
     @abstractmethod
-    def spellings(self, column: Column, key: int) -> list[Cell]:
-        """Each way to put a key in a field, as `verify` hands it to the language's driver."""
+    def cell(self, column: Column, record: str) -> str:
+        """The column's field in a record."""
+
+    @abstractmethod
+    def label(self, label: int | None) -> str:
+        """A class, or no answer."""
 
     @abstractmethod
     def literal(self, column: Column, key: int) -> str:
         """What a programmer would assign to the column's field for this key."""
 
     @abstractmethod
-    def atom(self, atom: Atom) -> Terms | str:
+    def atom(self, atom: Atom, cell: str) -> Terms | str:
         """One comparison of one field."""
 
     @abstractmethod
@@ -56,40 +78,150 @@ class Dialect(ABC):
 
     @abstractmethod
     def layout(self) -> dict[str, object]:
-        """What the template needs."""
+        """What the template needs, beside this object as `code`."""
+
+    @abstractmethod
+    def spellings(self, column: Column, key: int) -> list[Cell]:
+        """Each way to put a key in a field, for the driver of `verify`. None leaves it unset."""
 
     @abstractmethod
     def facts(self) -> list[str]:
         """Conditions on the generated names, such as a constant's value, that `verify` checks."""
 
+    @staticmethod
+    def comment(text: object, most: int = 60) -> str:
+        """Users' text, safe in a comment."""
+        return shortened(printable(text), most)
+
     def source(self) -> str:
-        text = render(self.template, seal=seal.BLANK, name=self.model.name, **self.layout())
+        model = self.model
+        cells, answer = example(model)
+        text = render(
+            self.template,
+            seal=seal.BLANK,
+            code=self,
+            model=model,
+            name=model.name,
+            kind=f"{len(model.trees):,} decision trees that predict"
+            if model.is_forest
+            else "a decision tree that predicts",
+            confidence=model.options.confidence,
+            example=[(c, "..." if key is None else self.literal(c, key)) for c, key in cells],
+            example_answer=None if answer is None else self.label(answer),
+            **self.layout(),
+        )
         return seal.sealed(text)
 
     def member(self, column: Column) -> str:
         """The column's identifier."""
         return column.field + "_" * (column.field in self.reserved)
 
+    def answer(self, label: int | None) -> str:
+        """As `label`, but the class of --unknown stands in for no answer."""
+        return self.label(self.model.fallback if label is None else label)
+
     def body(self, lines: Lines) -> list[str]:
         spelled = ((INDENT * (nesting + 1), statement) for nesting, statement in lines)
         return [indent + text for indent, each in spelled if (text := self.statement(each, indent))]
 
-    def condition(self, condition: Condition, between: str = " ") -> str:
+    def condition(self, condition: Condition, between: str = " ", record: str = "") -> str:
         """`between` follows each of the outermost operators."""
-        return self._text(self._spelled(condition), between)
+        return self._text(self._spelled(condition, record or self.record), between)
+
+    def stated(self) -> list[Stated]:
+        rules = []
+        for rule in self.model.stated:
+            fields = [(self.fields[at], keys) for at, keys in rule.region.items()]
+            met = joined(True, *(lowered(f, *_parted(f, keys)).condition for f, keys in fields))
+            terms = self._spelled(Join(True, (met,)), self.record).terms
+            text = self.comment(rule_text(rule, self.model.schema), 200)
+            columns = [field.column for field, _ in fields]
+            rules.append(Stated(text, columns, terms, self.label(rule.label), rule.forbids))
+        return rules
+
+    def unusable(self, column: Column, record: str = "sample") -> str:
+        """True where a sample spoils its window; empty if none can."""
+        field = self.field(column)
+        allowed, refused = _parted(field, column.present & column.in_range)
+        return self.condition(refusal(field, refused, allowed), record=record) if refused else ""
+
+    def window(self) -> str:
+        """The code that turns samples into the rules' input."""
+        if self.model.window is None:
+            return ""
+        from treegen.emit.window import part
+
+        return part(self).strip("\n")
+
+    @cached_property
+    def given(self) -> list[Column]:
+        """The columns that a user's program fills, in the order of their fields."""
+        window = self.model.window
+        columns = self.model.schema.columns if window is None else window.samples
+        return sorted(columns, key=lambda column: column.slot)
+
+    @cached_property
+    def read(self) -> list[Column]:
+        return [self.model.schema.columns[at] for at in self.model.columns_read]
+
+    def uses(self, column: Column) -> bool:
+        """Of a column that is given."""
+        return column.name in self._names_used
+
+    def column_note(self, column: Column) -> str:
+        if self.model.window and column.step is not None:
+            return self.comment(f"{column.name}: {self.model.window.meaning(column.name)}", 200)
+        notes = [] if column.name == column.field else [f'"{self.comment(column.name, 40)}"']
+        if column.bounds:
+            notes.append(" to ".join(str(column.cell(key)) for key in column.bounds))
+        return ", ".join(notes + ["retired"] * column.retired)
+
+    def value_note(self, column: Column, key: int) -> str:
+        """The value's own text, where its name does not show it."""
+        if key == MISSING:
+            return ""
+        label, _, constant, retired = column.values[key]
+        notes = [] if constant.endswith(f"_{str(label).upper()}") else [self.comment(label)]
+        return ", ".join(notes + ["retired: never answered"] * retired)
+
+    @cached_property
+    def rules_id(self) -> str:
+        """A digest of all that decides an answer."""
+        model, options = self.model, self.model.options
+        rules: list[object] = [list(tree_lines(model)), options.unknown]
+        bounds = [(column.name, column.bounds) for column in self.given if column.bounds]
+        stated = [rule_text(rule, model.schema) for rule in model.stated]
+        whole = (model.window or model.calibration) and [seal_of(model), options.hold]
+        rules += filter(None, [bounds, stated, options.missing, whole])
+        return f"0x{zlib.crc32(json.dumps(rules).encode()):08X}"
+
+    @cached_property
+    def _names_used(self) -> set[str]:
+        window, names = self.model.window, self.model.names_read
+        if window is None:
+            return set(names)
+        return {window.samples[at].name for at in window.samples_read(names)}
 
     def _text(self, whole: Terms, between: str = " ") -> str:
-        return f" {self.operators[whole.needs_all]}{between}".join(whole.terms)
+        operator = self.operators[whole.needs_all]
+        return f" {operator}{between}".join(whole.terms) or self.truths[whole.needs_all]
 
-    def _spelled(self, condition: Condition) -> Terms:
+    def _spelled(self, condition: Condition, record: str) -> Terms:
         if not isinstance(condition, Join):
-            spelled = self.atom(condition)
+            spelled = self.atom(condition, self.cell(condition.column, record))
             return Terms(False, [spelled]) if isinstance(spelled, str) else spelled
         terms = []
-        for part in map(self._spelled, condition.parts):
-            is_flat = len(part.terms) == 1 or part.needs_all == condition.needs_all
-            terms += part.terms if is_flat else [f"({self._text(part)})"]
+        for part in (self._spelled(each, record) for each in condition.parts):
+            if len(part.terms) == 1 or part.needs_all == condition.needs_all:
+                terms += part.terms
+            else:
+                terms.append(f"({self._text(part)})" if part.terms else self._text(part))
         return Terms(condition.needs_all, terms)
+
+
+def _parted(field: Field, keys: Keys) -> tuple[Keys, Keys]:
+    """What the field holds for these keys, and all else that it can hold."""
+    return field.held(keys), field.held(field.column.domain) - field.held(keys)
 
 
 class Compiler(NamedTuple):

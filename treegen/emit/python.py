@@ -10,16 +10,15 @@ import keyword
 import unicodedata
 from collections.abc import Iterator
 
-from treegen.emit import statements
+from treegen.emit import forest, statements
 from treegen.emit.conditions import Among, Atom, Compare, Field, Gap, IsGap, IsUnknown
-from treegen.emit.example import example
 from treegen.emit.language import INDENT, Dialect, Language, Terms
 from treegen.emit.markers import markers
 from treegen.emit.python_text import collection, literal, threshold
-from treegen.emit.statements import Answer, Call, If, Read, Statement
+from treegen.emit.statements import Add, Answer, Call, Else, If, Note, Read, Statement
 from treegen.model.keys import INVALID, MISSING, ONLY_MISSING, PRESENT, Keys, float_value
 from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT, YES_NO, Cell, Column
-from treegen.model.tree import Node, children, fold
+from treegen.model.tree import Node, children, fold, splits
 
 _NODES_IN_A_FUNCTION = 1_000  # MicroPython's jumps overflow in a function of some thousands
 
@@ -27,87 +26,86 @@ _NODES_IN_A_FUNCTION = 1_000  # MicroPython's jumps overflow in a function of so
 class Python(Dialect):
     language, template = "python", "python/module.py"
     reserved = frozenset([*keyword.kwlist, "row", "points", "answer", "self", "l"])
-    operators = ("or", "and")
+    operators, truths = ("or", "and"), ("False", "True")
 
     def field(self, column: Column) -> Field:
-        if column.is_number:
-            return Field(column, column.present, (Gap(ONLY_MISSING),), gaps_sort=False)
-        return Field(column, column.domain)
+        if not column.is_number:
+            return Field(column, column.domain)
+        gaps = () if column.step else (Gap(ONLY_MISSING),)
+        return Field(column, column.present, gaps, gaps_sort=False)
 
     def spellings(self, column: Column, key: int) -> list[Cell]:
         if key == MISSING:
             infinite = [float("inf"), float("-inf")] * column.is_number
-            return [None, float("nan"), *infinite, *markers(self.model, column)]
-        if column.kind == "float":
-            return [float_value(key)]
-        return [key if column.kind == "int" else column.cell(key)]
+            return [None, float("nan"), *infinite, *self._markers(column)]
+        return [float_value(key) if column.kind == "float" else column.cell(key)]
+
+    def cell(self, column: Column, record: str = "") -> str:
+        return self.member(column)
+
+    def label(self, label: int | None) -> str:
+        return "None" if label is None else literal(self.model.schema.classes[label])
 
     def literal(self, column: Column, key: int) -> str:
         is_yes_no = column.kind == "bool" and key not in (MISSING, INVALID)
         return literal(bool(key) if is_yes_no else column.cell(key))
 
-    def answer(self, label: int | None) -> str:
-        """A class, or what stands for no answer."""
-        label = self.model.fallback if label is None else label
-        return "None" if label is None else literal(self.model.schema.classes[label])
-
-    def atom(self, atom: Atom) -> Terms | str:
-        name = self.member(atom.column)
+    def atom(self, atom: Atom, cell: str) -> Terms | str:
         match atom:
-            case Compare(column, is_below, cut):
-                bound = cut if column.kind == "int" else threshold(cut)
-                return f"{name} {'<' if is_below else '>='} {bound}"
+            case Compare(column, _, cut) if column.kind == "float":
+                return f"{cell} {atom.operator} {threshold(cut, atom.limit)}"
+            case Compare(_, is_below, cut):  # a fraction counts as the whole number below it
+                return f"{cell} {'<' if is_below else '>='} {cut}"
             case IsGap(column, _, negated):
-                return self._is_gap(column, negated)
+                return self._is_gap(column, cell, negated)
             case IsUnknown(column):
-                return f"{name} not in {_table(column)}"
+                return f"{cell} not in {_table(column)}"
             case Among(_, keys, negated) if keys == ONLY_MISSING:
-                return f"{name} {'is not' if negated else 'is'} None"
+                return f"{cell} {'is not' if negated else 'is'} None"
             case Among(column, keys, negated):
                 if len(values := _cells(column, keys)) == 1:
-                    return f"{name} {'!=' if negated else '=='} {values[0]}"
-                return f"{name} {'not in' if negated else 'in'} {{{', '.join(values)}}}"
+                    return f"{cell} {'!=' if negated else '=='} {values[0]}"
+                return f"{cell} {'not in' if negated else 'in'} {{{', '.join(values)}}}"
 
     def statement(self, statement: Statement, indent: str) -> str:
         match statement:
             case Read(column):
-                return f"{self.member(column)} = row[{literal(column.name)}]"
-            case If(condition):
-                if len(indent + (line := f"if {self.condition(condition)}:")) <= 100:
-                    return line
-                if isinstance(condition, Among):
-                    start = f"if {self.member(condition.column)} {'not ' * condition.negated}in {{"
-                    return collection(start, _cells(condition.column, condition.keys), "}:", indent)
-                between = f"\n{indent}{INDENT}"
-                return f"if ({between}{self.condition(condition, between)}\n{indent}):"
+                return self.reading(column)
+            case If():
+                return self._if(statement, indent)
+            case Else():
+                return "else:"
             case Answer(None):
                 return "return None"
             case Answer(label, confidence):
-                sureness = f", {confidence}" * self.model.options.confidence
-                return f"return {self.answer(label)}{sureness}"
+                return self.returned(self.label(label), confidence)
+            case Add(label, points):
+                return f"points[{self.label(label)}] += {points}"
             case Call(name):
                 return f"return {name}(row)"
+            case Note(text):
+                return f"# {text}"
         return ""
 
+    def reading(self, column: Column) -> str:
+        return f"{self.member(column)} = row[{literal(column.name)}]"
+
+    def returned(self, answer: str, confidence: int) -> str:
+        return f"return {answer}" + f", {confidence}" * self.model.options.confidence
+
     def facts(self) -> list[str]:
-        return [f"CLASSES == [{', '.join(self._classes())}]"]
+        return [f"CLASSES == [{', '.join(self._classes())}]", f"RULES_ID == {self.rules_id}"]
 
     def layout(self) -> dict[str, object]:
-        model, label = self.model, self.model.schema.label
-        columns = [model.schema.columns[at] for at in model.columns_read]
-        functions = _functions(model.root)
-        cells, answer = example(model)
-        shown = [f"{literal(column.name)}: {self.literal(column, key)}" for column, key in cells]
-        call = collection(f"{model.name}.predict({{", shown, "})", " " * 30)
+        model = self.model
+        columns = [column for column in self.given if self.uses(column)]
         missing = [*MISSING_TEXT, "<NA>", *(text.strip() for text in model.options.missing)]
         missing += [str(float(n)) for c in columns if not c.is_number for n in markers(model, c)]
         return {
             "collection": collection,
-            "label": literal(label.name),
-            "example": f"{call}  # {self.answer(answer)}".replace(" " * 30, "").splitlines(),
-            "no_answer": self.answer(None),
+            "text": literal,
             "classes": self._classes(),
-            "kinds": {column.kind for column in columns},
+            "kinds": {column.kind for column in (*columns, *self.read)},
             "tables": [
                 (literal(column.name), _table(column), _cells(column, column.known))
                 for column in columns
@@ -117,24 +115,57 @@ class Python(Dialect):
             "yes_no": [f"{literal(word)}: {bool(key)}" for word, key in YES_NO.items()],
             "missing": [literal(text) for text in dict.fromkeys(missing)],
             "missing_numbers": [literal(word) for word in MISSING_NUMBERS],
-            "confidence": model.options.confidence,
-            "functions": [
-                (name, self.body(statements.tree(root, self.fields, functions)))
-                for root, name in functions.items()
-            ],
+            "stated": self.stated(),
+            "window": self.window(),
+        } | (self._forest() if model.is_forest else self._tree())
+
+    def _tree(self) -> dict[str, object]:
+        names = _functions(self.model.root)
+        bodies = (self.body(statements.tree(root, self.fields, names)) for root in names)
+        return {"functions": list(zip(names.values(), bodies, strict=True))}
+
+    def _forest(self) -> dict[str, object]:
+        model, columns = self.model, self.model.schema.columns
+        groups: list[tuple[set[int], list[list[str]]]] = []
+        for root, block in zip(model.trees, forest.blocks(model, self.fields), strict=True):
+            if not groups or sum(map(len, groups[-1][1])) > _NODES_IN_A_FUNCTION:
+                groups.append((set() if groups else set(model.admitted), []))
+            groups[-1][0].update(split.column for split in splits(root))
+            groups[-1][1].append(self.body(block))
+        return {
+            "guards": self.body(forest.guards(model, self.fields)),
+            "groups": [([columns[at] for at in sorted(read)], blocks) for read, blocks in groups],
+            "sorted_classes": list(map(literal, model.schema.classes)),
         }
+
+    def _if(self, statement: If, indent: str) -> str:
+        condition, note, follows = statement
+        word, remark = "elif" if follows else "if", f"  # {self.comment(note)}" * bool(note)
+        if len(indent + (line := f"{word} {self.condition(condition)}:")) <= 100:
+            return line + remark
+        if isinstance(condition, Among):
+            start = f"{word} {self.member(condition.column)} {'not ' * condition.negated}in {{"
+            return collection(start, _cells(condition.column, condition.keys), "}:", indent)
+        between = f"\n{indent}{INDENT}"
+        return f"{word} ({between}{self.condition(condition, between)}\n{indent}):{remark}"
 
     def _classes(self) -> list[str]:
         values = sorted(self.model.schema.label.values, key=lambda value: value.code)
         return [literal(value.label) for value in values]
 
-    def _is_gap(self, column: Column, negated: bool) -> Terms:
-        name, numbers = self.member(column), markers(self.model, column)
+    def _markers(self, column: Column) -> list[int | float]:
+        """As typed, and as they arrive from a float32."""
+        typed = markers(self.model, column)
+        rounded = [float_value(column.key(each)) for each in typed if column.kind == "float"]
+        return sorted({*typed, *rounded})
+
+    def _is_gap(self, column: Column, cell: str, negated: bool) -> Terms:
         if column.kind == "int":
-            text = f"{name} - {name} {'==' if negated else '!='} 0"
+            text = f"{cell} - {cell} {'==' if negated else '!='} 0"
         else:
-            text = f"{'' if negated else 'not '}_LEAST <= {name} <= _MOST"
-        return Terms(negated, [text, *(f"{name} {'!=' if negated else '=='} {n}" for n in numbers)])
+            text = f"{'' if negated else 'not '}_LEAST <= {cell} <= _MOST"
+        marked = (f"{cell} {'!=' if negated else '=='} {each}" for each in self._markers(column))
+        return Terms(negated, [text, *marked])
 
 
 def _table(column: Column) -> str:

@@ -14,12 +14,15 @@ def literal(value: object) -> str:
     return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in escaped) + '"'
 
 
-def threshold(key: int) -> str:
-    """The C header's number, less the sliver of doubles that round up to it as float32."""
-    shown, bound = short_float(key), lowest_double(key)
-    slivers = (float(f"{shown - bound:.{digits}e}") for digits in range(17))
-    sliver = next(each for each in slivers if shown - each == bound)
-    return f"{shown!r} - {sliver!r} * _DOUBLE" if sliver else repr(shown)
+def threshold(cut: int, limit: int) -> str:
+    """The C header's number, moved by the sliver of doubles that round to it as float32."""
+    shown, bound = short_float(limit), lowest_double(cut)
+    if limit < cut:
+        bound = math.nextafter(bound, -math.inf)
+    slivers = (float(f"{bound - shown:.{digits}e}") for digits in range(17))
+    sliver = next(each for each in slivers if shown + each == bound)
+    sign = "-" if sliver < 0 else "+"
+    return f"{shown!r} {sign} {abs(sliver)!r} * _DOUBLE" if sliver else repr(shown)
 
 
 def lowest_double(key: int) -> float:

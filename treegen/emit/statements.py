@@ -6,13 +6,14 @@ that changes moves no other line.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from treegen.emit.conditions import Condition, Field, lowered, refusal
 from treegen.model.keys import Keys
 from treegen.model.schema import Column
 from treegen.model.tree import Leaf, Node, Region, Split, leaf_counts
+from treegen.model.wording import condition as in_words
 
 _DEEP = 24  # past this nesting the largest branch runs on, which bounds the rest by log2(leaves)
 
@@ -25,6 +26,12 @@ class Read(NamedTuple):
 
 class If(NamedTuple):
     condition: Condition
+    note: str = ""  # of a window's feature: the test in the log's units
+    follows: bool = False  # as "else if", which closes the block before it
+
+
+class Else(NamedTuple):
+    """Close a block, and open one for all that did not enter it."""
 
 
 class End(NamedTuple):
@@ -36,37 +43,76 @@ class Answer(NamedTuple):
     confidence: int = 0
 
 
+class Add(NamedTuple):
+    label: int
+    points: int
+
+
 class Call(NamedTuple):
     """Hand over to the function that holds this subtree."""
 
     name: str
 
 
-Statement = Read | If | End | Answer | Call
-Lines = Iterator[tuple[int, Statement]]  # each with its nesting
+class Note(NamedTuple):
+    text: str
 
 
-class _Visit(NamedTuple):
+class Visit(NamedTuple):
+    """A subtree that is still to be flattened."""
+
     node: Node
     region: Region  # of what the fields hold, which `Field.held` gives
+
+
+class Way(NamedTuple):
+    """A branch, as far as the code can reach it."""
+
+    keys: Keys
+    node: Node
+    note: str
+
+
+Statement = Read | If | Else | End | Answer | Add | Call | Note
+Lines = Iterator[tuple[int, Statement]]  # each with its nesting
+Steps = Iterator[tuple[int, Statement | Visit]]
+
+
+def flattened(first: Visit, expand: Callable[[Visit, int], Steps]) -> Lines:
+    stack: list[tuple[int, Statement | Visit]] = [(0, first)]
+    while stack:
+        nesting, item = stack.pop()
+        if isinstance(item, Visit):
+            steps = list(expand(item, nesting))
+            stack += [(nesting + inside, step) for inside, step in reversed(steps)]
+        else:
+            yield nesting, item
 
 
 def tree(root: Node, fields: Sequence[Field], elsewhere: Mapping[Node, str]) -> Lines:
     """`elsewhere` are subtrees with functions of their own."""
     sizes = leaf_counts(root)
-    stack: list[tuple[int, Statement | _Visit]] = [(0, _Visit(root, {}))]
-    while stack:
-        nesting, item = stack.pop()
-        if not isinstance(item, _Visit):
-            yield nesting, item
-        elif item.node in elsewhere and item.node is not root:
-            yield nesting, Call(elsewhere[item.node])
-        elif isinstance(item.node, Leaf):
-            yield nesting, Answer(item.node.label, item.node.confidence)
+
+    def expand(visit: Visit, nesting: int) -> Steps:
+        node, region = visit
+        if node in elsewhere and node is not root:
+            yield 0, Call(elsewhere[node])
+        elif isinstance(node, Leaf):
+            yield 0, Answer(node.label, node.confidence)
         else:
-            field = fields[item.node.column]
-            steps = _test(item.node, item.region, field, sizes if nesting >= _DEEP else None)
-            stack += [(nesting + inside, step) for inside, step in reversed(list(steps))]
+            yield from _test(node, region, fields[node.column], sizes if nesting >= _DEEP else None)
+
+    return flattened(Visit(root, {}), expand)
+
+
+def ways(split: Split, field: Field, possible: Keys) -> list[Way]:
+    column = field.column
+    found = (
+        Way(held, node, in_words(column, keys) if column.step else "")
+        for keys, node in split.branches
+        if (held := field.held(keys & column.in_range) & possible)
+    )
+    return list(found)
 
 
 def guard(field: Field, allowed: Keys, possible: Keys) -> Lines:
@@ -76,35 +122,42 @@ def guard(field: Field, allowed: Keys, possible: Keys) -> Lines:
         yield 0, End()
 
 
-def _test(
-    split: Split, region: Region, field: Field, sizes: Mapping[Node, int] | None
-) -> Iterator[tuple[int, Statement | _Visit]]:
+def _test(split: Split, region: Region, field: Field, sizes: Mapping[Node, int] | None) -> Steps:
+    """A guard waits for the one side to which a test sends all that it would refuse."""
     at, column = split.column, field.column
     possible = region.get(at) or field.held(column.domain)
-    branches = [(field.held(keys) & possible, node) for keys, node in split.branches]
-    branches = [branch for branch in branches if branch[0]] or branches[:1]
+    if not (branches := ways(split, field, possible)):
+        yield 0, Answer(None)
+        return
     if sizes:
-        branches.sort(key=lambda branch: sizes[branch[1]])
+        branches.sort(key=lambda way: sizes[way.node])
     if at not in region:
         yield 0, Read(column)
-    if column.is_number:
-        answered = Keys.union(keys for keys, _ in branches)
-        yield from guard(field, answered, possible)
-        possible = answered
 
-    def entered(keys: Keys, node: Node, arriving: Keys) -> Iterator[tuple[int, Statement | _Visit]]:
-        """A test that names one side exactly leaves the guard to the other side alone."""
-        if not (isinstance(node, Split) and node.column == at and node.answered <= keys):
-            yield from guard(field, keys, arriving)
-            arriving = keys
-        yield 0, _Visit(node, {**region, at: arriving})
+    def entered(way: Way, arriving: Keys) -> Steps:
+        child = way.node
+        if isinstance(child, Split) and child.column == at:
+            guards_itself = all(each.keys <= way.keys for each in ways(child, field, arriving))
+        else:
+            guards_itself = False
+        if not guards_itself:
+            yield from guard(field, way.keys, arriving)
+        yield 0, Visit(child, {**region, at: arriving if guards_itself else way.keys})
 
-    *nested, (last_keys, last_node) = branches
-    names_last = len(nested) == 1 and not column.is_number and last_keys.size < nested[0][0].size
-    for keys, node in nested:
-        wanted = possible - last_keys if names_last else keys
-        yield 0, If(lowered(field, wanted, possible - wanted).condition)
-        yield from ((inside + 1, step) for inside, step in entered(keys, node, wanted))
+    *nested, last = branches
+    if column.is_number and nested:
+        answered = nested[0].keys | last.keys
+        refused, passes = possible - answered, lowered(field, nested[0].keys, last.keys).passes
+        if not field.gaps_sort or (refused & passes and refused - passes):
+            yield from guard(field, answered, possible)
+            possible = answered
+    for way in nested:
+        wanted, unwanted = way.keys, last.keys if column.is_number else possible - way.keys
+        if len(nested) == 1 and not column.is_number and last.keys.size < way.keys.size:
+            wanted, unwanted = possible - last.keys, last.keys  # names the fewer values
+        condition, passes = lowered(field, wanted, unwanted)
+        yield 0, If(condition, way.note)
+        yield from ((inside + 1, step) for inside, step in entered(way, possible & passes))
         yield 0, End()
-    possible = last_keys if names_last else possible - Keys.union(keys for keys, _ in nested)
-    yield from entered(last_keys, last_node, possible)
+        possible -= passes
+    yield from entered(last, possible)

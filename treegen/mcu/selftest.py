@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from treegen.emit import c_text, seal
 from treegen.emit.c import C
 from treegen.mcu import trials as _trials
-from treegen.mcu.trials import Trial, class_code, trials
+from treegen.mcu.trials import Trial, class_code, trial_of
 from treegen.model.model import Model
 from treegen.templating import render
 
@@ -22,7 +22,7 @@ def cases(*_: object) -> None:
 
 
 def self_test(model: Model, _: None = None) -> str:
-    code, trial = C(model), trials(model)[-1]
+    code, trial = C(model), trial_of(model)
     rows = _stream(code, trial) if trial.is_stream else _inputs(code, trial)
     wide = any(not -(2**31) <= number < 2**31 for row in rows for _, number in row)
     text = render(

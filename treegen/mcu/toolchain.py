@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -18,27 +19,19 @@ _SECONDS = 600
 
 
 class _Family(NamedTuple):
-    starts: tuple[str, ...]
+    chips: str  # a pattern for the start of their names
     compiler: str
     packages: str
     flags: tuple[str, ...]
 
 
+_RISC_V = ("riscv64-unknown-elf-gcc", "gcc-riscv64-unknown-elf")
 _FAMILIES = (
-    _Family(("at", "avr"), "avr-gcc", "gcc-avr avr-libc", ("-mmcu={chip}",)),
-    _Family(("cortex-",), "arm-none-eabi-gcc", "gcc-arm-none-eabi", ("-mcpu={chip}", "-mthumb")),
-    _Family(
-        ("rv32e",),
-        "riscv64-unknown-elf-gcc",
-        "gcc-riscv64-unknown-elf",
-        ("-march={chip}", "-mabi=ilp32e"),
-    ),
-    _Family(
-        ("rv32",),
-        "riscv64-unknown-elf-gcc",
-        "gcc-riscv64-unknown-elf",
-        ("-march={chip}", "-mabi=ilp32"),
-    ),
+    # Atmel's ARM chips start with "at" too: atsam and at91.
+    _Family("avr|at(?!sam|91)", "avr-gcc", "gcc-avr avr-libc", ("-mmcu={chip}",)),
+    _Family("cortex-", "arm-none-eabi-gcc", "gcc-arm-none-eabi", ("-mcpu={chip}", "-mthumb")),
+    _Family("rv32e", *_RISC_V, ("-march={chip}", "-mabi=ilp32e")),
+    _Family("rv32", *_RISC_V, ("-march={chip}", "-mabi=ilp32")),
 )
 
 
@@ -49,18 +42,24 @@ class ToolFailed(InputError):
 def cross_compiler(chip: str, compiler: str | None = None) -> list[str]:
     """The command for a chip. `compiler` replaces the usual program, and may add flags."""
     check_chip(chip)
-    family = next((each for each in _FAMILIES if chip.startswith(each.starts)), None)
+    chip = re.sub(r"\+$", "plus", chip)  # Arm writes Cortex-M0+
+    family = next((each for each in _FAMILIES if re.match(each.chips, chip)), None)
     flags = [flag.format(chip=chip) for flag in family.flags] if family else []
     if compiler is not None:
         program, *own = _installed(compiler, "Check --compiler.")
         return [program, *flags, *own]
     if family is None:
-        raise InputError(
-            f"--mcu {chip}: treegen knows AVR (atmega328p), Cortex-M (cortex-m0plus) and RV32 "
-            '(rv32imac). For another chip, add --compiler "ITS-GCC ITS-FLAGS".'
-        )
+        raise unknown_chip(chip)
     advice = f"Install it (on Debian: apt install {family.packages}), or name one with --compiler."
     return [*_installed(family.compiler, advice), *flags]
+
+
+def unknown_chip(chip: str, cause: str = "") -> InputError:
+    return InputError(
+        f"--mcu {chip} cannot be compiled for. {cause}Name a chip as its compiler does, such as "
+        "atmega328p, or else its core, such as cortex-m0plus, cortex-m4 or rv32imac. For another "
+        'kind, add --compiler "ITS-GCC ITS-FLAGS".'
+    )
 
 
 def host_compiler(compiler: Compiler, option: str | None = None) -> list[str]:
@@ -86,12 +85,21 @@ def check_host(command: list[str], compiler: Compiler, source: Path) -> None:
 
 def _installed(command: str, advice: str) -> list[str]:
     try:
-        program, *flags = [command] if Path(command).is_file() else shlex.split(command)
+        program, *flags = _words(command)
     except ValueError:
         raise InputError(f"--compiler {quoted(command)} is not a command.") from None
     if (found := shutil.which(program)) is None:
         raise InputError(f"The compiler {printable(program)} was not found. {advice}")
     return [str(Path(found).absolute()), *flags]
+
+
+def _words(command: str) -> list[str]:
+    """A backslash is part of a path, as on Windows. So is a space, where that names a program."""
+    cuts = [len(command), *(found.start() for found in re.finditer(r"\s", command))]
+    cut = next((cut for cut in cuts if shutil.which(command[:cut])), 0)
+    words = shlex.shlex(command[cut:], posix=True)
+    words.whitespace_split, words.escape, words.commenters = True, "", ""
+    return [command[:cut], *words] if cut else list(words)
 
 
 def run(command: list[str], folder: Path, stdin: str = "") -> str:

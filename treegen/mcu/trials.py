@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from treegen.emit.c_family import unknown_code
 from treegen.emit.language import Dialect
 from treegen.mcu.probes import Probe, probes
 from treegen.model.decide import NO_ANSWER
 from treegen.model.model import Model
+from treegen.model.naming import unknown_code
 from treegen.model.schema import Cell, Column
 
 Step = tuple[int, Cell]
@@ -30,9 +30,13 @@ class Case(NamedTuple):
     steps: list[Step]  # for the fields that differ from the last case's
 
 
-def trials(model: Model) -> list[Trial]:
-    """The last is the one that a user's program would run."""
-    return [Trial({at: model.schema.columns[at] for at in model.columns_read}, probes(model))]
+def trial_of(model: Model) -> Trial:
+    if (window := model.window) is None:
+        return Trial({at: model.schema.columns[at] for at in model.columns_read}, probes(model))
+    from treegen.mcu.streams import stream
+
+    columns = {at: window.samples[at] for at in window.samples_read(model.names_read)}
+    return Trial(columns, stream(model), is_stream=True)
 
 
 def cases(code: Dialect, trial: Trial) -> Iterator[Case]:
@@ -50,4 +54,5 @@ def cases(code: Dialect, trial: Trial) -> Iterator[Case]:
 
 
 def class_code(model: Model, answer: int) -> int:
-    return unknown_code(model) if answer == NO_ANSWER else model.schema.label.values[answer].code
+    schema = model.schema
+    return unknown_code(schema) if answer == NO_ANSWER else schema.label.values[answer].code

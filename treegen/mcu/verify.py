@@ -15,7 +15,7 @@ from treegen.emit.seal import as_written, is_generated, is_intact
 from treegen.errors import InputError
 from treegen.mcu.probes import Probe
 from treegen.mcu.toolchain import ToolFailed, check_host, host_compiler, run
-from treegen.mcu.trials import Trial, cases, class_code, trials
+from treegen.mcu.trials import Trial, cases, class_code, trial_of
 from treegen.model.decide import NO_ANSWER
 from treegen.model.model import Model
 from treegen.model.schema import Cell
@@ -44,14 +44,14 @@ def verify(model: Model, folder: Path, compiler: str | None = None) -> list[Verd
         raise InputError(
             f"There is no {printable(paths[model.options.lang[0]])}. `treegen emit` writes it."
         )
-    due = trials(model)
+    trial = trial_of(model)
     verdicts = [
         Verdict(str(paths[language]), 0, "the file is missing")
         for language in model.options.lang
         if language not in present
     ]
     for name, path in present.items():
-        verdicts.append(_File(model, LANGUAGES[name], path, compiler).verdict(due))
+        verdicts.append(_File(model, LANGUAGES[name], path, compiler).verdict(trial))
     return verdicts
 
 
@@ -61,26 +61,22 @@ class _File:
         self._code: Dialect = language.dialect(model)
         self._compiler = language.compiler and host_compiler(language.compiler, compiler)
         self._facts = self._code.facts()
-        self._probes = 0
 
-    def verdict(self, due: list[Trial]) -> Verdict:
+    def verdict(self, trial: Trial) -> Verdict:
         """A wrong answer comes first, since it can be shown; then a wrong name; then age."""
-        problem = None
-        for trial in due:
-            chosen = list(cases(self._code, trial))
-            self._probes += len(chosen)
-            steps = (step for case in chosen for step in [*case.steps, (0, 0)])
-            try:
-                holds, *answers = self._run(trial, "".join(map(_line, steps)), len(chosen) + 1)
-            except ToolFailed as error:
-                return Verdict(str(self._path), 0, self._stale() or str(error))
-            for (probe, _), line in zip(chosen, answers, strict=True):
-                if line != self._expected(probe, trial):
-                    return self._mismatch(probe, trial, line)
-            if "0" in holds:
-                fact = shortened(printable(self._facts[holds.index("0")]), 200)
-                problem = f"differs from the model, in which {fact}"
-        return Verdict(str(self._path), self._probes, problem or self._stale())
+        chosen = list(cases(self._code, trial))
+        steps = (step for case in chosen for step in [*case.steps, (0, 0)])
+        try:
+            holds, *answers = self._run(trial, "".join(map(_line, steps)), len(chosen) + 1)
+        except ToolFailed as error:
+            return Verdict(str(self._path), 0, self._stale() or str(error))
+        for (probe, _), line in zip(chosen, answers, strict=True):
+            if line != self._expected(probe, trial):
+                return self._mismatch(probe, trial, line, len(chosen))
+        if "0" in holds:
+            fact = shortened(printable(self._facts[holds.index("0")]), 200)
+            return Verdict(str(self._path), len(chosen), f"differs from the model, in which {fact}")
+        return Verdict(str(self._path), len(chosen), self._stale())
 
     def _stale(self) -> str | None:
         """Probes of this model can miss a test that only another has, but its text cannot hide."""
@@ -127,7 +123,7 @@ class _File:
         has_confidence = self._model.options.confidence and not trial.is_stream
         return f"{class_code(self._model, probe.answer)} {probe.confidence * has_confidence}"
 
-    def _mismatch(self, probe: Probe, trial: Trial, line: str) -> Verdict:
+    def _mismatch(self, probe: Probe, trial: Trial, line: str, count: int) -> Verdict:
         names = {str(value.code): quoted(value.label) for value in self._model.schema.label.values}
         names |= {str(class_code(self._model, NO_ANSWER)): "no answer", _PENDING: "nothing yet"}
         codes = (each.partition(" ")[0] for each in (line, self._expected(probe, trial)))
@@ -139,7 +135,7 @@ class _File:
             sample = next(at for at, each in enumerate(trial.probes, 1) if each is probe)
             problem += f", at sample {sample:,} of a stream"
         cells = {column.name: column.cell(probe.keys[at]) for at, column in trial.columns.items()}
-        return Verdict(str(self._path), self._probes, problem, cells)
+        return Verdict(str(self._path), count, problem, cells)
 
 
 def _line(step: tuple[int, Cell]) -> str:

@@ -13,6 +13,8 @@ FIXED_CONSTANTS = (
     *("INPUT_INIT", "NUM_CLASSES", "UNKNOWN", "RULES_ID"),
     *("TREEGEN_H", "TREEGEN_INLINE", "TREEGEN_NAN", "TREEGEN_SELFTEST_H"),
 )
+# Only some headers have these, so a model that took one before it was set aside keeps it.
+_SET_ASIDE = ("SAMPLE_INIT", "WINDOW", "WINDOW_INIT", "TREEGEN_API")
 _SIGNIFICANT = 63  # the characters of a name that C99 promises to tell apart
 
 
@@ -33,7 +35,8 @@ def constants(schema: Schema) -> Iterator[str]:
 
 def named(schema: Schema, model_name: str) -> Schema:
     """The schema with a name and a code for all that lacks one. Nothing else changes."""
-    names = _Names(constants(schema), room=max(_SIGNIFICANT - len(model_name) - 1, 24))
+    taken = [*constants(schema), *_SET_ASIDE]
+    names = _Names(taken, room=max(_SIGNIFICANT - len(model_name) - 1, 24))
     slots = count(sum(1 for column in schema.columns if column.field))
     columns = [c if c.field else names.with_field(c, next(slots)) for c in schema.columns]
     label = _with_values(schema.label, "CLASS", names, first_code=0)
@@ -94,9 +97,25 @@ def _with_values(column: Column, stem: str, names: _Names, first_code: int) -> C
 
 
 def unset_code(column: Column) -> int:
-    """A code that no value of the category has."""
+    """What stands in an unset field of whole numbers, or a code that no value of a category has.
+
+    A sensor that saturates gives its type's greatest or least number, so those stay readings.
+    """
+    if column.kind == "int":
+        return INTEGER_TYPES[column.type][1] - 1
     codes = set(column_codes(column))
     return 0 if 0 not in codes else max(codes) + 1
+
+
+def missing_code(column: Column) -> int:
+    """What stands in a field that is unset or missing: the two are one."""
+    return unset_code(column) if column.missing_code is None else column.missing_code
+
+
+def unknown_code(schema: Schema) -> int:
+    """The code of no answer."""
+    codes = {value.code for value in schema.label.values}
+    return next(code for code in range(-1, -len(codes) - 2, -1) if code not in codes)
 
 
 def column_codes(column: Column) -> list[int]:
