@@ -96,6 +96,7 @@ def part(code: Any) -> str:
         length=window.length,
         rate=window.rate and f"{window.rate:g}",
         hold=model.options.hold,
+        no_answer=code.answer(None),
         confidence=model.options.confidence,
         count_bits=8 if window.length <= 256 else 16,
         state=[(syntax.type.format(step.bits), printer.names[step]) for step in printer.state],
