@@ -51,7 +51,9 @@ class Batch:
         """What falls in each of so many cells. The last axis of `cells` is `some` of the rows."""
         if self._amounts is None:
             return np.bincount(cells.ravel(), minlength=size)
-        return np.bincount(cells.ravel(), np.broadcast_to(self._amounts[some], cells.shape).ravel(), size)
+        return np.bincount(
+            cells.ravel(), np.broadcast_to(self._amounts[some], cells.shape).ravel(), size
+        )
 
     def histogram(self, bins: Ints, width: int) -> Ints:
         """Counts by class, node, feature and bin, from each feature's bin for each row."""

@@ -82,7 +82,11 @@ class Splitter:
         self._blocks = list(self._in_blocks(range(len(matrix.features))))
 
     def candidates(
-        self, nodes: Sequence[NodeRows], most: int, exact: bool = False, features: Sequence[int] = ()
+        self,
+        nodes: Sequence[NodeRows],
+        most: int,
+        exact: bool = False,
+        features: Sequence[int] = (),
     ) -> list[list[Candidate]]:
         """For each node, the best question on each of its `most` best features, best first.
 

@@ -27,6 +27,9 @@ class Style(NamedTuple):
     penalty: float  # on each leaf's squared log-odds
 
 
+STYLES = (Style(6, 0.5, 2), Style(2, 0.3, 6))
+
+
 class Ensemble:
     """Its size counts tests, each by its flash."""
 
@@ -93,7 +96,9 @@ class Ensemble:
                 member.snip(own)
             self.refit(least_gain)
             self._members = [member for member in self._members if not member.is_idle]
-            if not chosen or (self.size <= size and self.leaves <= (self._options.max_leaves or math.inf)):
+            if not chosen or (
+                self.size <= size and self.leaves <= (self._options.max_leaves or math.inf)
+            ):
                 return
 
     def _member(self, root: Node) -> Member:

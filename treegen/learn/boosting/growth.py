@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from treegen.arrays import Bools
+from treegen.arrays import Bools, Floats
 from treegen.learn.batch import NodeRows
 from treegen.learn.boosting.newton import NewtonGain, entries
 from treegen.learn.boosting.softmax import Softmax
@@ -18,7 +18,10 @@ from treegen.model.keys import ONLY_MISSING, PRESENT, Keys, at_least, below
 from treegen.model.options import Options
 from treegen.model.tree import Branch, Leaf, Node, Split
 
-_ENTRIES, _ENTRIES_PER_LEAF = 4_000, 200  # sampled for a tree; with 1,500, ten classes lost 0.4 points
+_ENTRIES, _ENTRIES_PER_LEAF = (
+    4_000,
+    200,
+)  # sampled for a tree; with 1,500, ten classes lost 0.4 points
 _AT_ONCE = 3  # one leaf in so many is split in each round, since a call costs more than its rows
 
 
@@ -40,7 +43,7 @@ class Grower:
         )
         self._dice = np.random.default_rng(0)
 
-    def tree(self, softmax: Softmax, residuals, leaves: int) -> Node:
+    def tree(self, softmax: Softmax, residuals: Floats, leaves: int) -> Node:
         """Its leaves give no points yet."""
         most, offset = max(_ENTRIES, _ENTRIES_PER_LEAF * leaves), self._dice.random()
         sample = entries(

@@ -61,7 +61,9 @@ class NewtonGain:
     def gains(self, left: Ints, nodes: Ints) -> Floats:
         total = self._totals[:, nodes]
         gains = self._worth(left) + self._worth(total - left) - self._worth(total)
-        rows, all_rows = (left[-1], total[-1]) if self._min_rows > 1 else (left.sum(0), total.sum(0))
+        rows, all_rows = (
+            (left[-1], total[-1]) if self._min_rows > 1 else (left.sum(0), total.sum(0))
+        )
         gains[(rows < self._min_rows) | (rows > all_rows - self._min_rows)] = -np.inf
         return gains
 

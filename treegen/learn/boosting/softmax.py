@@ -67,7 +67,7 @@ class Softmax:
         return np.asarray(labels * len(self.rows) + self._each_row)
 
 
-def odds_factor(points: Ints) -> Floats:
+def odds_factor(points: Ints | Floats) -> Floats:
     return np.exp(points / POINTS)
 
 

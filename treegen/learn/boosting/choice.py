@@ -1,0 +1,83 @@
+"""Chooses among one tree and forests of several sizes, and says how that choice does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.arrays import Bools, Floats, Ints
+from treegen.learn.boosting.softmax import odds_factor
+from treegen.learn.folds import FOLDS, assigned
+from treegen.learn.held_out import HeldOut
+from treegen.learn.matrix import Matrix
+from treegen.learn.objective import Objective
+from treegen.model.options import Options
+
+# Only the order of the points decides an answer, so a forest is scored at its best scale.
+_SCALES = (0.5, 0.7, 1, 1.4, 2, 4)
+# What twice the size must take off the Brier score: a share of it, and this much for each row.
+_SHARE, _PER_ROW = 0.01, 0.001
+_UNDER_BUDGET = 0.1  # of that, where --max-flash has said what size is acceptable
+
+
+class Trial(NamedTuple):
+    """Forests of one style and size, each learned without one fold."""
+
+    style: int
+    size: float
+    held_out: HeldOut
+    brier: Floats  # of each held-out row; far steadier than its mistakes
+
+
+class Judge:
+    def __init__(self, matrix: Matrix, options: Options, tree: HeldOut, margin: float) -> None:
+        """A forest must lead the one tree by `margin` standard errors."""
+        objective = Objective(matrix, options, matrix.rows)
+        self._tree, self._margin, self._truths = tree, margin, matrix.labels[tree.rows]
+        self._costs = np.column_stack(
+            [objective.costs, objective.costs.max(1)]
+        )  # NO_ANSWER is last
+        self._weights = 1 if objective.weights is None else objective.weights[self._truths]
+        self._units = np.unique(
+            assigned(matrix, matrix.rows).units[tree.rows], return_inverse=True
+        )[1]
+        self._thrift = 1 if options.max_flash is None else _UNDER_BUDGET
+
+    def brier(self, totals: Ints, is_open: Bools) -> Floats:
+        """From the points by class and held-out row. Rows that rules settle count for nothing."""
+        behind = totals - totals.max(0)
+        truths = self._truths, np.arange(len(self._truths))
+
+        def scores(scale: float) -> Floats:
+            errors = odds_factor(behind * scale)
+            errors /= errors.sum(0)
+            errors[truths] -= 1
+            return np.asarray((errors * errors).sum(0) * self._weights * is_open)
+
+        return min(map(scores, _SCALES), key=np.sum)
+
+    def best_forest(self, trials: Sequence[Trial], some: Bools | slice = slice(None)) -> Trial:
+        least = min(float(trial.brier[some].mean()) for trial in trials)
+        price = self._thrift * (_SHARE * least + _PER_ROW)
+        return min(trials, key=lambda t: t.brier[some].mean() + price * np.log2(t.size))
+
+    def choice(self, trials: Sequence[Trial], some: Bools | slice = slice(None)) -> Trial | None:
+        """None stands for the one tree."""
+        best = self.best_forest(trials, some)
+        saved = self.losses(self._tree) - self.losses(best.held_out)
+        saved = np.bincount(self._units[some], saved[some])
+        return best if saved.sum() > self._margin * np.sqrt((saved**2).sum()) else None
+
+    def losses(self, held_out: HeldOut) -> Floats:
+        return np.asarray(self._costs[self._truths, held_out.answers])
+
+    def of_choosing(self, trials: Sequence[Trial]) -> HeldOut:
+        """Each row's answer by the choice that the other rows make, which it cannot flatter."""
+        answers, parts = self._tree.answers.copy(), self._units % FOLDS
+        for part in range(FOLDS):
+            own = parts == part
+            if not own.all() and (chosen := self.choice(trials, ~own)):
+                answers[own] = chosen.held_out.answers[own]
+        return self._tree._replace(answers=answers)

@@ -1,0 +1,55 @@
+"""Keeps a forest as rows arrive: untouched while it is sound, then mended, then given up."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from treegen.learn.boosting.ensemble import Ensemble
+from treegen.model.schema import Schema
+from treegen.model.tree import Leaf, Node, fold
+
+# Shares of the rows that the trees did not learn from. A seventh costs a few tenths of a point.
+STALE, HOPELESS = 0.15, 0.5
+_LEAST_GAIN = 1.0  # in the loss, for a kept leaf's points to change; chance gives half of that
+_GROWTH = 1.25  # the most that one mending adds to the size
+_CHANCE = 1.5  # standard errors of the count of mistakes
+
+
+def completed(root: Node, schema: Schema) -> Node:
+    """A value that is new to a column follows most rows, until the forest is mended."""
+
+    def with_every_key(node: Node, below: list[Node]) -> Node:
+        if isinstance(node, Leaf):
+            return node
+        branches = list(node.with_nodes(below).branches)
+        at = max(range(len(branches)), key=lambda at: sum(branches[at].node.counts))
+        new = schema.columns[node.column].known - node.answered
+        branches[at] = branches[at]._replace(keys=branches[at].keys | new)
+        return replace(node, branches=tuple(branches))
+
+    return fold(root, with_every_key)[root]
+
+
+def share_learned(roots: Sequence[Node], counts: Sequence[int]) -> float:
+    """Of today's rows, with these counts by class, the most that the last build can have had."""
+    return sum(map(min, roots[0].counts, counts)) / sum(counts)
+
+
+def is_sound(mistakes: float, on_learned: float, on_new: float, freshness: float) -> bool:
+    """Whether kept trees err no more than fresh ones would, had they missed as many rows.
+
+    `on_learned` and `on_new` are fresh trees' mistakes, were all rows learned or all held out.
+    """
+    expected = on_learned + (1 - freshness) * max(on_new - on_learned, 0)
+    return mistakes <= expected + _CHANCE * math.sqrt(expected)
+
+
+def mend(ensemble: Ensemble, size: float, freshness: float) -> None:
+    """New trees take the place of the tests that earn least. `size` is a fresh forest's."""
+    before = ensemble.size
+    size = min(max(size, before), _GROWTH * before)
+    ensemble.refit(_LEAST_GAIN)
+    ensemble.grow(size + before * max(1 - freshness, STALE))
+    ensemble.prune(size, _LEAST_GAIN)
