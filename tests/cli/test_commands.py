@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import pytest
 
 from tests.support.commands import TREEGEN, build, report, run, snapshot, treegen
 from tests.support.tables import AWKWARD_TEXTS, TENNIS, columns, write
+from treegen.cli.app import app
 
 
 def test_the_main_job_writes_four_files_and_a_summary():
@@ -82,3 +84,29 @@ def test_progress_shows_on_a_terminal_and_not_in_a_log():
     os.close(terminal)
     assert b"writing" in os.read(screen, 100_000)
     os.close(screen)
+
+
+def test_help_starts_with_the_common_options():
+    shown = treegen("build", "--help").stdout
+    places = [shown.index(word) for word in ("Common", "--lang", "--out", "--drop", "--reset")]
+    assert places == sorted(places)
+
+
+def test_every_command_takes_json():
+    names = [command.name for command in app.registered_commands]
+    assert all("--json" in treegen(name, "--help").stdout for name in names)
+
+
+def test_globs_are_expanded_in_data_and_nowhere_else():
+    """As on Windows, where the shell expands none and typer would expand all."""
+    for name in ("sensor1.csv", "sensor2.csv"):
+        write(columns(sensor_a=[1, 2] * 9, b=[4, 7] * 9, label=["p", "q"] * 9), name)
+    on_windows = (
+        "import os, types, typer.core\n"
+        "typer.core.os = types.SimpleNamespace(**vars(os) | {'name': 'nt'})\n"
+        "from treegen.cli import main; main()"
+    )
+    words = ["build", "sensor*.csv", "--drop", "sensor*", "--name", "t", "--no-pictures", "--json"]
+    built = json.loads(run(sys.executable, "-c", on_windows, *words).stdout)
+    assert (built["features"], built["rows"]) == (["b"], 36)
+    assert report("eval", "t.tree.json", "sensor?.csv")["rows"] == 36

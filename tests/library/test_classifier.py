@@ -2,11 +2,12 @@ import pickle
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import treegen
-from tests.support.commands import build, run
+from tests.support.commands import build, run, snapshot
 from tests.support.tables import machines, write
 
 HEADS = {"no surfacing": {0: "no", 1: {"flippers": {0: {"head": {0: "no", 1: "yes"}}, 1: "no"}}}}
@@ -89,6 +90,69 @@ def test_dictionaries_and_pickles_keep_the_answers(frame):
 def test_a_dictionary_that_is_no_tree(nested):
     with pytest.raises(treegen.InputError):
         treegen.from_dict(nested)
+
+
+def test_x_and_y_as_frames_arrays_or_lists(frame):
+    X, y = frame.drop(columns="state"), frame["state"]
+    assert treegen.train(X, y).emit() == treegen.train(frame, "state").emit()
+    assert treegen.train(frame, y).features == list(X)
+    numbers = np.column_stack([np.ones(len(X)), X[["heat", "load"]]])
+    model = treegen.train(numbers, y.tolist(), drop="x0")
+    assert (model.label, model.features) == ("class", ["x1", "x2"])
+    assert model.evaluate(numbers, y).accuracy == (model.predict(numbers) == y.to_numpy()).mean()
+    with pytest.raises(treegen.InputError, match="X has 300 rows"):
+        treegen.train(X, y[:10])
+
+
+def test_test_rows_are_scored_and_a_leak_is_warned_of(frame):
+    rest = frame[200:]
+    rest.to_csv("rest.csv", index=False)
+    for test in (rest, "rest.csv", (rest.drop(columns="state"), rest["state"])):
+        model = treegen.train(frame[:200], test=test)
+        assert (model.test, model.attention) == (model.evaluate(rest), [])
+    with pytest.warns(treegen.Attention, match="were trained on"):
+        assert treegen.train(frame, test=rest).attention
+
+
+def test_one_mapping_gets_one_answer(frame):
+    model = treegen.train(frame)
+    row = {"heat": 80.0, "load": 3, "mode": "run", "door": False}
+    assert model.predict(row) == model.predict(pd.Series(row)) == "hot"
+    assert "heat >=" in model.explain(row)
+    assert model.predict({name: [cell] for name, cell in row.items()}).tolist() == ["hot"]
+    assert model.predict(row | {"heat": 0, "mode": "new", "door": True}) is None
+
+
+def test_out_writes_and_check_checks(frame):
+    treegen.train(frame, name="t", out="model", no_pictures=True, lang="python")
+    assert sorted(path.name for path in Path("model").iterdir()) == ["t.py", "t.tree.json"]
+    treegen.train(frame, name="t", out="model", check=True)
+    with pytest.raises(treegen.CheckFailed):
+        treegen.train(frame[1:], name="t", out="model", check=True)
+
+
+def test_a_recipe_is_trained_without_writing():
+    write(machines(100))
+    write('data = "t.csv"\nmax-depth = 1', "pump.toml")
+    assert treegen.train("pump.toml").depth == 1
+    assert sorted(snapshot()) == ["pump.toml", "t.csv"]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "at_cut"),
+    [("<=0.381", ">0.381", "low"), ("≤ 0.381", "> 0.381", "low"), ("<0.381", ">=0.381", "high")],
+)
+def test_a_dictionarys_thresholds_as_others_write_them(low, high, at_cut):
+    model = treegen.from_dict({"x": {low: "low", high: "high"}})
+    assert model.predict({"x": [0.3809, 0.381, 0.3811]}).tolist() == ["low", at_cut, "high"]
+
+
+def test_a_dictionarys_whole_thresholds_and_bins():
+    model = treegen.from_dict({"x": {"<=5": "low", ">5": "high"}})
+    assert model.predict({"x": [5, 5.5]}).tolist() == ["low", "high"]
+    for bins in (["<=30", ">40"], ["<=30", "31..40", ">40"], ["<=50K", ">50K"]):
+        model = treegen.from_dict({"age": {name: at for at, name in enumerate(bins)}})
+        assert model.predict({"age": bins}).tolist() == list(range(len(bins)))
 
 
 def test_importing_is_quick():

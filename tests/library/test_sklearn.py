@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_digits, load_wine
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -16,7 +17,7 @@ from tests.support.tables import float32s_around, machines
 from treegen.sklearn import ID3Classifier
 
 
-@parametrize_with_checks([ID3Classifier()])
+@parametrize_with_checks([ID3Classifier(), ID3Classifier(trees=5)])
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -58,3 +59,46 @@ def test_from_sklearn_gives_its_answers_at_the_thresholds_too(load, gaps):
 def test_from_sklearn_takes_only_a_fitted_classifier(tree):
     with pytest.raises(treegen.InputError, match="fitted DecisionTreeClassifier"):
         treegen.from_sklearn(tree)
+
+
+@pytest.mark.parametrize("ensemble", [RandomForestClassifier(2), HistGradientBoostingClassifier()])
+def test_from_sklearn_points_a_forest_to_trees(ensemble):
+    with pytest.raises(treegen.InputError, match="--trees"):
+        treegen.from_sklearn(ensemble.fit(*load_wine(return_X_y=True)))
+
+
+def test_from_sklearn_takes_the_flags_of_get_dummies():
+    X = pd.DataFrame(machines(300))
+    y, X = X.pop("state"), pd.get_dummies(X)
+    fitted = DecisionTreeClassifier(random_state=0).fit(X, y)
+    model = treegen.from_sklearn(fitted)
+    assert model.predict(X).tolist() == y.tolist()
+    module = {}
+    exec(model.emit("python"), module)
+    assert list(map(module["predict"], X.to_dict("records"))) == y.tolist()
+
+
+def test_from_sklearn_refuses_a_test_of_categorical_features():
+    X, y = [[0, 1], [1, 1], [2, 1]], [0, 1, 0]
+    if "categorical_features" in DecisionTreeClassifier().get_params():
+        fitted = DecisionTreeClassifier(categorical_features=[0]).fit(X, y)
+    else:  # before 1.10
+        fitted = DecisionTreeClassifier().fit(X, y)
+        fitted.is_categorical_ = np.array([True, False])
+    with pytest.raises(treegen.InputError, match="categorical_features"):
+        treegen.from_sklearn(fitted)
+
+
+def test_weights_decide_between_rows_that_disagree():
+    X, y = [[0], [0], [1], [1]] * 10, ["a", "b", "a", "b"] * 10
+    for weights in ([3, 1, 1, 3], [0.3, 0.1, 0.1, 0.3], [3e9, 1e9, 1e9, 3e9]):
+        fitted = ID3Classifier().fit(X, y, sample_weight=weights * 10)
+        assert fitted.predict_proba([[0], [1]]).tolist() == [[0.75, 0.25], [0.25, 0.75]]
+    fitted = ID3Classifier().fit(X, y, sample_weight=[0, 1, 0, 1] * 10)
+    assert fitted.predict_proba([[0]]).tolist() == [[0, 1]]
+
+
+def test_feature_importances_are_in_the_order_of_the_columns():
+    X = pd.DataFrame(machines(300))
+    fitted = ID3Classifier(max_depth=1).fit(X[["load", "heat", "mode"]], X["state"])
+    assert fitted.feature_importances_.tolist() == [0, 1, 0]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import BOTH, TREEGEN, build, refused, run, snapshot, treegen
+from tests.support.commands import BOTH, TREEGEN, build, refused, report, run, snapshot, treegen
 from tests.support.tables import machines, write
 
 POSIX = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
@@ -37,6 +37,17 @@ def test_edited_code_is_protected(outdated, name):
     write(Path(name).read_text().replace("hot", "warm"), name)
     assert f"{name} was edited" in refused("build", "t.csv")
     assert f"{name} was edited" in refused("emit", "t.tree.json")
+
+
+def test_an_edited_svg_is_protected_like_code():
+    write(machines(50))
+    treegen("build", "t.csv", "--picture", "svg")
+    drawn = Path("t.svg").read_bytes()
+    assert report("build", "t.csv", "--picture", "svg")["wrote"] == []
+    Path("t.svg").write_bytes(drawn.replace(b"</svg>", b"<text>ours</text></svg>"))
+    assert "t.svg was edited" in refused("build", "t.csv")
+    treegen("emit", "t.tree.json", "--force")
+    assert Path("t.svg").read_bytes() == drawn
 
 
 def test_an_input_is_never_an_output():

@@ -1,5 +1,6 @@
 """The team's flow, in a real repository."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -77,11 +78,51 @@ def test_a_checkout_with_crlf_is_no_edit():
     retrain(60)
 
 
-def test_the_pre_commit_hooks_are_commands_that_work():
+def test_a_merge_in_which_both_sides_add_a_class_and_an_option():
+    """The steps are those of docs/recipes.md."""
+
+    def add(label, start, key):
+        lines = Path("t.csv").read_text().splitlines(keepends=True)
+        write("".join(lines) + "".join(f"{x},{label}\n" for x in range(start, start + 40, 2)))
+        write(key + Path("t.toml").read_text(), "t.toml")
+        treegen("build", "t.toml")
+        git("commit", "-am", label)
+
+    def codes():
+        return dict(re.findall(r"#define T_CLASS_(\w+) +\(?(\d+)", Path("t.h").read_text()))
+
+    treegen("init", "t.csv", "--no-pictures")
+    git("add", ".")
+    git("commit", "-m", "Add the recipe")
+    git("checkout", "-b", "feature")
+    add("frozen", -40, 'unknown = "frozen"\n')
+    git("checkout", "main")
+    add("melted", 100, 'cost = ["melted:high=9"]\n')
+    shipped = codes()
+    git("checkout", "feature")
+    assert codes()["FROZEN"] == shipped["MELTED"]
+
+    git("merge", "main", status=1)
+    assert "merge conflict" in refused("build", "t.toml")
+    for name in ("t.toml", "t.csv"):
+        write(re.sub(r"(?m)^[<=>]{7}.*\n", "", Path(name).read_text()), name)
+    git("checkout", "main", "--", "t.tree.json")
+    treegen("build", "t.toml", "--force")
+    git("commit", "-am", "Merge")
+
+    assert codes() == shipped | {"FROZEN": "3"}
+    options = json.loads(Path("t.tree.json").read_text())["options"]
+    assert (options["unknown"], options["cost"]) == ("frozen", ["melted:high=9"])
+    treegen("build", "t.toml", "--check")
+
+
+@pytest.mark.parametrize("argument", ["t.csv", "t.toml"])
+def test_the_pre_commit_hooks_are_commands_that_work(argument):
     entries = re.findall(r"entry: treegen (.*)", (ROOT / ".pre-commit-hooks.yaml").read_text())
     check, rebuild = (shlex.split(entry) for entry in entries)
-    treegen(*check, "t.csv")
+    treegen("init", "t.csv", "--no-pictures")
+    treegen(*check, argument)
     write(Path("t.csv").read_text() + "101,low\n")
-    treegen(*check, "t.csv", status=1)
-    treegen(*rebuild, "t.csv")
-    treegen(*check, "t.csv")
+    treegen(*check, argument, status=1)
+    treegen(*rebuild, argument)
+    treegen(*check, argument)

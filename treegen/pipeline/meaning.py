@@ -42,7 +42,19 @@ def stops(old: Model, data: Dataset, table: Table, options: Options) -> list[str
     """The changes that a rebuild makes only with --accept."""
     if not old.training.digest:  # converted, so it learned from no rows that treegen knows
         return []
-    return [*_lost_classes(old, data), *_moved_readings(old, data, table, options)]
+    moved = _moved_readings(old, data, table, options)
+    return [*_lost_classes(old, data), *moved, *_other_rate(old, data, options)]
+
+
+def _other_rate(old: Model, data: Dataset, options: Options) -> Iterator[str]:
+    if old.window and options.window and (before := old.window.rate):
+        from treegen.signals.cutting import common_rate, is_same_rate, rate_words
+
+        if (now := common_rate(data.periods)) and not is_same_rate(before, now):
+            yield (
+                f"the rules learned from samples at {rate_words(before)}, and the data now has "
+                f"{rate_words(now)}, so the firmware must sample at that rate"
+            )
 
 
 def _lost_classes(old: Model, data: Dataset) -> Iterator[str]:

@@ -50,12 +50,12 @@ def _columns_named(model: Model, text: str) -> bool:
     return any(old in _names(model) for old, _ in _cuts(text, "="))
 
 
-def _later(name: str, texts: Sequence[str], of: str = "") -> list[str]:
+def _later(name: str, texts: Sequence[str]) -> list[str]:
     """A name, and all that the renames make of it in turn."""
     found = [name]
     for each in found:
         cuts = (cut for text in texts for cut in _cuts(text, "="))
-        found += {new for old, new in cuts if old in (each, of + each)} - set(found)
+        found += {new for old, new in cuts if f":{old}".endswith(f":{each}")} - set(found)
     return found
 
 
@@ -82,7 +82,7 @@ def _meant(model: Model, text: str, texts: Sequence[str]) -> Rename | None:
         same = str if rename.of is None else folded
         old = next((each for each in known if same(each) == same(rename.old)), None)
         if old is None or old == rename.new:
-            later = _later(rename.new, texts, text.partition(":")[0] + ":")
+            later = _later(rename.new, texts)
             is_done |= not set(map(same, later)).isdisjoint(map(same, known))
         elif same(rename.new) in {same(each) for each in known if each != old}:
             raise InputError(

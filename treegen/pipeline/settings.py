@@ -75,8 +75,8 @@ def normalised(keywords: Mapping[str, Any]) -> dict[str, Any]:
 
 def _one(name: str, value: Any) -> object:
     value = value.item() if getattr(value, "shape", None) == () else value  # NumPy's scalars
-    if name == "columns" and isinstance(value, list | tuple):
-        return ",".join(map(str, value))
+    if name == "columns" and _is_collection(value):
+        return ",".join(_several(name, value))
     if isinstance(value, os.PathLike) or (name in _NAMING_A_CELL and isinstance(value, Integral)):
         return str(value)
     if type(value).__name__ not in KINDS[name]:
