@@ -9,7 +9,6 @@ from treegen.emit.c_family import CFamily
 from treegen.emit.c_fields import is_always_set
 from treegen.emit.language import Compiler, Language
 from treegen.model.keys import MISSING, ONLY_MISSING
-from treegen.model.model import Model
 from treegen.model.naming import column_constants, missing_code, unknown_code
 from treegen.model.schema import Column
 
@@ -22,12 +21,14 @@ class Define(NamedTuple):
 
 class C(CFamily):
     language, template = "c", "c/header.h"
-    comment = staticmethod(c_text.comment)
 
-    def __init__(self, model: Model) -> None:
-        super().__init__(model)
-        self.class_type, self.input_type = f"{model.name}_class_t", f"{model.name}_input_t"
-        self.macro = f"{self.prefix}_TREEGEN"
+    @property
+    def class_type(self) -> str:
+        return f"{self.model.name}_class_t"
+
+    @property
+    def input_type(self) -> str:
+        return f"{self.model.name}_input_t"
 
     def function(self, name: str) -> str:
         return f"{self.model.name}_{name}"
@@ -41,18 +42,11 @@ class C(CFamily):
             return f"{self.prefix}_UNKNOWN"
         return self.constant(self.model.schema.label, label)
 
-    def slot(self, label: int) -> str:
-        codes = {value.code for value in self.model.schema.label.values}
-        if codes == set(range(len(codes))):
-            return self.label(label)
-        return f"{label} /* {self.label(label)} */"
-
     def layout(self) -> dict[str, object]:
         label = self.model.schema.label
         return self.rules() | {
             "prefix": self.prefix,
             "classes": self._constants(label),
-            "class_names": [c_text.string(str(value.label)) for value in label.values],
             "unknown": c_text.integer(unknown_code(self.model.schema)),
             "constants": [(column, self._constants(column)) for column in self.given],
             "uses": [self._uses(column) for column in self.given],

@@ -6,7 +6,14 @@ from abc import abstractmethod
 from typing import NamedTuple
 
 from treegen.emit import c_text, forest, statements
-from treegen.emit.c_fields import c_field, c_type, contents, is_always_set, marker_codes, stored_type
+from treegen.emit.c_fields import (
+    c_field,
+    c_type,
+    contents,
+    is_always_set,
+    marker_codes,
+    stored_type,
+)
 from treegen.emit.conditions import Among, Atom, Compare, Field, IsGap, IsUnknown
 from treegen.emit.language import INDENT, Dialect, Terms
 from treegen.emit.statements import Add, Answer, Else, End, If, Note, Statement
@@ -28,13 +35,12 @@ class Validity(NamedTuple):
 
 
 class CFamily(Dialect):
-    class_type: str
-    input_type: str
-    macro: str  # the start of the names of the header's own macros
+    comment = staticmethod(c_text.comment)
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self.prefix = model.name.upper()
+        self.macro = f"{self.prefix}_TREEGEN"  # the start of the names of the header's own macros
         self.helpers: set[str] = set()  # those that the conditions turn out to need
         self._validities: dict[str, Validity] = {}
 
@@ -46,9 +52,9 @@ class CFamily(Dialect):
     def constant(self, column: Column, key: int) -> str:
         """The name of a value, or of a column's code for missing."""
 
-    @abstractmethod
     def slot(self, label: int) -> str:
         """A class's index among the points."""
+        return self.label(label) if self.codes_index else f"{label} /* {self.label(label)} */"
 
     def field(self, column: Column) -> Field:
         return c_field(self.model, column)
@@ -144,6 +150,7 @@ class CFamily(Dialect):
             "tally": forest.tally(model),
             "stated": self.stated(),
             "window": self.window(),
+            "class_names": [c_text.string(str(label)) for label in model.schema.classes],
             "validities": sorted(self._validities.values()),
         }
 
@@ -181,6 +188,6 @@ class CFamily(Dialect):
                 terms = ["|| " * bool(at) + f"({term})" for at, term in enumerate(terms)]
             else:
                 terms = terms[0].replace(" &&", "\n&&").splitlines()
-            function = self.function(f"valid_{column.stem.lower()}")
+            function = f"valid_{column.stem.lower()}"
             self._validities[column.field] = Validity(function, self.type(column), terms)
-        return self._validities[column.field].function
+        return self.function(self._validities[column.field].function)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from treegen.emit.conditions import Field, Gap
-from treegen.emit.markers import marker_gaps, markers
+from treegen.emit.markers import markers
 from treegen.model.keys import LARGEST_FLOAT, MISSING, PRESENT, Keys
 from treegen.model.model import Model
 from treegen.model.naming import column_codes, missing_code, unset_code
@@ -39,10 +39,16 @@ def readings(column: Column) -> Keys:
     return PRESENT & Keys([INTEGER_TYPES[column.type]])
 
 
+def marker_gaps(model: Model, column: Column) -> list[Gap]:
+    """The numbers of --missing that the column's type holds."""
+    keys = sorted({column.key(number) for number in markers(model, column)})
+    return [Gap(Keys.of([key]), key) for key in keys if key in readings(column)]
+
+
 def c_field(model: Model, column: Column) -> Field:
     if not column.is_number:
         return Field(column, column.present if is_always_set(column) else column.domain)
-    gaps = marker_gaps(model, column, readings(column))
+    gaps = marker_gaps(model, column)
     if column.kind == "float":
         gaps.insert(0, _NOT_FINITE)
     elif not is_always_set(column):

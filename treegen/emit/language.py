@@ -164,6 +164,12 @@ class Dialect(ABC):
     def read(self) -> list[Column]:
         return [self.model.schema.columns[at] for at in self.model.columns_read]
 
+    @cached_property
+    def codes_index(self) -> bool:
+        """Whether the classes' codes can index an array of them."""
+        codes = {value.code for value in self.model.schema.label.values}
+        return codes == set(range(len(codes)))
+
     def uses(self, column: Column) -> bool:
         """Of a column that is given."""
         return column.name in self._names_used

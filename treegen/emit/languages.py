@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from treegen.emit import c, python
+from treegen.emit import c, cpp, python, rust
 from treegen.errors import not_found
 from treegen.model.model import Model
 
-LANGUAGES = {each.dialect.language: each for each in (c.LANGUAGE, python.LANGUAGE)}
+_ALL = (c.LANGUAGE, cpp.LANGUAGE, rust.LANGUAGE, python.LANGUAGE)
+LANGUAGES = {language.dialect.language: language for language in _ALL}
 SUFFIXES = {name: language.suffix for name, language in LANGUAGES.items()}
 
 

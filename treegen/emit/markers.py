@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from treegen.emit.conditions import Gap
-from treegen.model.keys import MISSING, Keys
+from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.model.schema import Column
 
@@ -19,12 +18,6 @@ def markers(model: Model, column: Column) -> list[int | float]:
     if column.kind == "float":
         return sorted(float(each) for each in numbers if column.key(each) != MISSING)
     return sorted(int(each) for each in numbers if each == int(each))
-
-
-def marker_gaps(model: Model, column: Column, readings: Keys) -> list[Gap]:
-    """Of a number whose field holds these readings."""
-    keys = sorted({column.key(number) for number in markers(model, column)})
-    return [Gap(Keys.of([key]), key) for key in keys if key in readings]
 
 
 def _numbers(texts: tuple[str, ...], base: int) -> Iterator[int | float]:

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from treegen.emit import c_text, seal
 from treegen.emit.c import C
-from treegen.mcu import trials as _trials
-from treegen.mcu.trials import Trial, class_code, trial_of
+from treegen.mcu.trials import Trial, cases, class_code, trial_of
 from treegen.model.model import Model
 from treegen.templating import render
 
@@ -17,11 +16,7 @@ _ANSWER, _CONFIDENCE, _PUSH = 0, 32767, 32766  # kinds of step, beside those tha
 Row = list[tuple[int, int]]
 
 
-def cases(*_: object) -> None:
-    """Only until pipeline.outputs calls `self_test(model)`."""
-
-
-def self_test(model: Model, _: None = None) -> str:
+def self_test(model: Model) -> str:
     code, trial = C(model), trial_of(model)
     rows = _stream(code, trial) if trial.is_stream else _inputs(code, trial)
     wide = any(not -(2**31) <= number < 2**31 for row in rows for _, number in row)
@@ -62,7 +57,7 @@ def _stream(code: C, trial: Trial) -> list[Row]:
 def _rows(code: C, trial: Trial) -> Iterator[Row]:
     """For each answer: the steps that lead to it, then what to expect."""
     row: Row = []
-    for probe, steps in _trials.cases(code, trial):
+    for probe, steps in cases(code, trial):
         row += [(-step, 0) if cell is None else (step, int(cell)) for step, cell in steps]
         if probe.answer is None:
             pushed = row.pop()[1] if row and row[-1][0] == _PUSH else 0

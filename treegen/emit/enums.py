@@ -1,0 +1,56 @@
+"""CamelCase names for typed languages, made from the names that C has for good.
+
+A clash is settled in the order of fields and of codes, which a rebuild only adds to.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import count
+from typing import NamedTuple
+
+from treegen.model.schema import Column
+
+
+class Enum(NamedTuple):
+    name: str
+    column: Column
+    variants: dict[int, str]  # by key, in the order of their codes
+
+
+def enums(
+    label: Column,
+    columns: Iterable[Column],
+    is_reserved: Callable[[str], object],
+    variant: Callable[[str], str],
+    own_variants: Iterable[str] = (),
+) -> dict[str, Enum]:
+    """By field, for each category. The classes have no field, and so are under the empty name."""
+    categories = [column for column in columns if column.kind == "category"]
+    wanted = (camel(column.stem) for column in categories)
+    names = _distinct((name + "Value" * bool(is_reserved(name)) for name in wanted), ["Class"])
+    found = {}
+    for column, name in zip([label, *categories], ["Class", *names], strict=True):
+        keys = sorted(column.present, key=column.code)
+        start = f"{column.stem or 'CLASS'}_"
+        words = (variant(camel(column.values[key].constant.removeprefix(start))) for key in keys)
+        variants = _distinct(words, own_variants)
+        found[column.field] = Enum(name, column, dict(zip(keys, variants, strict=True)))
+    return found
+
+
+def camel(snake: str) -> str:
+    """An underscore stays between two digits, so that 1_2 is not 12."""
+    return "".join(map(str.capitalize, re.split(r"(?<!\d)_|_(?!\d)", snake)))
+
+
+def _distinct(names: Iterable[str], taken: Iterable[str]) -> list[str]:
+    seen, found = set(taken), []
+    for name in names:
+        start = name + "_" * name[-1].isdigit()
+        if name in seen:
+            name = next(other for n in count(2) if (other := f"{start}{n}") not in seen)
+        seen.add(name)
+        found.append(name)
+    return found
