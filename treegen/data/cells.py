@@ -66,6 +66,8 @@ class Cells:
     def of(cls, column: pa.ChunkedArray) -> Cells:
         if pa.types.is_floating(column.type):
             column = column.cast(pa.float64())
+        elif pa.types.is_uint64(column.type) and (pc.max(column).as_py() or 0) >= 2**63:
+            column = column.cast(pa.string())  # no int64 holds these
         elif pa.types.is_null(column.type):  # which older releases of Arrow cannot index
             column = column.cast(pa.string())
         if not pa.types.is_dictionary(column.type):
@@ -77,6 +79,10 @@ class Cells:
             values = pa.concat_arrays([values, pa.nulls(1, values.type)])
         cells = cls(values, as_ints(index))
         return cells if cells.is_typed else cells._with(pc.utf8_trim_whitespace(cells.texts))
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[str]) -> Cells:
+        return cls.of(pa.chunked_array([as_texts(texts)]))
 
     @classmethod
     def joined(cls, parts: Sequence[Cells]) -> Cells:
@@ -124,6 +130,11 @@ class Cells:
     def text_order(self) -> Ints:
         """The values' places, from the first in the alphabet to the last."""
         return as_ints(pc.sort_indices(self.texts)).astype(np.int64)
+
+    def some_texts(self, among: Bools) -> list[str]:
+        """Those of a sample of the rows that hold one of the marked values."""
+        index = self.index if among.all() else self.index[among[self.index]]
+        return cast(list[str], taken(self.texts, index[spread(len(index), 100)]).to_pylist())
 
     def text(self, row: int) -> str:
         return str(self.texts[int(self.index[row])].as_py())

@@ -149,6 +149,6 @@ def _clock(profile: Profile) -> Clock | None:
     read = profile.read
     low, high = read.numbers[read.is_number].min(), read.numbers[read.is_number].max()
     ticks = np.where(read.is_number, read.numbers - low, np.nan)[cells.index]
-    named = [*words(profile.name).split("_"), read.notation]
+    named = [*words(profile.name).split("_"), read.notation.unit]
     tick = _epoch_tick(low, high) or next((_UNITS[n] for n in named if n in _UNITS), None)
     return Clock(ticks, tick, float(high) + 1 if low == 0 and high in (255, 65_535) else None)

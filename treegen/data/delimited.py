@@ -2,152 +2,77 @@
 
 from __future__ import annotations
 
-import csv
-import io
-import math
-import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from treegen import limits
 from treegen.arrays import Bools, Ints
-from treegen.data.cells import Cells, as_ints, matching, one_of
-from treegen.data.header import Expected, Layout, find_layout
+from treegen.data.captures import Body, Capture, bodies
+from treegen.data.cells import Cells, as_ints, matching, one_of, taken
+from treegen.data.notation import BARE, PLAIN, dress_of, dresses
 from treegen.data.numbers import decimal_mark
-from treegen.data.records import lines, records
-from treegen.data.table import Source, Table, check_shape, column_names
+from treegen.data.parse import parse
+from treegen.data.reading import Reading
+from treegen.data.table import STAMP, Source, Table, check_shape, column_names
 from treegen.errors import InputError
-from treegen.model.options import Options
-from treegen.parallel import mapped
-from treegen.text import counted, quoted
+from treegen.text import counted
 
-_BLOCK = 1 << 24  # Arrow parses blocks side by side, and a row must fit in one
-_PASS = 400_000_000  # bytes; to save memory, a larger file is parsed some columns at a time
+_TELLING = 10  # rows, in fewer of which a value that comes once is nothing strange
 
 
-def read_delimited(text: bytes, origin: str, options: Options, expected: Expected) -> Table:
-    layout = find_layout(text, origin, options, expected)
+def read_delimited(captures: Iterable[Capture], reading: Reading) -> Iterator[Table]:
+    """A table for each run of captures of one layout."""
+    return (_table(body, reading) for body in bodies(captures, reading))
+
+
+def _table(body: Body, reading: Reading) -> Table:
+    layout, origin = body.layout, body.parts[0].capture.origin
     limits.require(layout.width, limits.COLUMNS, f"{origin} has {layout.width:,} columns")
-    if len(text) > limits.CELLS:
-        check_shape(text.count(b"\n"), layout.width, origin)
-    start = sum(len(line.encode()) for line in islice(lines(text), layout.first_line - 1))
-    columns, row_lines = _cells(text, start, layout, origin)
+    if len(body.text) > limits.CELLS:
+        check_shape(body.text.count(b"\n"), layout.width, origin)
+    columns, numbers = parse(body, reading)
     header = layout.header.cells if layout.header else []
     titles = (header + [""] * len(columns))[: len(columns)]
-    names = column_names(
-        titles, f"{origin}, line {layout.header.line}" if layout.header else origin
-    )
+    starts = numbers.searchsorted(body.firsts)
+    sizes = np.diff(starts, append=len(numbers))
+    shifts = [part.line - first for part, first in zip(body.parts, body.firsts, strict=True)]
+    place = f"{origin}, line {layout.header.line}" if layout.header else origin
     table = Table(
-        dict(zip(names, columns, strict=True)),
-        row_lines,
-        (Source(origin, len(row_lines)),),
+        dict(zip(column_names(titles, place), columns, strict=True)),
+        numbers + np.repeat(np.array(shifts, np.int32), sizes),
+        tuple(
+            Source(part.capture.origin, rows, path=part.capture.path)
+            for part, rows in zip(body.parts, sizes.tolist(), strict=True)
+        ),
         has_header=layout.header is not None,
-        decimal=options.decimal or decimal_mark(layout.sample, layout.sep),
+        decimal=reading.options.decimal or decimal_mark(layout.sample, layout.sep),
     )
-    filler = _rows_of(columns, [""] * len(columns))
+    unwanted = _blank_rows(columns, numbers, body, reading)
     if layout.header:
-        filler |= _rows_of(columns, titles)
-    table = table.keep(~filler)
+        unwanted |= _rows_of(columns, titles)
+    is_open = np.array([part.is_open for part in body.parts]) & (sizes > 0)
+    torn = _fragments(columns[-1], (starts + sizes - 1)[is_open], reading, at_end=True)
+    if not layout.header:
+        torn += _fragments(columns[0], starts[sizes > 0], reading, at_end=False)
+    reading.torn.extend(table.place(row) for row in torn if not unwanted[row])
+    unwanted[torn] = True
+    table = table.keep(~unwanted)
     check_shape(table.rows, len(columns), origin)
-    return _without_empty_columns(table, titles, len(header) or len(columns))
+    table = _without_empty_columns(table, titles, len(header) or len(columns), reading)
+    return _with_stamps(_named(table, reading), body)
 
 
-def _cells(text: bytes, start: int, layout: Layout, origin: str) -> tuple[list[Cells], Ints]:
-    """The columns and each row's line. Arrow takes even rows; others are evened out for it."""
-    has_quotes = b'"' in text
-    named = layout.header.extent if layout.header else 0
-    if named <= layout.width and layout.sep != " ":
-        try:
-            columns = _parse(pa.py_buffer(text)[start:], layout.sep, layout.width, has_quotes)
-        except pa.ArrowInvalid:
-            pass
-        else:
-            spaced_quote = re.compile(rb"(?:^|[\n%s]) +\"" % re.escape(layout.sep.encode()))
-            multiline = has_quotes and _spans_lines(text, start, columns)
-            if not multiline and not (b' "' in text and spaced_quote.search(text)):
-                rows = np.arange(len(columns[0].index), dtype=np.int32)
-                return columns, rows + layout.first_line
-    evened, width, row_lines = _evened(text[start:], layout, origin)
-    try:
-        return _parse(pa.py_buffer(evened), ",", width, has_quotes=True), row_lines
-    except pa.ArrowInvalid:
-        raise InputError(f"{origin} has a row over the limit of {_BLOCK:,} bytes.") from None
-
-
-def _spans_lines(text: bytes, start: int, columns: list[Cells]) -> bool:
-    """Whether some row spans lines, which is also how a quote that never closes shows."""
-    line_count = text.count(b"\n", start) + (not text.endswith(b"\n"))
-    return line_count != len(columns[0].index) or text.count(b'"', start) % 2 == 1
-
-
-def _parse(buffer: pa.Buffer, sep: str, width: int, has_quotes: bool) -> list[Cells]:
-    names = [str(at) for at in range(width)]
-    reading = pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK)
-    parsing = pyarrow.csv.ParseOptions(
-        delimiter=sep, newlines_in_values=has_quotes, ignore_empty_lines=False
-    )
-    step = math.ceil(width / (1 + len(buffer) // _PASS))
-    found = []
-    for some in (names[start : start + step] for start in range(0, width, step)):
-        types = dict.fromkeys(some, pa.string())
-        wanted = pyarrow.csv.ConvertOptions(
-            column_types=types, include_columns=some, check_utf8=False
-        )
-        texts = pyarrow.csv.read_csv(pa.BufferReader(buffer), reading, parsing, wanted).columns
-        found += _indexed(texts)
-    return found
-
-
-def _indexed(texts: list[pa.ChunkedArray]) -> list[Cells]:
-    def indexed(at: int) -> Cells:
-        column, texts[at] = texts[at], None  # frees the text as soon as it is indexed
-        return Cells.of(column)
-
-    return mapped(indexed, range(len(texts)), len(texts) * len(texts[0]))
-
-
-def _evened(body: bytes, layout: Layout, origin: str) -> tuple[bytes, int, Ints]:
-    """The rows again at one width. Only empty cells at the end may differ."""
-    header = layout.header
-    width = (
-        header.extent
-        if header
-        else max(r.extent for r in layout.sample if len(r.cells) == layout.width)
-    )
-    widest = max(len(header.cells) if header else 0, width)
-    evened, row_lines = io.StringIO(), []
-    writer = csv.writer(evened, quoting=csv.QUOTE_ALL)
-    for record in records(body, layout.sep, origin, layout.first_line):
-        cells = record.cells
-        if len(cells) != layout.width or not width <= len(cells) <= widest:
-            lost_one = len(cells) == width < layout.width and not cells[-1]
-            if record.is_comment and not width <= len(cells) <= layout.width:
-                continue
-            if header and cells[: header.extent] == header.cells[: header.extent]:
-                continue
-            if len(cells) < width or record.extent > widest or lost_one:
-                found = len(cells) - lost_one if len(cells) <= width else record.extent
-                raise _ragged(origin, record.line, found, width, layout)
-        writer.writerow((cells + [""] * widest)[:widest])
-        row_lines.append(record.line)
-    check_shape(len(row_lines), widest, origin)
-    return evened.getvalue().encode(), widest, np.array(row_lines)
-
-
-def _ragged(origin: str, line: int, found: int, width: int, layout: Layout) -> InputError:
-    others = "the header has" if layout.header else "the other rows have"
-    start = f"{origin}, line {line}: this row has {counted(found, 'cell')} where {others} {width}."
-    if found > width:
-        return InputError(
-            f"{start} Remove the extra, or quote a cell that holds {quoted(layout.sep)}."
-        )
-    name = quoted(layout.header.cells[found]) if layout.header else found + 1
-    return InputError(f"{start} It ends before column {name}; write ? for a missing value.")
+def _blank_rows(columns: list[Cells], numbers: Ints, body: Body, reading: Reading) -> Bools:
+    """To a model, a row of separators is an input, and so is a gap in a lone column."""
+    blank = _rows_of(columns, [""] * len(columns))
+    if reading.every_row and blank.any():
+        blank[blank] = [not body.lines[at - 1].strip(b" ") for at in numbers[blank].tolist()]
+        if len(columns) == 1 and 2 * blank.sum() < len(blank):
+            blank[: np.flatnonzero(~blank)[-1]] = False
+    return blank
 
 
 def _rows_of(columns: list[Cells], texts: list[str]) -> Bools:
@@ -161,20 +86,72 @@ def _rows_of(columns: list[Cells], texts: list[str]) -> Bools:
     return found
 
 
-def _without_empty_columns(table: Table, titles: list[str], header_width: int) -> Table:
+def _fragments(cells: Cells, rows: Ints, reading: Reading, at_end: bool) -> list[int]:
+    """Of these first or last rows, those whose cell is only a piece of what its column holds."""
+    if not len(rows) or len(cells.index) < _TELLING:
+        return []
+    elsewhere = cells.tally - np.bincount(cells.index[rows], minlength=len(cells.tally))
+    rows = rows[elsewhere[cells.index[rows]] == 0]
+    usual, times = (found := dresses(cells.some_texts(cells.tally > 0))).most_common(1)[0]
+    texts = taken(cells.texts, cells.index[rows])
+    if usual is not None and 10 * times >= 8 * found.total():
+        is_piece = [dress_of(text) != usual for text in texts.to_pylist()]
+        if usual == PLAIN:
+            is_piece = matching(texts, rf"[-+.]?|{BARE}[eE][-+]?").tolist()
+    else:
+        common = taken(cells.texts, np.flatnonzero(elsewhere > 2)[: limits.CLASSES]).to_pylist()
+        holds = str.startswith if at_end else str.endswith
+        is_piece = [any(holds(whole, text) for whole in common) for text in texts.to_pylist()]
+    is_input = matching(texts, "") & reading.every_row
+    return list(rows[np.array(is_piece, bool) & ~is_input].tolist())
+
+
+def _without_empty_columns(
+    table: Table, titles: list[str], header_width: int, reading: Reading
+) -> Table:
     """Drops what a separator at the end of each row leaves behind."""
-    columns = dict(table.columns)
-    for at, (name, cells) in reversed(list(enumerate(table.columns.items()))):
+    for at, name in reversed(list(enumerate(table.columns))):
         if titles[at]:
             continue
+        cells = table.columns[name]
         filled = as_ints(pc.binary_length(cells.values)) > 0
         if at >= header_width and filled.any():
-            raise table.fault(
-                name,
-                filled,
-                f"is cell {at + 1} where the header has {header_width}. Name the column, or "
-                "quote a cell that holds the separator.",
+            if not reading.options.skip_bad_rows:
+                raise table.fault(
+                    name,
+                    filled,
+                    f"is cell {at + 1} where the header has {header_width}. Name the column, quote "
+                    "a cell that holds the separator, or pass over such rows with --skip-bad-rows",
+                )
+            reading.bad.extend(map(table.place, np.flatnonzero(filled[cells.index]).tolist()))
+            table = table.keep(~filled[cells.index])
+        elif filled.any() or not (table.has_header or at + 1 == len(table.columns)):
+            continue
+        table = replace(table, columns={n: c for n, c in table.columns.items() if n != name})
+    return table
+
+
+def _named(table: Table, reading: Reading) -> Table:
+    """With no header, the names are those of --columns, or a plotter's, as in ax:12."""
+    if table.has_header:
+        return table
+    if given := reading.options.columns:
+        names = column_names(given.split(","), "--columns")
+        if len(names) != len(table.columns):
+            raise InputError(
+                f"--columns gives {counted(len(names), 'name')}, and {table.origin} has "
+                f"{counted(len(table.columns), 'column')}."
             )
-        if not filled.any() and (table.has_header or at + 1 == len(columns)):
-            del columns[name]
-    return replace(table, columns=columns)
+    else:
+        firsts = (dress_of(cells.text(table.rows // 2)) for cells in table.columns.values())
+        keys = [dress.key if dress else "" for dress in firsts]
+        names = column_names([key * (keys.count(key) == 1) for key in keys], table.origin)
+    return replace(table, columns=dict(zip(names, table.columns.values(), strict=True)))
+
+
+def _with_stamps(table: Table, body: Body) -> Table:
+    if not any(part.stamps for part in body.parts):
+        return table
+    places = zip(table.source_of_rows.tolist(), table.lines.tolist(), strict=True)
+    stamps = (b"".join(body.parts[at].stamps[line - 1 : line]).decode() for at, line in places)
+    return replace(table, columns={STAMP: Cells.of_texts(list(stamps)), **table.columns})

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
+from treegen import limits
 from treegen.arrays import Ints
-from treegen.data.numbers import Numbers, missing_texts, read_numbers
+from treegen.data.cells import matching, taken
+from treegen.data.notation import Notation, unit_of
+from treegen.data.numbers import TORN_NUMBER, Numbers, missing_texts, read_numbers
 from treegen.data.table import Table
 from treegen.errors import not_found
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
-from treegen.model.options import Options
+from treegen.model.options import Options, as_arguments
 from treegen.model.schema import Column
 from treegen.text import quoted
 
@@ -27,7 +30,11 @@ def value_keys(table: Table, column: Column, options: Options, read: Numbers | N
         keys = np.array([column.key(text) for text in cells.texts.to_pylist()], np.int64)
         keys[missing_texts(cells, options)] = MISSING
         return keys
-    read = read or read_numbers(table, column.name, options)
+    if read is None:
+        read = read_numbers(table, column.name, options, Notation.of(column))
+        if (unit := unit_of(column)) and read.notation.unit not in (unit, ""):
+            problem = f"is not in {quoted(unit)}, as the model's readings are. Convert the column."
+            raise table.fault(column.name, read.is_number, problem)
     if column.is_number:
         refuse_words(table, column.name, read)
         return read.keys("float" if column.kind == "float" else "int")
@@ -38,13 +45,20 @@ def value_keys(table: Table, column: Column, options: Options, read: Numbers | N
 
 
 def refuse_words(table: Table, name: str, read: Numbers) -> None:
-    if read.is_word.any():
-        raise table.fault(
-            name,
-            read.is_word,
-            "is not a number, in a column of numbers. Correct it, name it with --missing if it "
-            f"means no value, or build with --type {quoted(f'{name}=category')}.",
-        )
+    if not read.is_word.any():
+        return
+    texts = table.columns[name].texts
+    words = taken(texts, np.flatnonzero(read.is_word)).to_pylist()
+    if matching(texts, TORN_NUMBER)[read.is_word].all():
+        advice = "Correct it, or pass over such rows with --skip-bad-rows"
+    elif len(words) <= 4:
+        markers = as_arguments({"missing": tuple(sorted(words))})
+        advice = f"Correct it, or if it means no value, build with {markers}"
+    else:
+        advice = "Correct it, or name each text that means no value with --missing"
+    if not read.is_fraction.any() and len(texts) <= limits.CATEGORIES:
+        advice += f"; if these are codes, build with {as_arguments({'type': f'{name}=category'})}"
+    raise table.fault(name, read.is_word, f"is not a number, in a column of numbers. {advice}")
 
 
 def row_keys(table: Table, column: Column, options: Options) -> Ints:

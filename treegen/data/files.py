@@ -2,64 +2,85 @@
 
 from __future__ import annotations
 
-import codecs
 import io
 import re
 import sys
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
-import chardet
 import pyarrow as pa
 
 from treegen import limits
+from treegen.data.captures import Capture
+from treegen.data.cells import matching
+from treegen.data.decoding import as_utf8
 from treegen.data.delimited import read_delimited
 from treegen.data.folders import STANDARD_INPUT, tables_in
-from treegen.data.header import Expected
+from treegen.data.reading import Reading
 from treegen.data.table import Table, check_shape
 from treegen.errors import InputError
-from treegen.model.options import Options
-from treegen.text import printable, quoted
+from treegen.text import listed, printable
 
-# What spreadsheets and loggers write. A longer list makes the guess worse on small files.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("cp1252", "cp1251", "gb18030", "cp932"),
-)
 _ARFF = re.compile(rb"\s*(?:%[^\r\n]*+\s*)*+@relation\b", re.IGNORECASE)
-_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_ASCII_SAMPLE = 1 << 16
+_NO_TABLES = {
+    "JSON": re.compile(rb"\s*(?:\{\s*(?:\"[^\"\n]*\"\s*:|\}\s*$)|\[\s*(?:[{\[]|[-\d.]+\s*,))"),
+    "XML or HTML": re.compile(rb"\s*<(?:\?xml|!doctype|html)\b", re.IGNORECASE),
+}
 _BLOCK = 1 << 24
 
 
-def read_files(paths: Sequence[Path], options: Options, expected: Expected) -> Table:
+def read_files(paths: Sequence[Path], reading: Reading) -> Table:
     paths, notes = tables_in(paths)
-    table = Table.joined([_read_file(path, options, expected) for path in paths])
-    sources = (
-        source._replace(path=None if str(path) == STANDARD_INPUT else path)
-        for source, path in zip(table.sources, paths, strict=True)
+    doubts: list[InputError] = []
+    tables: list[Table] = []
+    for kind, opened in groupby((_opened(path, reading, doubts) for path in paths), type):
+        if kind is Capture:
+            tables += read_delimited(cast(Iterator[Capture], opened), reading)
+        else:
+            tables += cast(Iterator[Table], opened)
+    if not tables:
+        is_blank = all(path.is_file() and path.stat().st_size < 4 for path in paths)
+        what = "is empty" if is_blank else "has a header and no rows of data, or is empty"
+        raise InputError(f"{listed(reading.empty, 3)} {what}.")
+    table = Table.joined(tables)
+    if doubts and not _is_ascii(table):  # a board's noise at its start is in no cell
+        raise doubts[0]
+    return replace(table, notes=(*notes, *reading.notes()))
+
+
+def _is_ascii(table: Table) -> bool:
+    return all(
+        name.isascii() and matching(cells.texts, r"[\x00-\x7f]*").all()
+        for name, cells in table.columns.items()
     )
-    return replace(table, sources=tuple(sources), notes=(*notes, *table.notes))
 
 
-def _read_file(path: Path, options: Options, expected: Expected) -> Table:
-    origin = "standard input" if str(path) == STANDARD_INPUT else printable(path)
+def _opened(path: Path, reading: Reading, doubts: list[InputError]) -> Table | Capture:
+    is_named = str(path) != STANDARD_INPUT
+    origin = printable(path) if is_named else "standard input"
     raw = _bytes(path, origin)
     if raw.startswith(b"PAR1") and raw.endswith(b"PAR1"):
-        return _parquet(raw, origin)
-    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        table = _parquet(raw, origin)
+    elif raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from treegen.data.workbook import read_workbook
 
-        return read_workbook(raw, origin, options, expected)
-    raw = _utf8(raw, origin, options.encoding)
-    if _ARFF.match(raw):
+        table = read_workbook(raw, origin, reading)
+    else:
+        text, doubt = as_utf8(raw, origin, reading.options.encoding, reading.usual.encoding)
+        doubts += filter(None, [doubt])
+        for form, start in _NO_TABLES.items():
+            if start.match(text):
+                raise InputError(f"{origin} is {form}, not a table. Save its rows as CSV.")
+        if not _ARFF.match(text):
+            return Capture(origin, text, path if is_named else None)
         from treegen.data.arff import read_arff
 
-        return read_arff(raw, origin)
-    return read_delimited(raw, origin, options, expected)
+        table = read_arff(text, origin)
+    return replace(table, sources=(table.sources[0]._replace(path=path if is_named else None),))
 
 
 def _bytes(path: Path, origin: str) -> bytes:
@@ -67,9 +88,9 @@ def _bytes(path: Path, origin: str) -> bytes:
     if str(path) == STANDARD_INPUT:
         raw = _read_all(sys.stdin.buffer, what)
     else:
-        limits.require(path.stat().st_size, limits.FILE_BYTES, what)
-        with path.open("rb") as file:
-            raw = file.read() if path.is_file() else _read_all(file, what)
+        limits.require(size := path.stat().st_size, limits.FILE_BYTES, what)
+        with path.open("rb", buffering=0) as file:
+            raw = file.readall() if size else _read_all(file, what)  # a pipe has no size
     return _gunzipped(raw, origin) if raw.startswith(b"\x1f\x8b") else raw
 
 
@@ -95,38 +116,8 @@ def _gunzipped(raw: bytes, origin: str) -> bytes:
         raise InputError(f"{origin} is a damaged gzip file: {printable(error)}.") from None
 
 
-def _utf8(raw: bytes, origin: str, encoding: str | None) -> bytes:
-    binary = InputError(f"{origin} is a binary file, not a table. Save it as CSV.")
-    is_ascii = raw.isascii()
-    if encoding is None:
-        enough = _ASCII_SAMPLE if is_ascii else len(raw) + 1  # the only accent may come last
-        encoding = chardet.detect(
-            raw, max_bytes=enough, include_encodings=_ENCODINGS, prefer_superset=False
-        )["encoding"]  # None for binary data, and for a short file with one escape character
-    try:
-        text = raw if is_ascii and encoding == "ascii" else raw.decode(encoding or "utf-8").encode()
-    except LookupError:
-        raise InputError(f"--encoding: there is no text encoding {quoted(encoding)}.") from None
-    except UnicodeError as error:
-        if encoding is None:
-            raise binary from None
-        line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(
-            f"{origin}, line {line}: this is not {encoding} text. If it is text at all, name its "
-            "encoding with --encoding."
-        ) from None
-    head = text[:4096]
-    if len(_CONTROL_BYTES.findall(head)) > 4 + len(head) // 20:
-        raise binary
-    if (at := text.find(b"\0")) >= 0:  # as a logger leaves them when it loses power
-        line = text.count(b"\n", 0, at) + 1
-        raise InputError(
-            f"{origin}, line {line}: a NUL byte. Remove it, or if this is a binary file, use CSV."
-        )
-    return text.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
-
-
 def _parquet(raw: bytes, origin: str) -> Table:
+    """A pandas index comes first, as in a CSV file, and only if it has a name or holds times."""
     import pyarrow.parquet
 
     try:
@@ -136,9 +127,14 @@ def _parquet(raw: bytes, origin: str) -> Table:
         size = sum(group.total_byte_size for group in groups)
         limits.require(size, limits.FILE_BYTES, f"The decompressed bytes of {origin}")
         arrow = file.read()
-        names = [name for name in arrow.column_names if not name.startswith("__index_level_")]
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+        index = (arrow.schema.pandas_metadata or {}).get("index_columns", [])
+        wanted = [
+            (each.name not in index, at)
+            for at, each in enumerate(arrow.schema)
+            if not each.name.startswith("__index_level_") or pa.types.is_timestamp(each.type)
+        ]
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{origin} is a damaged Parquet file: {printable(error)}.") from None
-    return Table.from_arrow(
-        arrow if len(names) == arrow.num_columns else arrow.select(names), origin
-    )
+    return Table.from_arrow(arrow.select([at for _, at in sorted(wanted)]), origin)

@@ -8,13 +8,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import pyarrow as pa
-
-from treegen.data.cells import Cells, as_texts
+from treegen.data.cells import Cells
 from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.model.identifiers import stem
 from treegen.model.options import Options, as_arguments
+from treegen.model.schema import Label
 from treegen.text import counted, listed, printable, quoted
 
 STANDARD_INPUT = "-"
@@ -67,8 +66,9 @@ def _below(folder: Path, above: tuple[str, ...]) -> Iterator[Path]:
 
 def with_path_labels(table: Table, options: Options, name: str) -> Table:
     """The table with one more column, in which each row has the class of its file."""
-    classes = Cells.of(pa.chunked_array([as_texts(_classes(_paths(table), options))]))
-    return replace(table, columns={**table.columns, name: classes.take(table.source_of_rows)})
+    classes = Cells.of_texts(_classes(_paths(table), options))
+    columns = {**table.columns, name: classes.take(table.source_of_rows)}
+    return replace(table, columns=columns, path_label=name)
 
 
 def _paths(table: Table) -> list[Path]:
@@ -101,10 +101,12 @@ def _classes(paths: Sequence[Path], options: Options) -> list[str]:
     return classes
 
 
-def check_path_labels(table: Table, options: Options) -> None:
+def check_path_labels(table: Table, options: Options, known: Sequence[Label]) -> None:
     """Refuses classes that are only takes of one class, or one class where the paths show more."""
     paths = _paths(table)
     classes = set(_classes(paths, options))
+    if classes & set(map(str, known)):  # a model has them already
+        return
     if len(classes) == 1 and (ways := ways_to_label(table)):
         raise InputError(f"Every file would be of the class {quoted(min(classes))}. Use {ways}.")
     if options.label_from_filename and _are_takes(paths) and (ways := ways_to_label(table)):

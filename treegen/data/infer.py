@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
-import pyarrow.compute as pc
 
 from treegen import limits
-from treegen.data.cells import matching
-from treegen.data.encode import refuse_words
+from treegen.data.encode import refuse_words, value_keys
+from treegen.data.notation import HEX, unit_of
 from treegen.data.numbers import missing_texts
 from treegen.data.profile import FEW, Profile
-from treegen.model.keys import MISSING
+from treegen.model.keys import INVALID, MISSING
+from treegen.model.options import as_arguments
 from treegen.model.schema import (
     INTEGER_TYPES,
     YES_NO,
@@ -28,7 +28,6 @@ from treegen.model.schema import (
 from treegen.text import listed, quoted
 
 _OPPOSITES = [("no", "yes"), ("false", "true"), ("n", "y"), ("f", "t"), ("0", "1")]
-_WITH_UNIT = r"[$€£¥] ?-?[0-9][0-9.,]*|\(?-?[0-9][0-9.,]* ?(?:[%$€£)]|°?[a-zA-Zµ/]{1,5})"
 
 
 def infer(profile: Profile, declared: str | None, old: Column | None) -> Column:
@@ -40,23 +39,25 @@ def infer(profile: Profile, declared: str | None, old: Column | None) -> Column:
         )
     else:
         kept = replace(old, retired=False)
+    kept = replace(kept, promised=kind in ("int", "bool") and declared not in (None, HEX))
     if kind == "bool":
         return _yes_no(profile, kept, declared)
     if kind == "category":
         return categories(profile, kept)
-    return _numbers(profile, kept, kind, declared)
+    return _numbers(profile, kept, kind, None if declared == HEX else declared)
 
 
 def _kind(profile: Profile, declared: str | None, old: Column | None) -> Kind:
     kinds: dict[str, Kind] = {"category": "category", "bool": "bool", "float": "float"}
     if declared:
         return kinds.get(declared, "int")
+    if old is not None and old.kind == "category" and not profile.options.classic:
+        _refuse_retyped(profile, old)
     if old is not None and not (old.is_number and profile.options.classic):
         return "float" if old.kind == "int" and profile.read.has_point else old.kind
     if profile.is_yes_no:
         return "bool"
     if not profile.is_numbers or profile.name in profile.table.categories:
-        _refuse_units(profile)
         return "category"
     if not profile.options.classic:
         return "float" if profile.read.has_point else "int"
@@ -71,26 +72,19 @@ def _kind(profile: Profile, declared: str | None, old: Column | None) -> Kind:
     return "category"
 
 
-def holds_units(profile: Profile) -> bool:
-    """Readings such as 23.5°C or 12% would pass for categories, and match nothing new."""
-    if profile.distinct <= 2 * FEW or profile.name in profile.table.categories:
-        return False
-    texts = profile.table.columns[profile.name].texts
-    if not (matching(texts, _WITH_UNIT) | profile.read.is_number | profile.read.is_missing).all():
-        return False
-    return (
-        not profile.read.padded
-        and len(pc.replace_substring_regex(texts, r"[-0-9.,]", "").unique()) <= 4
-    )
-
-
-def _refuse_units(profile: Profile) -> None:
-    if holds_units(profile) and profile.read.is_word.any():
+def _refuse_retyped(profile: Profile, old: Column) -> None:
+    """Readings would each become a value of the model's category."""
+    if not profile.is_numbers or profile.name in profile.table.categories:
+        return
+    keys = value_keys(profile.table, old, profile.options, profile.read)
+    is_new = profile.read.is_number & (keys == INVALID)
+    if is_new.sum() > max(FEW, len(old.values)) or (is_new & profile.read.is_fraction).sum() > 2:
+        as_category = as_arguments({"type": f"{profile.name}=category"})
         raise profile.table.fault(
             profile.name,
-            profile.read.is_word,
-            "is a number with a unit or a sign. Move that to the header, or use --type "
-            f"{quoted(profile.name + '=category')}.",
+            is_new,
+            "is a reading, and the existing model has the column as a category. Build with "
+            f"--reset to read it as numbers, or keep it so with {as_category}",
         )
 
 
@@ -106,16 +100,26 @@ def _numbers(profile: Profile, kept: Column, kind: Kind, declared: str | None) -
     type_name = declared or "float"
     if kind == "int" and declared:
         least, most = INTEGER_TYPES[declared]
-        most -= has_missing  # the largest stands for missing
         outside = read.is_number & (read.is_fraction | (keys < least) | (keys > most))
         if outside.any():
             problem = (
                 f"does not fit {declared} (whole numbers, {least} to {most}). Widen its --type."
             )
             raise table.fault(name, outside, problem)
+        if has_missing and (is_taken := keys == most - 1).any():
+            problem = f"is the code for missing in {declared}. Widen its --type."
+            raise table.fault(name, is_taken, problem)
     elif kind == "int":
         type_name = integer_type(max(-low, high, INTEGER_TYPES.get(kept.type, (0, 0))[1] // 4))
-    return replace(kept, kind=kind, type=type_name, has_missing=has_missing, seen=(low, high))
+    notation = str(read.notation._replace(unit=read.notation.unit or unit_of(kept)))
+    return replace(
+        kept,
+        kind=kind,
+        type=type_name,
+        has_missing=has_missing,
+        seen=(low, high),
+        notation=notation,
+    )
 
 
 def _yes_no(profile: Profile, kept: Column, declared: str | None) -> Column:
@@ -142,8 +146,9 @@ def categories(profile: Profile, kept: Column) -> Column:
     name, read = profile.name, profile.read
     what = f"{profile.table.origin}: column {quoted(name)} has {profile.distinct:,} values"
     limits.require(profile.distinct, limits.CATEGORIES, what, "Leave it out with --drop.")
-    strange = read.is_word | read.is_fraction | (read.is_number & read.padded)
+    strange = read.is_word | read.is_fraction | (read.is_number & read.is_dressed)
     whole = not strange.any() and read.is_number.any()
+    is_exact = profile.table.keeps_case and name in profile.table.categories
     labels: list[Label]
     if kept.values and kept.has_own_codes and strange.any():
         problem = "is no whole number, as the model's codes are. Correct it, or build with --reset."
@@ -151,10 +156,11 @@ def categories(profile: Profile, kept: Column) -> Column:
     if kept.has_own_codes if kept.values else whole:
         labels, is_missing = sorted(set(read.keys("int")[read.is_number].tolist())), read.is_missing
     else:
-        labels = list(_merged_spellings(profile))
+        labels = list(profile.spellings if is_exact else _merged_spellings(profile))
         is_missing = missing_texts(profile.table.columns[name], profile.options)
-    known = {folded(value.label) for value in kept.values}
-    values = [*kept.values, *(Value(label) for label in labels if folded(label) not in known)]
+    known = {value.label if is_exact else folded(value.label) for value in kept.values}
+    new = (label for label in labels if (label if is_exact else folded(label)) not in known)
+    values = [*kept.values, *map(Value, new)]
     limits.require(len(values), limits.CATEGORIES, what, "Build with --reset to forget old ones.")
     has_missing = kept.has_missing or bool(is_missing.any())
     return replace(kept, values=tuple(sorted(values)), has_missing=has_missing)

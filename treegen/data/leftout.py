@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from treegen.data.clocks import UNSURE, clock_kind
-from treegen.data.infer import holds_units
 from treegen.data.profile import Profile
 from treegen.data.table import unnamed
+from treegen.data.unsure import refuse_unsure
 from treegen.model.identifiers import words
 
 ROW_NUMBER = "a row number"
@@ -22,8 +22,8 @@ _ROW_NAME = re.compile(
 )
 
 
-def reason_to_leave_out(profile: Profile) -> str | None:
-    """Or UNSURE, for a column that stays and is in doubt."""
+def reason_to_leave_out(profile: Profile, is_typed: bool) -> str | None:
+    """Or UNSURE, for a column that stays in doubt. `is_typed`: its type needs no guessing."""
     if not profile.distinct or (profile.read.is_missing.all() and profile.distinct == 1):
         return EMPTY
     name = words(profile.name)
@@ -33,20 +33,24 @@ def reason_to_leave_out(profile: Profile) -> str | None:
     clock = clock_kind(profile)
     if clock not in (None, UNSURE) and not is_row_name:
         return clock
-    if profile.is_numbers:
-        return _among_numbers(profile, name, is_row_name) or clock
-    if clock or (profile.is_mostly_distinct and _ID_NAME.fullmatch(name)):
-        return clock or ID
+    if profile.is_numbers and (reason := _among_numbers(profile, name, is_row_name)):
+        return reason
+    is_reading = profile.is_numbers and abs(profile.read.numbers).max() < 9.2e18
+    if not is_reading and profile.is_mostly_distinct and _ID_NAME.fullmatch(name):
+        return ID
+    if not is_typed:
+        refuse_unsure(profile)
+    if clock or profile.is_numbers:
+        return clock
     rows = profile.filled_rows
-    all_distinct = profile.distinct >= max(0.95 * rows, 3)
-    return (
-        ID if all_distinct and (is_row_name or (rows >= 20 and not holds_units(profile))) else None
-    )
+    return ID if profile.distinct >= max(0.95 * rows, 3) and (is_row_name or rows >= 20) else None
 
 
 def _among_numbers(profile: Profile, name: str, is_row_name: bool) -> str | None:
     """A reading is never left out just because its values are all distinct."""
-    if profile.read.has_point or not (profile.is_mostly_distinct or name == "id"):
+    if profile.read.has_point or profile.read.notation.unit:
+        return None
+    if not (profile.is_mostly_distinct or name == "id"):
         return None
     numbers = profile.read.numbers[profile.read.is_number]
     low, high, table = int(numbers.min()), int(numbers.max()), profile.table

@@ -1,4 +1,4 @@
-"""Reads files for a model that exists, whose names help to find their header and columns."""
+"""Reads files to train on, or for a model that exists, whose names help to find their columns."""
 
 from __future__ import annotations
 
@@ -7,23 +7,29 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from treegen.data.cells import matching
 from treegen.data.encode import columns_of
 from treegen.data.files import read_files
 from treegen.data.folders import check_path_labels, with_path_labels
-from treegen.data.header import Expected
-from treegen.data.table import Table
+from treegen.data.numbers import TORN_NUMBER
+from treegen.data.profile import Profile
+from treegen.data.reading import Reading
+from treegen.data.table import STAMP, Table
 from treegen.errors import InputError
 from treegen.model.model import Model
 from treegen.model.options import Options
 
 
 def read_for_training(paths: Sequence[Path], options: Options, old: Model | None) -> Table:
-    table = read_files(paths, options, Expected(_names(old) if old else ()))
+    table = _read(paths, Reading(options, _names(old) if old else ()))
     if not options.labels_by_path:
         return table
-    if old is None:
-        check_path_labels(table, options)
+    check_path_labels(table, options, old.schema.classes if old else [])
     name = "class" if "class" not in table.columns else "class (file name)"
+    if old and old.schema.label.name not in table.columns:
+        name = old.schema.label.name
     return with_path_labels(table, options, name)
 
 
@@ -32,8 +38,9 @@ def read_for(
 ) -> Table:
     """Rows to put to a model. `given` are options for reading these files."""
     options = Options.of({"missing": model.options.missing, **given})
-    table = read_files(paths, options, Expected(_names(model), only=bool(model.training.positions)))
-    if not table.has_header:
+    by_position = bool(model.training.positions)
+    table = _read(paths, Reading(options, _names(model), by_position, model.options, not labelled))
+    if not table.has_header and not options.columns:
         table = _by_position(table, model)
     label = model.schema.label.name
     if labelled and model.options.labels_by_path and label not in table.columns:
@@ -41,22 +48,39 @@ def read_for(
     return table
 
 
+def _read(paths: Sequence[Path], reading: Reading) -> Table:
+    table = read_files(paths, reading)
+    if not reading.options.skip_bad_rows:
+        return table
+    is_bad = np.zeros(table.rows, bool)  # two torn lines may add up to the cells of one row
+    for profile in (Profile(table, name, reading.options) for name in table.columns):
+        if profile.is_numbers and profile.read.is_word.any():
+            is_torn = profile.read.is_word & matching(profile.cells.texts, TORN_NUMBER)
+            is_bad |= is_torn[profile.cells.index]
+    others = [note for note in table.notes if note not in reading.notes()]
+    reading.bad.extend(map(table.place, np.flatnonzero(is_bad).tolist()))
+    return replace(table.keep(~is_bad), notes=(*others, *reading.notes()))
+
+
 def _names(model: Model) -> list[str]:
     return [model.schema.label.name, *(column.name for column in columns_of(model))]
 
 
 def _by_position(table: Table, model: Model) -> Table:
-    names = list(model.training.positions)
+    names = [name for name in model.training.positions if name != STAMP]
     if not names:
+        if any(name in table.columns for name in _names(model)):  # a plotter's, as in ax:12
+            return table
         raise InputError(
             f"{table.origin} seems to have no header, and the model finds its columns by name. "
-            "Add a first line of names."
+            "Add a first line of names, or give them with --columns A,B,C."
         )
-    if len(table.columns) == len(names) - 1 and model.schema.label.name in names:
+    if len(table.positions) == len(names) - 1 and model.schema.label.name in names:
         names.remove(model.schema.label.name)
-    if len(table.columns) != len(names):
+    if len(table.positions) != len(names):
         raise InputError(
-            f"{table.origin} has no header and {len(table.columns)} columns, where the model was "
+            f"{table.origin} has no header and {len(table.positions)} columns, where the model was "
             f"trained on {len(names)}."
         )
-    return replace(table, columns=dict(zip(names, table.columns.values(), strict=True)))
+    new = dict(zip(table.positions, names, strict=True))
+    return replace(table, columns={new.get(n, n): cells for n, cells in table.columns.items()})

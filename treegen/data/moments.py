@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treegen.arrays import Floats
+from treegen.arrays import Bools, Floats
 from treegen.data.cells import as_ints, as_mask
 
 DAY = 86_400
@@ -38,7 +38,8 @@ def seconds(texts: pa.Array) -> Floats:
     """Of texts that match MOMENT: since 1970, or since midnight where they have no date."""
     for zone in (None, "UTC"):
         with contextlib.suppress(pa.ArrowInvalid):  # ISO 8601 is commonest, and much faster so
-            return as_ints(texts.cast(pa.timestamp("ns", zone)).cast(pa.int64())) / 1e9
+            nanoseconds = texts.cast(pa.timestamp("ns", zone)).cast(pa.int64())
+            return np.asarray(as_ints(nanoseconds) / 1e9, np.float64)
     texts = pc.replace_substring_regex(texts, _WITHOUT_COLONS, r"\1 \2:\3:\4")
     dates = pc.replace_substring_regex(texts, f"{_WEEKDAY}|T?{_TIME}", " ").dictionary_encode()
     return _midnights(dates.dictionary)[as_ints(dates.indices)] + _since_midnight(texts)
@@ -49,16 +50,16 @@ def _since_midnight(texts: pa.Array) -> Floats:
 
     def number(name: str, before: str = "0") -> Floats:
         digits = pc.utf8_replace_slice(parts.field(name), 0, 0, before)
-        return np.from_dlpack(digits.cast(pa.float64()))
+        return np.asarray(np.from_dlpack(digits.cast(pa.float64())), np.float64)
 
-    def has(name: str, pattern: str = ".") -> np.typing.NDArray[np.bool_]:
+    def has(name: str, pattern: str = ".") -> Bools:
         return as_mask(pc.match_substring_regex(parts.field(name), pattern))
 
     hours = np.where(has("half"), number("hours") % 12 + 12 * has("half", "[pP]"), number("hours"))
     minutes = hours * 60 + number("minutes")
     is_stopwatch = has("fraction") & ~has("seconds")  # 12:34.5 is minutes and seconds
     whole = np.where(is_stopwatch, minutes, minutes * 60 + number("seconds"))
-    return whole + number("fraction", "0.")
+    return np.asarray(whole + number("fraction", "0."))
 
 
 def _midnights(dates: pa.Array) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treegen.arrays import Bools, Floats, Ints
-from treegen.data.cells import Cells, matching, one_of, taken
+from treegen.data.cells import Cells, as_texts, matching, one_of, taken
+from treegen.data.notation import HEX, MARKS, PLAIN, WITH_0X, Notation, dresses, undressed
 from treegen.data.records import Record
 from treegen.data.table import Table
 from treegen.model.keys import HIGHEST, LARGEST_FLOAT, LOWEST, MISSING
@@ -20,8 +21,9 @@ from treegen.model.options import Options
 from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT
 
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)"
-_WHOLE = r"[-+]?(?:[0-9]{1,18}|[0-8][0-9]{18})"  # fits in 64 bits
-_PLAIN = rf"{_WHOLE}|[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+){_EXPONENT}?|[0-9]+{_EXPONENT})"
+WHOLE = r"[-+]?(?:[0-9]{1,18}|[0-8][0-9]{18}|9[01][0-9]{17})"  # fits in 64 bits
+_PLAIN = rf"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}?"
+TORN_NUMBER = r"[-+.0-9]*[0-9][-+.0-9]*[eE]?"  # a piece of a number, or two run together
 _PADDED = r"[-+]?0[0-9]+"
 _THOUSANDS = r"[%s \x{a0}\x{202f}'’]"
 _GROUPS = rf"[-+−]?[1-9][0-9]{{0,2}}(?:{_THOUSANDS}[0-9]{{3}})+"
@@ -29,6 +31,7 @@ _WRITTEN = {
     ".": rf"(?:{_GROUPS % ','}|[-+−]?[0-9]+)(?:\.[0-9]+)?{_EXPONENT}?",
     ",": rf"(?:{_GROUPS % '.'}|[-+−]?[0-9]+)(?:,[0-9]+)?{_EXPONENT}?",
 }
+_MOST_CODES = 20  # distinct numbers among which a lone 01 beside 1 shows them all to be codes
 _EITHER_WAY = r"[-+−]?[1-9][0-9]{0,2}[%s][0-9]{3}"  # 1,234 or 1.234
 
 
@@ -39,8 +42,9 @@ class Numbers:
     numbers: Floats | Ints  # 0 where there is none; ints if all are written as whole numbers
     is_number: Bools
     is_missing: Bools
-    padded: bool = False  # some are written like 007
-    notation: str = ""
+    notation: Notation = field(default_factory=Notation)
+    is_dressed: bool = False  # some say more than their number, as 007 and 5V do
+    has_twins: bool = False  # 01 stands beside 1, so they are codes
 
     @property
     def is_word(self) -> Bools:
@@ -88,15 +92,22 @@ def missing_texts(cells: Cells, options: Options) -> Bools:
     return matching(cells.texts, one_of([*MISSING_TEXT, *map(str.strip, options.missing)]))
 
 
-def read_numbers(table: Table, name: str, options: Options) -> Numbers:
+def read_numbers(table: Table, name: str, options: Options, known: Notation) -> Numbers:
+    """`known` settles what the cells themselves leave open."""
     cells = table.columns[name]
-    read = _typed(cells) if cells.is_typed else _written(table, name, options)
-    if markers := [float(text) for text in options.missing if re.fullmatch(_PLAIN, text)]:
+    read = _typed(cells) if cells.is_typed else _written(table, name, options, known)
+    texts = [_as_decimal(text.strip(), known.unit == HEX) for text in options.missing]
+    if markers := [float(text) for text in texts if re.fullmatch(_PLAIN, text)]:
         marked = read.is_number & np.isin(read.numbers, markers)
-        return Numbers(
-            read.numbers, read.is_number & ~marked, read.is_missing | marked, read.padded
+        return replace(
+            read, is_number=read.is_number & ~marked, is_missing=read.is_missing | marked
         )
     return read
+
+
+def _as_decimal(text: str, is_hex: bool) -> str:
+    is_hex = len(text) < 40 and bool(re.fullmatch(WITH_0X + "|[0-9a-fA-F]+" * is_hex, text))
+    return str(int(text, 16)) if is_hex else text
 
 
 def _typed(cells: Cells) -> Numbers:
@@ -105,62 +116,79 @@ def _typed(cells: Cells) -> Numbers:
     is_number = np.isfinite(numbers)
     if values.null_count:
         is_number &= values.is_valid().to_numpy(zero_copy_only=False)
-    if numbers.dtype == np.uint64:
-        numbers = numbers.clip(0, HIGHEST)
     numbers = numbers.astype(np.float64 if numbers.dtype.kind == "f" else np.int64, copy=False)
     return Numbers(
         numbers if is_number.all() else np.where(is_number, numbers, 0), is_number, ~is_number
     )
 
 
-def _written(table: Table, name: str, options: Options) -> Numbers:
-    texts = table.columns[name].texts
-    is_number = matching(texts, _PLAIN)
+def _written(table: Table, name: str, options: Options, known: Notation) -> Numbers:
+    cells = table.columns[name]
+    texts, is_number = cells.texts, matching(cells.texts, _PLAIN)
+    markers = one_of([*MISSING_TEXT, *MISSING_NUMBERS, *map(str.strip, options.missing)])
     others = np.flatnonzero(~is_number)
     is_missing = np.zeros(len(texts), bool)
-    markers = one_of([*MISSING_TEXT, *MISSING_NUMBERS, *map(str.strip, options.missing)])
     is_missing[others] = matching(taken(texts, others), f"(?i:{markers})")
-    if table.decimal == "," or not (is_number | is_missing).all():
-        texts = _unpunctuated(table, name, is_missing, options)
+    is_plain = bool((is_number | is_missing).all())
+    marks, unit, is_hex = "", "", known.unit == HEX
+    if not is_plain and matching(taken(texts, others), ".*[0-9].*").any() and not is_hex:
+        sample = dresses(cells.some_texts(~is_missing))
+        dress, times = sample.most_common(1)[0]
+        if dress not in (None, PLAIN) and 2 * times > sample.total():
+            texts, unit = undressed(texts, dress), dress.unit
+            is_missing = matching(texts, f"(?i:{markers})") & ~matching(texts, _PLAIN)
+    if is_hex or (not is_plain and matching(texts, WITH_0X).any()):
+        texts = as_texts([_as_decimal(text, is_hex) for text in texts.to_pylist()])
+    is_dressed = texts is not cells.texts
+    if not is_plain or is_hex or "," in (table.decimal, MARKS.get(known.marks)):
+        texts, marks = _unpunctuated(table, name, texts, is_missing, options.decimal, known.marks)
         is_number = matching(texts, _PLAIN)
     found = taken(texts, np.flatnonzero(is_number)) if not is_number.all() else texts
-    whole = matching(found[:20], _WHOLE).all() and matching(found, _WHOLE).all()
+    whole = matching(found[:20], WHOLE).all() and matching(found, WHOLE).all()
     parsed = pc.utf8_ltrim(found, "+").cast(pa.int64()) if whole else found.cast(pa.float64())
     numbers: Floats | Ints = np.zeros(len(texts), np.int64) if whole else np.zeros(len(texts))
     numbers[is_number] = np.from_dlpack(parsed)
-    padded = bool(whole and matching(found, _PADDED).any())
+    is_padded = bool(whole and matching(found, _PADDED).any())
     if not whole:  # 1e999 is a number too large for a float, not an infinity
         numbers = numbers.clip(-1e300, 1e300)
-    return Numbers(numbers, is_number, is_missing, padded)
+    twins = len(found) - len(set(numbers[is_number].tolist())) if is_padded else 0
+    has_twins = twins > (len(found) // 10 if len(found) > _MOST_CODES else 0)
+    notation = Notation(marks, HEX if is_hex else unit)
+    return Numbers(numbers, is_number, is_missing, notation, is_dressed or is_padded, has_twins)
 
 
-def _unpunctuated(table: Table, name: str, is_missing: Bools, options: Options) -> pa.Array:
-    """The texts without thousands marks, and with a point for the decimal mark."""
-    texts = table.columns[name].texts
+def _unpunctuated(
+    table: Table, name: str, texts: pa.Array, is_missing: Bools, given: str | None, known: str
+) -> tuple[pa.Array, str]:
+    """The texts with no thousands marks and a point for the decimal mark; and which of MARKS."""
     fits = {mark: matching(texts, pattern) for mark, pattern in _WRITTEN.items()}
-    either = fits["."] | fits[","]
-    if 2 * either.sum() <= (~is_missing).sum() - 1:
-        return texts
-    mark = options.decimal or _column_mark(table, name, fits, is_missing)
+    if 2 * (fits["."] | fits[","]).sum() <= (~is_missing).sum() - 1:
+        return texts, ""
+    mark = given or _column_mark(table, name, texts, fits, known)
+    at, read = np.arange(len(texts)), taken(texts, np.flatnonzero(fits[mark]))
+    marks = (m for m in MARKS if MARKS[m] == mark and matching(read, f".*[{m[1]}].*").any())
     plain = pc.replace_substring_regex(texts, _THOUSANDS % ("." if mark == "," else ","), "")
     plain = pc.replace_substring(pc.replace_substring(plain, ",", "."), "−", "-")
-    at = np.arange(len(texts))
-    return taken(pa.concat_arrays([texts, plain]), np.where(fits[mark], at + len(texts), at))
+    both = pa.concat_arrays([texts, plain])
+    return taken(both, np.where(fits[mark], at + len(texts), at)), next(marks, "")
 
 
-def _column_mark(table: Table, name: str, fits: dict[str, Bools], is_missing: Bools) -> str:
+def _column_mark(
+    table: Table, name: str, texts: pa.Array, fits: dict[str, Bools], known: str
+) -> str:
     points, commas = (fits["."] & ~fits[","]).any(), (fits[","] & ~fits["."]).any()
-    texts = table.columns[name].texts
-    open_commas, open_points = (matching(texts, _EITHER_WAY % mark) for mark in ",.")
+    is_open = {mark: matching(texts, _EITHER_WAY % mark) for mark in ",."}
     if points != commas:
         return "." if points else ","
     if points:  # both are in use, which is clear enough unless one could group thousands
-        unclear = open_commas | open_points
+        unclear = is_open[","] | is_open["."]
+    elif known and is_open[known[1]].any():
+        return MARKS[known]
     elif table.decimal == ",":
-        unclear = open_points & (not open_commas.any())
+        unclear = is_open["."] & (not is_open[","].any())
     else:
-        unclear = open_commas & (table.decimal is None)
-    if (unclear & ~is_missing).any():
+        unclear = is_open[","] & (table.decimal is None)
+    if unclear.any():
         raise table.fault(
             name,
             unclear,

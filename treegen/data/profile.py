@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from treegen import limits
 from treegen.arrays import Bools, Floats
 from treegen.data.cells import Cells, as_ints
+from treegen.data.notation import Notation
 from treegen.data.numbers import Numbers, missing_texts, read_numbers
 from treegen.data.table import Table
 from treegen.model.options import Options
@@ -26,6 +27,7 @@ class Profile:
     table: Table
     name: str
     options: Options
+    notation: Notation = field(default_factory=Notation)  # as declared, or as a model has it
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -34,18 +36,18 @@ class Profile:
 
     @property
     def is_first(self) -> bool:
-        return self.name == next(iter(self.table.columns))
+        return self.name == self.table.positions[0]
 
     @cached_property
     def read(self) -> Numbers:
-        return read_numbers(self.table, self.name, self.options)
+        return read_numbers(self.table, self.name, self.options, self.notation)
 
     @cached_property
     def is_numbers(self) -> bool:
         """Whether the column holds numbers, but perhaps for a few stray words."""
         read, tally = self.read, self.cells.tally
         numbers, words = int(tally[read.is_number].sum()), int(tally[read.is_word].sum())
-        if read.padded or numbers <= words:
+        if read.has_twins or numbers <= words:
             return False
         kinds_of_number, kinds_of_word = read.is_number.sum(), read.is_word.sum()
         if kinds_of_word > max(FEW, kinds_of_number // 20):
@@ -55,7 +57,7 @@ class Profile:
 
     @cached_property
     def is_missing(self) -> Bools:
-        if self.is_numbers or (self.read.padded and not self.read.is_word.any()):
+        if self.is_numbers or (self.read.has_twins and not self.read.is_word.any()):
             return self.read.is_missing
         return missing_texts(self.cells, self.options)
 
@@ -66,6 +68,10 @@ class Profile:
     @cached_property
     def filled_rows(self) -> int:
         return int(self.cells.tally[~self.is_missing].sum())
+
+    @cached_property
+    def some_texts(self) -> list[str]:
+        return self.cells.some_texts(~self.is_missing)
 
     @cached_property
     def spellings(self) -> list[str]:

@@ -17,6 +17,9 @@ from treegen.model.model import Model
 
 _JUMP = 4  # times a long usual step; jitter and a lost sample or two end no recording
 _SAMPLE = 4_000  # pairs of rows, which give a ratio of mean steps to within a few percent
+# A mean step, as a share of the mean distance between rows. They are autocorrelations of about
+# 0.8, which is enough in one reading, and 0.5, which it takes half of the readings to show.
+_CLEARLY, _SOMEWHAT = 0.45, 0.7
 _NEARBY = 8  # rows; in a sorted table, those this far apart differ as much as neighbours do
 
 
@@ -117,7 +120,10 @@ def changes_little(columns: Sequence[tuple[Ints, bool]], labels: Ints, groups: I
     order = np.argsort(series, kind="stable")
     at = spread(len(order) - 1, _SAMPLE)
     first, last = (series[order].searchsorted(series[order[at]], s) for s in ("left", "right"))
-    at, first, last = (each[at + 1 < last] for each in (at, first, last))
+    has_next = at + 1 < last
+    at, first, last = at[has_next], first[has_next], last[has_next]
+    if groups is None and 2 * (order[at + 1] == order[at] + 1).sum() <= len(at):
+        return False  # the class changes from row to row
     anywhere = first + (np.arange(len(at)) ** 2 * GOLDEN % 1 * (last - first)).astype(int)
     nearby = np.where(at + _NEARBY < last, at + _NEARBY, np.maximum(at - _NEARBY, first))
     rows = order[np.stack([at, at + 1, nearby, anywhere])]
@@ -128,7 +134,7 @@ def changes_little(columns: Sequence[tuple[Ints, bool]], labels: Ints, groups: I
         steps, *further = (others - here)[:, found.all(axis=0)]
         moves, values = steps[steps != 0], int(ranks.max())
         if not is_number or values <= FEW:
-            is_sorted |= 0 < np.count_nonzero(np.diff(ranks)) < values
+            is_sorted |= 0 < int(np.count_nonzero(np.diff(ranks))) < values
             if not is_number or len(moves) < FEW or values < 4 or (abs(moves) > 1).mean() > 0.1:
                 ratios += [[1.0, 1.0]] * is_number
                 continue
@@ -137,5 +143,8 @@ def changes_little(columns: Sequence[tuple[Ints, bool]], labels: Ints, groups: I
             ratios.append([1.0, 1.0])
         elif len(moves):
             ratios.append([abs(steps).sum() / max(abs(each).sum(), 1) for each in further])
-    little = np.reshape(ratios, (-1, 2)) < min(0.7, chance)
-    return bool(2 * little[:, 0].sum() >= max(len(ratios), 1) if is_sorted else little[:, 1].any())
+    to_nearby, to_any = np.reshape(ratios, (-1, 2)).T
+    if not is_sorted and (to_any < min(_CLEARLY, chance)).any():
+        return True
+    alike = (to_nearby if is_sorted else to_any) < min(_SOMEWHAT, chance)
+    return bool(2 * alike.sum() >= max(len(alike), 1))

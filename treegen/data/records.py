@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from treegen.errors import InputError
@@ -15,6 +15,7 @@ csv.field_size_limit(1 << 30)
 class Record(NamedTuple):
     line: int
     cells: list[str]
+    next_line: int
 
     @property
     def filled(self) -> int:
@@ -34,8 +35,15 @@ def lines(text: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
 
 
-def records(text: bytes, sep: str, origin: str, first_line: int = 1) -> Iterator[Record]:
-    """The records that are not blank, with their cells trimmed."""
+def count_lines(text: bytes, start: int = 0) -> int:
+    lone = text.count(b"\r", start) - text.count(b"\r\n", start) if b"\r" in text else 0
+    return text.count(b"\n", start) + lone + (len(text) > start and text[-1] not in b"\r\n")
+
+
+def records(
+    text: bytes, sep: str, place: Callable[[int], str], first_line: int = 1, empty: bool = False
+) -> Iterator[Record]:
+    """The records with their cells trimmed. Those of only empty cells come if `empty`."""
     ended = False
 
     def source() -> Iterator[str]:
@@ -48,9 +56,10 @@ def records(text: bytes, sep: str, origin: str, first_line: int = 1) -> Iterator
     for cells in reader:
         if ended:  # the reader asked for more in the middle of a record
             raise InputError(
-                f"{origin}, line {line}: a quote opens and never closes. Close it, or write "
+                f"{place(line)}: a quote opens and never closes. Close it, or write "
                 'a quote inside a quoted cell as "".'
             )
-        if any(trimmed := [cell.strip() for cell in cells]):
-            yield Record(line, trimmed)
-        line = first_line + reader.line_num
+        record = Record(line, [cell.strip() for cell in cells], first_line + reader.line_num)
+        if any(record.cells) or (empty and cells):
+            yield record
+        line = record.next_line

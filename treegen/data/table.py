@@ -19,6 +19,7 @@ from treegen.errors import InputError
 from treegen.parallel import mapped
 from treegen.text import listed, printable, quoted
 
+STAMP = "monitor time"  # the column for the stamps that a serial monitor puts before each line
 _SAMPLE = 4_000  # rows; enough to see how a column moves, at a cost that no table's size changes
 
 
@@ -39,6 +40,8 @@ class Table:
     categories: frozenset[str] = frozenset()  # columns that the source itself declares so
     dates: frozenset[str] = frozenset()  # likewise
     notes: tuple[str, ...] = ()  # on what the reader passed over
+    keeps_case: bool = False  # its categories may differ in nothing else
+    path_label: str | None = None  # the column that holds the class of each row's file
 
     @classmethod
     def from_arrow(cls, arrow: pa.Table, origin: str) -> Table:
@@ -68,6 +71,8 @@ class Table:
 
     @classmethod
     def joined(cls, tables: Sequence[Table]) -> Table:
+        if not all(STAMP in table.columns for table in tables):
+            tables = [replace(t, columns={n: t.columns[n] for n in t.positions}) for t in tables]
         first = tables[0]
         for other in tables[1:]:
             lacks = [quoted(name) for name in first.columns if name not in other.columns]
@@ -77,7 +82,8 @@ class Table:
                 how += [f"adds {listed(adds)}"] * bool(adds)
                 raise InputError(
                     f"The columns of {other.origin} differ from those of {first.origin}: it "
-                    f"{' and '.join(how)}. Give all the files the same columns."
+                    f"{' and '.join(how)}. Give all the files the same columns, or name only the "
+                    "files that have them."
                 )
         check_shape(sum(table.rows for table in tables), len(first.columns), "The files together")
         marks = {table.decimal for table in tables}
@@ -94,14 +100,20 @@ class Table:
         return len(self.lines)
 
     @property
+    def positions(self) -> list[str]:
+        """The columns as a user counts them in the file."""
+        return [name for name in self.columns if name not in (STAMP, self.path_label)]
+
+    @property
     def origin(self) -> str:
-        return listed((source.name for source in self.sources), most=3)
+        more = f" and {len(self.sources) - 3:,} more" if len(self.sources) > 3 else ""
+        return ", ".join(source.name for source in self.sources[:3]) + more
 
     @cached_property
     def starts(self) -> Ints:
         """The first row of each source that has any."""
         sizes = np.array([source.rows for source in self.sources if source.rows])
-        return sizes.cumsum() - sizes
+        return np.asarray(sizes.cumsum() - sizes)
 
     @cached_property
     def neighbours(self) -> Ints:
@@ -126,12 +138,15 @@ class Table:
             sources=tuple(s._replace(rows=n) for s, n in zip(self.sources, sizes, strict=True)),
         )
 
+    def place(self, row: int) -> str:
+        source = self.sources[self.source_of_rows[row]]
+        return f"{source.name}, {source.unit} {self.lines[row]}"
+
     def fault(self, name: str, values: Bools, problem: str) -> InputError:
         """An error that points at the first cell of a column to hold one of the marked values."""
         cells = self.columns[name]
         row = cells.first_row(values)
-        source = self.sources[self.source_of_rows[row]]
-        place = f"{source.name}, {source.unit} {self.lines[row]}, column {quoted(name)}"
+        place = f"{self.place(row)}, column {quoted(name)}"
         return InputError(f"{place}: {quoted(cells.text(row))} {problem}")
 
 

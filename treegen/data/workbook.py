@@ -2,38 +2,64 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import io
+import re
 import zipfile
-from collections.abc import Collection
 from dataclasses import replace
+from xml.etree import ElementTree
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
 from treegen import limits
+from treegen.data.captures import Capture
 from treegen.data.delimited import read_delimited
-from treegen.data.header import Expected
+from treegen.data.reading import Reading
 from treegen.data.table import Table
 from treegen.errors import InputError
-from treegen.model.options import Options
 from treegen.text import printable
 
+_FAULTS = (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, NotImplementedError, OSError)
+# A formula whose result is an empty text has t="str"; one that was never worked out has no value.
+_NO_RESULT = re.compile(
+    rb'<c (?![^>]*t="str")[^>]*?r="(\w+)"[^>]*>\s*<f(?: [^>]*)?(?:/>|>[^<]*</f>)\s*'
+    rb"(?:<v ?/>|<v></v>)?\s*</c>"
+)
+_ABOVE = 30  # rows, among which a sheet has its header
 
-def read_workbook(raw: bytes, origin: str, options: Options, expected: Expected) -> Table:
+
+def read_workbook(raw: bytes, origin: str, reading: Reading) -> Table:
     """The sheet goes through the CSV reader, so that titles and headers are found alike."""
     try:
-        if raw.startswith(b"PK"):
-            size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(raw)).infolist())
-            limits.require(size, limits.WORKBOOK_BYTES, f"The decompressed bytes of {origin}")
+        parts = zipfile.ZipFile(io.BytesIO(raw)) if raw.startswith(b"PK") else None
+        size = sum(part.file_size for part in parts.infolist()) if parts else 0
+        limits.require(size, limits.WORKBOOK_BYTES, f"The decompressed bytes of {origin}")
         sheet = _first_table(CalamineWorkbook.from_filelike(io.BytesIO(raw)), origin)
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, OSError) as error:
+        if parts and (formula := _NO_RESULT.search(_xml(parts, sheet.name))):
+            raise InputError(
+                f"{origin}, cell {formula[1].decode()}: its formula has no stored value. Open the "
+                "workbook in a spreadsheet and save it, which works the formulas out."
+            )
+        rows = [list(map(_plain, row)) for row in sheet.iter_rows(preserve_errors=True)]
+    except _FAULTS as error:
         raise InputError(
             f"{origin} is not a workbook that can be read ({printable(error)}). Save it as CSV."
         ) from None
+    with contextlib.suppress(CalamineError):  # OpenDocument's merged cells are not reported
+        _fill_merged(rows, sheet)
     text = io.StringIO()
-    csv.writer(text).writerows(map(_texts, sheet.iter_rows()))
-    table = read_delimited(text.getvalue().encode(), origin, replace(options, sep=","), expected)
-    return replace(table, sources=(table.sources[0]._replace(unit="row"),))
+    csv.writer(text).writerows(rows)
+    as_csv = replace(reading, options=replace(reading.options, sep=","))
+    for table in read_delimited([Capture(origin, text.getvalue().encode())], as_csv):
+        return replace(table, sources=(table.sources[0]._replace(unit="row"),))
+    raise InputError(f"{origin} has a header and no rows of data.")
 
 
 def _first_table(workbook: CalamineWorkbook, origin: str) -> CalamineSheet:
@@ -41,7 +67,7 @@ def _first_table(workbook: CalamineWorkbook, origin: str) -> CalamineSheet:
     shown = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     found = None
     for name in shown:
-        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = workbook.get_sheet_by_name(name)
         limits.require(sheet.width * sheet.height, limits.WORKBOOK_CELLS, f"The cells of {origin}")
         if sheet.height > 1 and sheet.width > 1:
             return sheet
@@ -52,6 +78,34 @@ def _first_table(workbook: CalamineWorkbook, origin: str) -> CalamineSheet:
     return found
 
 
-def _texts(row: Collection[object]) -> list[object]:
-    """Excel has only floats, and shows the whole ones without a point."""
-    return [int(c) if type(c) is float and c.is_integer() and abs(c) < 1e15 else c for c in row]
+def _xml(parts: zipfile.ZipFile, sheet: str) -> bytes:
+    """Of a sheet of an .xlsx; empty for other kinds of workbook."""
+    with contextlib.suppress(KeyError, StopIteration):
+        sheets = ElementTree.fromstring(parts.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+        links = ElementTree.fromstring(parts.read("xl/_rels/workbook.xml.rels"))
+        entry = next(each for each in sheets if each.get("name") == sheet)
+        link = next(value for key, value in entry.items() if key.endswith("}id"))
+        target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
+        text = parts.read(target[1:] if target.startswith("/") else f"xl/{target}")
+        return text if b"<f" in text else b""
+    return b""
+
+
+def _plain(cell: object) -> object:
+    """As the sheet shows it. Excel has only floats, and shows the whole ones without a point."""
+    if type(cell) is float:
+        return int(cell) if cell.is_integer() and abs(cell) < 1e15 else cell
+    return cell.value if isinstance(cell, CellError) else cell
+
+
+def _fill_merged(rows: list[list[object]], sheet: CalamineSheet) -> None:
+    """Each merged cell gets its range's value. A title across the columns stays one cell."""
+    first_column = sheet.start[1] if sheet.start else 0
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        left, right = left - first_column, right - first_column + 1
+        if top >= len(rows) or not 0 <= left < len(rows[top]):
+            continue
+        if not any("" not in row[left:right] for row in rows[: min(top, _ABOVE)]):
+            right = left + 1
+        for row in rows[top : bottom + 1]:
+            row[left:right] = [rows[top][left]] * len(row[left:right])

@@ -1,0 +1,158 @@
+"""Text files as loggers and serial monitors leave them, joined so that many are parsed as one."""
+
+from __future__ import annotations
+
+import csv
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import accumulate, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from treegen.data.header import Layout, NoRows, find_layout, starts_torn
+from treegen.data.notation import dress_of
+from treegen.data.reading import Reading
+from treegen.data.records import count_lines, lines
+from treegen.errors import InputError
+
+_TIME = rb"(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.:]\d+)?"
+# As the Arduino IDE, PlatformIO, Tera Term and minicom write them.
+_STAMP = re.compile(rb"^(?:(%s) -?> ?|\[(%s)\] |[\d:. ]*-> )" % (_TIME, _TIME), re.MULTILINE)
+_HEAD = 4096  # bytes, within which a file that is like the one before it has its header
+
+
+class Capture(NamedTuple):
+    origin: str
+    text: bytes
+    path: Path | None = None
+
+
+class Part(NamedTuple):
+    """The rows of a capture."""
+
+    capture: Capture
+    start: int  # in its text
+    line: int
+    stamps: list[bytes]  # of each line of the capture, if a serial monitor stamped them
+    is_open: bool = False  # its last line has no end, so its last cell may be cut short
+
+
+class Body:
+    """The rows of captures of one layout, end to end. Its lines count from 1."""
+
+    def __init__(self, layout: Layout, parts: list[Part]) -> None:
+        self.layout, self.parts = layout, parts
+        self.text, self.start = parts[0].capture.text, parts[0].start
+        self.firsts = [1]
+        if len(parts) > 1:
+            texts = [part.capture.text[part.start :] for part in parts]
+            texts = [text + b"\n" * (text[-1:] not in b"\n") for text in texts]
+            self.text, self.start = b"".join(texts), 0
+            self.firsts = list(accumulate(map(count_lines, texts[:-1]), initial=1))
+
+    def place(self, line: int) -> str:
+        at = bisect_right(self.firsts, line) - 1
+        part = self.parts[at]
+        return f"{part.capture.origin}, line {line - self.firsts[at] + part.line}"
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return self.text[self.start :].splitlines()
+
+
+def bodies(captures: Iterable[Capture], reading: Reading) -> Iterator[Body]:
+    """Working out a layout costs far more than a small file's rows, so it is done once for all."""
+    layout: Layout | None = None
+    parts: list[Part] = []
+    header = b""
+    for each in captures:
+        capture, stamps = _without_stamps(_without_nul(each, reading))
+        start = _start_if_like(capture, layout, header, reading) if layout else None
+        if start is None:
+            if layout:
+                yield Body(layout, parts)
+            try:
+                layout, parts = find_layout(capture.text, capture.origin, reading), []
+            except NoRows:
+                reading.empty.append(capture.origin)
+                layout = None
+                continue
+            above = [line.encode() for line in islice(lines(capture.text), layout.first_line - 1)]
+            start = sum(map(len, above))
+            header = b"".join(above[layout.header.line - 1 :]) if layout.header else b""
+        assert layout
+        line = count_lines(capture.text[:start]) + 1
+        parts.append(_with_whole_end(Part(capture, start, line, stamps), layout, reading))
+    if layout:
+        yield Body(layout, parts)
+
+
+def _start_if_like(capture: Capture, layout: Layout, header: bytes, reading: Reading) -> int | None:
+    """Where the rows begin, if the capture has the same header, or like numbers and none."""
+    head = capture.text[:_HEAD]
+    if b'"' in capture.text and capture.text.count(b'"') % 2:  # it would run on into the next
+        return None
+    if header:
+        at = (b"\n" + head).find(b"\n" + header)
+        is_near = at >= 0 and head.count(b"\n", 0, at) == layout.header.line - 1  # type: ignore[union-attr]
+        return at + len(header) if is_near and len(capture.text) > at + len(header) else None
+    rows = head.splitlines(keepends=True)[:3]
+    if len(rows) < 3:
+        return None
+    first, second = (_cells(row, layout.sep) for row in rows[:2])
+    is_torn = starts_torn(first, layout.sample, layout.width)
+    dresses = [list(map(dress_of, cells)) for cells in (layout.sample[-1].cells, second, first)]
+    if not any(dresses[0]) or dresses[0] != dresses[1] or not (is_torn or dresses[0] == dresses[2]):
+        return None
+    reading.torn.extend([f"{capture.origin}, line 1"] * is_torn)
+    return len(rows[0]) * is_torn
+
+
+def _cells(line: bytes, sep: str) -> list[str]:
+    reader = csv.reader([line.decode(errors="replace")], delimiter=sep, skipinitialspace=True)
+    return [cell.strip() for cell in next(reader, [])]
+
+
+def _with_whole_end(part: Part, layout: Layout, reading: Reading) -> Part:
+    text = part.capture.text
+    if text.endswith((b"\n", b"\r")):
+        return part
+    end = text.rfind(b"\n") + 1
+    end = max(end, text.rfind(b"\r", end) + 1)
+    last = text[end:]
+    if last.count(b'"') % 2:
+        is_torn = text.count(b'"') % 2 == 1  # else it ends a cell of several lines
+    else:
+        cells = _cells(last, layout.sep)
+        is_torn = any(cells) and len(cells) < layout.extent
+    if not is_torn or end <= part.start:
+        return part._replace(is_open=True)
+    reading.torn.append(f"{part.capture.origin}, line {count_lines(text)}")
+    return part._replace(capture=part.capture._replace(text=text[:end]))
+
+
+def _without_nul(capture: Capture, reading: Reading) -> Capture:
+    """A logger leaves NUL bytes when it loses power."""
+    if b"\0" not in capture.text:
+        return capture
+    rows = capture.text.splitlines(keepends=True)
+    places = [f"{capture.origin}, line {at}" for at, row in enumerate(rows, 1) if b"\0" in row]
+    if not reading.options.skip_bad_rows:
+        raise InputError(
+            f"{places[0]}: a NUL byte. Remove it, or pass over such rows with --skip-bad-rows"
+        )
+    reading.bad.extend(places)
+    return capture._replace(text=b"".join(b"\r\n" if b"\0" in row else row for row in rows))
+
+
+def _without_stamps(capture: Capture) -> tuple[Capture, list[bytes]]:
+    head = capture.text[:_HEAD]
+    is_marked = b"> " in head or b"] " in head
+    if not is_marked or 2 * len(_STAMP.findall(head)) <= head.count(b"\n"):
+        return capture, []
+    rows = capture.text.splitlines(keepends=True)
+    found = list(map(_STAMP.match, rows))
+    text = b"".join(row[at.end() :] if at else row for row, at in zip(rows, found, strict=True))
+    return capture._replace(text=text), [(at and (at[1] or at[2])) or b"" for at in found]

@@ -1,0 +1,205 @@
+"""Decides which of a table's columns the tree may read, and codes their cells."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.arrays import Ints
+from treegen.data import suspects
+from treegen.data.clocks import COUNTER, TIME, UNSURE
+from treegen.data.encode import columns_of, value_keys
+from treegen.data.infer import infer
+from treegen.data.label import find_column, find_columns
+from treegen.data.leftout import EMPTY, ID, reason_to_leave_out
+from treegen.data.notation import HEX, Notation
+from treegen.data.profile import FEW, Profile
+from treegen.data.table import Table
+from treegen.errors import InputError
+from treegen.model.keys import MISSING
+from treegen.model.model import Model
+from treegen.model.options import Options, as_arguments
+from treegen.model.schema import Column
+from treegen.parallel import mapped
+from treegen.text import counted, listed, quoted
+
+DROPPED = "--drop"
+GROUP = "--group"
+COPY = "a copy of the label"
+
+
+class Coded(NamedTuple):
+    """A column's cells as levels, which are places in `keys`. Level 0 is always missing."""
+
+    keys: Ints
+    levels: Ints
+
+
+class Asked(NamedTuple):
+    """What the options say of the columns."""
+
+    left_out: dict[str, str]
+    types: dict[str, str]
+    hex: set[str]
+
+
+@dataclass
+class Features:
+    kept: dict[str, tuple[Column, Coded]] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    attention: list[str] = field(default_factory=list)
+    doubts: dict[str, str] = field(default_factory=dict)
+
+
+def asked_of(table: Table, options: Options, old: Model | None) -> Asked:
+    earlier = old.options if old else Options()
+
+    def named(pattern: str, option: str, remembered: Iterable[str]) -> list[str]:
+        try:
+            return find_columns(table, pattern, option)
+        except InputError:
+            if pattern in remembered:  # the column has left the file since
+                return []
+            raise
+
+    left_out = {n: DROPPED for drop in options.drop for n in named(drop, DROPPED, earlier.drop)}
+    if options.group is not None:
+        left_out[find_column(table, options.group, GROUP)] = GROUP
+    before = [pattern for pattern, _ in earlier.declared_types()]
+    types = [(n, t) for each, t in options.declared_types() for n in named(each, "--type", before)]
+    in_hex = {name for name, kind in types if kind == HEX}
+    return Asked(left_out, dict(sorted(types, key=lambda pair: pair[1] != HEX)), in_hex)
+
+
+class Chooser:
+    """`old` is the model being rebuilt, whose columns stay features."""
+
+    def __init__(self, table: Table, options: Options, asked: Asked, old: Model | None) -> None:
+        self._table, self._options, self._asked = table, options, asked
+        self._before = {column.name: column for column in columns_of(old)} if old else {}
+        self._reasons_before = old.training.left_out if old else {}
+        self._found = Features()
+        self._far_off: dict[str, dict[str, int]] = defaultdict(dict)  # by number, then by column
+
+    def choose(self, label: str, labels: Ints) -> Features:
+        table, found = self._table, self._found
+        names = [n for n in table.columns if n != label and n not in self._asked.left_out]
+        verdicts = mapped(lambda n: self._judged(n, label, labels), names, table.rows * len(names))
+        found.left_out = {n: why for n, why in self._asked.left_out.items() if n != label}
+        for name, verdict in zip(names, verdicts, strict=True):
+            if isinstance(verdict, str):
+                found.left_out[name] = verdict
+            else:
+                found.kept[name] = verdict
+        if not found.kept:
+            self._keep_one([n for n in names if found.left_out[n] != EMPTY])
+        elif len(found.kept) == 1:  # --drop would leave nothing
+            found.doubts.clear()
+        self._look_for_groups(label)
+        for number, rows in self._far_off.items():
+            where = listed(map(quoted, sorted(rows)), 4)
+            found.attention.append(
+                f"{number} comes {counted(sum(rows.values()), 'time')} in {where}, far from all "
+                f"other readings. If it stands for no reading, use --missing {number}"
+            )
+        return found
+
+    def _profile(self, name: str) -> Profile:
+        notation = Notation.of(self._before[name]) if name in self._before else Notation()
+        if name in self._asked.hex:
+            notation = Notation(unit=HEX)
+        elif notation.unit == HEX and name in self._asked.types:
+            notation = Notation()
+        return Profile(self._table, name, self._options, notation)
+
+    def _is_vouched_for(self, name: str) -> bool:
+        kind = self._asked.types.get(name)
+        return kind is not None and f"*={kind}" not in self._options.type
+
+    def _judged(self, name: str, label: str, labels: Ints) -> tuple[Column, Coded] | str:
+        """The column with its cells, or why it is left out."""
+        profile, is_new = self._profile(name), name not in self._before
+        if self._is_vouched_for(name) and profile.distinct:
+            return self._coded(profile)
+        if is_new and self._reasons_before.get(name) in (TIME, COUNTER):
+            return self._reasons_before[name]
+        reason = reason_to_leave_out(profile, is_typed=not is_new or name in self._asked.types)
+        if is_new and reason not in (None, UNSURE):
+            return str(reason)
+        column, coded = self._coded(profile)
+        values, rows = len(coded.keys) - 1, profile.filled_rows
+        is_code = not column.is_number or values <= int(labels.max()) + 1
+        gives_label = is_code and suspects.gives_label(coded.levels, labels)
+        if is_new and gives_label and 2 * values <= rows and suspects.are_named_alike(name, label):
+            return COPY
+        if is_new and not column.is_number and 2 * values > rows >= 5 * FEW and not gives_label:
+            return ID  # too few rows of each value to learn anything from
+        if reason not in (None, EMPTY):
+            self._doubt(column, UNSURE if reason == UNSURE else f"looks like {reason}")
+        elif gives_label and rows >= max(2 * FEW, 4 * values):
+            self._doubt(column, "alone gives the label, and so may be a copy of it")
+        return column, coded
+
+    def _coded(self, profile: Profile) -> tuple[Column, Coded]:
+        name = profile.name
+        column = infer(profile, self._asked.types.get(name), self._before.get(name))
+        keys = value_keys(self._table, column, self._options, profile.read)
+        self._found.notes += profile.notes
+        if column.is_number:
+            keys, levels = np.unique(np.append(keys, MISSING), return_inverse=True)
+            if lone := suspects.far_off(profile):
+                self._far_off[lone[0]][name] = lone[1]
+        else:
+            keys, levels = np.append(MISSING, np.arange(len(column.values))), keys.clip(-1) + 1
+            self._found.attention += suspects.slips(profile)
+        levels = levels.astype(np.min_scalar_type(len(keys)))
+        return column, Coded(keys, levels.take(profile.cells.index))
+
+    def _doubt(self, column: Column, why: str) -> None:
+        name = column.name
+        self._found.doubts[name] = (
+            f"the rules read {quoted(name)}, which {why}. Such rules fail in the field. Leave it "
+            f"out with {as_arguments({'drop': name})}, or say that it is a reading with "
+            + as_arguments({"type": f"{name}={column.declared_type}"})
+        )
+
+    def _keep_one(self, guessed: list[str]) -> None:
+        """The only feature is never left out on a guess."""
+        found = self._found
+        if len(guessed) > 1:
+            guessed = [name for name in guessed if found.left_out[name] != TIME]
+        if len(guessed) != 1:
+            why = listed(f"{quoted(name)} ({reason})" for name, reason in found.left_out.items())
+            advice = " --type COLUMN=TYPE brings one back." * bool(guessed)
+            raise InputError(
+                f"{self._table.origin} has no column to learn from but the label."
+                + f" Left out: {why}.{advice}" * bool(why)
+            )
+        (name,) = guessed
+        column, _ = found.kept[name] = self._coded(self._profile(name))
+        found.doubts[name] = (
+            f"the only feature, {quoted(name)}, looks like {found.left_out.pop(name)}, and rules "
+            "on that fail in the field. Add columns of readings, or say that it is one with "
+            + as_arguments({"type": f"{name}={column.declared_type}"})
+        )
+
+    def _look_for_groups(self, label: str) -> None:
+        if self._options.group is not None:
+            return
+        for name in self._table.columns:
+            if name == label or self._is_vouched_for(name) or list(self._found.kept) == [name]:
+                continue
+            if suspects.is_named_as_group(Profile(self._table, name, self._options)):
+                is_dropped = self._found.left_out.get(name) == DROPPED
+                (self._found.notes if is_dropped else self._found.attention).append(
+                    f"{quoted(name)} looks like a group, such as people or devices, so the "
+                    f"accuracy may not hold for a new one. Use {as_arguments({'group': name})}"
+                    + f", or if it is a reading, {as_arguments({'type': f'{name}=category'})}"
+                    * (not is_dropped)
+                )
+                self._found.doubts.pop(name, None)

@@ -1,0 +1,75 @@
+"""The ways in which loggers dress a number: 0x7F, 90°, ax:12, and what a model keeps of that."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from treegen.data.cells import one_of
+from treegen.model.schema import Column
+
+HEX = "hex"  # with no 0x
+# Samples of the marks that a few cells alone may leave open, and the decimal mark of each.
+MARKS = {"1.000": ",", "1,000": ".", "0,5": ","}
+BARE = r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?"
+WITH_0X = r"0[xX][0-9a-fA-F]+"
+KEY = r"[A-Za-z_][\w ./()\[\]]{0,30}?"
+_SIGNS = "°º%‰℃℉$€£¥"
+_DRESSED = re.compile(
+    rf"(?P<before>>?{KEY} ?[:=] *|[$€£¥] ?)?(?:{WITH_0X}|[-+−]?[.,]?\d[\d.,]*+(?:[eE][-+]?\d+)?+)"
+    rf"\s?(?P<unit>(?:[^\W\d_]|[{_SIGNS}])(?:[^\W\d_]|[{_SIGNS}/·*]){{0,11}}"
+    r"(?:\^?-?[1-3])?(?: [A-Z]{1,2})?)?"
+)
+
+
+class Notation(NamedTuple):
+    marks: str = ""  # one of MARKS
+    unit: str = ""  # or HEX
+
+    @classmethod
+    def of(cls, column: Column) -> Notation:
+        first, _, rest = column.notation.partition(" ")
+        return cls(first, rest) if first in MARKS else cls("", column.notation)
+
+    def __str__(self) -> str:
+        return f"{self.marks} {self.unit}".strip()
+
+
+class Dress(NamedTuple):
+    before: str  # a plotter's key, or a currency
+    after: str
+
+    @property
+    def key(self) -> str:
+        return self.before.strip(f">:= {_SIGNS}")
+
+    @property
+    def unit(self) -> str:
+        return self.after or self.before.strip() * (self.before.strip() in _SIGNS)
+
+
+PLAIN = Dress("", "")
+
+
+def unit_of(column: Column) -> str:
+    unit = Notation.of(column).unit
+    return "" if unit == HEX else unit
+
+
+def dress_of(text: str) -> Dress | None:
+    """None for a text that is no number."""
+    found = _DRESSED.fullmatch(text) if len(text) < 80 else None
+    return found and Dress((found["before"] or "").strip(), found["unit"] or "")
+
+
+def dresses(texts: list[str]) -> Counter[Dress | None]:
+    return Counter(map(dress_of, texts))
+
+
+def undressed(texts: pa.Array, dress: Dress) -> pa.Array:
+    pattern = rf"^(?:{one_of([dress.before])})?\s*(.*?)[\s\x{{a0}}]*(?:{one_of([dress.after])})?$"
+    return pc.replace_substring_regex(texts, pattern, r"\1")

@@ -1,0 +1,68 @@
+"""Finds the character that parts a text table's cells."""
+
+from __future__ import annotations
+
+import contextlib
+from collections import Counter
+from itertools import islice
+
+from treegen.data.notation import dress_of
+from treegen.data.reading import Reading
+from treegen.data.records import Record, records
+from treegen.errors import InputError
+from treegen.text import quoted
+
+SEPARATORS = "\t;|,"  # a comma inside a cell is commoner than the others, so it loses ties
+_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_TITLES = 8  # lines above a table that may have any shape
+
+
+def find_separator(text: bytes, reading: Reading) -> str:
+    if (given := reading.options.sep) is not None:
+        return _character(given)
+    head = text[:1_000_000].rsplit(b"\n", 1)[0]
+
+    def sample(sep: str) -> list[Record]:
+        found: list[Record] = []
+        with contextlib.suppress(InputError):
+            found += islice(records(head, sep, str), 100)
+        return found
+
+    def evenness(sep: str) -> int:
+        rows = sample(sep) if sep.encode() in head else []
+        width, times = usual_width(rows)
+        is_usual = 2 * times >= sum(not row.is_comment for row in rows) - _TITLES
+        return times if width > 1 and is_usual else 0
+
+    usual = reading.usual.sep
+    scores = {sep: evenness(sep) for sep in (*SEPARATORS, *[_character(usual or ",")])}
+    best = max(scores, key=scores.__getitem__)
+    if scores[best] <= _TITLES and evenness(" ") > scores[best] and _has_readings(sample(" ")):
+        return " "
+    return best if scores[best] else ","
+
+
+def _character(given: str) -> str:
+    sep = _NAMES.get(given, given)
+    if len(sep) != 1 or not sep.isascii() or sep in '"\r\n\0':
+        raise InputError(f'--sep takes one character, "tab" or "space", not {quoted(given)}.')
+    return sep
+
+
+def _has_readings(rows: list[Record]) -> bool:
+    """Words have spaces between them too, and so have a number and its unit."""
+    last = rows[len(rows) // 2 :]
+    numbers = min(
+        sum(dress_of(cell) is not None for cell in row.cells) for row in last[:-1] or last
+    )
+    return numbers >= (1 if rows[0].extent == last[0].extent else 2)
+
+
+def usual_width(sample: list[Record]) -> tuple[int, int]:
+    """The commonest count of cells, and how many records have it."""
+    rows = [record for record in sample if not record.is_comment] or sample
+    widths = Counter(len(record.cells) for record in rows)
+    is_wide = any(record.cells[1:] for record in rows[-2:])  # the last may be torn
+    if widths[1] < len(rows) - widths[1] + _TITLES and len(rows) > widths[1] and is_wide:
+        del widths[1]  # titles
+    return widths.most_common(1)[0] if widths else (1, 0)

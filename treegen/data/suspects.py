@@ -1,0 +1,125 @@
+"""Finds values and columns that a tree would take at face value, and the user should not."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from treegen.arrays import Ints
+from treegen.data.cells import spread
+from treegen.data.header import LABEL_NAMES
+from treegen.data.profile import Profile
+from treegen.model.identifiers import words
+from treegen.model.options import as_arguments
+from treegen.model.schema import folded
+from treegen.text import counted, listed, quoted
+
+_RARE = 20  # times rarer than the value that it resembles
+_MOST_COMPARED = 2_000  # values; beyond that they are codes, which are all alike
+_CODE_WORDS = re.compile(
+    r"names?|id|code|coded|encoded|enc|num|numeric|number|no|nr|index|idx|int|text|str|string"
+    r"|value|copy|true|labels?|class|target|\d+"
+)
+_GROUP_NAME = re.compile(
+    r"(.*_)?(subject|subj|user|person|participant|patient|volunteer|wearer|driver|operator|animal"
+    r"|device|session|recording|trial|take)(_?(id|no|nr|num|number|name))?"
+    r"|((machine|unit|sensor|board|node|run|batch|experiment|serial)_?(id|no|nr|num|number))"
+)
+
+
+def slips(profile: Profile) -> list[str]:
+    """What to say of a category or a label that has misspelt values, if it has."""
+    found = sorted(_near_misses(profile))
+    pairs = (f"{quoted(a)} ({counted(rows, 'row')}) is nearly {quoted(b)}" for a, b, rows in found)
+    text = (
+        f"in {quoted(profile.name)}, {listed(pairs, 4)}, and counts as another value. Correct the "
+        "spelling, or pass it over with "
+    )
+    return [text + as_arguments({"missing": found[0][0]})] if found else []
+
+
+def _near_misses(profile: Profile) -> Iterator[tuple[str, str, int]]:
+    """Values that differ from a commoner one by a slip; with that one, and their rows."""
+    if not 2 <= profile.distinct <= _MOST_COMPARED or profile.read.is_number.all():
+        return
+    rows: Counter[str] = Counter()
+    spelled: dict[str, str] = {}
+    counts = dict(zip(profile.cells.texts.to_pylist(), profile.cells.tally.tolist(), strict=True))
+    for text in profile.spellings:
+        rows[spelled.setdefault(folded(text), text)] += counts[text]
+    by_form: dict[str, str] = {}
+    by_typo: dict[str, str] = {}
+    for text, count in rows.most_common():
+        form = _plain_form(text)
+        common = by_form.setdefault(form, text)
+        for typo in _one_letter_less(form):
+            other = by_typo.setdefault(typo, text)
+            common = other if rows[other] >= _RARE * count else common
+        if common != text and form:
+            yield text, common, count
+
+
+def _plain_form(text: str) -> str:
+    """Without full-width letters, invisible characters, stray punctuation and gaps in words."""
+    text = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", text)))
+    return folded(re.sub(r"(?<=[^\W\d_])[-_ ]+(?=[^\W\d_])", " ", text).strip(" .,;:!'\"`"))
+
+
+def _one_letter_less(form: str) -> Iterator[str]:
+    """Itself too. Short words, as in mode_a and mode_b, differ by a letter by design."""
+    yield form
+    for word in re.finditer(r"[^\W\d_]{5,}", form[:40]):
+        yield from (form[:at] + form[at + 1 :] for at in range(*word.span()))
+
+
+def far_off(profile: Profile) -> tuple[str, int] | None:
+    """A repeated number far from all others, such as loggers write for no reading; its rows."""
+    read = profile.read
+    numbers = read.numbers[read.is_number].astype(np.float64)
+    if len(numbers) < 6:
+        return None
+    for sign in (1, -1):
+        signed = sign * numbers
+        lone = signed.min()
+        rest = signed[signed != lone]
+        if not lone or not len(rest):  # 0 is what a machine at rest gives
+            continue
+        gap, width = rest.min() - lone, np.ptp(rest)
+        is_only_negative = sign == 1 and lone <= -99 and rest.min() >= 0
+        if gap > 1.5 * width or (is_only_negative and gap > 20 * width / len(rest)):
+            rows = int(profile.cells.tally[read.is_number][signed == lone].sum())
+            if rows >= 2 + (lone % 1 != 0) and 2 * rows < profile.filled_rows:
+                return f"{sign * lone:.15g}", rows
+    return None
+
+
+def gives_label(levels: Ints, labels: Ints) -> bool:
+    """Whether each of a column's values comes with one class only. Level 0 is missing."""
+    for rows in (spread(len(labels), 1_000), slice(None)):  # a few rows rule out most columns
+        some, classes = levels[rows], labels[rows]
+        last = np.zeros(int(some.max()) + 1, labels.dtype)
+        last[some] = classes
+        if ((last[some] != classes) & (some > 0)).any():
+            return False
+    return bool(2 * np.count_nonzero(levels) > len(levels) and labels.min() < labels.max())
+
+
+def are_named_alike(one: str, other: str) -> bool:
+    """As target and target_name are, or activity and activityID."""
+    names = [re.findall(r"[a-z]+|\d+", words(name)) for name in (one, other)]
+    if all(name[-1].isdecimal() for name in names):  # as column1 and column5
+        return False
+    cores = [[word for word in name if not _CODE_WORDS.fullmatch(word)] for name in names]
+    says_label = all(any(word.startswith(LABEL_NAMES) for word in name) for name in names)
+    return cores[0] == cores[1] and (says_label or bool(cores[0]))
+
+
+def is_named_as_group(profile: Profile) -> bool:
+    """Whether the column seems to tell people, devices or sessions apart, with rows of each."""
+    if not _GROUP_NAME.fullmatch(words(profile.name)) or profile.read.is_fraction.any():
+        return False
+    return 2 <= profile.distinct <= profile.filled_rows / 2 and not profile.is_yes_no

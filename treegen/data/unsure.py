@@ -1,0 +1,89 @@
+"""Refuses cells that may be numbers, rather than let a reading become a category in silence."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from treegen.data.cells import matching
+from treegen.data.notation import PLAIN, dress_of, dresses
+from treegen.data.numbers import WHOLE
+from treegen.data.profile import FEW, Profile
+from treegen.model.options import as_arguments
+
+_MOST_UNITS = 4  # more kinds of letters after digits make a code, such as a seat or a postcode
+
+
+def refuse_unsure(profile: Profile) -> None:
+    """For a column that has no declared type."""
+    read, name = profile.read, profile.name
+    if name in profile.table.categories:
+        return
+    as_category = as_arguments({"type": f"{name}=category"})
+    if _is_bare_hex(profile):
+        raise _hex_fault(profile)
+    if read.is_word.any() and _has_several_units(profile):
+        usual = dresses(profile.some_texts).most_common(1)[0][0]
+        texts = profile.cells.texts.to_pylist()
+        raise profile.table.fault(
+            name,
+            np.array([dress_of(text) not in (usual, None) for text in texts]),
+            "is written with another unit or name than most of its column. Give them all the "
+            f"same, or use {as_category}",
+        )
+    if read.has_twins and profile.distinct > 2 * FEW and not profile.is_numbers:
+        raise profile.table.fault(
+            name,
+            matching(profile.cells.texts, r"[-+]?0[0-9]+"),
+            "has a leading zero, and the same numbers also come without. Say which they are: "
+            f"{as_arguments({'type': f'{name}=int32'})} or {as_category}",
+        )
+    if read.has_point and profile.is_numbers and abs(read.numbers).max() >= 9.2e18:
+        huge = matching(profile.cells.texts, r"[-+]?[0-9]+") & ~matching(profile.cells.texts, WHOLE)
+        if (huge := huge & read.is_number).any():
+            as_float = as_arguments({"type": f"{name}=float"})
+            problem = f"is too large for int64. Use {as_float} to round it, {as_category} or "
+            problem += as_arguments({"drop": name})
+            raise profile.table.fault(name, huge, problem)
+
+
+def _has_several_units(profile: Profile) -> bool:
+    found = dresses(profile.some_texts)
+    kinds = [dress for dress in found if dress not in (None, PLAIN)]
+    if not 2 <= len(kinds) <= _MOST_UNITS or 10 * found[None] > found.total():
+        return False
+    units = [dress.unit.lower() for dress in kinds]
+    are_related = any(
+        a != b and b and (a.endswith(b) or a[:1] == b[0] == "°") for a in units for b in units
+    )
+    return are_related or profile.distinct > FEW or any("." in t for t in profile.some_texts)
+
+
+def _is_bare_hex(profile: Profile) -> bool:
+    """Codes such as A1 to C9 start with a letter, and hashes are longer than any register."""
+    if not profile.read.is_word.any():
+        return False
+    texts = profile.cells.texts
+    if not (matching(texts, r"[0-9A-F]{1,8}|[0-9a-f]{1,8}") | profile.read.is_missing).all():
+        return False
+    is_padded = matching(texts, r"0.+").any()
+    last_letters = {text[-1] for text in profile.some_texts if text[-1].isalpha()}
+    has_digits = matching(texts, r".*[0-9].*").any()
+    return bool(is_padded or (profile.distinct > FEW and has_digits and len(last_letters) > 2))
+
+
+def _hex_fault(profile: Profile) -> Exception:
+    """Names every such column, and those of digits that are as wide, so that one try is enough."""
+    table, width = profile.table, len(profile.some_texts[0])
+    others = (Profile(table, name, profile.options) for name in table.columns)
+    names = [
+        other.name
+        for other in others
+        if _is_bare_hex(other)
+        or (other.read.is_dressed and matching(other.cells.texts, f"[0-9]{{{width}}}").all())
+    ]
+    as_hex, as_codes = (
+        as_arguments({"type": tuple(f"{name}={kind}" for name in names)})
+        for kind in ("hex", "category")
+    )
+    problem = f"looks like hexadecimal. If it is, use {as_hex}; if these are codes, {as_codes}"
+    return table.fault(profile.name, profile.read.is_word, problem)
