@@ -26,7 +26,7 @@ LAST = "t.csv, line 32"
         (GOOD + "1.5,300,a\n", ["--type=load=uint8"], [LAST, 'column "load"', "0 to 255"]),
         (GOOD, ["--type=heat=int16"], ["t.csv, line 2", '"0.5" does not fit']),
         (GOOD, ["--type=load=bool"], ["t.csv, line 4", "neither yes nor no"]),
-        (GOOD.replace(".5,", ".5 °C,"), [], ["t.csv, line 2", "unit"]),
+        (GOOD.replace(".5,", ".5 °C,") + "9 °F,2,a\n", [], [LAST, "another unit"]),
         ("x\tlabel\n1,234\ta\n5,678\tb\n", [], ["t.csv, line 2", "--decimal"]),
         ("x,x,label\n1,2,a\n", [], ["t.csv, line 1", '"x" is repeated (columns 1, 2)']),
         ("", [], ["t.csv is empty"]),

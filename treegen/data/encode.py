@@ -6,7 +6,7 @@ import numpy as np
 
 from treegen import limits
 from treegen.arrays import Ints
-from treegen.data.cells import matching, taken
+from treegen.data.cells import Cells, matching, taken
 from treegen.data.notation import Notation, unit_of
 from treegen.data.numbers import TORN_NUMBER, Numbers, missing_texts, read_numbers
 from treegen.data.table import Table
@@ -35,6 +35,8 @@ def value_keys(table: Table, column: Column, options: Options, read: Numbers | N
         if (unit := unit_of(column)) and read.notation.unit not in (unit, ""):
             problem = f"is not in {quoted(unit)}, as the model's readings are. Convert the column."
             raise table.fault(column.name, read.is_number, problem)
+        if column.is_number and read.is_word.any():
+            read = _flags_as_numbers(cells, read)
     if column.is_number:
         refuse_words(table, column.name, read)
         return read.keys("float" if column.kind == "float" else "int")
@@ -42,6 +44,14 @@ def value_keys(table: Table, column: Column, options: Options, read: Numbers | N
     keys[read.is_word | read.is_fraction] = INVALID
     keys[read.is_missing] = MISSING
     return keys
+
+
+def _flags_as_numbers(cells: Cells, read: Numbers) -> Numbers:
+    """A column of only True and False is of 1 and 0, as it is to pandas and scikit-learn."""
+    is_flag = matching(cells.texts, "(?i:true|false)")
+    if not (is_flag | read.is_missing).all():
+        return read
+    return Numbers(matching(cells.texts, "(?i:true)").astype(np.int64), is_flag, read.is_missing)
 
 
 def refuse_words(table: Table, name: str, read: Numbers) -> None:

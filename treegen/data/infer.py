@@ -14,6 +14,7 @@ from treegen.data.notation import HEX, unit_of
 from treegen.data.numbers import missing_texts
 from treegen.data.profile import FEW, Profile
 from treegen.model.keys import INVALID, MISSING
+from treegen.model.naming import unset_code
 from treegen.model.options import as_arguments
 from treegen.model.schema import (
     INTEGER_TYPES,
@@ -24,6 +25,7 @@ from treegen.model.schema import (
     Value,
     folded,
     integer_type,
+    narrowest_type,
 )
 from treegen.text import listed, quoted
 
@@ -106,11 +108,17 @@ def _numbers(profile: Profile, kept: Column, kind: Kind, declared: str | None) -
                 f"does not fit {declared} (whole numbers, {least} to {most}). Widen its --type."
             )
             raise table.fault(name, outside, problem)
-        if has_missing and (is_taken := keys == most - 1).any():
+        if (
+            has_missing
+            and (is_taken := keys == unset_code(replace(kept, kind=kind, type=declared))).any()
+        ):
             problem = f"is the code for missing in {declared}. Widen its --type."
             raise table.fault(name, is_taken, problem)
     elif kind == "int":
-        type_name = integer_type(max(-low, high, INTEGER_TYPES.get(kept.type, (0, 0))[1] // 4))
+        markers = read.numbers[read.is_missing].tolist()  # firmware passes these on as they are
+        wanted = integer_type(max(-low, high)), kept.type
+        ends = [*markers, *(end for each in wanted for end in INTEGER_TYPES.get(each, ()))]
+        type_name = narrowest_type(min(ends), max(ends), signed=True, bits=16)
     notation = str(read.notation._replace(unit=read.notation.unit or unit_of(kept)))
     return replace(
         kept,
