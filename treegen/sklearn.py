@@ -21,6 +21,7 @@ from sklearn.utils.validation import (
 from treegen.arrays import Floats, Ints
 from treegen.data.encode import keys_read, row_keys
 from treegen.errors import InputError
+from treegen.learn.boosting.softmax import POINTS
 from treegen.library.classifier import Attention, Classifier
 from treegen.library.tables import Frame
 from treegen.library.weights import repeated_rows
@@ -30,8 +31,6 @@ from treegen.model.options import Options
 from treegen.model.tree import Leaf
 from treegen.pipeline.settings import normalised
 from treegen.pipeline.training import Trainer
-
-_POINTS_PER_LOGIT = 16
 
 
 class ID3Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -117,7 +116,7 @@ class ID3Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rows, keys = table.rows, keys_read(table, model)
         if model.is_forest:
             totals = points(model, rows, keys)[0].T
-            return totals.argmax(1), np.exp((totals - totals.max(1)[:, None]) / _POINTS_PER_LOGIT)
+            return totals.argmax(1), np.exp((totals - totals.max(1)[:, None]) / POINTS)
         answers, odds = np.empty(rows, np.intp), np.empty((rows, len(self._places)))
         for node, some in ends(model, model.root, rows, keys):
             odds[some] = counts = np.divide(node.counts, model.root.counts if self.balanced else 1)

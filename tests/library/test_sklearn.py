@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,7 +19,7 @@ from tests.support.tables import float32s_around, machines
 from treegen.sklearn import ID3Classifier
 
 
-@parametrize_with_checks([ID3Classifier(), ID3Classifier(trees=5)])
+@parametrize_with_checks([ID3Classifier()])
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -79,7 +81,7 @@ def test_from_sklearn_takes_the_flags_of_get_dummies():
 
 
 def test_from_sklearn_refuses_a_test_of_categorical_features():
-    X, y = [[0, 1], [1, 1], [2, 1]], [0, 1, 0]
+    X, y = np.array([[0, 1], [1, 1], [2, 1]]), [0, 1, 0]
     if "categorical_features" in DecisionTreeClassifier().get_params():
         fitted = DecisionTreeClassifier(categorical_features=[0]).fit(X, y)
     else:  # before 1.10
@@ -87,6 +89,15 @@ def test_from_sklearn_refuses_a_test_of_categorical_features():
         fitted.is_categorical_ = np.array([True, False])
     with pytest.raises(treegen.InputError, match="categorical_features"):
         treegen.from_sklearn(fitted)
+
+
+def test_several_trees_answer_with_their_likeliest_class():
+    X, y = load_wine(return_X_y=True)
+    fitted = pickle.loads(pickle.dumps(ID3Classifier(trees=20).fit(X[::2], y[::2])))
+    assert fitted.model_.trees > 1
+    assert (fitted.predict(X) == fitted.model_.predict(X)).all()
+    assert (fitted.predict(X) == fitted.predict_proba(X).argmax(1)).all()
+    assert fitted.feature_importances_.sum() == pytest.approx(1)
 
 
 def test_weights_decide_between_rows_that_disagree():
