@@ -11,6 +11,7 @@ import math
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,9 @@ import numpy as np
 from treegen.arrays import Ints
 from treegen.learn.batch import NodeRows
 from treegen.learn.matrix import Matrix
+from treegen.learn.mistakes import MistakesSaved
 from treegen.learn.objective import Objective
-from treegen.learn.question import Question
+from treegen.learn.question import Candidate, Question
 from treegen.learn.splitter import Splitter
 from treegen.limits import DEPTH
 from treegen.model.options import Options
@@ -119,20 +121,21 @@ class Graph:
         self.matrix = matrix
         self.options = options
         self.objective = Objective(matrix, options, rows)
-        self.splitter = Splitter(
-            matrix, classic=options.classic, min_rows=options.min_rows, memorise=options.no_prune
+        splitter = partial(
+            Splitter,
+            matrix,
+            classic=options.classic,
+            min_rows=options.min_rows,
+            memorise=options.no_prune,
         )
+        self.splitter = splitter()
+        self._by_mistakes = cache(lambda: splitter(criterion=MistakesSaved))
         self.max_depth = DEPTH if options.max_depth is None else min(options.max_depth, DEPTH)
         self._layers: list[dict[tuple[int, int, int], SearchNode]] = []
         self._unscored: list[SearchNode] = []
         self._grown_at: dict[SearchNode, float] = {}  # spares growing twice at one alpha
-        self._partition_work = 0
+        self.work = 0  # cells touched so far: a measure of effort that is the same on every machine
         self.root = self.new_root(rows)
-
-    @property
-    def work(self) -> int:
-        """The cells touched so far: a measure of effort that is the same on every machine."""
-        return self.splitter.work + self._partition_work
 
     def new_root(self, rows: Ints) -> SearchNode:
         root = self._node(rows, 0, 0)
@@ -151,7 +154,7 @@ class Graph:
                     tuple([self._node(rows, node.depth + 1, read) for rows in parts]),
                     self.objective.size(question, node.rows, read != node.read),
                 )
-                self._partition_work += _PARTITION_WORK + 2 * len(node.rows)
+                self.work += _PARTITION_WORK + 2 * len(node.rows)
             expansions.append(node.expansions[question])
         self._score_new_nodes()
         return expansions
@@ -160,8 +163,12 @@ class Graph:
         """Expands each node by its questions of highest gain."""
         if not (nodes := [node for node in nodes if node.asked < width]):
             return
-        rows = [NodeRows(node.rows, node.counts, self.objective.weights) for node in nodes]
-        ranked = self.splitter.candidates(rows, width)
+        last = [node for node in nodes if self.is_last(node)]
+        upper = [node for node in nodes if not self.is_last(node)]
+        ranked = self._ranked(self.splitter, upper, width)
+        if last:
+            ranked += self._ranked(self._by_mistakes(), last, width)
+        nodes = upper + last
         self.ask(
             (node, candidate.question)
             for node, best in zip(nodes, ranked, strict=True)
@@ -175,6 +182,28 @@ class Graph:
                 node.greedy = node.expansions[best[0].question]
                 for child in node.greedy.children if best[0].score < significant else ():
                     child.insignificant = node.insignificant + 1
+
+    def ask_by_mistakes(self, nodes: Sequence[SearchNode], width: int) -> None:
+        ranked = zip(nodes, self._ranked(self._by_mistakes(), nodes, width), strict=True)
+        self.ask((node, candidate.question) for node, best in ranked for candidate in best)
+
+    def is_last(self, node: SearchNode) -> bool:
+        """Whether --max-depth lets no test follow this node's. Textbook ID3 takes no notice."""
+        return node.depth + 1 == self.max_depth and not self.options.classic
+
+    def _ranked(
+        self, splitter: Splitter, nodes: Sequence[SearchNode], width: int
+    ) -> list[list[Candidate]]:
+        rows = [NodeRows(node.rows, node.counts, self.objective.weights) for node in nodes]
+        before, ranked = splitter.work, splitter.candidates(rows, width) if rows else []
+        self.work += splitter.work - before
+        return ranked
+
+    def work_to_grow(self, alpha: float) -> int:
+        """About what the greedy tree took, down to the nodes that no test could save alpha."""
+        nodes = (each.node for each in best_tree(self.root, greedy=True).walk())
+        features = len(self.matrix.features)
+        return sum(3 * _PARTITION_WORK + features * len(n.rows) for n in nodes if n.loss > alpha)
 
     def grow(self, nodes: Iterable[SearchNode], alpha: float) -> None:
         """Grows greedily below these nodes while a test could save alpha, and prunes the growth."""

@@ -12,18 +12,19 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.learn.graph import Graph, Subtree, best_tree
+from treegen.learn.lookahead import look_ahead
 from treegen.learn.objective import NO_PRUNING
 from treegen.learn.pruning import Fit
 from treegen.learn.replay import replayed
-from treegen.learn.search import EFFORT, improve
+from treegen.learn.search import EFFORT
 from treegen.model.route import route
 from treegen.model.tree import Leaf, Node
 
-_PENALTY = 0.75  # in alphas: a change must save nearly as much again as its tests cost
-_LEAST_PENALTY = 0.5  # mistakes added to that, so that clean data does not make change free
+_PENALTY = 0.3  # in alphas; as little as this keeps nearly every line through a tenth more rows
+_LEAST_PENALTY = 0.2  # mistakes added to that, so that clean data does not make change free
 # The powers by which the penalty falls with the share of the rows that are old, and with the share
 # of the old rows that are left. Rows that go or change their label say that the world has moved.
-_FADING_ADDED, _FADING_LOST = 4, 20
+_FADING_ADDED, _FADING_LOST = 3, 20
 _BLOAT = 1.25  # of a fresh tree's leaves, past which patching an old tree to fit has failed
 SAVES = "the change saves enough mistakes"
 
@@ -135,6 +136,7 @@ def _regrow_where_it_saves(graph: Graph, tree: Subtree, fit: Fit, penalty: float
             each.children = []
     if nodes := [each.node for each in changed]:  # they may as well be as good as a fresh build's
         graph.grow(nodes, fit.alpha)
-        improve(graph, nodes, fit, EFFORT)
+        look_ahead(graph, nodes, fit.alpha, fit.work, EFFORT)
+        graph.prune(fit.alpha)
     for each in changed:
         _regrow(each)

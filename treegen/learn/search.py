@@ -1,16 +1,15 @@
-"""Learns a tree: grow by information gain, prune at a alpha, then improve while effort lasts."""
+"""Learns a tree: grow by information gain, prune, then look ahead while the effort lasts."""
 
 from __future__ import annotations
 
 import heapq
 import math
-import sys
 
-from treegen.learn.graph import Graph, SearchNode, Subtree, best_tree
+from treegen.learn.graph import Graph, Subtree, best_tree
+from treegen.learn.lookahead import can_look_widely, look_ahead, look_widely
 from treegen.learn.pruning import Fit, pruned_tree
 
-EFFORT = 30_000_000  # in the cells that Splitter.work counts
-_WIDEST = 8  # questions tried at one node
+EFFORT = 30_000_000  # in the cells that `Graph.work` counts: about a fifth of a second
 
 
 def learn(graph: Graph, effort: int = EFFORT) -> Fit:
@@ -21,9 +20,18 @@ def learn(graph: Graph, effort: int = EFFORT) -> Fit:
     else:
         fit = pruned_tree(graph, thorough=effort >= EFFORT)
         if limit is None or fit.tree.leaves <= limit:
-            improve(graph, [graph.root], fit, effort)
-            fit, effort = fit._replace(tree=best_tree(graph.root)), 0
+            fit, effort = _improved(graph, fit, effort), 0
     return fit if limit is None else fit._replace(tree=within(graph, fit, limit, effort))
+
+
+def _improved(graph: Graph, fit: Fit, effort: int) -> Fit:
+    grown = (each.node for each in best_tree(graph.root, greedy=True).walk())
+    is_cut_short = any(node.depth == graph.max_depth and node.loss > fit.alpha for node in grown)
+    if effort and is_cut_short and can_look_widely(fit.work):
+        look_widely(graph, fit.alpha, fit.work)
+    else:
+        look_ahead(graph, [graph.root], fit.alpha, fit.work, effort)
+    return fit._replace(tree=graph.prune(fit.alpha))
 
 
 def within(graph: Graph, fit: Fit, leaves: int, effort: int) -> Subtree:
@@ -32,45 +40,12 @@ def within(graph: Graph, fit: Fit, leaves: int, effort: int) -> Subtree:
         return _snipped(best_tree(graph.root, greedy=True), leaves)
     low, high = _alphas_around(graph, fit.alpha, leaves)
     if effort and low < high:
-        improve(graph, [graph.root], fit._replace(alpha=low), effort)
+        look_ahead(graph, [graph.root], low, fit.work, effort)
+        if can_look_widely(work := graph.work_to_grow(low)):
+            look_widely(graph, low, work)
         low, high = _alphas_around(graph, fit.alpha, leaves)
     trees = [_snipped(graph.prune(alpha), leaves) for alpha in (high, low)]
     return min(trees, key=lambda tree: tree.loss)
-
-
-def improve(graph: Graph, roots: list[SearchNode], fit: Fit, effort: int) -> None:
-    """Goes down the tree level by level, trying other questions in place of each test."""
-    alpha, one_tree, deadline = fit.alpha, fit.work, graph.work + effort
-    graph.prune(alpha)
-    if 0 < one_tree < effort:
-        depth = _mean_depth(best_tree(graph.root))
-        level, width = roots, min(int(3 * effort / (one_tree * (depth + 1))) + 1, _WIDEST)
-    elif effort and graph.options.max_depth:
-        # Too large to search throughout. Just above the limit, a greedy choice costs most.
-        start = max(graph.options.max_depth - 2, 0)
-        nodes = (subtree.node for root in roots for subtree in best_tree(root).walk())
-        level, width, deadline = [p for p in nodes if p.depth == start], 2, sys.maxsize
-    else:
-        return
-    while level and graph.work < deadline:
-        level = [node for node in level if graph.may_split(node, alpha)]
-        _look_ahead(graph, level, alpha, width)
-        level = [part for node in level if node.best for part in node.best.children]
-    graph.prune(alpha)
-
-
-def _look_ahead(graph: Graph, nodes: list[SearchNode], alpha: float, width: int) -> None:
-    """Judges the runners-up by the subtrees that they lead to, not by their own gain."""
-    graph.ask_best([node for node in nodes if node.cost > 1.0001 * alpha], width)
-    options = (option for node in nodes for option in node.expansions.values())
-    graph.grow((part for option in options for part in option.children), alpha)
-    for node in nodes:
-        node.choose(alpha)
-
-
-def _mean_depth(tree: Subtree) -> float:
-    tested = sum(len(subtree.node.rows) for subtree in tree.walk() if subtree.children)
-    return tested / len(tree.node.rows)
 
 
 def _alphas_around(graph: Graph, least: float, leaves: int) -> tuple[float, float]:
