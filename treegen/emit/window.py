@@ -11,7 +11,9 @@ from treegen.model.steps import RATIO_MOST, RATIO_ONE, Step
 from treegen.templating import render
 
 _C = Syntax(
-    type="int{}_t",
+    # An int has 16 bits or more, and is what a chip loads and stores fastest.
+    types={16: "int", 32: "int32_t", 64: "int64_t"},
+    short="int16_t",
     let="const {type} {} = {};",
     state="window->{}",
     cast="({type}){}",
@@ -28,7 +30,8 @@ _C = Syntax(
 )
 _CPP = _C._replace(state="{}_")
 _RUST = Syntax(
-    type="i{}",
+    types={16: "i16", 32: "i32", 64: "i64"},
+    short="i16",
     let="let {}: {type} = {};",
     state="self.{}",
     cast="({} as {type})",
@@ -44,7 +47,8 @@ _RUST = Syntax(
     },
 )
 _PYTHON = Syntax(
-    type="",
+    types={},
+    short="",
     let="{} = {}",
     state="self._{}",
     cast="",
@@ -99,11 +103,11 @@ def part(code: Any) -> str:
         no_answer=code.answer(None),
         confidence=model.options.confidence,
         count_bits=8 if window.length <= 256 else 16,
-        state=[(syntax.type.format(step.bits), printer.names[step]) for step in printer.state],
+        state=[(printer.type(step.bits), printer.names[step]) for step in printer.state],
         start=printer.start(),
         each_sample=list(printer.each_sample()),
         end=printer.end(),
-        features=[(c, printer.value(step, int(c.type[3:]))) for c, step in features.items()],
+        features=[(c, printer.result(step)) for c, step in features.items()],
         categories=[column for column in read if not column.is_number],
         samples=samples,
         unusable=[text for column in samples if (text := code.unusable(column, "sample"))],

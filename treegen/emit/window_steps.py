@@ -17,7 +17,8 @@ _OWN_NAMES = ("window", "sample", "count", "spoiled", "latest", "run", "held", "
 class Syntax(NamedTuple):
     """Format strings. One that starts with a bracket loses it where the text stands alone."""
 
-    type: str
+    types: dict[int, str]  # by bits; none where whole numbers have no width
+    short: str  # of exactly 16 bits
     let: str
     state: str
     cast: str
@@ -54,6 +55,9 @@ class Printer:
         """The narrowest first, which small chips reach with the shortest instructions."""
         return sorted(filter(_is_state, self.steps), key=lambda step: step.bits)
 
+    def type(self, bits: int) -> str:
+        return self._syntax.types.get(bits, "")
+
     def helper_bits(self, op: str) -> int:
         """The width of a helper's arguments, or 0 if nothing calls it."""
         widths = [max(arg.bits, _NATIVE) for s in self.steps if s.op == op for arg in s.args]
@@ -88,6 +92,14 @@ class Printer:
         """An expression of just so many bits."""
         return _bare(self._operand(step, bits))
 
+    def result(self, step: Step) -> str:
+        """A feature, in the exact type of its field."""
+        if step.bits >= _NATIVE or not self._syntax.types:
+            return self.value(step, step.bits)
+        text = self._operand(step, step.bits if _is_state(step) else _NATIVE)
+        is_exact = _is_state(step) and self.type(step.bits) == self._syntax.short
+        return _bare(text if is_exact else self._syntax.cast.format(text, type=self._syntax.short))
+
     def block(self, condition: str, lines: Iterable[str]) -> list[str]:
         inner = [INDENT + line for line in lines]
         return [self._syntax.when.format(condition), *inner, *filter(None, [self._syntax.end])]
@@ -109,7 +121,7 @@ class Printer:
             bits, sign = max(fold.bits, _NATIVE), "<" if fold.op == "least" else ">"
             new, best = self._operand(series, bits), self._operand(fold, bits)
             return self.block(f"{new} {sign} {best}", [stored])
-        if fold.bits >= _NATIVE or not self._syntax.cast:
+        if fold.bits >= _NATIVE or not self._syntax.types:
             return [self._assigned(fold, self.value(series, fold.bits), "+=")]
         total = Step("+", (fold, series), fold.low, fold.high)
         return [self._assigned(fold, self.value(total, fold.bits))]
@@ -120,7 +132,7 @@ class Printer:
     def _let(self, step: Step) -> str:
         bits = max(step.bits, _NATIVE)
         value = _bare(self._converted(*self._computed(step), bits))
-        return self._syntax.let.format(self.names[step], value, type=self._syntax.type.format(bits))
+        return self._syntax.let.format(self.names[step], value, type=self.type(bits))
 
     def _operand(self, step: Step, bits: int) -> str:
         if step.op == "number":
@@ -132,16 +144,16 @@ class Printer:
         return self._converted(*self._computed(step), bits)
 
     def _converted(self, text: str, given: int, wanted: int) -> str:
-        if given == wanted or not self._syntax.cast:
+        if self.type(given) == self.type(wanted):
             return text
-        return self._syntax.cast.format(text, type=self._syntax.type.format(wanted))
+        return self._syntax.cast.format(text, type=self.type(wanted))
 
     def _computed(self, step: Step) -> tuple[str, int]:
         """An expression and its bits, which are 0 unless its type is one of the signed ones."""
         if step.op == "position":
             return "at", 0
         if step.op == "sample":
-            return self._sample(step), step.bits if step.low else 0
+            return self._sample(step), step.bits if step.low < -(2**15) else 0
         if step.op == "fixed":
             exponent, bits = (arg.low for arg in step.args)
             return f"{self._prefix}fixed({self._sample(step)}, {exponent}, {bits})", _NATIVE
@@ -152,7 +164,7 @@ class Printer:
         operands = [self._operand(arg, bits) for arg in step.args]
         form = self._syntax.ops.get(step.op, f"({{0}} {step.op} {{1}})")
         bare = [_bare(text) for text in operands]
-        return form.format(*operands, bare=bare, type=self._syntax.type.format(bits)), bits
+        return form.format(*operands, bare=bare, type=self.type(bits)), bits
 
 
 def _is_state(step: Step) -> bool:

@@ -24,6 +24,7 @@ _FEWEST = 40  # rows of each class, however many classes there are
 _DEPTH = 24  # of the quick tree; so far down, too few rows are left to pay for a column
 _RARE = 0.25  # of an even share: a rarer class counts for that much, so that it can buy a feature
 _BLUR = 0.5  # times the difference between two rows of a class; more hides real detail
+_DETAIL = 0.01  # of the rows; a feature that the blur hid must save that much more than its price
 # Several trees make use of second-best features too. Further quick trees each see a part of the
 # features, and so have to buy stand-ins.
 _FURTHER_TREES, _PART = 6, 0.3
@@ -51,8 +52,10 @@ def worth_reading(
     chosen = allowed = _worth_their_surcharges(tree, prices, kept)
     if has_code:
         blurred = priced(_blurred(matrix, classes, most))
-        sturdy = kept | blurred.grown(allowed, kept).read
-        chosen = kept | tree.grown(allowed, sturdy).read
+        chosen = kept | blurred.grown(allowed, kept).read
+        wider = tree.grown(allowed, chosen)
+        if wider.cost < tree.grown(chosen, chosen).cost - _DETAIL:
+            chosen = chosen | wider.read
         for turn in range(_FURTHER_TREES * (options.trees > 1)):
             part = np.random.default_rng(turn).random(len(kept)) < _PART
             chosen |= blurred.grown(allowed & part, chosen).read

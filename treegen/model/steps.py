@@ -42,9 +42,9 @@ class Step:
 
     @cached_property
     def bits(self) -> int:
-        """Of the narrowest signed type that holds it."""
+        """Of the narrowest signed type that holds it, from 16."""
         needed = max(~self.low, self.high).bit_length()
-        return next(bits for bits in (8, 16, 32, 64) if needed < bits)
+        return next(bits for bits in (16, 32, 64) if needed < bits)
 
     @property
     def is_series(self) -> bool:

@@ -74,7 +74,7 @@ class Window:
                 raise InputError(f"{quoted(column.name)} is also a feature's name. Rename it.")
         for name, feature in self.features.items():
             field, (step, unit) = unique(feature.field, fields), feature.reading
-            kind, seen = f"int{max(step.bits, 16)}", (step.low, step.high)
+            kind, seen = f"int{step.bits}", (step.low, step.high)
             columns.append(
                 Column(name, "int", kind, seen=seen, field=field, promised=True, step=unit)
             )

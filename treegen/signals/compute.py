@@ -59,13 +59,13 @@ class _Streaming:
                 value = np.arange(len(rows), dtype=kind)[:, None]
             elif step.op in ("sample", "fixed"):
                 value = keys[step.column][rows]
-                value = _fixed(value, *map(int, args)) if args else value
+                value = _fixed(value, *map(int, args)) if args else value.clip(step.low, step.high)
             elif step.op in ("previous", "last"):
                 value = args[0] if step.op == "previous" else args[0][-1]
             elif step.op in FOLDS:
                 value = _OPS[step.op].reduce(args[0], axis=0, dtype=kind)
             elif step.op in ("<", "!="):
-                value = _OPS[step.op](*args).view(np.int8)
+                value = _OPS[step.op](*args)
             else:
                 value = _OPS[step.op](*args, dtype=kind)
             values.append(

@@ -17,7 +17,7 @@ from treegen.model.window import Window
 
 # A kilobyte of flash, 160 bytes of RAM and 120 instructions a sample leave the smallest chips room
 # for their own work. Each of those is worth one mistake in a hundred windows.
-_PER_FLASH, _PER_RAM, _PER_INSTRUCTION = 0.01 / 1024, 0.01 / 160, 0.01 / 120
+_PER_FLASH, _PER_RAM, _PER_INSTRUCTION = 0.01 / 1024, 0.01 / 160, 0.02 / 120
 _AMPLE_FLASH = 1024  # under a smaller --max-flash, each byte is dearer by as much
 # Features that move with a sensor's offset fail when it is mounted anew, which no held-out window
 # shows. So they must do clearly better than the others.
@@ -25,12 +25,13 @@ _OFFSET = 0.015
 _FRAIL_OFFSET = 0.08  # on top, if such a change is as large as the differences between windows
 _FRAIL = 0.15  # of the largest sample; a feature that varies less is such a one
 _PER_FEATURE = 0.001  # one more name for a reviewer to learn, and one more way to overfit
+_ONE_SAMPLE = 0.015  # for resting on a single sample, which one glitch can move
 _PER_TEST = 0.003  # windows of one recording are so alike that a smaller saving is seldom real
 _LUCK = 0.4  # times the cube root of the rows: about what a useless test saves
 _SEVERAL_TREES = 0.3  # times the prices, since --trees asks for accuracy before size
 # Thumb instructions, as gcc -Os has them. A step that is not listed takes two.
 _INSTRUCTIONS = {
-    "number": 0, "position": 0, "sample": 6, "fixed": 24, "abs": 3, "min": 4, "max": 4, "<": 4,
+    "number": 0, "position": 0, "sample": 6, "fixed": 20, "abs": 3, "min": 4, "max": 4, "<": 4,
     "sum": 5, "least": 6, "greatest": 6, "root": 5, "ratio": 5,
 }  # fmt: skip
 _GUARD = 3  # instructions, for a fold over a part of the window
@@ -58,6 +59,9 @@ def prices_of(data: Dataset, options: Options) -> Prices | None:
     for part, columns in users.items():
         flash, ram, time = _costs(part, window)
         prices[frozenset(columns)] += flash * per_flash + ram * _PER_RAM + time * _PER_INSTRUCTION
+    for part, columns in users.items():
+        if isinstance(part, Step) and part.op in ("least", "greatest", "last"):
+            prices[frozenset(columns)] += _ONE_SAMPLE
     for at in data.coded:
         prices[frozenset([at])] += _PER_FEATURE
     offset = frozenset(at for at, feature in features.items() if feature.has_offset)
@@ -94,7 +98,7 @@ def _costs(part: Step | str, window: Window) -> tuple[int, int, float]:
     code = _INSTRUCTIONS.get(part.op, 2) * (2 if part.bits > 32 else 1)
     if part.op in FOLDS and part.ticks != part.args[0].ticks:
         code += _GUARD
-    ram = part.bits // 8 if part.op in (*FOLDS, "previous") else 0
+    ram = max(part.bits // 8, 4) if part.op in (*FOLDS, "previous") else 0
     time = code * max(len(part.positions), 1) + _HELPERS.get(part.op, (0, 0))[1]
     return 2 * code, ram, time / window.length
 
