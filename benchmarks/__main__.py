@@ -2,42 +2,42 @@
 
 import tempfile
 from enum import StrEnum
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from benchmarks import code, sources, speed, tables
+from benchmarks.run import Run
+from benchmarks.sources import Pool, written
 
-
-class Part(StrEnum):
-    CODE = "code"
-    BUILDS = "builds"
-    CALLS = "calls"
+# Each is a module with compare(run).
+PARTS = ["code", "builds", "calls"]
+ON_REQUEST: list[str] = []
+Part = StrEnum("Part", PARTS + ON_REQUEST)
 
 
 def main(
     folder: Annotated[
         Path | None,
-        typer.Argument(
-            exists=True, file_okay=False, help="CSV files; by default, packaged tables."
-        ),
+        typer.Argument(exists=True, file_okay=False, help="CSV files, in place of a pool."),
     ] = None,
+    pool: Annotated[Pool, typer.Option(help="The packaged tables to use.")] = Pool.HELD_OUT,
     only: Annotated[list[Part] | None, typer.Option(help="Just this part. Repeatable.")] = None,
-    plot: Annotated[Path | None, typer.Option(help="Draw accuracy against flash here.")] = None,
+    plots: Annotated[Path | None, typer.Option(help="Draw pictures into this folder.")] = None,
     rows: Annotated[int, typer.Option(min=1000, help="Of the large table.")] = 1_000_000,
+    smoke: Annotated[bool, typer.Option("--smoke", help="Only show that all of it runs.")] = False,
 ) -> None:
     """Compare treegen with scikit-learn plus emlearn, m2cgen or micromlgen, and with YDF."""
-    parts = only or list(Part)
-    with tempfile.TemporaryDirectory() as scratch:
-        packaged = sources.written(sources.Pool.HELD_OUT, Path(scratch))
-        paths = sorted(folder.glob("*.csv") if folder else packaged)
-        if Part.CODE in parts:
-            code.compare(paths, plot)
-        if Part.BUILDS in parts:
-            speed.builds(paths if folder else [tables.MUSHROOMS], rows)
-    if Part.CALLS in parts:
-        speed.calls(rows)
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        packaged = written(Pool.TUNING if smoke else pool, scratch / "tables")
+        tables = sorted(folder.resolve().glob("*.csv") if folder else packaged)
+        if smoke:
+            tables, rows = [min(tables, key=lambda path: path.stat().st_size)], 3000
+        for part in only or PARTS:
+            import_module(f"benchmarks.{part}").compare(Run(tables, rows, smoke, plots, scratch))
 
 
-typer.run(main)
+if __name__ == "__main__":
+    typer.run(main)

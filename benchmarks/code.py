@@ -3,24 +3,33 @@
 from __future__ import annotations
 
 import difflib
+import warnings
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+import treegen
 from benchmarks import tables
 from benchmarks.chips import AVR, M0, Cost, cost
 from benchmarks.contenders import OURS, Tuned, entries, headers_as_rows_arrive
 from benchmarks.report import print_table
+from benchmarks.run import Run
 
 _COSTS = ["AVR flash", "AVR cycles", "M0+ flash", "M0+ instructions"]
+_COMPILED = 2  # of a table's splits; compiling takes most of the time
 _UNMEASURED = Cost(np.nan, np.nan, np.nan)
 
 
-def compare(paths: list[Path], plot: Path | None) -> None:
-    records = pd.DataFrame(record for path in paths for record in _measured(path))
+def compare(run: Run) -> None:
+    with ProcessPoolExecutor() as pool:
+        measured = pool.map(partial(_measured, smoke=run.smoke), run.tables)
+        records = pd.DataFrame(record for table in measured for record in table)
     means = records.groupby(["table", "generator"], sort=False).mean()
     print_table(
         "Each table",
@@ -30,25 +39,37 @@ def compare(paths: list[Path], plot: Path | None) -> None:
     print_table(
         "treegen against each peer", ["peer", "accuracy, in points", *_COSTS], _ratios(means)
     )
-    if plot:
-        _draw(means).savefig(plot, dpi=110, metadata={"Software": None})
+    changed = means["changed lines"].dropna().groupby("generator", sort=False).sum()
+    print_table(
+        "Lines changed by a tenth more rows",
+        ["generator", "lines, over all tables"],
+        ([name, _whole(lines)] for name, lines in changed.items()),
+    )
+    if run.plots:
+        _draw(means).savefig(run.plots / "accuracy-flash.png", dpi=110, metadata={"Software": None})
 
 
-def _measured(path: Path) -> Iterator[dict[str, object]]:
-    for split in tables.splits(path):
+def _measured(path: Path, smoke: bool) -> list[dict[str, object]]:
+    warnings.simplefilter("ignore", treegen.Attention)
+    records: list[dict[str, object]] = []
+    for at, split in enumerate(islice(tables.splits(path), 1 if smoke else None)):
         tuned = Tuned(split)
-        headers = headers_as_rows_arrive(split, tuned)
+        headers = headers_as_rows_arrive(split, tuned) if at < _COMPILED else {}
         changed = {name: _changed_lines(*pair) for name, pair in headers.items()}
         for name, accuracy, program in entries(split, tuned):
-            avr, m0 = (cost(program, chip) or _UNMEASURED for chip in (AVR, M0))
-            yield {
-                "table": path.stem,
-                "generator": name,
-                "accuracy": accuracy,
-                **dict(zip(_COSTS, [avr.flash, avr.time, m0.flash, m0.time], strict=True)),
-                "AVR RAM": avr.ram,
-                "changed lines": changed.get(name, np.nan),
-            }
+            costs = (cost(program, chip) if at < _COMPILED else None for chip in (AVR, M0))
+            avr, m0 = (each or _UNMEASURED for each in costs)
+            records.append(
+                {
+                    "table": path.stem,
+                    "generator": name,
+                    "accuracy": accuracy,
+                    **dict(zip(_COSTS, [avr.flash, avr.time, m0.flash, m0.time], strict=True)),
+                    "AVR RAM": avr.ram,
+                    "changed lines": changed.get(name, np.nan),
+                }
+            )
+    return records
 
 
 def _changed_lines(before: str, after: str) -> int:
@@ -65,7 +86,8 @@ def _ratios(means: pd.DataFrame) -> Iterator[list[str]]:
     ours = means.xs(OURS, level="generator")
     for name in means.index.unique("generator").drop(OURS):
         peer = means.xs(name, level="generator")
-        ratios = np.exp(np.log(ours[_COSTS] / peer[_COSTS]).mean())
+        # A tree of one leaf costs next to nothing, and a ratio with 0 would swamp the rest.
+        ratios = np.exp(np.log(ours[_COSTS].clip(1) / peer[_COSTS].clip(1)).mean())
         lead = 100 * (ours["accuracy"] - peer["accuracy"]).mean()
         yield [name, f"{lead:+.2f}", *("-" if np.isnan(each) else f"{each:.2f}" for each in ratios)]
 
@@ -75,7 +97,7 @@ def _draw(means: pd.DataFrame) -> Figure:
     height = -(-len(names) // 3)
     figure = Figure(figsize=(9, 0.6 + 2.3 * height), layout="constrained")
     for at, table in enumerate(names, 1):
-        axes = figure.add_subplot(height, 3, at, title=table, xscale="log", xlim=(20, 1e5))
+        axes = figure.add_subplot(height, 3, at, title=table, xscale="log", xlim=(3, 1e5))
         for marker, (name, row) in zip("*osD^v", means.loc[table].iterrows(), strict=True):
             size = 160 if name == OURS else 30
             axes.scatter(row["M0+ flash"], 100 * row["accuracy"], size, marker=marker, label=name)

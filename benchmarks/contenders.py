@@ -23,8 +23,8 @@ from benchmarks.chips import Program
 from benchmarks.tables import Split
 from treegen.data.encode import row_keys
 from treegen.emit.c import C
-from treegen.emit.c_family import unknown_code
 from treegen.library.tables import Frame
+from treegen.model.naming import unknown_code
 from treegen.model.schema import narrowest_type
 
 OURS, INNER = "treegen", "emlearn's inner tree"
@@ -49,7 +49,7 @@ def headers_as_rows_arrive(split: Split, tuned: Tuned) -> dict[str, tuple[str, s
     ours = treegen.train(split.train[:earlier])
     theirs = clone(tuned.tree).fit(tuned.train[:earlier], split.train["label"][:earlier])
     return {
-        OURS: (ours.emit(), treegen.train(split.train, previous=ours).emit()),
+        OURS: (ours.emit(), treegen.train(split.train, previous=ours, accept=True).emit()),
         "emlearn": (_emlearn(theirs, tuned.element), _emlearn(tuned.tree, tuned.element)),
     }
 
@@ -64,7 +64,7 @@ def _treegen(split: Split) -> Entry:
         for c in sorted(columns, key=lambda column: column.slot)
     ]
     codes = {value.label: value.code for value in model.schema.label.values}
-    answers = [codes.get(label, unknown_code(model)) for label in trained.predict(rows)]
+    answers = [codes.get(label, unknown_code(model.schema)) for label in trained.predict(rows)]
     inputs = list(map(", ".join, zip(*cells, strict=True)))
     program = Program(trained.emit(), "m_input_t", "return m_predict(in);", inputs, answers)
     return Entry(OURS, trained.evaluate(split.test).accuracy, program)

@@ -62,3 +62,12 @@ def large(rows: int) -> pd.DataFrame:
     for name in frame.columns[15:]:
         frame[name] = np.array(list("pqrstu"))[np.digitize(frame[name], [-1, -0.4, 0, 0.4, 1])]
     return frame.assign(label=np.array(["north", "east", "south", "west"])[labels])
+
+
+def captures(files: int, rows: int) -> pd.DataFrame:
+    """Takes of three whole-number sensors, each about a level that its class sets."""
+    dice = np.random.default_rng(0)
+    takes = np.arange(files).repeat(rows)
+    levels = dice.normal(0, 300, (4, 3))[takes % 4] + dice.normal(0, 60, (files, 3))[takes]
+    frame = pd.DataFrame(dice.normal(levels, 100).astype(int), columns=["ax", "ay", "az"])
+    return frame.assign(take=takes, label=np.array(["idle", "lift", "run", "walk"])[takes % 4])
