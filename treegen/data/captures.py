@@ -92,12 +92,13 @@ def bodies(captures: Iterable[Capture], reading: Reading) -> Iterator[Body]:
 def _start_if_like(capture: Capture, layout: Layout, header: bytes, reading: Reading) -> int | None:
     """Where the rows begin, if the capture has the same header, or like numbers and none."""
     head = capture.text[:_HEAD]
-    if b'"' in capture.text and capture.text.count(b'"') % 2:  # it would run on into the next
+    end = capture.text.rfind(b"\n")
+    if capture.text.count(b'"', 0, end) % 2:  # it would run on into the next
         return None
-    if header:
+    if layout.header:
         at = (b"\n" + head).find(b"\n" + header)
-        is_near = at >= 0 and head.count(b"\n", 0, at) == layout.header.line - 1  # type: ignore[union-attr]
-        return at + len(header) if is_near and len(capture.text) > at + len(header) else None
+        is_there = at >= 0 and head.count(b"\n", 0, at) == layout.header.line - 1
+        return at + len(header) if is_there and end > at + len(header) else None
     rows = head.splitlines(keepends=True)[:3]
     if len(rows) < 3:
         return None

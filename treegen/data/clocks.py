@@ -145,7 +145,7 @@ def _clock(profile: Profile) -> Clock | None:
             return None
         ticks = np.full(len(is_moment), np.nan)
         ticks[is_moment] = seconds(taken(cells.texts, np.flatnonzero(is_moment)))
-        return Clock(ticks[cells.index], 1.0, DAY if np.nanmax(ticks) < DAY else None)
+        return Clock(ticks[cells.index], 1.0, DAY if np.nanmax(abs(ticks)) < DAY else None)
     read = profile.read
     low, high = read.numbers[read.is_number].min(), read.numbers[read.is_number].max()
     ticks = np.where(read.is_number, read.numbers - low, np.nan)[cells.index]

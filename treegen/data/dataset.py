@@ -8,12 +8,13 @@ import numpy as np
 
 from treegen.arrays import Bools, Ints
 from treegen.data.clocks import COUNTER, TIME, find_clock
+from treegen.data.drift import changes_little
 from treegen.data.encode import columns_of, value_keys
 from treegen.data.features import DROPPED, GROUP, Chooser, asked_of
 from treegen.data.features import Coded as Coded
 from treegen.data.label import label_name, read_classes
 from treegen.data.profile import Profile
-from treegen.data.recordings import Recordings, changes_little, find_recordings
+from treegen.data.recordings import Recordings, find_recordings
 from treegen.data.suspects import slips
 from treegen.data.table import Table
 from treegen.model.keys import MISSING

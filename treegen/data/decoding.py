@@ -10,13 +10,9 @@ from itertools import islice
 from treegen.errors import InputError
 from treegen.text import quoted
 
-# What spreadsheets and loggers write. A longer list makes the guess worse on small files.
-_CODE_PAGES = (
-    *(f"cp{page}" for page in (*range(1250, 1258), 437, 850, 866, 874, 932, 949)),
-    *("gb18030", "big5", "euc-jp", "iso8859-2", "koi8-r", "mac-roman"),
-)
 _WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _MARGIN = 1.5  # of the likeliest reading over the next; the wrong guesses seen had up to 1.4
+_FLOOR = 0.003  # of chardet's confidence, which nonsense reaches too
 _SIGNS = re.compile(rb"[\xb0\xb1\x80\x89]|(?<![a-z])\xb5|(?<=[ms])[\xb2\xb3](?![a-z])")  # °±€‰ µ ²³
 _WORD = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][@-{}~\x80-\xff]*")
 _UTF8_LETTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]")
@@ -91,13 +87,13 @@ def _code_page(words: tuple[bytes, ...]) -> tuple[str, str]:
         if re.search(rb"[A-Za-z]", word)
     ):
         return "utf-8", "is partly UTF-8 and partly not. Save all of it as UTF-8."
-    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_CODE_PAGES)
+    guesses = chardet.detect_all(sample, ignore_threshold=True)
     readings: dict[str, tuple[str, float]] = {}
     for guess in guesses:
         if name := guess["encoding"]:
             readings.setdefault(sample.decode(name, "replace"), (name.lower(), guess["confidence"]))
     (best, likelihood), *others = list(readings.values()) or [("cp1252", 0.0)]
-    if likelihood > _MARGIN * max((each for _, each in others), default=0.0):
+    if likelihood > _MARGIN * max((each for _, each in others), default=0.0) + _FLOOR:
         return best, ""
     ways = [f"{name} reads {quoted(text[:30])}" for text, (name, _) in islice(readings.items(), 3)]
     return best, (

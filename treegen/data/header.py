@@ -222,7 +222,7 @@ class _Judge:
         return ([row[n] for row in below if n < len(row)] for n in range(len(cells)))
 
     def _is_like(self, cell: str, column: list[str]) -> bool:
-        if _NUMBER.fullmatch(cell) or cell in column:
+        if _NUMBER.fullmatch(cell) or cell in column or cell in "-.":
             return True
         dress, below = dress_of(cell), column[0] if column else ""
         is_hex = re.fullmatch(r"[0-9][0-9A-Fa-f]+", cell) and len(cell) == len(below)

@@ -12,6 +12,7 @@ from treegen.arrays import Bools, Floats
 from treegen.data.cells import as_ints, as_mask
 
 DAY = 86_400
+_YEAR_1000 = -970 * 365 * DAY
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _WEEKDAY = r"(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
 _TIME = (
@@ -68,9 +69,8 @@ def _midnights(dates: pa.Array) -> Floats:
     readings = []
     for order in _ORDERS:
         parsed = pc.strptime(spaced, order, "s", error_is_null=True)
-        fits = as_mask(parsed.is_valid())
-        if fits.any():
-            days = np.full(len(dates), np.nan)
-            days[fits] = as_ints(parsed.drop_null().cast(pa.int64()))
-            readings.append((parsed.null_count, np.ptp(days[fits]), days))
+        days = np.full(len(dates), np.nan)
+        days[as_mask(parsed.is_valid())] = as_ints(parsed.drop_null().cast(pa.int64()))
+        if (fits := days > _YEAR_1000).any():  # %Y takes two digits too
+            readings.append((-fits.sum(), np.ptp(days[fits]), days))
     return min(readings, key=lambda each: each[:2])[2] if readings else np.zeros(len(dates))

@@ -1,26 +1,19 @@
-"""Tells a log from other tables, and finds its recordings: its unbroken stretches in time."""
+"""Finds a log's recordings: its unbroken stretches in time."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from treegen.arrays import Bools, Floats, Ints
-from treegen.data.cells import GOLDEN, spread
 from treegen.data.clocks import Clock, find_clock
 from treegen.data.encode import columns_of
-from treegen.data.profile import FEW, Profile
+from treegen.data.profile import Profile
 from treegen.data.table import Table
 from treegen.model.model import Model
 
 _JUMP = 4  # times a long usual step; jitter and a lost sample or two end no recording
-_SAMPLE = 4_000  # pairs of rows, which give a ratio of mean steps to within a few percent
-# A mean step, as a share of the mean distance between rows. They are autocorrelations of about
-# 0.8, which is enough in one reading, and 0.5, which it takes half of the readings to show.
-_CLEARLY, _SOMEWHAT = 0.45, 0.7
-_NEARBY = 8  # rows; in a sorted table, those this far apart differ as much as neighbours do
 
 
 class Recordings(NamedTuple):
@@ -108,43 +101,3 @@ def _jumps(steps: Floats, ends: Bools, files: Ints) -> Bools:
         ascending = steps[forward][np.lexsort((steps[forward], files[forward]))]
     usual = ascending.take(counts.cumsum() - counts + (counts - 1) * 9 // 10, mode="clip")
     return np.asarray((steps < 0) | (steps > _JUMP * usual[files]))
-
-
-def changes_little(columns: Sequence[tuple[Ints, bool]], labels: Ints, groups: Ints | None) -> bool:
-    """Whether a reading is nearer to the next of its class than to others of its class.
-
-    Each column comes as its rows' ranks, 0 for missing, and whether it holds numbers. Sorting by
-    one column makes neighbours alike too, but hardly more so than rows a little further apart.
-    """
-    series = labels if groups is None else groups * (int(labels.max()) + 1) + labels
-    order = np.argsort(series, kind="stable")
-    at = spread(len(order) - 1, _SAMPLE)
-    first, last = (series[order].searchsorted(series[order[at]], s) for s in ("left", "right"))
-    has_next = at + 1 < last
-    at, first, last = at[has_next], first[has_next], last[has_next]
-    if groups is None and 2 * (order[at + 1] == order[at] + 1).sum() <= len(at):
-        return False  # the class changes from row to row
-    anywhere = first + (np.arange(len(at)) ** 2 * GOLDEN % 1 * (last - first)).astype(int)
-    nearby = np.where(at + _NEARBY < last, at + _NEARBY, np.maximum(at - _NEARBY, first))
-    rows = order[np.stack([at, at + 1, nearby, anywhere])]
-    chance = 1 - 4 / max(len(at), 1) ** 0.5  # five standard errors of the ratio, for shuffled rows
-    is_sorted, ratios = False, []
-    for ranks, is_number in columns:
-        here, *others = found = ranks[rows].astype(np.int64)
-        steps, *further = (others - here)[:, found.all(axis=0)]
-        moves, values = steps[steps != 0], int(ranks.max())
-        if not is_number or values <= FEW:
-            is_sorted |= 0 < int(np.count_nonzero(np.diff(ranks))) < values
-            if not is_number or len(moves) < FEW or values < 4 or (abs(moves) > 1).mean() > 0.1:
-                ratios += [[1.0, 1.0]] * is_number
-                continue
-        if len(moves) and abs(np.sign(moves).mean()) > 0.7:  # it rises, but for new starts
-            is_sorted = True
-            ratios.append([1.0, 1.0])
-        elif len(moves):
-            ratios.append([abs(steps).sum() / max(abs(each).sum(), 1) for each in further])
-    to_nearby, to_any = np.reshape(ratios, (-1, 2)).T
-    if not is_sorted and (to_any < min(_CLEARLY, chance)).any():
-        return True
-    alike = (to_nearby if is_sorted else to_any) < min(_SOMEWHAT, chance)
-    return bool(2 * alike.sum() >= max(len(alike), 1))

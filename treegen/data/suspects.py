@@ -90,7 +90,7 @@ def far_off(profile: Profile) -> tuple[str, int] | None:
             continue
         gap, width = rest.min() - lone, np.ptp(rest)
         is_only_negative = sign == 1 and lone <= -99 and rest.min() >= 0
-        if gap > 1.5 * width or (is_only_negative and gap > 20 * width / len(rest)):
+        if gap > 1.5 * width or (is_only_negative and gap > 10 * width / len(rest)):
             rows = int(profile.cells.tally[read.is_number][signed == lone].sum())
             if rows >= 2 + (lone % 1 != 0) and 2 * rows < profile.filled_rows:
                 return f"{sign * lone:.15g}", rows

@@ -1,0 +1,116 @@
+"""Labels, columns and values that would mislead."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+from tests.data.support import advised, dataset, noise
+from tests.support.commands import build, refused
+from tests.support.tables import columns, write
+from treegen.data.dataset import build_dataset
+from treegen.data.matching import read_for_training
+from treegen.model.load import load
+from treegen.model.options import Options
+
+ROWS = 120
+CODES = random.Random(0).choices(range(3), k=ROWS)
+STATES = [["normal", "blocked", "leaking"][code] for code in CODES]
+X = [round(code + each, 3) for code, each in zip(CODES, noise(ROWS), strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("copy", "label"), [("target_name", "target"), ("activityID", "activity"), ("label", "class")]
+)
+def test_a_copy_of_the_label_under_a_like_name_is_left_out(copy, label):
+    write(columns(x=X, **{copy: CODES, label: STATES}))
+    assert dataset(label=label).left_out == {copy: "a copy of the label"}
+
+
+@pytest.mark.parametrize("name", ["alarm", "code", "valve_state"])
+def test_any_other_column_that_gives_the_label_gets_attention(name):
+    write(columns(x=X, **{name: CODES}, state=STATES))
+    (line,) = build()["attention"]
+    assert "alone gives the label" in line
+    for option in ("--drop", "--type"):
+        assert "alone" not in str(build("t.csv", "--reset", *advised(line, option)[0])["attention"])
+
+
+def test_a_code_with_a_row_or_two_for_each_value_is_an_id_unless_it_gives_the_label():
+    tickets = random.Random(1).choices(range(200), k=ROWS)
+    write(columns(x=X, ticket=[f"T{each}" for each in tickets], state=STATES))
+    assert dataset().left_out == {"ticket": "an id"}
+    write(columns(x=X, ticket=[f"T{t}" for t in tickets], state=["pq"[t % 2] for t in tickets]))
+    assert dataset().left_out == {}
+
+
+def test_a_guessed_label_needs_two_classes():
+    write(columns(x=X, state=STATES, remarks=["checked"] * ROWS))
+    message = refused("build", "t.csv")
+    assert 'only one value, "checked"' in message
+    assert '--label. Likely: "state"' in message
+
+
+@pytest.mark.parametrize("readings", [X, random.Random(0).choices(range(400, 460), k=ROWS)])
+def test_a_measurement_is_no_label_unless_the_user_insists(readings):
+    write(columns(state=STATES, level=readings))
+    message = refused("build", "t.csv", "--label", "level")
+    assert "is a measurement" in message
+    build("t.csv", "--label", "level", *advised(message, "--type")[0])
+
+
+@pytest.mark.parametrize("slip", ["normal.", "ｎｏｒｍａｌ", "nromal", "norml", "normal\u200b"])
+def test_a_near_miss_gets_attention(slip):
+    write(columns(x=X, state=[slip, *STATES[1:]]))
+    (line,) = dataset().attention
+    assert '(1 row) is nearly "normal"' in line
+    write(columns(mode=[slip, *STATES[1:]], label=CODES))
+    assert 'in "mode"' in dataset().attention[0]
+
+
+@pytest.mark.parametrize(
+    "pair", [("A+", "A"), ("mode_b", "mode_a"), ("stage2", "stage1"), ("-1x", "1y")]
+)
+def test_codes_that_differ_by_design_are_no_slips(pair):
+    write(columns(x=X, state=[pair[0]] + [pair[1]] * (ROWS - 1)))
+    assert dataset().attention == []
+
+
+@pytest.mark.parametrize(
+    ("marker", "readings"),
+    [(-999, X), (65_535, X), (-200, random.Random(0).sample(range(2, 1500), ROWS))],
+)
+def test_a_far_off_value_that_repeats_gets_attention(marker, readings):
+    write(columns(x=[marker] * 4 + readings[4:], state=STATES))
+    (line,) = dataset().attention
+    assert line.endswith(f"--missing {marker}")
+    assert dataset(missing=[str(marker)]).attention == []
+    write(columns(x=[marker, *readings[1:]], state=STATES))
+    assert dataset().attention == []
+
+
+def test_a_machine_at_rest_gives_no_marker():
+    write(columns(rpm=[0] * 9 + [1500 + each for each in X[9:]], state=STATES))
+    assert dataset().attention == []
+
+
+@pytest.mark.parametrize("name", ["subject", "User ID", "device_id"])
+def test_a_column_that_looks_like_a_group_gets_attention(name):
+    write(columns(**{name: random.Random(2).choices(range(6), k=ROWS)}, x=X, state=STATES))
+    (line,) = dataset().attention
+    assert dataset(group=advised(line, "--group")[0][1]).attention == []
+
+
+def test_classes_are_declared_retired_and_brought_back():
+    def retired(states, **given):
+        write(columns(x=X, state=states))
+        old, options = load(Path("t.tree.json")), Options.of(given)
+        table = read_for_training([Path("t.csv")], options, old)
+        return {v.label: v.retired for v in build_dataset(table, options, old).schema.label.values}
+
+    write(columns(x=X, state=STATES))
+    build("t.csv", "--class", "fire")
+    assert retired(STATES) == {"blocked": False, "fire": True, "leaking": False, "normal": False}
+    fires = [state.replace("leaking", "fire") for state in STATES]
+    assert [name for name, gone in retired(fires).items() if gone] == ["leaking"]
+    assert not any(retired(fires, class_=["leaking"]).values())

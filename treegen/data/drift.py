@@ -1,0 +1,80 @@
+"""Tells a log with no clock by its readings, which change little from row to row."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from treegen.arrays import Ints
+from treegen.data.cells import GOLDEN, spread
+from treegen.data.profile import FEW
+
+# A mean step, as a share of the mean distance between rows. These are autocorrelations of about
+# 0.8, which is enough in one reading, and 0.5, which it takes half of the readings to show.
+_CLEARLY, _SOMEWHAT = 0.45, 0.7
+_NEARBY = 8  # rows; in a sorted table, those this far apart differ hardly more than neighbours
+_SAMPLE = 4_000  # rows, which give a ratio of mean steps to within a few percent
+
+
+def changes_little(columns: Sequence[tuple[Ints, bool]], labels: Ints, groups: Ints | None) -> bool:
+    """Whether a reading is nearer to the next of its class than to others of its class.
+
+    Each column comes as its rows' ranks, 0 for missing, and whether it holds numbers. Sorting
+    makes neighbours alike too, so what the order of a sorted column explains does not count.
+    """
+    some = spread(len(labels) - 1, _SAMPLE)
+    if groups is None and 2 * (labels[some] == labels[some + 1]).sum() <= len(some):
+        return False  # the class changes from row to row
+    if groups is None:
+        blocks = (r for r, is_number in columns if _is_in_blocks(r, is_number, some))
+        groups = max(blocks, key=np.max, default=np.zeros(1, int))
+    rows = _compared(groups.astype(np.int64) * (int(labels.max()) + 1) + labels)
+    is_sorted, ratios = False, []
+    for ranks in (ranks for ranks, is_number in columns if is_number):
+        found = ranks[rows].astype(np.int64)
+        steps, nearby, anywhere = (found[1:] - found[0])[:, found.all(axis=0)]
+        is_sorted |= ranks.max() > FEW and _trend(steps) > 0.7  # it may start anew now and then
+        if _trend(steps) > 0.7 or not _is_reading(steps, int(ranks.max())):
+            ratios.append([1.0, 1.0])
+        else:
+            to_nearby, to_any = (
+                abs(steps).sum() / max(abs(n).sum(), 1) for n in (nearby, anywhere)
+            )
+            ratios.append([to_nearby if _trend(nearby) < 0.3 else 1.0, to_any])
+    ratio = np.reshape(ratios, (-1, 2))[:, 0 if is_sorted else 1]
+    ratio[ratio > 1 - 4 / max(rows.shape[1], 1) ** 0.5] = 1  # within five standard errors of chance
+    is_clear = not is_sorted and (ratio < _CLEARLY).any()
+    return bool(is_clear or 2 * (ratio < _SOMEWHAT).sum() >= max(len(ratio), 1))
+
+
+def _is_in_blocks(ranks: Ints, is_number: bool, some: Ints) -> bool:
+    """Whether the rows are sorted by this column of codes."""
+    values = int(ranks.max())
+    if (is_number and values > FEW) or (ranks[some] != ranks[some + 1]).sum() >= values:
+        return False
+    return 0 < int(np.count_nonzero(np.diff(ranks))) < values
+
+
+def _compared(series: Ints) -> Ints:
+    """A sample of rows, above the next of their series, a nearby one of it, and any one of it."""
+    order = np.argsort(series.astype(np.min_scalar_type(series.max())), kind="stable")
+    ascending = series[order]
+    at = spread(len(order) - 1, _SAMPLE)
+    at = at[ascending[at] == ascending[at + 1]]
+    first, last = ascending.searchsorted(ascending[at]), ascending.searchsorted(ascending[at] + 1)
+    anywhere = first + (np.arange(len(at)) ** 2 * GOLDEN % 1 * (last - first)).astype(int)
+    return order[np.stack([at, at + 1, np.minimum(at + _NEARBY, last - 1), anywhere])]
+
+
+def _trend(steps: Ints) -> float:
+    """1 if all steps that move go one way, and 0 if half do."""
+    return float(abs(np.sign(steps).sum()) / max(np.count_nonzero(steps), 1))
+
+
+def _is_reading(steps: Ints, values: int) -> bool:
+    """A few numbers may be codes, unless they move to the next up or down, as a coarse sensor's."""
+    moves = abs(steps[steps != 0])
+    if values > FEW:
+        return len(moves) > 0
+    return bool(values >= 4 and len(moves) >= FEW and (moves > 1).mean() <= 0.1)
