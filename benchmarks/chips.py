@@ -41,7 +41,7 @@ def cost(program: Program, chip: str) -> Cost | None:
     dialect = ("-xc++", "-std=gnu++17", "-fno-exceptions") if program.cxx else ("-std=gnu99",)
     linker = Linker(tuple(cross_compiler(chip)), dialect, _LIBRARIES)
     try:
-        flash, ram, _ = added_size(_source(program, f"{{ {program.body} }}"), linker)
+        flash, ram, *_ = added_size(_source(program, f"{{ {program.body} }}"), linker)
         if chip == AVR and ram > _AVR_RAM:
             return None
         wrong, time = _simulated(program, program.body, linker, chip)

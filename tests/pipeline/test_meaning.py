@@ -62,6 +62,13 @@ def test_another_unit_stops_but_a_few_far_readings_do_not():
     treegen(*REBUILD, "--accept")
 
 
+def test_a_unit_that_the_cells_name_stops_whatever_the_range():
+    write([row | {"heat": f"{row['heat']} °C"} for row in machines(400)])
+    build()
+    respell("°C", "°F")
+    assert 'is now in "°F"' in refused(*REBUILD)
+
+
 def test_a_column_that_no_rule_reads_may_move():
     build("t.csv", "--max-depth", 1)
     write([row | {"load": row["load"] + 5000} for row in machines(400)])

@@ -9,6 +9,7 @@ import numpy as np
 
 from treegen.data.dataset import Dataset
 from treegen.data.encode import columns_of, row_keys
+from treegen.data.notation import unit_of
 from treegen.data.table import Table
 from treegen.errors import InputError, not_found
 from treegen.model.keys import INVALID, MISSING
@@ -97,6 +98,12 @@ def _moved_readings(old: Model, data: Dataset, table: Table, options: Options) -
     for before in _read(old):
         after = now.get(before.name)
         if after is None or after.retired or not (before.is_number and after.is_number):
+            continue
+        if (was := unit_of(before)) and (unit := unit_of(after)) and unit != was:
+            yield (
+                f"{quoted(before.name)} was in {quoted(was)} and is now in {quoted(unit)}, which "
+                "the firmware must send too"
+            )
             continue
         low, high = (after.key(before.cell(key)) for key in before.seen)
         if low <= after.seen[0] and after.seen[1] <= high:

@@ -95,6 +95,5 @@ def _settings(keywords: Mapping[str, Any]) -> dict[str, Any]:
 def _command_from(base: Path, command: str) -> str:
     """A program that is named by a relative path is found from `base`."""
     program, space, flags = command.partition(" ")
-    if "/" not in program or not (base / program).parent.is_dir():
-        return command
-    return f'"{(base / program).absolute().as_posix()}"{space}{flags}'
+    is_path = "/" in program and not program.startswith(("'", '"'))
+    return f"{(base / program).absolute()}{space}{flags}" if is_path else command
