@@ -199,12 +199,6 @@ class Graph:
         self.work += splitter.work - before
         return ranked
 
-    def work_to_grow(self, alpha: float) -> int:
-        """About what the greedy tree took, down to the nodes that no test could save alpha."""
-        nodes = (each.node for each in best_tree(self.root, greedy=True).walk())
-        features = len(self.matrix.features)
-        return sum(3 * _PARTITION_WORK + features * len(n.rows) for n in nodes if n.loss > alpha)
-
     def grow(self, nodes: Iterable[SearchNode], alpha: float) -> None:
         """Grows greedily below these nodes while a test could save alpha, and prunes the growth."""
         visited: list[SearchNode] = []

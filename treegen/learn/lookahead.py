@@ -12,11 +12,11 @@ from treegen.learn.question import Question
 
 _WIDEST = 8  # questions of highest gain that are tried at one node; more find nothing better
 # A limit keeps the tree so small that far more can be tried, in about a second at most.
-_WIDE_WORK = 150_000_000
+_WIDE_WORK = 100_000_000
 _WIDE_COLUMNS = 4  # at most, of which other cuts are tried
 _CUTS = 6  # of each: evenly spaced thresholds, or the commonest values against the rest
 _BEAM = 3  # questions at the root below which the search goes on
-_TREES_PER_COLUMN = 25  # what that costs for each column, in greedy trees
+_NODE_WORK = 12_000  # the Python around one node, in the cells that NumPy scans meanwhile
 
 
 def look_ahead(graph: Graph, roots: list[SearchNode], alpha: float, work: int, effort: int) -> None:
@@ -40,13 +40,19 @@ def look_ahead(graph: Graph, roots: list[SearchNode], alpha: float, work: int, e
         level = [child for node in level if node.best for child in node.best.children]
 
 
-def can_look_widely(work: int) -> bool:
-    return work * _TREES_PER_COLUMN <= _WIDE_WORK
+def look_widely(graph: Graph, alpha: float) -> bool:
+    """Under a limit, the best tree often begins with a cut that is not the best of its column.
 
-
-def look_widely(graph: Graph, alpha: float, work: int) -> None:
-    """Under a limit, the best tree often begins with a cut that is not the best of its column."""
-    columns = min(_WIDE_WORK // (max(work, 1) * _TREES_PER_COLUMN) - 1, _WIDE_COLUMNS)
+    False if the tree is too large for this search.
+    """
+    grown = [each.node for each in best_tree(graph.root, greedy=True).walk()]
+    features = len(graph.matrix.features)
+    # Each question tried at a node grows all that lies below it again.
+    work = sum(
+        (n.depth + 1) * (_NODE_WORK + features * len(n.rows)) for n in grown if n.loss > alpha
+    )
+    if (columns := min(_WIDE_WORK // (max(work, 1) * _CUTS) - _WIDEST // 2, _WIDE_COLUMNS)) < 0:
+        return False
     level, beam = [graph.root], _BEAM
     while level := [node for node in dict.fromkeys(level) if graph.may_split(node, alpha)]:
         graph.ask_best(level, _WIDEST)
@@ -56,6 +62,7 @@ def look_widely(graph: Graph, alpha: float, work: int) -> None:
         _grow_below(graph, level, alpha)
         best = (sorted(node.expansions.values(), key=_cost)[:beam] for node in level if node.best)
         level, beam = [child for some in best for each in some for child in each.children], 1
+    return True
 
 
 def _cost(expansion: Expansion) -> float:

@@ -6,7 +6,7 @@ import heapq
 import math
 
 from treegen.learn.graph import Graph, Subtree, best_tree
-from treegen.learn.lookahead import can_look_widely, look_ahead, look_widely
+from treegen.learn.lookahead import look_ahead, look_widely
 from treegen.learn.pruning import Fit, pruned_tree
 
 EFFORT = 30_000_000  # in the cells that `Graph.work` counts: about a fifth of a second
@@ -25,11 +25,10 @@ def learn(graph: Graph, effort: int = EFFORT) -> Fit:
 
 
 def _improved(graph: Graph, fit: Fit, effort: int) -> Fit:
-    grown = (each.node for each in best_tree(graph.root, greedy=True).walk())
-    is_cut_short = any(node.depth == graph.max_depth and node.loss > fit.alpha for node in grown)
-    if effort and is_cut_short and can_look_widely(fit.work):
-        look_widely(graph, fit.alpha, fit.work)
-    else:
+    leaves = [each.node for each in fit.tree.walk() if not each.children]
+    at_limit = sum(leaf.loss for leaf in leaves if leaf.depth + 1 >= graph.max_depth)
+    is_cut_short = 2 * at_limit > fit.tree.loss
+    if not (effort and is_cut_short and look_widely(graph, fit.alpha)):
         look_ahead(graph, [graph.root], fit.alpha, fit.work, effort)
     return fit._replace(tree=graph.prune(fit.alpha))
 
@@ -41,8 +40,7 @@ def within(graph: Graph, fit: Fit, leaves: int, effort: int) -> Subtree:
     low, high = _alphas_around(graph, fit.alpha, leaves)
     if effort and low < high:
         look_ahead(graph, [graph.root], low, fit.work, effort)
-        if can_look_widely(work := graph.work_to_grow(low)):
-            look_widely(graph, low, work)
+        look_widely(graph, low)
         low, high = _alphas_around(graph, fit.alpha, leaves)
     trees = [_snipped(graph.prune(alpha), leaves) for alpha in (high, low)]
     return min(trees, key=lambda tree: tree.loss)
