@@ -12,7 +12,7 @@ from typing import NamedTuple
 from treegen.emit.conditions import Condition, Field, lowered, refusal
 from treegen.model.keys import Keys
 from treegen.model.schema import Column
-from treegen.model.tree import Leaf, Node, Region, Split, leaf_counts
+from treegen.model.tree import Leaf, Node, Region, Split, fold, leaf_counts
 from treegen.model.wording import condition as in_words
 
 _DEEP = 24  # past this nesting the largest branch runs on, which bounds the rest by log2(leaves)
@@ -91,7 +91,7 @@ def flattened(first: Visit, expand: Callable[[Visit, int], Steps]) -> Lines:
 
 def tree(root: Node, fields: Sequence[Field], elsewhere: Mapping[Node, str]) -> Lines:
     """`elsewhere` are subtrees with functions of their own."""
-    sizes = leaf_counts(root)
+    sizes, needs = leaf_counts(root), fold(root, _always_tested)
 
     def expand(visit: Visit, nesting: int) -> Steps:
         node, region = visit
@@ -100,9 +100,22 @@ def tree(root: Node, fields: Sequence[Field], elsewhere: Mapping[Node, str]) -> 
         elif isinstance(node, Leaf):
             yield 0, Answer(node.label, node.confidence)
         else:
+            # A column that every branch goes on to test is guarded here, and not in each.
+            for at in sorted(needs[node].difference(region, [node.column])):
+                field, column = fields[at], fields[at].column
+                region = {**region, at: field.held(column.known & column.in_range)}
+                yield 0, Read(column)
+                yield from guard(field, region[at], field.held(column.domain))
             yield from _test(node, region, fields[node.column], sizes if nesting >= _DEEP else None)
 
     return flattened(Visit(root, {}), expand)
+
+
+def _always_tested(node: Node, below: list[frozenset[int]]) -> frozenset[int]:
+    """The columns that every path from this node tests."""
+    if isinstance(node, Leaf):
+        return frozenset()
+    return frozenset.intersection(*below) | {node.column}
 
 
 def ways(split: Split, field: Field, possible: Keys) -> list[Way]:
@@ -125,7 +138,7 @@ def guard(field: Field, allowed: Keys, possible: Keys) -> Lines:
 def _test(split: Split, region: Region, field: Field, sizes: Mapping[Node, int] | None) -> Steps:
     """A guard waits for the one side to which a test sends all that it would refuse."""
     at, column = split.column, field.column
-    possible = region.get(at) or field.held(column.domain)
+    possible = region[at] if at in region else field.held(column.domain)
     if not (branches := ways(split, field, possible)):
         yield 0, Answer(None)
         return
