@@ -14,7 +14,10 @@ FIXED_CONSTANTS = (
     *("TREEGEN_H", "TREEGEN_INLINE", "TREEGEN_NAN", "TREEGEN_SELFTEST_H"),
 )
 # Only some headers have these, so a model that took one before it was set aside keeps it.
-_SET_ASIDE = ("SAMPLE_INIT", "WINDOW", "WINDOW_INIT", "TREEGEN_API", "TREEGEN_FENCE")
+_SET_ASIDE = (
+    *("SAMPLE_INIT", "SAMPLE_RATE", "WINDOW", "WINDOW_INIT"),
+    *("TREEGEN_ANCHOR", "TREEGEN_API", "TREEGEN_FENCE", "TREEGEN_HPP"),
+)
 _SIGNIFICANT = 63  # the characters of a name that C99 promises to tell apart
 
 
