@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
+from treegen.emit.c_family import CFamily
+from treegen.emit.language import Dialect
 from treegen.emit.python_text import literal
 from treegen.emit.window_steps import Printer, Syntax
 from treegen.model.schema import INTEGER_TYPES
@@ -28,7 +28,6 @@ _C = Syntax(
         "!=": "({type})({0} != {1})",
     },
 )
-_CPP = _C._replace(state="{}_")
 _RUST = Syntax(
     types={16: "i16", 32: "i32", 64: "i64"},
     short="i16",
@@ -64,16 +63,17 @@ _PYTHON = Syntax(
 )
 _LANGUAGES = {
     "c": (_C, "c/window.h"),
-    "cpp": (_CPP, "cpp/window.hpp"),
+    "cpp": (_C, "cpp/window.hpp"),
     "rust": (_RUST, "rust/window.rs"),
     "python": (_PYTHON, "python/window.py"),
 }
 
 
-def part(code: Any) -> str:
+def part(code: Dialect) -> str:
     """It follows `predict`, which it calls with the features of each whole window."""
     model, (syntax, template) = code.model, _LANGUAGES[code.language]
     window = model.window
+    assert window is not None
     read = [model.schema.columns[at] for at in model.columns_read]
     features = {c: window.features[c.name].reading.step for c in read if c.is_number}
 
@@ -84,24 +84,28 @@ def part(code: Any) -> str:
             limits = INTEGER_TYPES.get(column.type)
             return "_whole({}, {}, {})".format(cell, *limits) if limits else cell
         if code.language == "rust":
-            return f"sample.{code.member(column)}.unwrap_or_default()"
+            return f"{code.cell(column, 'sample')}.unwrap_or_default()"
         return "&" * (column.kind == "float") + code.cell(column, "sample")
 
-    prefix = {"c": f"{model.name}_", "cpp": "detail::", "rust": "", "python": "_"}[code.language]
+    prefix = {"c": f"{model.name}_", "cpp": "", "rust": "", "python": "_"}[code.language]
     samples = [window.samples[at] for at in window.samples_read(model.names_read)]
     printer = Printer(features.values(), syntax, sample, prefix, map(code.member, samples))
     kinds = {column.kind for column in samples}
-    if "float" in kinds and code.language in ("c", "cpp"):
+    if "float" in kinds and isinstance(code, CFamily):
         code.helpers.add("bits")
+    unusable = [text for column in samples if (text := code.unusable(column, "sample"))]
+    options, no_answer = model.options, code.answer(None)
+    firsts = ["0", *["false"] * bool(unusable), *["0"] * options.confidence]
+    firsts += ["0", no_answer, no_answer] * (options.hold > 1) + ["0"] * len(printer.state)
     return render(
         template,
         code=code,
         name=model.name,
         length=window.length,
         rate=window.rate and f"{window.rate:g}",
-        hold=model.options.hold,
-        no_answer=code.answer(None),
-        confidence=model.options.confidence,
+        hold=options.hold,
+        no_answer=no_answer,
+        confidence=options.confidence,
         count_bits=8 if window.length <= 256 else 16,
         state=[(printer.type(step.bits), printer.names[step]) for step in printer.state],
         start=printer.start(),
@@ -110,11 +114,12 @@ def part(code: Any) -> str:
         features=[(c, printer.result(step)) for c, step in features.items()],
         categories=[column for column in read if not column.is_number],
         samples=samples,
-        unusable=[text for column in samples if (text := code.unusable(column, "sample"))],
+        unusable=unusable,
+        firsts=firsts,
         kinds=kinds,
         root_bits=printer.helper_bits("root"),
         ratio_bits=printer.helper_bits("ratio"),
         ratio_one=RATIO_ONE,
         ratio_most=RATIO_MOST,
         literal=literal,
-    ).rstrip("\n")
+    )
