@@ -91,6 +91,33 @@ def test_r_quotes_the_row_names_of_a_filtered_frame():
     assert cells(dataset(), "ax") == noise(30)
 
 
+def test_a_terminals_colours_are_no_part_of_a_cell():
+    write(HEAD + "".join(f"\x1b[0;32m{line.strip()}\x1b[0m\n" for line in LINES))
+    assert cells(dataset(), "ax") == noise(30)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "=~=~= PuTTY log 2024.01.05 10:00:00 =~=~=\n2,walking\n",
+        "rst:0x1 (POWERON),boot:0x13\nclk:0,q:0,d:0,cs:0\nentry 0x400\n" + HEAD,
+    ],
+)
+def test_what_a_terminal_or_a_board_says_first(start):
+    write(start + ROWS)
+    data = dataset(label="3")
+    assert cells(data, data.schema.columns[0].name) == noise(30)
+
+
+@pytest.mark.parametrize("form", ["({}, {})", "{},{};", "X = {} | Y = {} *C", "{:9} {:9}"])
+def test_rows_as_firmware_prints_them(form):
+    write(
+        "".join(form.format(*pair) + "\r\n" for pair in zip(noise(30), noise(30, 1), strict=True))
+    )
+    data = dataset(label_from_filename=True)
+    assert [cells(data, name) for name in types(data)] == [noise(30), noise(30, 1)]
+
+
 def test_a_row_of_units_under_the_header():
     write(HEAD + "m/s2,m/s2,\n" + ROWS)
     data = dataset()

@@ -22,10 +22,14 @@ def test_a_folder_is_its_tables_at_any_depth_and_nothing_else():
     for name in ("README.txt", ".hidden.csv", "~$open.xlsx", "t.toml", "setup.jpg", ".git/x.csv"):
         Path("logs", name).parent.mkdir(exist_ok=True)
         write("not, a\ntable", f"logs/{name}")
+    capture("logs/a/walk/meta/device.csv", head="property,value\n")
     for _ in range(2):  # the second time, its own files are there
         built = build("logs", "--label-from-folder", "--out", "logs")
         assert (built["rows"], built["classes"]) == (60, ["jump", "walk"])
-        assert "passed over 1 file not named as tables: logs/setup.jpg" in built["notes"]
+        assert (
+            "passed over 2 other files: logs/a/walk/meta/device.csv, logs/setup.jpg"
+            in built["notes"]
+        )
     assert report("eval", "logs/t.tree.json", "logs/b")["rows"] == 20
 
 

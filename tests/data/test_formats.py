@@ -11,7 +11,12 @@ from tests.support.commands import build, refused, report
 from tests.support.generated import module
 from tests.support.tables import write
 
-ARFF = "@relation r\n@attribute '# of legs' numeric\n@attribute c {a,'b c'}\n@attribute k {p,q}\n@data\n"
+ARFF = """@relation r
+@attribute '# of legs' numeric
+@attribute c {a,'b c'}
+@attribute k {p,q}
+@data
+"""
 
 
 @pytest.mark.parametrize("sep", [",", "\t", " ", " ,\t"])

@@ -35,6 +35,11 @@ def test_dressed_numbers(form):
         assert report("eval", "t.tree.json", name)["accuracy"] == 1
 
 
+def test_digits_in_full_width():
+    table([str(each).translate({48 + n: 0xFF10 + n for n in range(10)}) for each in READINGS])
+    assert cells(dataset(), "v") == READINGS
+
+
 def test_a_dressed_column_has_gaps_markers_and_decimal_commas_too():
     table(["nan °C", "", "-999 °C", "0", *dressed("{},5 °C")[4:]])
     assert cells(dataset(missing=["-999"]), "v")[:5] == [None, None, None, 0, READINGS[4] + 0.5]
@@ -60,6 +65,7 @@ def test_classes_keep_their_spelling():
         (dressed("{} mV")[:40] + dressed("{} V")[40:], "another unit"),
         (["500mV", "1V", "2V"] * 20, "another unit"),
         (dressed("{:05}")[:30] + dressed("{}")[:30], "leading zero"),
+        (dressed("about {}.5"), "among other text"),
         ([2**63 + each for each in READINGS], "too large"),
     ],
 )

@@ -103,6 +103,11 @@ def test_a_column_that_starts_anew_in_each_file_is_a_clock():
     assert dataset(".", label_from_filename=True).left_out == {"aika": TIME}
 
 
+def test_a_first_column_with_no_name_that_rises_evenly_is_a_clock():
+    write("".join(f"{at * 10},{x},{'pq'[x > 0]}\n" for at, x in enumerate(noise(ROWS))))
+    assert dataset(label="3").left_out == {"column1": TIME}
+
+
 def test_the_only_feature_is_never_left_out():
     write(columns(time=range(ROWS), label=halves(ROWS)))
     built = build()

@@ -68,7 +68,7 @@ def bodies(captures: Iterable[Capture], reading: Reading) -> Iterator[Body]:
     parts: list[Part] = []
     header = b""
     for each in captures:
-        capture, stamps = _without_stamps(_without_nul(each, reading))
+        capture, stamps = _without_stamps(_without_nul(_without_colours(each), reading))
         start = _start_if_like(capture, layout, header, reading) if layout else None
         if start is None:
             if layout:
@@ -132,6 +132,13 @@ def _with_whole_end(part: Part, layout: Layout, reading: Reading) -> Part:
         return part._replace(is_open=True)
     reading.torn.append(f"{part.capture.origin}, line {count_lines(text)}")
     return part._replace(capture=part.capture._replace(text=text[:end]))
+
+
+def _without_colours(capture: Capture) -> Capture:
+    """A terminal's log holds the codes that switched its colours on and off again."""
+    if b"\x1b" not in capture.text or b"\x1b[0m" not in capture.text:
+        return capture
+    return capture._replace(text=re.sub(rb"\x1b\[[0-9;]*m", b"", capture.text))
 
 
 def _without_nul(capture: Capture, reading: Reading) -> Capture:

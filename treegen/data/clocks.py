@@ -91,8 +91,9 @@ def _among_numbers(profile: Profile, name: str) -> str | None:
     # Under a name that says nothing, a sweep or a sorted reading rises too. But a sweep does
     # not jitter, and the steps of a sorted reading are uneven.
     if forward == len(steps) and _evenness(steps) > 0.7:
-        jitters = not profile.read.has_point and 2 * (steps != steps[0]).sum() > len(steps)
-        if _starts_alike(profile) or (jitters and profile.is_first and np.ptp(steps) > 1):
+        jitters = np.ptp(steps) > 1 and 2 * (steps != steps[0]).sum() > len(steps)
+        is_in_place = profile.is_first and not profile.read.has_point  # where loggers put a clock
+        if _starts_alike(profile) or (is_in_place and (jitters or not profile.table.has_header)):
             return COUNTER if steps.min() == 1 else TIME
     return UNSURE
 
@@ -140,11 +141,12 @@ def find_clock(spare: Sequence[Profile]) -> Clock | None:
 def _clock(profile: Profile) -> Clock | None:
     cells = profile.cells
     if not profile.is_numbers:
-        is_moment = matching(cells.texts, MOMENT)
-        if not is_moment.any():
+        ticks = np.full(len(cells.texts), np.nan)
+        ticks[~profile.is_missing] = seconds(
+            taken(cells.texts, np.flatnonzero(~profile.is_missing))
+        )
+        if np.isnan(ticks).all():
             return None
-        ticks = np.full(len(is_moment), np.nan)
-        ticks[is_moment] = seconds(taken(cells.texts, np.flatnonzero(is_moment)))
         return Clock(ticks[cells.index], 1.0, DAY if np.nanmax(abs(ticks)) < DAY else None)
     read = profile.read
     low, high = read.numbers[read.is_number].min(), read.numbers[read.is_number].max()

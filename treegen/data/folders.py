@@ -38,7 +38,7 @@ def tables_in(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:
             found.append(path)
             continue
         files = [each for each in _below(path, ()) if not _EXPECTED.fullmatch(each.name.lower())]
-        tables = [each for each in files if _TABLE.fullmatch(each.name.lower())]
+        tables = [each for each in files if _is_table(each)]
         others += sorted(set(files) - set(tables)) if len(tables) < len(files) else []
         if not tables:
             rest = f" To read a file such as {printable(files[0])}, name it." if files else ""
@@ -46,8 +46,14 @@ def tables_in(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:
                 f"{printable(path)} holds no table: no .csv, .txt, .xlsx or the like.{rest}"
             )
         found += tables
-    note = f"passed over {counted(len(others), 'file')} not named as tables: {listed(others, 3)}"
+    note = f"passed over {counted(len(others), 'other file')}: {listed(others, 3)}"
     return found, [note] * bool(others)
+
+
+def _is_table(path: Path) -> bool:
+    """Phone apps describe the device in a folder `meta` beside each export."""
+    is_meta = path.parts[-2:-1] == ("meta",) and any(path.parent.parent.glob("*.csv"))
+    return bool(_TABLE.fullmatch(path.name.lower())) and not is_meta
 
 
 def _below(folder: Path, above: tuple[str, ...]) -> Iterator[Path]:

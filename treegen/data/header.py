@@ -58,10 +58,14 @@ def find_layout(text: bytes, origin: str, reading: Reading) -> Layout:
     if not sample:
         raise NoRows
     width = usual_width(sample)[0]
-    if not options.header and starts_torn(sample[0].cells, sample[1:], width):
-        reading.torn.append(f"{origin}, line {sample.pop(0).line}")
+    full = next((at for at, record in enumerate(sample) if len(record.cells) == width), 0)
+    if full and not options.header and starts_torn(sample[full - 1].cells, sample[full:], width):
+        reading.torn.append(f"{origin}, line {sample[full - 1].line}")
+        sample, full = sample[full:], 0
     judge = _Judge(sample, width, reading)
     start = next((at for at in range(len(sample)) if not judge.is_title(at)), 0)
+    if full > start + 1 and judge.has_words_above_numbers(full):  # a board's messages at its start
+        start = full
     has_header = judge.is_header(start) if options.header is None else options.header
     header, data = sample[start], sample[start + 1 :]
     if options.header is not False and (above := judge.respaced_header(start, sep)):
@@ -70,7 +74,7 @@ def find_layout(text: bytes, origin: str, reading: Reading) -> Layout:
         data = [r for r in sample if len(r.cells) > 1 and not r.is_comment] if start else sample
         return Layout(sep, None, (data or sample)[0].line, width, data or sample)
     first_line = header.next_line
-    if data[1:] and judge.are_units(start + 1):
+    if data[1:] and judge.has_words_above_numbers(start + 1):
         reading.units.append(f"{origin}, line {data[0].line}")
         first_line = data.pop(0).next_line
     rest = islice(lines(text), first_line - 1, None)
@@ -185,7 +189,9 @@ class _Judge:
             if self._is_like(cell, column):
                 for_data += 1
             elif self._holds_numbers(column):
-                return not self._only_expected or self._needs_proof or self.are_units(at)
+                return (
+                    not self._only_expected or self._needs_proof or self.has_words_above_numbers(at)
+                )
             elif len(column) > 4 and len(set(column)) == len(column):
                 continue  # in a column of ids or times, a new value says nothing
             votes += 1
@@ -193,8 +199,8 @@ class _Judge:
             return False
         return 2 * for_data <= votes and (for_data == 0 or 2 * for_data < votes)
 
-    def are_units(self, at: int) -> bool:
-        """Whether a record has words above several columns of numbers, and no number at all."""
+    def has_words_above_numbers(self, at: int) -> bool:
+        """Above several columns of them, and with no number of its own."""
         cells = self._sample[at].cells
         if len(cells) != self._width or any(map(_NUMBER.fullmatch, cells)):
             return False

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treegen.arrays import Bools, Floats
-from treegen.data.cells import as_ints, as_mask
+from treegen.data.cells import as_ints, as_mask, matching, taken
 
 DAY = 86_400
 _YEAR_1000 = -970 * 365 * DAY
@@ -36,14 +36,18 @@ _ORDERS = (
 
 
 def seconds(texts: pa.Array) -> Floats:
-    """Of texts that match MOMENT: since 1970, or since midnight where they have no date."""
+    """Since 1970, or since midnight where there is no date; NaN for a text that is no moment."""
     for zone in (None, "UTC"):
         with contextlib.suppress(pa.ArrowInvalid):  # ISO 8601 is commonest, and much faster so
+            texts[:100].cast(pa.timestamp("ns", zone))  # a cast that fails takes long to do so
             nanoseconds = texts.cast(pa.timestamp("ns", zone)).cast(pa.int64())
             return np.asarray(as_ints(nanoseconds) / 1e9, np.float64)
-    texts = pc.replace_substring_regex(texts, _WITHOUT_COLONS, r"\1 \2:\3:\4")
+    found, at = np.full(len(texts), np.nan), np.flatnonzero(matching(texts, MOMENT))
+    texts = pc.replace_substring_regex(taken(texts, at), _WITHOUT_COLONS, r"\1 \2:\3:\4")
     dates = pc.replace_substring_regex(texts, f"{_WEEKDAY}|T?{_TIME}", " ").dictionary_encode()
-    return _midnights(dates.dictionary)[as_ints(dates.indices)] + _since_midnight(texts)
+    if len(at):
+        found[at] = _midnights(dates.dictionary)[as_ints(dates.indices)] + _since_midnight(texts)
+    return found
 
 
 def _since_midnight(texts: pa.Array) -> Floats:

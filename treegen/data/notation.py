@@ -20,8 +20,8 @@ WITH_0X = r"0[xX][0-9a-fA-F]+"
 KEY = r"[A-Za-z_][\w ./()\[\]]{0,30}?"
 _SIGNS = "°º%‰℃℉$€£¥"
 _DRESSED = re.compile(
-    rf"(?P<before>>?{KEY} ?[:=] *|[$€£¥] ?)?(?:{WITH_0X}|[-+−]?[.,]?\d[\d.,]*+(?:[eE][-+]?\d+)?+)"
-    rf"\s?(?P<unit>(?:[^\W\d_]|[{_SIGNS}])(?:[^\W\d_]|[{_SIGNS}/·*]){{0,11}}"
+    rf"(?P<before>>?{KEY} ?[:=] *|[$€£¥] ?|\((?!.*\)))?(?:{WITH_0X}|[-+−]?[.,]?\d[\d.,]*+(?:[eE][-+]?\d+)?+)"
+    rf"\s?(?P<unit>[);]|(?:[^\W\d_]|[{_SIGNS}*])(?:[^\W\d_]|[{_SIGNS}/·*]){{0,11}}"
     r"(?:\^?-?[1-3])?(?: [A-Z]{1,2})?)?"
 )
 
@@ -40,16 +40,16 @@ class Notation(NamedTuple):
 
 
 class Dress(NamedTuple):
-    before: str  # a plotter's key, or a currency
+    before: str  # a plotter's key, a currency, or the bracket that opens a printed tuple
     after: str
 
     @property
     def key(self) -> str:
-        return self.before.strip(f">:= {_SIGNS}")
+        return self.before.strip(f"(>:= {_SIGNS}")
 
     @property
     def unit(self) -> str:
-        return self.after or self.before.strip() * (self.before.strip() in _SIGNS)
+        return self.after.strip(");") or self.before.strip() * (self.before.strip() in _SIGNS)
 
 
 PLAIN = Dress("", "")

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treegen.arrays import Bools, Floats, Ints
-from treegen.data.cells import Cells, as_texts, matching, one_of, taken
+from treegen.data.cells import Cells, as_texts, matching, one_of, spread, taken
 from treegen.data.notation import HEX, MARKS, PLAIN, WITH_0X, Notation, dresses, undressed
 from treegen.data.records import Record
 from treegen.data.table import Table
@@ -130,8 +130,10 @@ def _written(table: Table, name: str, options: Options, known: Notation) -> Numb
     is_missing = np.zeros(len(texts), bool)
     is_missing[others] = matching(taken(texts, others), f"(?i:{markers})")
     is_plain = bool((is_number | is_missing).all())
+    if not is_plain and matching(texts, r"[\x{ff0d}-\x{ff19}]+").any():  # typed in full width
+        texts = pc.utf8_normalize(texts, "NFKC")
     marks, unit, is_hex = "", "", known.unit == HEX
-    if not is_plain and matching(taken(texts, others), ".*[0-9].*").any() and not is_hex:
+    if not is_hex and matching(taken(texts, others[spread(len(others), 200)]), ".*[0-9].*").any():
         sample = dresses(cells.some_texts(~is_missing))
         dress, times = sample.most_common(1)[0]
         if dress not in (None, PLAIN) and 2 * times > sample.total():
@@ -161,6 +163,12 @@ def _unpunctuated(
     table: Table, name: str, texts: pa.Array, is_missing: Bools, given: str | None, known: str
 ) -> tuple[pa.Array, str]:
     """The texts with no thousands marks and a point for the decimal mark; and which of MARKS."""
+    some = spread(len(texts), 200)
+    if (
+        4 * matching(taken(texts, some), "|".join(_WRITTEN.values())).sum()
+        < (~is_missing[some]).sum()
+    ):
+        return texts, ""  # which spares a million time stamps the rest
     fits = {mark: matching(texts, pattern) for mark, pattern in _WRITTEN.items()}
     if 2 * (fits["."] | fits[","]).sum() <= (~is_missing).sum() - 1:
         return texts, ""

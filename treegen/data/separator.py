@@ -32,7 +32,7 @@ def find_separator(text: bytes, reading: Reading) -> str:
         rows = sample(sep) if sep.encode() in head else []
         width, times = usual_width(rows)
         is_usual = 2 * times >= sum(not row.is_comment for row in rows) - _TITLES
-        return times if width > 1 and is_usual else 0
+        return times if is_usual and width > 1 and max(row.extent for row in rows) > 1 else 0
 
     usual = reading.usual.sep
     scores = {sep: evenness(sep) for sep in (*SEPARATORS, *[_character(usual or ",")])}

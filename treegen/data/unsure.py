@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
+
 import numpy as np
 
 from treegen.data.cells import matching
@@ -10,6 +13,7 @@ from treegen.data.numbers import WHOLE
 from treegen.data.profile import FEW, Profile
 from treegen.model.options import as_arguments
 
+_DECIMAL = re.compile(r"(?<![\d.])-?\d+\.\d+(?![\d.])")
 _MOST_UNITS = 4  # more kinds of letters after digits make a code, such as a seat or a postcode
 
 
@@ -30,6 +34,9 @@ def refuse_unsure(profile: Profile) -> None:
             "is written with another unit or name than most of its column. Give them all the "
             f"same, or use {as_category}",
         )
+    if not profile.is_numbers and _hides_decimals(profile):
+        problem = f"has a decimal among other text. Leave only the number, or use {as_category}"
+        raise profile.table.fault(name, read.is_word, problem)
     if read.has_twins and profile.distinct > 2 * FEW and not profile.is_numbers:
         raise profile.table.fault(
             name,
@@ -56,6 +63,15 @@ def _has_several_units(profile: Profile) -> bool:
         a != b and b and (a.endswith(b) or a[:1] == b[0] == "°") for a in units for b in units
     )
     return are_related or profile.distinct > FEW or any("." in t for t in profile.some_texts)
+
+
+def _hides_decimals(profile: Profile) -> bool:
+    """Whether most cells are one and the same text, around decimals that vary."""
+    if profile.distinct <= 2 * FEW:
+        return False
+    shapes = Counter(_DECIMAL.sub("\0", text) for text in profile.some_texts)
+    shape, times = shapes.most_common(1)[0]
+    return "\0" in shape and 2 * times > shapes.total()
 
 
 def _is_bare_hex(profile: Profile) -> bool:
