@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -22,9 +22,3 @@ def mapped(work: Callable[[T], R], items: Sequence[T], cells: int) -> list[R]:
         return list(pool.map(work, items))
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def both(first: Callable[[], T], second: Callable[[], R], cells: int) -> tuple[T, R]:
-    steps: list[Callable[[], Any]] = [first, second]
-    one, other = mapped(lambda step: step(), steps, cells)
-    return one, other

@@ -1,4 +1,4 @@
-"""What makes one tree better than another: its mistakes, plus a alpha for each test."""
+"""What makes one tree better than another: its mistakes, plus alpha times its size."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ _FLOAT = 1.6
 _VALUE = 0.2  # for each category value that is named
 _GUARDED = (0.7, 1.2)  # for a column that needs a guard: when it has had one, and when it gets it
 _RUN_TIME = 0.25  # added for a test that every row passes
+_ALPHA = 0.5  # for one mistake; validation chooses about this on tables of middling size
 TINY = 100  # rows; a smaller table is more likely a list of cases than a sample
 NO_PRUNING = 1e-6  # only breaks ties, toward the smaller tree
 
@@ -57,13 +58,13 @@ class Objective:
         """
         if not self.pruned:
             return NO_PRUNING
-        return 0.5 * math.pow(loss + 0.5, 1 / 3) * min(self._rows / TINY, 1)
+        return _ALPHA * math.pow(loss + 0.5, 1 / 3) * min(self._rows / TINY, 1)
 
     def size(self, question: Question, rows: Ints, is_first_read: bool) -> float:
-        """A test's flash and time, in units of the alpha."""
+        """A test's flash and time, where a test of a whole number is 1."""
         column = self._matrix.features[question.feature].column
         size = _FLOAT if column.kind == "float" else 1.0
-        if column.kind in ("float", "category") or (column.kind == "bool" and column.has_missing):
+        if column.has_missing or not column.promised:
             size *= _GUARDED[is_first_read]
         if question.sides and len(column.values) > 2:
             levels = self._matrix.levels_of(question.feature, rows)

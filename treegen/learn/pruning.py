@@ -33,6 +33,7 @@ _TEMPERATURE = 0.6  # standard errors by which a score may trail and keep 1/e of
 class Fit(NamedTuple):
     tree: Subtree
     alpha: float
+    factor: float  # of alpha, on its first guess
     work: int  # of growing one tree
 
 
@@ -44,19 +45,21 @@ class _Trials(NamedTuple):
     design_effect: float  # how many of the mistakes come together, and so count as one
 
 
-def pruned_tree(graph: Graph, thorough: bool) -> Fit:
-    """The greedy tree, pruned. Without `thorough`, fewer folds choose its alpha."""
-    alpha = _guess(graph)
-    tree, rows, work = graph.prune(alpha), len(graph.root.rows), graph.work
-    is_plain = tree.loss == 0 and rows >= _PLAIN * tree.leaves and graph.matrix.is_shuffleable
+def pruned_tree(graph: Graph, factor: float | None = None) -> Fit:
+    """The greedy tree, pruned. A `factor` that is given spares the validation."""
+    guess = _guess(graph)
+    if factor is None:
+        factor = _factor(graph, guess)
+    graph.grow([graph.root], factor * guess)
+    return Fit(graph.prune(factor * guess), factor * guess, factor, graph.work)
+
+
+def _factor(graph: Graph, guess: float) -> float:
+    tree, rows, is_sample = best_tree(graph.root), len(graph.root.rows), graph.matrix.is_shuffleable
+    is_plain = is_sample and tree.loss == 0 and rows >= _PLAIN * tree.leaves
     if is_plain or rows < TINY or not graph.objective.pruned:
-        return Fit(tree, alpha, work)
-    if work > _MOST_WORK and graph.matrix.is_shuffleable:
-        alpha *= _LARGE_FACTOR
-    else:
-        alpha *= _validated_factor(graph, alpha, thorough)
-    graph.grow([graph.root], alpha)
-    return Fit(graph.prune(alpha), alpha, graph.work)
+        return 1
+    return _LARGE_FACTOR if is_sample and graph.work > _MOST_WORK else _validated(graph, guess)
 
 
 def _guess(graph: Graph) -> float:
@@ -74,15 +77,14 @@ def _guess(graph: Graph) -> float:
         alpha = lower
 
 
-def _validated_factor(graph: Graph, alpha: float, thorough: bool) -> float:
+def _validated(graph: Graph, alpha: float) -> float:
     """A mean of the factors, weighted by how each does on held-out rows.
 
     Taking just the best would let chance swing the size of the tree from one build to the next.
     """
     rows, factors, rounds, folds = graph.root.rows, _LOG_FACTORS, 1, FOLDS
     if graph.matrix.is_shuffleable:
-        wanted = math.ceil(FOLDS * _ENOUGH / len(rows))
-        wanted = min(wanted, _MOST_ROUNDS * FOLDS if thorough else 2)
+        wanted = min(math.ceil(FOLDS * _ENOUGH / len(rows)), _MOST_ROUNDS * FOLDS)
         factors, rounds, folds = _FACTORS, max(wanted // FOLDS, 1), min(wanted, FOLDS)
     factors = factors[(factors <= 1) | (alpha * factors < 2 * graph.root.loss)]
     trials = [t for turn in range(rounds) if (t := _trials(graph, alpha * factors, folds, turn))]

@@ -12,13 +12,13 @@ from treegen.learn.pruning import Fit, pruned_tree
 EFFORT = 30_000_000  # in the cells that `Graph.work` counts: about a fifth of a second
 
 
-def learn(graph: Graph, effort: int = EFFORT) -> Fit:
+def learn(graph: Graph, effort: int = EFFORT, factor: float | None = None) -> Fit:
     limit = graph.options.max_leaves
     if graph.options.classic:
         graph.grow([graph.root], 0)
-        fit = Fit(best_tree(graph.root, greedy=True), 0, graph.work)
+        fit = Fit(best_tree(graph.root, greedy=True), 0, 1, graph.work)
     else:
-        fit = pruned_tree(graph, thorough=effort >= EFFORT)
+        fit = pruned_tree(graph, factor)
         if limit is None or fit.tree.leaves <= limit:
             fit, effort = _improved(graph, fit, effort), 0
     return fit if limit is None else fit._replace(tree=within(graph, fit, limit, effort))

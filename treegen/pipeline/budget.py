@@ -43,16 +43,16 @@ class Budget:
         trees = {tree.leaves: tree for tree in (*trees.values(), largest, fit.tree)}
         flash = {leaves: self._flash(graph, tree) for leaves, tree in trees.items()}
         self._sizes = [leaves for leaves in trees if flash[leaves] <= self._bytes]
-        results = self._validated(graph, list(trees))
+        results = self._validated(graph, fit.factor, list(trees))
         chosen = _best(results, self._sizes)
         accuracy = {leaves: result.accuracy for leaves, result in results.items()}
         self.offers = [Offer(n, flash[n], accuracy.get(n), n == chosen) for n in trees]
         return fit._replace(tree=trees[chosen])
 
-    def learn_alike(self, graph: Graph, effort: int) -> Subtree:
+    def choose_alike(self, graph: Graph, fit: Fit, effort: int) -> Subtree:
         """The same choice of size, made from other rows, so that it can be judged fairly."""
-        fit = learn(graph, effort)
-        return within(graph, fit, _best(self._validated(graph, self._sizes), self._sizes), effort)
+        results = self._validated(graph, fit.factor, self._sizes)
+        return within(graph, fit, _best(results, self._sizes), effort)
 
     def _flash(self, graph: Graph, tree: Subtree) -> int:
         return self._task.flash([freeze(graph, tree)])
@@ -78,14 +78,14 @@ class Budget:
             )
         return best
 
-    def _validated(self, graph: Graph, sizes: list[int]) -> dict[int, _Result]:
+    def _validated(self, graph: Graph, factor: float, sizes: list[int]) -> dict[int, _Result]:
         matrix, rows = graph.matrix, graph.root.rows
         if not (folds := plan(matrix, rows).folds):
             return {}
         answers: dict[int, list[Ints]] = {leaves: [] for leaves in sizes}
         for fold in folds:
             trial = Graph(matrix, graph.options, fold.training)
-            fit = learn(trial, effort=0)
+            fit = learn(trial, 0, factor)
             for leaves in sizes:
                 root = freeze(trial, within(trial, fit, leaves, effort=0))
                 answers[leaves].append(

@@ -14,13 +14,14 @@ from treegen.learn.held_out import HeldOut, answered
 from treegen.learn.pruning import Fit
 from treegen.learn.search import EFFORT, learn
 from treegen.model.tree import Node, splits
-from treegen.parallel import both
+from treegen.parallel import mapped
 from treegen.pipeline.budget import Budget
 from treegen.pipeline.task import Learned, Task
 
 # Past this many rows, learning again would double the time, and a smaller tree would understate
 # the accuracy. So the tree itself does without one row in so many, which costs it next to nothing.
 _HUGE, _ONE_IN = 200_000, 50
+_FOLDS_EFFORT = EFFORT // 2  # for all of them: what lookahead finds, it mostly finds early
 
 
 def one_tree(task: Task) -> Learned:
@@ -62,17 +63,9 @@ def _graph(task: Task, rows: Ints, kept: Node | None = None) -> Graph:
 def _learned(task: Task, rows: Ints, validation: Plan | None) -> Learned:
     old = task.old[0] if task.old and len(task.old) == 1 else None
     budget = None if task.options.max_flash is None else Budget(task)
-
-    def whole() -> tuple[Graph, Fit]:
-        graph = _graph(task, rows, old)
-        return graph, budget.choose(graph) if budget else learn(graph)
-
-    def validated() -> HeldOut | None:
-        return _validated(task, validation, budget) if validation and validation.folds else None
-
-    # The folds follow the budget's choice of sizes, so they cannot run beside it.
-    grown, held_out = both(whole, validated, 0 if budget else task.matrix.levels.size)
-    graph, fit = grown
+    graph = _graph(task, rows, old)
+    fit = budget.choose(graph) if budget else learn(graph)
+    held_out = _validated(task, validation, fit, budget) if validation else None
     fresh, offers = freeze(graph, fit.tree), budget.offers if budget else []
     if old is None or any(len(split.branches) != 2 for split in splits(old)):
         return Learned((with_gains(graph, fresh),), held_out, offers)
@@ -85,12 +78,17 @@ def _learned(task: Task, rows: Ints, validation: Plan | None) -> Learned:
     return Learned((with_gains(graph, root),), held_out, offers, (), (fresh,), reason, freshness)
 
 
-def _validated(task: Task, validation: Plan, budget: Budget | None) -> HeldOut:
-    effort = EFFORT // len(validation.folds) // 2  # all of them search half as long as the tree
+def _validated(task: Task, validation: Plan, whole: Fit, budget: Budget | None) -> HeldOut | None:
+    folds, method = validation
+    # One number cannot fit itself to a thousand rows, but it can to a few recordings.
+    factor = whole.factor if task.matrix.is_shuffleable else None
 
     def without(fold: Fold) -> tuple[Ints, Ints, Ints]:
-        graph = _graph(task, fold.training)
-        tree = budget.learn_alike(graph, effort) if budget else learn(graph, effort).tree
+        graph, effort = _graph(task, fold.training), _FOLDS_EFFORT // len(folds)
+        fit = learn(graph, effort, factor)
+        tree = budget.choose_alike(graph, fit, effort) if budget else fit.tree
         return answered(task.model([freeze(graph, tree)]), task.matrix, fold)
 
-    return HeldOut.joined(map(without, validation.folds), validation.method)
+    return (
+        HeldOut.joined(mapped(without, folds, task.matrix.levels.size), method) if folds else None
+    )
