@@ -76,11 +76,13 @@ def part(code: Dialect) -> str:
     assert window is not None
     read = [model.schema.columns[at] for at in model.columns_read]
     features = {c: window.features[c.name].reading.step for c in read if c.is_number}
+    samples = [window.samples[at] for at in window.samples_read(model.names_read)]
+    places = {column.name: at for at, column in enumerate(samples)}
 
     def sample(step: Step) -> str:
         column = window.samples[step.column]
         if code.language == "python":
-            cell = code.member(column)
+            cell = f"cells[{places[column.name]}]"
             limits = INTEGER_TYPES.get(column.type)
             return "_whole({}, {}, {})".format(cell, *limits) if limits else cell
         if code.language == "rust":
@@ -88,8 +90,7 @@ def part(code: Dialect) -> str:
         return "&" * (column.kind == "float") + code.cell(column, "sample")
 
     prefix = {"c": f"{model.name}_", "cpp": "", "rust": "", "python": "_"}[code.language]
-    samples = [window.samples[at] for at in window.samples_read(model.names_read)]
-    printer = Printer(features.values(), syntax, sample, prefix, map(code.member, samples))
+    printer = Printer(features.values(), syntax, sample, prefix)
     kinds = {column.kind for column in samples}
     if "float" in kinds and isinstance(code, CFamily):
         code.helpers.add("bits")
@@ -114,6 +115,7 @@ def part(code: Dialect) -> str:
         features=[(c, printer.result(step)) for c, step in features.items()],
         categories=[column for column in read if not column.is_number],
         samples=samples,
+        places=places,
         unusable=unusable,
         firsts=firsts,
         kinds=kinds,

@@ -11,7 +11,6 @@ from treegen.model.window import unique
 
 INDENT = "    "
 _NATIVE = 32  # bits; nothing is computed in fewer, so no language's promotions matter
-_OWN_NAMES = ("window", "sample", "count", "spoiled", "latest", "run", "held", "confidence")
 
 
 class Syntax(NamedTuple):
@@ -38,11 +37,10 @@ class Printer:
         syntax: Syntax,
         sample: Callable[[Step], str],
         prefix: str,
-        taken: Iterable[str],
     ) -> None:
         self.steps, self._syntax = in_order(features), syntax
         self._sample, self._prefix = sample, prefix
-        taken = {*_OWN_NAMES, *taken}
+        taken: set[str] = set()
         self.names = {
             # A variable must not hide a name of the model's own.
             step: unique("the_" * bool(prefix and step.name.startswith(prefix)) + step.name, taken)

@@ -18,8 +18,8 @@ from treegen.model.model import Model
 from treegen.model.window import Window
 from treegen.signals.inputs import decided, windows_of
 
-_SEARCHED = 400_000  # samples of made-up signals, which take some tenths of a second
-_MOST = 60_000  # samples in the stream, unless so few windows are longer:
+_SEARCHED = 300_000  # samples of made-up signals, which take some tenths of a second
+_MOST = 30_000  # samples in the stream, unless so few windows are longer:
 _FEWEST = 4
 _HALVINGS = 16  # as many as a level has bits
 
