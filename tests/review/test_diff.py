@@ -12,8 +12,9 @@ from tests.support.commands import build, report, scratch
 from tests.support.commands import treegen as cli
 from tests.support.generated import model_file
 from tests.support.tables import AWKWARD_TEXTS, columns, machines, read, write
-from treegen.review import diff
 from treegen.review.diff import compare
+
+pytestmark = pytest.mark.filterwarnings("ignore:the model is no better")
 
 VALUES = {"n": [1, 2, 3], "x": [0.5, 1.5], "c": ["red", "blue", "pink"], "b": ["yes", "no"]}
 EVERY_INPUT = {
@@ -42,7 +43,7 @@ def test_it_agrees_with_brute_force(first, second, fail_safe):
         old, new = trained(first), trained(second, unknown="P" if fail_safe else None)
     was, now = predictor(old), predictor(new)
     difference = compare(old.model, new.model)
-    schema = difference.new.schema
+    schema = difference.ground.schema
     for cells in itertools.product(*EVERY_INPUT.values()):
         row = dict(zip(EVERY_INPUT, cells, strict=True))
         keys = [column.key(row[column.name]) for column in schema.columns]
@@ -79,15 +80,11 @@ def test_pieces_of_one_change_are_merged():
     assert [c["when"] for c in changes if c["old"] == "low"] == ["y is not missing and x < 5"]
 
 
-def test_many_values_are_joined_in_one_step(monkeypatch):
-    values, sizes, joined = [f"v{at:03}" for at in range(400)], [], diff._joined
-    monkeypatch.setattr(
-        diff, "_joined", lambda some, *rest: sizes.append(len(some)) or joined(some, *rest)
-    )
+def test_many_values_are_one_region():
+    values = [f"v{at:03}" for at in range(400)]
     old = treegen.from_dict({"z": {value: "ab"[at % 2] for at, value in enumerate(values)}})
     new = treegen.from_dict({"z": {tuple(values): "c"}})
     assert [change.old for change in compare(old.model, new.model).changes] == ["a", "b"]
-    assert sizes == [200, 200]
 
 
 def test_a_retraining_is_told_in_words_and_rows(mushrooms):
@@ -101,7 +98,9 @@ def test_a_retraining_is_told_in_words_and_rows(mushrooms):
     assert sum(change["rows_changed"] for change in found["changes"]) == 72
     assert found["changes"][0]["rows_changed"] == max(c["rows_changed"] for c in found["changes"])
     text = cli(*sides).stdout
-    assert text.startswith('Interface:\n  now reads "spore-print-color"')
+    assert text.startswith("Renumbered codes")
+    assert "added the test spore-print-color = green (then poisonous)" in text
+    assert 'now reads "spore-print-color"' in text
     assert re.search(r"spore-print-color = green.*: edible -> poisonous", text)
 
 

@@ -48,7 +48,8 @@ def column_and_keys(draw, name):
     lowest, highest = column.present.spans[0]
     key = st.integers(-9, 9) | st.integers(-LARGEST_FLOAT, LARGEST_FLOAT)
     ends = st.tuples(key | st.just(lowest), key | st.just(highest)).map(sorted).map(tuple)
-    return column, Keys(draw(st.lists(ends | st.just((MISSING, MISSING)), min_size=1, max_size=3)))
+    span = ends if step else ends | st.just((MISSING, MISSING))
+    return column, Keys(draw(st.lists(span, min_size=1, max_size=3)))
 
 
 @settings(max_examples=500)

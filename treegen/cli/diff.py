@@ -1,7 +1,6 @@
 """`treegen diff`."""
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,15 +8,17 @@ import typer
 
 from treegen.cli import options as shared
 from treegen.cli.options import given, taking
-from treegen.cli.terminal import progress, say, say_json, styled
+from treegen.cli.terminal import note, progress, say, say_json, styled, table
 from treegen.errors import InputError
-from treegen.model.options import READING
-from treegen.text import counted
+from treegen.model.options import READING, check_chip
 
 if TYPE_CHECKING:
+    from treegen.data.table import Table
+    from treegen.model.model import Model
     from treegen.review.diff import Difference
+    from treegen.review.report import Report
 
-_MOST_RULES = 100
+_MOST_LINES = 100
 
 
 @taking(READING)
@@ -33,61 +34,100 @@ def diff(
     ] = None,
     data: Annotated[
         list[Path] | None,
-        typer.Option("--data", metavar="DATA", help="Count the rows changed, fixed and broken."),
+        typer.Option(
+            "--data",
+            metavar="DATA",
+            callback=shared.with_globs,
+            help="Score both models, and count changed rows.",
+        ),
     ] = None,
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Report as a pull request's comment.")
     ] = False,
     exit_code: Annotated[
-        bool, typer.Option("--exit-code", help="Exit 1 if any answer differs.")
+        bool, typer.Option("--exit-code", help="Exit 1 unless every answer is proven the same.")
     ] = False,
     everything: Annotated[
-        bool, typer.Option("--all", help=f"List past the first {_MOST_RULES} changes.")
+        bool, typer.Option("--all", help="List every edit and every region.")
     ] = False,
+    mcu: Annotated[
+        str | None,
+        typer.Option(metavar="CHIP", help="Compare flash on this chip; by default the model's."),
+    ] = None,
+    compiler: shared.Compiler = None,
     json: shared.Json = False,
     **reading: Any,
 ) -> None:
     """Say exactly what changed in meaning between two models."""
-    from treegen.review import report
     from treegen.review.diff import compare
-    from treegen.review.revisions import load_committed, load_either
+    from treegen.review.report import as_markdown, report
+    from treegen.review.revisions import load_pair
 
     if markdown and json:
         raise InputError("--markdown and --json exclude each other.")
-    first = load_either(old)
-    before, after = (load_committed(Path(old)), first) if new is None else (first, load_either(new))
-    difference = compare(before, after)
-    if data:
-        from treegen.data.matching import read_for
-        from treegen.review.effect import add_effects
+    before, after = load_pair(old, new)
+    with progress(["comparing"]):
+        rows = None
+        if data:
+            from treegen.data.matching import read_for
 
-        reading = given(**reading)
-        with progress(["counting the rows"]):
-            add_effects(difference, read_for(after, data, reading, labelled=True))
+            rows = read_for(after, data, given(**reading), labelled=True)
+        difference = compare(before, after, rows)
+        if rows and difference.trial and after.window:
+            difference.trial.trained = _trained(after, rows)
+        notes = [*(rows.notes if rows else ()), *_measure(difference, mcu, compiler)]
+    for text in notes:
+        note(text)
     if json:
         say_json(difference.as_json())
     elif markdown:
-        typer.echo(report.markdown(difference), nl=False)
+        typer.echo(as_markdown(difference), nl=False)
     else:
-        say(_lines(difference, None if everything else _MOST_RULES))
-    if exit_code and difference.changes:
+        say(_lines(report(difference, None if everything else _MOST_LINES)))
+    if exit_code and not difference.equivalent:
         raise typer.Exit(1)
 
 
-def _lines(difference: "Difference", most: int | None) -> Iterator[str]:
-    from treegen.review.report import effect_words, verdict, worded
+def _trained(model: "Model", rows: "Table") -> bool:
+    """Training windows overlap, so only the digest of a build tells whether they are these."""
+    from treegen.pipeline.training import Trainer
 
-    if difference.interface:
-        yield styled("Interface:", bold=True)
-        yield from (f"  {styled(change, 'yellow')}" for change in difference.interface)
+    try:
+        return Trainer(rows, model.name, model.options, model).unchanged() is not None
+    except InputError:  # they could not train it at all
+        return False
+
+
+def _measure(difference: "Difference", asked: str | None, compiler: str | None) -> list[str]:
+    """Adds the flash. For a chip that only the model names, a missing compiler is just noted."""
+    old, new = difference.old, difference.new
+    if not (chip := asked or (difference.trial and (new.options.mcu or (old and old.options.mcu)))):
+        return []
+    from treegen.mcu.size import measure
+
+    check_chip(chip)
+    try:
+        was, now = (measure(each, chip, compiler).flash if each else None for each in (old, new))
+    except InputError as error:
+        if asked:
+            raise
+        return [f"flash is not compared: {error}"]
+    difference.chip, difference.flash = chip, (was, now)
+    return []
+
+
+def _lines(found: "Report") -> Iterator[str]:
+    for title, items, hidden in found.sections:
+        yield styled(f"{title}:" if items else f"{title}.", bold=True)
+        yield from (f"  {item}" for item in items)
+        yield from [f"  {hidden:,} more not shown; --all lists them."] * bool(hidden)
         yield ""
-    yield styled(verdict(difference), bold=True)
-    if difference.effect:
-        yield f"Of {counted(difference.rows, 'row')}, {effect_words(difference.effect)}."
-    for change in islice(difference.changes, most):
-        when, old, new, example, effect = worded(difference, change)
+    if found.figures:
+        yield from (*table(found.figures), *found.caveats, "")
+    yield styled(found.verdict, bold=True)
+    yield from [found.effect] * bool(found.effect)
+    for when, old, new, example, _, effect in found.regions:
         yield f"  {when}: {styled(old, 'red')} -> {styled(new, 'green')}"
-        rows = f"{effect_words(effect)}; " if effect else ""
-        yield styled(f"      {rows}for example {example}", dim=True)
-    if most is not None and len(difference.changes) > most:
-        yield f"{len(difference.changes) - most:,} more not shown; --all lists them."
+        yield styled(f"      {effect + '; ' if effect else ''}for example {example}", dim=True)
+    if found.folded:
+        yield f"{found.folded}; --all lists them."

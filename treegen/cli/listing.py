@@ -9,10 +9,21 @@ from typing import Any
 from treegen.cli.terminal import styled, table
 from treegen.model.model import Model
 from treegen.model.options import as_arguments
-from treegen.model.schema import Label
-from treegen.model.tree import Leaf, Node, Region, Split, entropy, possible_keys, regions
-from treegen.model.wording import condition, conditions
-from treegen.review.rules import candidate_gains, importances, rules
+from treegen.model.save import seal_of
+from treegen.model.schema import Column
+from treegen.model.syntax import OTHERWISE
+from treegen.model.tree import Leaf, Node, Region, Split, entropy, possible_keys
+from treegen.model.wording import condition, conditions, outcome
+from treegen.review.interface import fields, fields_read
+from treegen.review.rules import (
+    candidate_gains,
+    gains,
+    importances,
+    is_by_cost,
+    leaf_regions,
+    overruled_rows,
+    rules,
+)
 from treegen.text import counted, listed, printable
 
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
@@ -20,13 +31,15 @@ _MOST_INDENT = 160
 
 
 def overview(model: Model) -> dict[str, Any]:
+    """With a window, the features are the log's columns, and `window` has what is made of them."""
     return {
         "name": model.name,
         "label": model.schema.label.name,
         "classes": model.schema.classes,
-        "features": [column.name for column in model.schema.features],
-        "types": {column.name: column.declared_type for column in model.schema.features},
+        "features": [column.name for column in fields(model)],
+        "types": {column.name: column.declared_type for column in fields(model)},
         "reads": model.names_read,
+        "trees": len(model.trees),
         "leaves": len(model.leaves),
         "depth": model.depth,
         "rows": model.rows,
@@ -34,61 +47,87 @@ def overview(model: Model) -> dict[str, Any]:
     }
 
 
+def is_edited(model: Model) -> bool:
+    return model.training.seal not in ("", seal_of(model))
+
+
 def as_json(model: Model, with_gains: bool) -> dict[str, Any]:
     document = overview(model) | {
+        "edited": is_edited(model),
         "options": model.options.given(),
         "importance": importances(model),
         "rules": [rule._asdict() for rule in rules(model)],
     }
-    if with_gains:
-        document["tests"] = [
-            {
-                "where": conditions(region, model.schema),
-                "column": model.schema.columns[node.column].name,
-                "entropy": entropy(node.counts),
-                "gains": candidate_gains(model, node),
-            }
-            for node, region in regions(model.root, model.schema, {})
-            if isinstance(node, Split)
-        ]
-    return document
+    if window := model.window:
+        meanings = {name: window.meaning(name) for name in model.names_read}
+        document["window"] = {"length": window.length, "rate": window.rate, "features": meanings}
+    return document | ({"tests": gains(model)} if with_gains else {})
 
 
 def heading(model: Model) -> Iterator[str]:
     leaves, label = counted(len(model.leaves), "leaf", "leaves"), printable(model.schema.label.name)
     yield styled(f"{model.name} predicts {label}: {listed(model.schema.classes)}", bold=True)
-    yield f"{leaves}, depth {model.depth}; {_counts(model.rows, model.errors)}"
-    if options := model.options.given():
+    trees = f"{len(model.trees):,} trees that add up points, " * model.is_forest
+    yield f"{trees}{leaves}, depth {model.depth}; {_counts(model, model.rows, model.errors)}"
+    if options := {k: v for k, v in model.options.given().items() if k != "rule"}:
         yield f"built with {as_arguments(options)}"
-    shares = importances(model)
-    rows = [("column", "type", "importance")]
-    for column in sorted(model.schema.features, key=lambda column: -shares.get(column.name, -1)):
-        kind = column.declared_type + f" of {len(column.values):,}" * (column.kind == "category")
-        share = f"{shares[column.name]:.1%}" if column.name in shares else "not read"
-        rows.append((printable(column.name), kind + ", may be missing" * column.has_missing, share))
-    yield from ("", *table(rows, left=2))
+    yield ""
+    shares, read = importances(model), set(fields_read(model))
+
+    def share(name: str) -> str:
+        return f"{shares[name]:.1%}" if name in shares else "stated rules"
+
+    columns = sorted(fields(model), key=lambda column: -shares.get(column.name, -1))
+    if (window := model.window) is None:
+        rows = [(c, share(c.name) if c.name in read else "not read") for c in columns]
+    else:
+        rows = [(c, "read" if c.name in read else "not read") for c in columns]
+    lines = [(printable(column.name), _kind(column), use) for column, use in rows]
+    yield from table([("column", "type", "" if window else "importance"), *lines], left=2)
+    if window:
+        names = sorted(model.names_read, key=lambda name: -shares.get(name, -1))
+        lines = [(printable(n), printable(window.meaning(n)), share(n)) for n in names]
+        title = (f"feature of {window.length:,} samples", "what it is", "importance")
+        yield from ("", *table([title, *lines], left=2))
 
 
-def flat_rules(model: Model, with_counts: bool = True) -> Iterator[str]:
-    for when, answer, rows, errors in rules(model):
-        counts = styled(f"  ({_counts(rows, errors)})", dim=True) if with_counts else ""
-        yield f"{when}: {_class(model, answer)}{counts}"
+def _kind(column: Column) -> str:
+    kind = column.declared_type + f" of {len(column.values):,}" * (column.kind == "category")
+    bounds = " in {}..{}".format(*map(column.cell, column.bounds)) if column.bounds else ""
+    return kind + bounds + ", may be missing" * column.has_missing
+
+
+def stated(model: Model) -> Iterator[str]:
+    for rule, rows in zip(model.stated, overruled_rows(model), strict=True):
+        overrules = "" if rows is None else f"; overrules {counted(rows, _unit(model))}"
+        yield f"{rule.text}  {styled(f'(stated{overrules})', dim=True)}"
+
+
+def flat_rules(model: Model) -> Iterator[str]:
+    for tree, leaf, region in leaf_regions(model):
+        opening = f"tree {tree}: " * model.is_forest
+        yield f"{opening}{conditions(region, model.schema)}: {_leaf(model, leaf)}"
     if model.fallback is not None:
-        yield f"otherwise: {_class(model, model.schema.classes[model.fallback])}"
+        yield f"{OTHERWISE}: {_class(model, model.fallback)}"
 
 
-def tree(model: Model, with_gains: bool) -> Iterator[str]:
+def trees(model: Model, with_gains: bool) -> Iterator[str]:
+    for at, root in enumerate(model.trees, 1):
+        title = f"{'other' if model.stated else 'all'} {_unit(model)}s"
+        yield from [""] * (at > 1 or bool(model.stated))
+        yield from _tree(model, root, f"tree {at}" if model.is_forest else title, with_gains)
+
+
+def _tree(model: Model, root: Node, title: str, with_gains: bool) -> Iterator[str]:
     has_lines = "utf" in (sys.stdout.encoding or "").lower()
     fork, last, stem = ("├─ ", "└─ ", "│  ") if has_lines else ("+- ", "`- ", "|  ")
-    stack: list[tuple[Node, Region, str, str]] = [(model.root, {}, "all rows", "")]
+    stack: list[tuple[Node, Region, str, str]] = [(root, {}, title, "")]
     while stack:
         node, region, title, indent = stack.pop()
-        rows = sum(node.counts)
         if isinstance(node, Leaf):
-            counts = styled(f"({_counts(rows, rows - node.counts[node.label])})", dim=True)
-            yield f"{title}: {_class(model, model.schema.classes[node.label])}  {counts}"
+            yield f"{title}: {_leaf(model, node)}"
             continue
-        yield f"{title}  {styled('(' + counted(rows, 'row') + ')', dim=True)}"
+        yield f"{title}  {styled('(' + counted(sum(node.counts), _unit(model)) + ')', dim=True)}"
         if with_gains:
             yield from (indent + stem + line for line in _gains(model, node))
         column = model.schema.columns[node.column]
@@ -110,11 +149,24 @@ def _gains(model: Model, split: Split) -> Iterator[str]:
         yield styled(f"{line} (chosen)", bold=True) if name == chosen else styled(line, dim=True)
 
 
-def _class(model: Model, label: Label) -> str:
-    return styled(
-        printable(label), _COLOURS[model.schema.label.key(label) % len(_COLOURS)], bold=True
-    )
+def _leaf(model: Model, leaf: Leaf) -> str:
+    rows = sum(leaf.counts)
+    if model.is_forest:
+        answer = f"{_class(model, leaf.label)} +{leaf.points}" if leaf.points else "no points"
+        remark = counted(rows, _unit(model))
+    else:
+        answer = _class(model, leaf.label)
+        remark = _counts(model, rows, rows - leaf.counts[leaf.label])
+    return f"{answer}  " + styled(f"({remark}{'; by cost' * is_by_cost(model, leaf)})", dim=True)
 
 
-def _counts(rows: int, errors: int) -> str:
-    return f"{counted(rows, 'row')}, {counted(errors, 'error')}"
+def _class(model: Model, label: int) -> str:
+    return styled(outcome(model.schema, label), _COLOURS[label % len(_COLOURS)], bold=True)
+
+
+def _unit(model: Model) -> str:
+    return "window" if model.window else "row"
+
+
+def _counts(model: Model, rows: int, errors: int) -> str:
+    return f"{counted(rows, _unit(model))}, {counted(errors, 'error')}"

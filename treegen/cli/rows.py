@@ -10,7 +10,7 @@ import typer
 from treegen.cli import options as shared
 from treegen.cli.options import given, taking
 from treegen.cli.terminal import note, progress, say, say_json, table
-from treegen.errors import CheckFailed, not_found
+from treegen.errors import CheckFailed
 from treegen.model.options import READING
 from treegen.text import counted, listed, percent, printable, shortened
 
@@ -35,23 +35,29 @@ def predict(
     from treegen.data.matching import read_for
     from treegen.model.load import load
     from treegen.review.export import as_csv
-    from treegen.review.predictions import explanations, predictions
+    from treegen.review.predictions import Answered
 
     model = load(model_file)
     with progress(_STAGES) as report:
         rows = read_for(model, data, given(**reading), False)
         report("predicting")
-        answers = predictions(model, rows)
-        reasons = explanations(model, rows) if explain else None
+        answered = Answered(model, rows)
+        reasons = answered.explanations() if explain else None
     if json:
         labels = [*model.schema.classes, None]
-        document = {"predictions": [labels[answer] for answer in answers.tolist()]}
+        document = {
+            "predictions": [labels[answer] for answer in answered.answers.tolist()],
+            "outside_range": answered.outside_range,
+        }
         say_json(document | ({} if reasons is None else {"rules": reasons.tolist()}))
     else:
-        sys.stdout.buffer.writelines(as_csv(rows, model, answers, reasons))
+        sys.stdout.buffer.writelines(as_csv(answered, reasons))
         sys.stdout.buffer.flush()
-    if unanswered := int((answers < 0).sum()):
-        note(f"{counted(unanswered, 'row')} got no answer" + "; --explain says why" * (not explain))
+    for text in answered.notes():
+        note(text)
+    if unanswered := int((answered.answers < 0).sum()):
+        advice = "; --explain says why" * (not explain)
+        note(f"{counted(unanswered, answered.unit)} got no answer{advice}")
 
 
 @taking(READING)
@@ -76,18 +82,25 @@ def evaluate(
     """Score a model on labelled rows: accuracy, confusion matrix, precision and recall."""
     from treegen.data.matching import read_for
     from treegen.model.load import load
-    from treegen.review.scores import failed_gates, score
+    from treegen.review.predictions import Answered
+    from treegen.review.scores import failed_gates, scored
 
     model = load(model_file)
     with progress(_STAGES) as report:
         rows = read_for(model, data, given(**reading), True)
         report("predicting")
-        scores = score(model, rows)
+        answered = Answered(model, rows)
+        scores = scored(answered)
     failures = failed_gates(model, scores, min_accuracy, never or [])
+    notes = list(answered.notes())
     if plot is not None:
-        _draw(scores, plot, force)
+        from treegen.pipeline.outputs import write_confusion
+
+        notes += write_confusion(scores, plot, force)
+    for text in notes:
+        note(text)
     if scores.unlabelled:
-        note(f"skipped {counted(scores.unlabelled, 'row')} with no label")
+        note(f"skipped {counted(scores.unlabelled, scores.unit)} with no label")
     if strangers := scores.truths[len(model.schema.classes) :]:
         note(f"the model has no class {listed(strangers)}, so those rows count as wrong")
     if json:
@@ -98,34 +111,19 @@ def evaluate(
         raise CheckFailed("; ".join(failures) + ".")
 
 
-def _draw(scores: "Scores", path: Path, force: bool) -> None:
-    from treegen.draw.canvas import as_bytes
-    from treegen.draw.confusion import draw_confusion
-    from treegen.pipeline.ownership import PICTURE_MARK, PICTURES, claim
-    from treegen.pipeline.staging import write_all
-
-    if (kind := path.suffix[1:].lower()) not in PICTURES:
-        raise not_found("--plot: no format", kind, PICTURES)
-    notes = claim([path], force)
-    figure, fonts = draw_confusion(scores)
-    write_all({path: as_bytes(figure, kind, PICTURE_MARK)})
-    for text in filter(None, [*notes, fonts.note]):
-        note(text)
-
-
 def _score_lines(scores: "Scores") -> Iterator[str]:
     def name(label: object) -> str:
         return shortened(printable(label), 30)
 
     yield (
-        f"accuracy {percent(scores.accuracy)} on {counted(scores.rows, 'row')}, "
+        f"accuracy {percent(scores.accuracy)} on {counted(scores.rows, scores.unit)}, "
         f"{scores.unanswered:,} with no answer; majority-class baseline {percent(scores.baseline)}"
     )
     by_class = [
         [name(label), f"{rows:,}", *("-" if share is None else percent(share) for share in shares)]
         for label, rows, *shares in scores.by_class()
     ]
-    yield from ("", *table([["class", "rows", "precision", "recall"], *by_class]), "")
+    yield from ("", *table([["class", f"{scores.unit}s", "precision", "recall"], *by_class]), "")
     if len(scores.answers) > _MOST_IN_MATRIX:
         yield "The confusion matrix is too wide to print; --json and --plot have it."
         return

@@ -1,11 +1,15 @@
 """`treegen show`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from treegen import limits
 from treegen.cli import options as shared
-from treegen.cli.terminal import say, say_json
+from treegen.cli.terminal import attention, say, say_json
+from treegen.errors import InputError
+from treegen.text import printable
 
 
 def show(
@@ -22,12 +26,33 @@ def show(
     """Print a model: its columns, its size, and its rules with their rows and errors."""
     from treegen.cli import listing
     from treegen.model.load import load
+    from treegen.review.rules import bare_rules
 
-    model = load(model_file)
+    try:
+        model = load(model_file)
+    except InputError:
+        # git shows a merge conflict through --bare, and gives up if that fails.
+        if json or not bare or not (lines := _conflicted(model_file)):
+            raise
+        say(lines)
+        return
+    if bare and not json:
+        say(bare_rules(model))
+        return
+    if listing.is_edited(model):
+        attention(
+            f"{printable(model_file)} was edited by hand, so its counts of rows and errors are "
+            "stale. Build it again to count them."
+        )
     if json:
         say_json(listing.as_json(model, gains))
-    elif bare:
-        say(listing.flat_rules(model, with_counts=False))
     else:
-        body = listing.flat_rules(model) if rules and not gains else listing.tree(model, gains)
-        say([*listing.heading(model), "", *body])
+        body = listing.flat_rules(model) if rules and not gains else listing.trees(model, gains)
+        say([*listing.heading(model), "", *listing.stated(model), *body])
+
+
+def _conflicted(path: Path) -> list[str]:
+    """The file's own lines, if it has conflict markers."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        lines = file.read(limits.MODEL_BYTES).splitlines()
+    return [*map(printable, lines)] if any(line.startswith("<" * 7) for line in lines) else []

@@ -26,7 +26,7 @@ def draw_confusion(scores: Scores) -> tuple[Figure, Fonts]:
         fonts = fonts_for([*rows, *columns])
         figure = Figure(figsize=(side + 1, side), layout="constrained")
         axes = figure.add_subplot(xlabel="predicted", ylabel="true")
-        axes.set_title(f"{percent(scores.accuracy)} right of {counted(scores.rows, 'row')}")
+        axes.set_title(f"{percent(scores.accuracy)} right of {counted(scores.rows, scores.unit)}")
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
         if len(columns) <= _MOST_LABELLED:
             font: dict[str, Any] = {"family": fonts.families, "parse_math": False}

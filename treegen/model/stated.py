@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from treegen.errors import InputError
-from treegen.model.examples import example_words
+from treegen.model.examples import Examples
 from treegen.model.keys import ONLY_MISSING
 from treegen.model.parse import parse
 from treegen.model.schema import Schema
@@ -20,7 +20,7 @@ from treegen.text import quoted
 class Rule:
     """Every input in the region gets this class or, if the rule forbids it, does not."""
 
-    text: str
+    text: str  # as it was written, on one line
     region: Region
     label: int
     forbids: bool = False
@@ -33,7 +33,7 @@ def stated_rules(texts: Sequence[str], schema: Schema) -> tuple[Rule, ...]:
         if _clash(first, second) and (both := overlap(first.region, second.region)) is not None:
             raise InputError(
                 f"The rules {quoted(first.text)} and {quoted(second.text)} contradict each other: "
-                f"both apply to {example_words(both, schema)}. Narrow one of them."
+                f"both apply to {Examples(schema).words(both)}. Narrow one of them."
             )
     return tuple(_by_elimination(rule, rules, schema) for rule in rules)
 
@@ -50,7 +50,8 @@ def read_rule(text: str, schema: Schema) -> Rule:
                 "is never missing."
             )
     tested = {at: keys for at, keys in region.items() if keys != schema.columns[at].domain}
-    return Rule(text.strip(), tested, label, forbids)
+    rule = Rule(text.strip(), tested, label, forbids)
+    return rule if rule.text.isprintable() else replace(rule, text=rule_text(rule, schema))
 
 
 def rule_text(rule: Rule, schema: Schema) -> str:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
+from fractions import Fraction
 from functools import cache
 
 from treegen.model.keys import (
@@ -35,12 +37,8 @@ def translate(root: Node, old: Schema, new: Schema) -> Node:
         return tuple(moved)
 
     @cache
-    def new_keys_by_old(at: int) -> dict[int, list[int]]:
-        before = old.columns[at]
-        after, found = new.columns[new.index[before.name]], defaultdict(list)
-        for key in after.present:
-            found[_key_if_any(before, after, key)].append(key)
-        return found
+    def translation(before: int, after: int) -> Callable[[Keys], Keys]:
+        return key_translation(old.columns[before], new.columns[after])
 
     def restated(node: Node, below: list[Node]) -> Node:
         if isinstance(node, Leaf):
@@ -50,32 +48,53 @@ def translate(root: Node, old: Schema, new: Schema) -> Node:
         if at is None or new.columns[at].retired or new.columns[at].is_number > before.is_number:
             moved = counts(node)
             return new_leaf(moved.index(max(moved)), moved)
-        after, branches = new.columns[at], []
-        for (keys, _), child in zip(node.branches, below, strict=True):
-            if after.is_number:
-                present = _numbers(keys & PRESENT, before, after)
-            else:
-                table = new_keys_by_old(node.column)
-                olds = [key for key in table if key in keys] if before.is_number else keys
-                present = Keys.of(key for old_key in olds for key in table.get(old_key, ()))
-            branches.append(Branch(present | (keys & ONLY_MISSING), child))
-        return new_split(at, branches)
+        sets = (translation(node.column, at)(keys) for keys, _ in node.branches)
+        return new_split(at, [Branch(*pair) for pair in zip(sets, below, strict=True)])
 
     return fold(root, restated)[root]
 
 
-def _key_if_any(before: Column, after: Column, key: int) -> int:
+def key_translation(before: Column, after: Column) -> Callable[[Keys], Keys]:
+    """From a set of the one column's keys to the other's keys for the same cells."""
+    if before.is_number and after.is_number:
+        return lambda keys: _numbers(keys & PRESENT, before, after) | (keys & ONLY_MISSING)
+    table = defaultdict(list)
+    if after.is_number:
+        for key in before.present:
+            table[key].append(key_if_any(after, before, key))
+    else:
+        for key in after.domain - ONLY_MISSING:
+            table[key_if_any(before, after, key)].append(key)
+    others = after.domain - Keys.of([MISSING, *(key for keys in table.values() for key in keys)])
+
+    def translated(keys: Keys) -> Keys:
+        olds = [key for key in table if key in keys] if before.is_number else keys
+        found = Keys.of(key for old in olds for key in table.get(old, ())) | (keys & ONLY_MISSING)
+        return found | others if INVALID in keys else found
+
+    return translated
+
+
+def key_if_any(column: Column, other: Column, key: int) -> int:
+    """The key in this column of a cell that is not missing, given its key in the other."""
     try:
-        found = before.key(after.cell(key))
-    except (ValueError, OverflowError):  # a word, where there were numbers
+        found = INVALID if key == INVALID else column.key(other.cell(key))
+    except (ValueError, OverflowError):  # a word, where there are numbers
         return INVALID
     return INVALID if found == MISSING else found
 
 
 def _numbers(keys: Keys, before: Column, after: Column) -> Keys:
+    if (before.kind, before.step) == (after.kind, after.step):
+        return keys
+    lowest, highest = before.present.spans[0]
+
     def start(key: int) -> int:
-        if before.kind == after.kind or not LOWEST < key <= HIGHEST:
-            return key
-        return float_key(key) if after.kind == "float" else after.key(math.ceil(float_value(key)))
+        if not lowest < key <= highest:
+            return LOWEST if key <= lowest else HIGHEST + 1
+        number = Fraction(float_value(key)) if before.kind == "float" else key * (before.step or 1)
+        if after.kind == "float":
+            return float_key(float(number))
+        return min(max(math.ceil(number / Fraction(after.step or 1)), LOWEST), HIGHEST)
 
     return Keys((start(low), start(high + 1) - 1) for low, high in keys.spans)

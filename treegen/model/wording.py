@@ -13,6 +13,7 @@ from treegen.model.tree import Region
 from treegen.text import printable
 
 NO_ANSWER_WORD = "(no answer)"
+MOST_VALUES = 12  # of a set, in words that people only read
 
 
 def value_words(column: Column, keys: Keys) -> list[str]:

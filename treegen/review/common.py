@@ -2,43 +2,161 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice, pairwise
 
-from treegen.model.keys import float_key
+from treegen.model.examples import Examples
+from treegen.model.keys import INVALID, MISSING, Keys
+from treegen.model.logic import Restate
+from treegen.model.markers import markers
 from treegen.model.model import Model
-from treegen.model.schema import Column, Label, Schema, category
-from treegen.model.translate import translate
+from treegen.model.schema import YES_NO, Column, Label, Schema, category
+from treegen.model.translate import key_if_any, key_translation
 from treegen.model.tree import splits
 
-
-def on_common_ground(old: Model, new: Model) -> tuple[Model, Model]:
-    before, after = ({column.name: column for column in m.schema.features} for m in (old, new))
-    columns = [
-        _common(before[name], after[name], old, new) if name in before and name in after else column
-        for name, column in (before | after).items()
-    ]
-    label = category(new.schema.label.name, [*new.schema.classes, *old.schema.classes])
-    schema = Schema(label, tuple(columns))
-    first, second = (
-        replace(m, schema=schema, trees=tuple(translate(t, m.schema, schema) for t in m.trees))
-        for m in (old, new)
-    )
-    return first, second
+_WHOLE_FLOATS = 2**24  # beyond this, a float32 no longer holds every whole number
 
 
-def _common(before: Column, after: Column, old: Model, new: Model) -> Column:
-    if before.is_number and after.is_number:
-        return before if before.kind == "float" != after.kind else after
-    if before.kind == after.kind == "bool":
-        return after
-    return category(after.name, [*_labels(after, new), *_labels(before, old)])
+class Side:
+    """One of the two models, and the columns that it reads."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.read = {model.schema.columns[at].name: at for at in model.columns_read}
+
+    def column(self, name: str) -> Column:
+        return self.model.schema.columns[self.read[name]]
+
+    def cuts(self, name: str) -> list[int]:
+        """The keys of a number at which the answer may change."""
+        at, model = self.read[name], self.model
+        tests = (split for root in model.trees for split in splits(root) if split.column == at)
+        sets = [keys for split in tests for keys, _ in split.branches]
+        sets += [rule.region[at] for rule in model.stated if at in rule.region]
+        column = self.column(name)
+        spans = (
+            span for keys in [*sets, column.in_range] for span in (keys & column.present).spans
+        )
+        return sorted({end for low, high in spans for end in (low, high + 1)})
+
+    def markers(self, name: str) -> set[Label | float]:
+        """The cells that it takes for missing, and another model may not."""
+        column = self.column(name)
+        is_text = not (column.is_number or column.has_own_codes or self.model.window)
+        return set(self.model.options.missing if is_text else markers(self.model, column))
 
 
-def _labels(column: Column, model: Model) -> list[Label]:
-    """A number that the other model takes as a category counts by the sides of its thresholds."""
-    if not column.is_number:
-        return [value.label for value in column.values]
-    at = model.schema.index[column.name]
-    cuts = {split.cut for split in splits(model.root) if split.column == at}
-    keys = {key for cut in cuts if cut is not None for key in (cut - 1, cut)} or {float_key(0)}
-    return [key if column.kind == "int" else str(column.cell(key)) for key in keys]
+class CommonGround:
+    """`old` is in the spellings of `new`."""
+
+    def __init__(self, old: Model, new: Model) -> None:
+        self.sides = Side(old), Side(new)
+        columns = {
+            c.name: c for model in (old, new) for c in model.schema.features if not model.window
+        }
+        for name in self.sides[0].read | self.sides[1].read:
+            columns[name] = self._common(name)
+        self.schema = Schema(new.schema.label, tuple(columns.values()))
+
+    def readers(self, name: str) -> list[Side]:
+        return [side for side in self.sides if name in side.read]
+
+    def _common(self, name: str) -> Column:
+        """A column that tells apart all the cells that either model does."""
+        readers = self.readers(name)
+        old, new = readers[0].column(name), readers[-1].column(name)
+        if old.is_number and new.is_number:
+            finest = min((new, old), key=lambda column: (column.kind != "float", column.step or 1))
+            return finest
+        for number, other in ((old, new), (new, old)):
+            if number.is_number and _are_numbers(other, number):
+                return number
+        lone_markers = readers[0].markers(name) ^ readers[-1].markers(name)
+        if old.kind == new.kind == "bool" and not lone_markers:
+            return new
+        labels = [value.label for column in (new, old) for value in column.values]
+        named = category(name, [*labels, *(_label(each) for each in sorted(lone_markers, key=str))])
+        others = (label for side in readers for label in _strangers(side, name, named))
+        return category(name, [*(value.label for value in named.values), *others])
+
+    def restater(self, side: Side, markers: bool = True) -> Restate:
+        """With `markers`, those of this model alone go where its missing values do."""
+        places = {at: self.schema.index[name] for name, at in side.read.items()}
+        translations = {
+            at: key_translation(side.column(name), self.schema.columns[places[at]])
+            for name, at in side.read.items()
+        }
+        shared = self.examples.marked
+        own = {at: keys - shared.get(at, Keys()) for at, keys in self._marked(side).items()}
+
+        def restated(column: int, keys: Keys) -> tuple[int, Keys]:
+            at, found = places[column], translations[column](keys)
+            if markers and own.get(at):
+                found = found | own[at] if MISSING in found else found - own[at]
+            return at, found
+
+        return restated
+
+    @cached_property
+    def examples(self) -> Examples:
+        """A marker is no cell's key, unless a model that reads its column takes it for a value."""
+        old, new = map(self._marked, self.sides)
+        shared = {at: keys & old.get(at, keys) for at, keys in (old | new).items()}
+        return Examples(self.schema, {at: keys for at, keys in shared.items() if keys})
+
+    def _marked(self, side: Side) -> dict[int, Keys]:
+        def keys(name: str) -> Keys:
+            column = self.schema.columns[self.schema.index[name]]
+            cells = (m for m in side.markers(name) if not (column.is_number and isinstance(m, str)))
+            return Keys.of(map(column.key, cells)) & column.present
+
+        return {self.schema.index[name]: keys(name) for name in side.read}
+
+    def doubt(self) -> str | None:
+        """Why two models whose regions agree may still answer differently."""
+        old, new = (side.model for side in self.sides)
+        if old.options.hold != new.options.hold:
+            return "--hold differs"
+        if _scales(old) != _scales(new):
+            return "the features are made from other samples, or rounded differently"
+        for name in self.sides[0].read.keys() & self.sides[1].read.keys():
+            by_kind = {side.column(name).kind: side for side in self.sides}
+            cuts = by_kind["int"].cuts(name)[1:-1] if by_kind.keys() == {"int", "float"} else []
+            if any(abs(cut) > _WHOLE_FLOATS for cut in cuts):
+                return "a float cannot hold every whole number near a threshold"
+        return None
+
+
+def _scales(model: Model) -> dict[str, object]:
+    if (window := model.window) is None:
+        return {}
+    read = window.samples_read(model.names_read)
+    return {window.samples[at].name: window.scales.get(at) for at in read}
+
+
+def _label(marker: Label | float) -> Label:
+    return str(marker) if isinstance(marker, float) else marker
+
+
+def _are_numbers(values: Column, number: Column) -> bool:
+    """Whether each value of a category is one key of this column, and another than the rest."""
+    if values.kind != "category" or not (values.has_own_codes or number.kind == "float"):
+        return False
+    keys = {key_if_any(number, values, key) for key in values.present}
+    return INVALID not in keys and len(keys) == len(values.values)
+
+
+def _strangers(side: Side, name: str, named: Column) -> Iterator[Label]:
+    """For each kind of cell that a number or a yes/no tells apart, one that is no named value."""
+    column = side.column(name)
+    kinds: list[list[Label]] = []
+    if column.kind == "bool":
+        kinds = [[word for word, key in YES_NO.items() if key == truth] for truth in (0, 1)]
+    elif column.is_number:
+        for low, end in pairwise(side.cuts(name)):
+            from_zero = Keys([(max(low, min(0, end - len(named.values) - 1)), end - 1)])
+            keys = islice(from_zero, len(named.values) + 1)
+            kinds.append([_label(column.cell(key) or 0) for key in keys])
+    for cells in kinds:
+        yield from islice((cell for cell in cells if named.key(cell) == INVALID), 1)

@@ -1,91 +1,162 @@
-"""The exact difference of two models: every region of input whose answer changed."""
+"""The difference of two models: the regions of input whose answer changed."""
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from heapq import nlargest
+from itertools import product
+from typing import TYPE_CHECKING, Any
 
-from treegen import limits
-from treegen.model.keys import PRESENT, Keys
+from treegen.model.endings import Endings
+from treegen.model.keys import Keys
+from treegen.model.logic import Answer, End, Logic, Lowering
 from treegen.model.model import Model
-from treegen.model.schema import Cell, Column, Label, Schema
-from treegen.model.tree import Node, Region, endings
+from treegen.model.outlook import Outlook
+from treegen.model.schema import Cell, Schema
+from treegen.model.tree import Region
 from treegen.model.wording import conditions
-from treegen.review.common import on_common_ground
-from treegen.review.interface import interface_changes
+from treegen.review.common import CommonGround
+from treegen.review.edits import Edits
+from treegen.review.interface import interface_changes, renumbered
+from treegen.review.renaming import respelled
 
+if TYPE_CHECKING:
+    from treegen.data.table import Table
+    from treegen.review.effect import Effect, Trial
 
-class Effect(NamedTuple):
-    """On a table of rows."""
-
-    rows_changed: int
-    rows_fixed: int
-    rows_broken: int
+# Once several trees are known to differ, more regions only illustrate it: about two seconds' worth.
+_STEPS_AFTER_THE_FIRST = 8_000
 
 
 @dataclass(eq=False)
 class Change:
-    old: Label | None
-    new: Label | None
+    old: Answer
+    new: Answer
     region: Region
-    endings: list[tuple[Node, Node]]  # where its input ends in the old tree and in the new
     effect: Effect | None = None
 
 
 @dataclass
 class Difference:
-    old: Model  # both under one schema
+    old: Model | None  # None before a first model
     new: Model
-    interface: list[str]
+    ground: CommonGround
+    edits: Edits
+    trial: Trial | None
     changes: list[Change] = field(default_factory=list)
-    rows: int = 0
-    effect: Effect | None = None
+    flash: tuple[int | None, int | None] = (None, None)  # of the old and the new, on `chip`
+    chip: str | None = None
+    doubt: str | None = None  # why there may be further changes
 
-    def when(self, change: Change) -> str:
-        return conditions(change.region, self.new.schema)
+    @property
+    def equivalent(self) -> bool | None:
+        if self.changes or (self.trial and self.trial.changed):
+            return False
+        return None if self.doubt else True
 
-    def example(self, change: Change, whole: bool = True) -> dict[str, Cell]:
-        """An input inside the region; if not `whole`, just the columns that decide."""
-        columns = self.new.schema.columns
-        return {
-            columns[at].name: _typical(columns[at], change.region.get(at, columns[at].present))
-            for at in (range(len(columns)) if whole else change.region)
-        }
+    @property
+    def renumbered(self) -> list[str]:
+        return list(renumbered(self.old, self.new)) if self.old else []
+
+    @property
+    def interface(self) -> list[str]:
+        return list(interface_changes(self.old, self.new))
+
+    def when(self, change: Change, most: int | None = None) -> str:
+        return conditions(change.region, self.ground.schema, most)
+
+    def example(self, change: Change) -> dict[str, Cell]:
+        """An input inside the region. A renamed column is there under both its names."""
+        cells = self.ground.examples.cells(change.region, range(len(self.ground.schema.columns)))
+        before = (self.old or self.new).schema.columns
+        pairs = zip(before, self.ground.sides[0].model.schema.columns, strict=True)
+        return {old.name: cells[new.name] for old, new in pairs if new.name in cells} | cells
 
     def as_json(self) -> dict[str, Any]:
         def entry(change: Change) -> dict[str, Any]:
             described = {"when": self.when(change), "example": self.example(change)}
-            return {"old": change.old, "new": change.new, **described, **_fields(change.effect)}
+            effect = change.effect._asdict() if change.effect else {}
+            return {"old": change.old, "new": change.new, **described, **effect}
 
         return {
-            "equivalent": not self.changes,
+            "equivalent": self.equivalent,
+            "complete": self.doubt is None,
+            "first": self.old is None,
+            "tests": self.edits.tally._asdict(),
+            "edits": list(self.edits.words()),
             "interface": self.interface,
-            **_fields(self.effect),
+            **(self.trial.as_json() if self.trial else {}),
+            "old": self.figures(0),
+            "new": self.figures(1),
             "changes": [entry(change) for change in self.changes],
         }
 
+    def figures(self, side: int) -> dict[str, Any] | None:
+        if (model := (self.old, self.new)[side]) is None:
+            return None
+        figures = {"rows": model.rows, "trees": len(model.trees), "leaves": len(model.leaves)}
+        scores = self.trial and self.trial.scores[side]
+        return figures | {
+            "flash": self.flash[side],
+            "accuracy": scores and scores.accuracy,
+            "recall": scores
+            and {each.label: each.recall for each in scores.by_class() if each.rows},
+        }
 
-def _fields(effect: Effect | None) -> dict[str, int]:
-    return {} if effect is None else effect._asdict()
+
+def compare(old: Model | None, new: Model, table: Table | None = None) -> Difference:
+    """With no old model, every answer is a change. With a table, the most rows come first."""
+    ground = CommonGround(respelled(old, new) if old else new, new)
+    trial = None
+    if table is not None:
+        from treegen.review.effect import Trial  # a plain diff starts faster without Arrow
+
+        trial = Trial(ground, table, is_first=old is None)
+    difference = Difference(old, new, ground, Edits(ground, is_first=old is None), trial)
+    if old and (old.window and old.window.length) != (new.window and new.window.length):
+        difference.doubt = "the two models do not answer the same windows"
+    else:
+        _search(difference)
+    return difference
 
 
-def compare(old: Model, new: Model) -> Difference:
-    interface = list(interface_changes(old, new))
-    old, new = on_common_ground(old, new)
-    pieces = defaultdict(list)
-    visited = 0
-    for outer, before in endings(old.root, old.schema, {}):
-        was = old.label(before)
-        for region, after in endings(new.root, new.schema, outer):
-            visited += 1
-            if (now := new.label(after)) != was:
-                pieces[was, now].append(Change(was, now, region, [(before, after)]))
-        limits.require(visited, limits.DIFF_REGIONS, "The regions that these two trees make")
-    changes = [change for alike in pieces.values() for change in _merged(alike, new.schema)]
+def _search(difference: Difference) -> None:
+    ground, trial = difference.ground, difference.trial
+    lowering = Lowering(ground.schema)
+    old, new = (lowering.logic(side.model, ground.restater(side)) for side in ground.sides)
+    if difference.old is None:
+        old = Logic((End(None),))
+    endings = Endings([old, new], ground.schema, {}, _promise, trial.changed if trial else None)
+    pieces: dict[tuple[Answer, Answer], list[Change]] = defaultdict(list)
+    for region, (was, now), rows in endings:
+        if not ground.examples.exist_in(region):
+            continue
+        if not pieces and (old.is_forest or new.is_forest):
+            endings.most_steps = min(endings.most_steps, endings.steps + _STEPS_AFTER_THE_FIRST)
+        effect = trial.effect_on(rows) if trial else None
+        pieces[was, now].append(Change(was, now, region, effect))
+    changes = [change for alike in pieces.values() for change in _merged(alike, ground.schema)]
     # A class that turns into another matters more than an answer that comes or goes.
-    changes.sort(key=lambda change: (change.old is None, change.new is None, len(change.region)))
-    return Difference(old, new, interface, changes)
+    changes.sort(key=lambda c: (-(c.effect or [0])[0], c.old is None, c.new is None, len(c.region)))
+    difference.changes = changes
+    difference.doubt = ground.doubt() if endings.complete else "the search reached its limit"
+
+
+def _promise(outlooks: Sequence[Outlook]) -> float | None:
+    """How near the old model is to one class while the new is to another."""
+    old, new = outlooks
+    if old.agrees_with(new):
+        return None
+    pairs = product(_leaders(old), _leaders(new))
+    return max((min(a, b) for (was, a), (now, b) in pairs if was != now), default=0)
+
+
+def _leaders(outlook: Outlook) -> Sequence[tuple[Answer, float]]:
+    if outlook.leads:
+        return nlargest(2, outlook.leads.items(), key=lambda pair: pair[1])
+    return [(answer, 0) for answer in outlook.answers] if len(outlook.answers) == 1 else []
 
 
 def _merged(changes: list[Change], schema: Schema) -> list[Change]:
@@ -125,15 +196,5 @@ def _joined(changes: list[Change], at: int, schema: Schema) -> Change:
     region = first.region | {at: Keys.union(change.region[at] for change in changes)}
     if region[at] == schema.columns[at].domain:
         del region[at]
-    return Change(first.old, first.new, region, [pair for c in changes for pair in c.endings])
-
-
-def _typical(column: Column, keys: Keys) -> Cell:
-    """A plain member: a real value before a missing one, and a number like those in training."""
-    present = keys & PRESENT
-    if not present or not column.is_number:
-        return column.cell((present or keys).spans[0].low)
-    low, high = (present & Keys([column.seen]) or present).spans[0]
-    if low == column.present.spans[0].low:
-        return column.cell(max(low, high - 65_535 * (column.kind == "float")) if high < 0 else 0)
-    return column.cell(low)
+    effect = first.effect and first.effect.plus(change.effect for change in changes[1:])
+    return Change(first.old, first.new, region, effect)

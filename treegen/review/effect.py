@@ -2,36 +2,131 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from treegen.data.encode import keys_read
+from treegen.arrays import Bools, Ints
+from treegen.data.cells import Cells, as_texts
 from treegen.data.table import Table
 from treegen.model.decide import ends
-from treegen.model.keys import MISSING
+from treegen.model.endings import Rows
+from treegen.model.keys import INVALID, MISSING, Keys
 from treegen.model.route import route
-from treegen.model.tree import Node
-from treegen.review.diff import Difference, Effect
-from treegen.review.scores import true_classes
+from treegen.model.translate import key_if_any
+from treegen.model.tree import Branch, Leaf, Split
+from treegen.review.common import CommonGround
+from treegen.review.interface import fields_read
+from treegen.review.predictions import Answered
+from treegen.review.scores import Scores, scored, true_classes
 
-Pair = tuple[Node, Node]
+
+class Effect(NamedTuple):
+    rows_changed: int
+    rows_fixed: int
+    rows_broken: int
+
+    def plus(self, others: Iterable[Effect | None]) -> Effect:
+        return Effect(*map(sum, zip(self, *filter(None, others), strict=True)))
 
 
-def add_effects(difference: Difference, table: Table) -> None:
-    """Counts the rows of each change, and puts the largest first. Unlabelled rows only change."""
-    old, new = difference.old, difference.new
-    keys = keys_read(table, old) | keys_read(table, new)
-    has_label = new.schema.label.name in table.columns
-    truths = true_classes(new, table)[0] if has_label else np.full(table.rows, MISSING)
-    changed, fixed, broken = tallies = [Counter[Pair]() for _ in Effect._fields]
-    for before, some in ends(old, old.root, table.rows, keys):
-        for after, rows in route(new.root, some, lambda column, rows: keys[column].take(rows)):
-            if (was := old.answer(before)) != (now := new.answer(after)):
-                changed[before, after] = len(rows)
-                fixed[before, after] = int(np.count_nonzero(truths[rows] == now))
-                broken[before, after] = int(np.count_nonzero(truths[rows] == was))
-    difference.rows, difference.effect = table.rows, Effect(*(each.total() for each in tallies))
-    for change in difference.changes:
-        change.effect = Effect(*(sum(each[pair] for pair in change.endings) for each in tallies))
-    difference.changes.sort(key=lambda change: -(change.effect or (0,))[0])
+@dataclass(frozen=True)
+class _Changed:
+    """Some of the inputs whose answer changed."""
+
+    at: Ints
+    keys: dict[int, Ints]  # of all inputs, in the common schema
+
+    def __len__(self) -> int:
+        return len(self.at)
+
+    def divided(self, column: int, parts: Sequence[Keys]) -> Sequence[Rows]:
+        split = Split(column, tuple(Branch(keys, Leaf(0, ())) for keys in parts), ())
+        found = dict(route(split, self.at, lambda _, some: self.keys[column].take(some)))
+        return [replace(self, at=found.get(node, self.at[:0])) for _, node in split.branches]
+
+
+class Trial:
+    """Both models on one table. Unlabelled rows only change, and are neither fixed nor broken."""
+
+    def __init__(self, ground: CommonGround, table: Table, is_first: bool) -> None:
+        before, after = (side.model for side in ground.sides)
+        new = Answered(after, table)
+        # The old model reads these, and so cannot be scored fairly.
+        self.absent = [name for name in fields_read(before) if name not in table.columns]
+        empty = Cells(as_texts([""]), np.zeros(table.rows, np.int32))
+        filled = replace(table, columns=table.columns | dict.fromkeys(self.absent, empty))
+        old = new if is_first else Answered(before, filled)
+        self.rows, self.unit = len(new.answers), new.unit
+        self.scores: list[Scores | None] = [None, None]
+        self.trained: bool | None = False  # whether these rows trained the new model; None: perhaps
+        self._is_right = np.zeros((2, self.rows), bool)
+        is_comparable = np.array_equal(old.inputs.rows, new.inputs.rows)
+        if after.schema.label.name in table.columns:
+            truths = [true_classes(m.model, table)[0][m.inputs.rows] for m in (old, new)]
+            if (truths[1] != MISSING).any():
+                self.scores = [None if is_first or self.absent else scored(old), scored(new)]
+                self.trained = _trained(new, truths[1])
+            if is_comparable:
+                self._is_right[:] = (
+                    (old.answers == truths[0]) & (not is_first),
+                    new.answers == truths[1],
+                )
+        self.changed: Rows | None = None
+        if is_comparable:
+            differs = new.answers >= 0 if is_first else _differs(old, new)
+            self.changed = _Changed(np.flatnonzero(differs), _common_keys(ground, [old, new]))
+        self.effect = self.effect_on(self.changed) if is_comparable else None
+
+    def effect_on(self, rows: Rows | None) -> Effect:
+        if not isinstance(rows, _Changed):
+            return Effect(0, 0, 0)
+        broken, fixed = self._is_right[:, rows.at].sum(1).tolist()
+        return Effect(len(rows), fixed, broken)
+
+    def as_json(self) -> dict[str, Any]:
+        effect = self.effect._asdict() if self.effect else {}
+        return {"rows": self.rows, **effect, "trained_on": self.trained}
+
+
+def _differs(old: Answered, new: Answered) -> Bools:
+    label = new.model.schema.label
+    as_new = np.array([*map(label.key, old.model.schema.classes), -1])  # the last for no answer
+    return np.asarray(as_new[old.answers] != new.answers)
+
+
+def _trained(answered: Answered, truths: Ints) -> bool | None:
+    """By the rows of each class at each leaf: just those of the training, or at least those."""
+    model, (rows, keys, *_) = answered.model, answered.inputs
+    if model.window or not 0 < model.rows <= len(rows):
+        return False
+    classes = len(model.schema.classes)
+    is_counted = (truths >= 0) & (truths < classes)
+    for node, some in ends(model, model.trees[0], len(rows), keys):
+        found = np.bincount(truths[some[is_counted[some]]], minlength=classes)
+        if isinstance(node, Leaf) and (found < node.counts).any():
+            return False
+    return True if np.count_nonzero(truths != MISSING) == model.rows else None
+
+
+def _common_keys(ground: CommonGround, both: list[Answered]) -> dict[int, Ints]:
+    """From each model's own keys, so that the rows are read as each reads them."""
+    common: dict[int, Ints] = {}
+    for side, answered in zip(ground.sides, both, strict=True):
+        for name, own in side.read.items():
+            at, keys = ground.schema.index[name], answered.inputs.keys[own]
+            column = ground.schema.columns[at]
+            if not column.is_number:
+                distinct, index = np.unique(keys, return_inverse=True)
+                moved = (
+                    key if key == MISSING else key_if_any(column, side.column(name), key)
+                    for key in distinct.tolist()
+                )
+                keys = np.fromiter(moved, np.int64)[index]
+            elif (column.kind, column.step) != (side.column(name).kind, side.column(name).step):
+                continue
+            known = common.get(at, keys)
+            common[at] = np.where((known == INVALID) | (known == MISSING), keys, known)
+    return common

@@ -9,10 +9,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from treegen.arrays import Ints
 from treegen.data.cells import Cells, matching
-from treegen.data.table import Table
-from treegen.model.model import Model
+from treegen.review.predictions import Answered
 from treegen.text import printable
 
 _FORMULA = re.compile(r"(?![-+][\d.,]+(?:[eE][-+]?\d+)?$)\s*[-+=@].", re.DOTALL)
@@ -20,17 +18,17 @@ _HARMLESS = r"[-+]?[0-9.]+|[0-9A-Za-z_?][0-9A-Za-z_ .:/-]*"
 _ROWS_AT_A_TIME = 50_000
 
 
-def as_csv(
-    table: Table, model: Model, answers: Ints, reasons: NDArray[np.object_] | None
-) -> Iterator[bytes]:
+def as_csv(answered: Answered, reasons: NDArray[np.object_] | None) -> Iterator[bytes]:
+    """A window is shown by its last row."""
+    table, model, answers = answered.table, answered.model, answered.answers
     names = [*table.columns, *(["rule"] if reasons is not None else []), "prediction"]
     yield (",".join(map(_cell, names)) + "\n").encode()
     labels = np.array([*(_cell(str(label)) for label in model.schema.classes), ""], object)
     rule = cache(_cell)
     columns = [(_cells(cells), cells.index) for cells in table.columns.values()]
-    for start in range(0, table.rows, _ROWS_AT_A_TIME):
+    for start in range(0, len(answers), _ROWS_AT_A_TIME):
         some = slice(start, start + _ROWS_AT_A_TIME)
-        parts = [texts[index[some]].tolist() for texts, index in columns]
+        parts = [texts[index[answered.inputs.rows[some]]].tolist() for texts, index in columns]
         if reasons is not None:
             parts.append([rule(reason) for reason in reasons[some]])
         rows = zip(*parts, labels[answers[some]].tolist(), strict=True)

@@ -3,68 +3,165 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
-from treegen.model.schema import Label
-from treegen.model.wording import NO_ANSWER_WORD
-from treegen.review.diff import Change, Difference, Effect
-from treegen.text import counted, printable, shortened
+from treegen.model.logic import Answer
+from treegen.model.wording import MOST_VALUES, NO_ANSWER_WORD
+from treegen.review.diff import Change, Difference
+from treegen.text import counted, listed, percent, printable, quoted, shortened
 
-_MARKDOWN_RULES = 30  # with the cuts below, well within the 65,536 characters of a GitHub comment
+if TYPE_CHECKING:
+    from treegen.review.effect import Effect
+
+_MARKDOWN_LINES = 30  # with the cuts below, well within the 65,536 characters of a GitHub comment
 
 
-class Wording(NamedTuple):
+class Section(NamedTuple):
+    title: str
+    items: list[str]
+    hidden: int
+
+
+class RegionWords(NamedTuple):
     when: str
     old: str
     new: str
     example: str
-    effect: Effect | None
+    counts: Effect | None
+    effect: str
 
 
-def verdict(difference: Difference) -> str:
-    if not difference.changes:
-        return "The rules are equivalent: every input gets the same answer."
-    return f"The answer changes in {counted(len(difference.changes), 'region')}."
+class Report(NamedTuple):
+    """In the order in which it is read."""
+
+    sections: list[Section]
+    figures: list[tuple[str, str, str]]  # old beside new, under a row of titles
+    caveats: list[str]
+    verdict: str
+    effect: str
+    regions: list[RegionWords]
+    folded: str  # on the regions that are not listed
 
 
-def effect_words(effect: Effect) -> str:
-    changed, fixed, broken = effect
-    return f"{counted(changed, 'row')} changed: {fixed:,} fixed, {broken:,} broken"
-
-
-def worded(difference: Difference, change: Change) -> Wording:
-    cells = difference.example(change, whole=False).items()
-    example = ", ".join(
-        printable(f"{name} = {'?' if cell is None else cell}") for name, cell in cells
+def report(difference: Difference, most: int | None) -> Report:
+    """Each list stops at `most`. Without it nothing is cut or folded."""
+    changes, trial = difference.changes, difference.trial
+    held = [c for c in changes if most is None or not c.effect or c.effect.rows_changed]
+    shown, unit = held[:most], trial.unit if trial else "row"
+    folded = [f"{len(held) - len(shown):,} more not shown"] * (len(held) > len(shown))
+    if empty := len(changes) - len(held):
+        regions = counted(empty, "more region" if held else "region")
+        folded.append(f"{regions} {'holds' if empty == 1 else 'hold'} none of these {unit}s")
+    effect = ""
+    if trial and trial.effect:
+        effect = f"Of {counted(trial.rows, unit)}, {_effect_words(trial.effect, unit)}."
+    return Report(
+        list(_sections(difference, most)),
+        list(_figures(difference, most)) if trial or difference.chip else [],
+        list(_caveats(difference)),
+        _verdict(difference),
+        effect,
+        [_region(difference, change, unit, most and MOST_VALUES) for change in shown],
+        ", and ".join(folded),
     )
-    return Wording(
-        difference.when(change),
+
+
+def _sections(difference: Difference, most: int | None) -> Iterator[Section]:
+    def section(title: str, items: Iterable[str], count: int) -> Section:
+        shown = list(islice(items, most))
+        return Section(title, shown, count - len(shown))
+
+    edits, codes = difference.edits, difference.renumbered
+    if codes:
+        yield section("Renumbered codes, which stored or sent values rely on", codes, len(codes))
+    tally = f"Edits, which {edits.tally}" if len(edits) else "No test or leaf was edited"
+    yield section("The first model" if difference.old is None else tally, edits.words(), len(edits))
+    if others := [line for line in difference.interface if line not in codes]:
+        yield section("Interface, stated rules and options", others, len(others))
+
+
+def _figures(difference: Difference, most: int | None) -> Iterator[tuple[str, str, str]]:
+    sides = [difference.figures(side) or {} for side in (0, 1)]
+
+    def row(title: str, values: Iterable[float | None]) -> tuple[str, str, str]:
+        old, new = (
+            "-" if each is None else percent(each) if isinstance(each, float) else f"{each:,}"
+            for each in values
+        )
+        return title, old, new
+
+    yield "", "old", "new"
+    has_trees = any(side.get("trees", 1) > 1 for side in sides)
+    titles = {
+        "rows": "training rows",
+        **({"trees": "trees"} if has_trees else {}),
+        "leaves": "leaves",
+    }
+    titles |= {"flash": f"bytes of flash on {difference.chip}", "accuracy": "accuracy"}
+    for key, title in titles.items():
+        if any(side.get(key) is not None for side in sides):
+            yield row(title, (side.get(key) for side in sides))
+    was, now = ({str(k): v for k, v in (side.get("recall") or {}).items()} for side in sides)
+    names = list(now)
+    if most and len(names) > most:  # then those that lost most
+        names = sorted(names, key=lambda name: now[name] - was.get(name, 0))[:most]
+    for name in names:
+        yield row(f"recall of {shortened(printable(name), 40)}", (was.get(name), now[name]))
+
+
+def _caveats(difference: Difference) -> Iterator[str]:
+    if (trial := difference.trial) is None:
+        return
+    if trial.trained:
+        yield "These rows trained the new model, which favours it. Held-out rows tell more."
+    elif trial.trained is None:
+        yield "These rows may include those that trained the new model, which would favour it."
+    if trial.absent:
+        yield (
+            f"The old model is not scored: the data lacks {listed(map(quoted, trial.absent), 5)}, "
+            "which it reads, and which counts as missing below."
+        )
+
+
+def _verdict(difference: Difference) -> str:
+    regions = counted(len(difference.changes), "region")
+    if difference.equivalent:
+        return "The rules are equivalent: every input gets the same answer."
+    if difference.equivalent is None:
+        return f"Could not decide whether any answer changes: {difference.doubt}."
+    if difference.doubt is None:
+        return f"The answer changes in {regions}."
+    some = f" in at least {regions}" if difference.changes else ""
+    return f"The answer changes{some}; the list is not complete, since {difference.doubt}."
+
+
+def _effect_words(effect: Effect, unit: str) -> str:
+    changed, fixed, broken = effect
+    return f"{counted(changed, unit)} changed: {fixed:,} fixed, {broken:,} broken"
+
+
+def _region(difference: Difference, change: Change, unit: str, most: int | None) -> RegionWords:
+    return RegionWords(
+        difference.when(change, most),
         _answer(change.old),
         _answer(change.new),
-        example or "any input",
+        difference.ground.examples.words(change.region),
         change.effect,
+        _effect_words(change.effect, unit) if change.effect else "",
     )
 
 
-def _answer(label: Label | None) -> str:
+def _answer(label: Answer) -> str:
     return NO_ANSWER_WORD if label is None else printable(label)
 
 
-def markdown(difference: Difference) -> str:
+def as_markdown(difference: Difference) -> str:
     from treegen.templating import render  # a plain diff starts faster without Jinja
 
-    return render(
-        "markdown/diff.md",
-        name=difference.new.name,
-        verdict=verdict(difference),
-        interface=difference.interface,
-        rows=counted(difference.rows, "row"),
-        effect=difference.effect and effect_words(difference.effect),
-        changes=[worded(difference, change) for change in difference.changes[:_MARKDOWN_RULES]],
-        hidden=max(len(difference.changes) - _MARKDOWN_RULES, 0),
-        most=_MARKDOWN_RULES,
-        code=_code,
-    )
+    found = report(difference, _MARKDOWN_LINES)
+    return render("markdown/diff.md", name=difference.new.name, report=found, code=_code)
 
 
 def _code(text: str, most: int = 300) -> str:

@@ -13,31 +13,52 @@ from treegen.model.model import Model
 from treegen.text import printable
 
 
+class NotCommitted(InputError):
+    """The revision is there, and has no such file."""
+
+
+def load_pair(old: str, new: str | None) -> tuple[Model | None, Model]:
+    """One name alone is compared with HEAD. The old model is None if git has yet to see it."""
+    after = load(Path(old)) if new is None else load_either(new)
+    try:
+        if new is None:
+            return _from_git(
+                Path(old).parent, "HEAD", [f"./{Path(old).name}"], f"HEAD:{old}"
+            ), after
+        return load_either(old), after
+    except NotCommitted:
+        # Under another name than the new model's, it is more likely a slip of the hand.
+        if new and Path(old.partition(":")[2]).name != Path(new.rpartition(":")[2]).name:
+            raise
+        return None, after
+
+
 def load_either(name: str) -> Model:
     """A path, or REVISION:PATH with the path from here or from the top of the repository."""
     revision, colon, path = name.partition(":")
     if not colon or Path(name).exists() or Path(name).drive:
         return load(Path(name))
-    return _from_git(Path(), [f"{revision}:./{path}", name], name)
+    return _from_git(Path(), revision, [f"./{path}", path], name)
 
 
-def load_committed(path: Path) -> Model:
-    return _from_git(path.parent, [f"HEAD:./{path.name}"], f"HEAD:{path}")
-
-
-def _from_git(folder: Path, spellings: list[str], origin: str) -> Model:
+def _from_git(folder: Path, revision: str, paths: list[str], origin: str) -> Model:
     if shutil.which("git") is None:
         raise InputError(f"Reading {printable(origin)} needs git, which is not installed.")
 
     def git(*words: str) -> subprocess.CompletedProcess[bytes]:
-        command = ["git", "cat-file", words[0], "--end-of-options", words[1]]
-        return subprocess.run(command, cwd=folder, capture_output=True, check=False)
+        return subprocess.run(["git", *words], cwd=folder, capture_output=True, check=False)
 
-    for spelling in spellings:
-        if (size := git("-s", spelling)).returncode == 0:
+    def cat(option: str, name: str) -> subprocess.CompletedProcess[bytes]:
+        return git("cat-file", option, "--end-of-options", name)
+
+    for spelling in (f"{revision}:{path}" for path in paths):
+        if (size := cat("-s", spelling)).returncode == 0:
             limits.require(
                 int(size.stdout), limits.MODEL_BYTES, f"The bytes of {printable(origin)}"
             )
-            return loads(git("blob", spelling).stdout, origin)
+            return loads(cat("blob", spelling).stdout, origin)
     cause = size.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
-    raise InputError(f"git cannot give {printable(origin)}: {printable(cause)}")
+    # HEAD also stands for the empty history of a new repository.
+    known = git("rev-parse", "--git-dir") if revision == "HEAD" else cat("-e", revision)
+    fault = NotCommitted if known.returncode == 0 else InputError
+    raise fault(f"git cannot give {printable(origin)}: {printable(cause)}")

@@ -1,47 +1,84 @@
-"""A tree as flat rules, and what each of its tests is worth."""
+"""A model as flat rules, and what each of its tests is worth."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from treegen.model.keys import INVALID, MISSING
+from treegen.model.endings import Endings
+from treegen.model.logic import Lowering
 from treegen.model.model import Model
 from treegen.model.schema import Label
-from treegen.model.tree import Leaf, Region, Split, entropy, regions, splits
-from treegen.model.wording import conditions
-from treegen.text import printable, quoted
+from treegen.model.syntax import OTHERWISE
+from treegen.model.tree import Leaf, Node, Region, Split, children, entropy, fold, regions, splits
+from treegen.model.wording import conditions, outcome
+
+_STEPS_FOR_A_LEAF = 100  # in cutting the stated rules out of it; more pieces would not be read
 
 
-class Rule(NamedTuple):
+class FlatRule(NamedTuple):
     when: str
     answer: Label
-    rows: int
-    errors: int
+    rows: int | None  # None for a stated rule
+    errors: int | None  # for a stated rule, the rows that it overrules
+    stated: bool = False
+    forbids: bool = False
+    tree: int | None = None  # of several, from 1
+    points: int | None = None
 
 
-def rules(model: Model) -> Iterator[Rule]:
-    for node, region in regions(model.root, model.schema, {}):
-        if isinstance(node, Leaf):
-            rows = sum(node.counts)
-            answer = model.schema.classes[node.label]
-            yield Rule(
-                conditions(region, model.schema), answer, rows, rows - node.counts[node.label]
-            )
+def rules(model: Model) -> Iterator[FlatRule]:
+    """The stated rules, which come first, then one for each leaf."""
+    schema = model.schema
+    for rule, overruled in zip(model.stated, overruled_rows(model), strict=True):
+        when, answer = conditions(rule.region, schema), schema.classes[rule.label]
+        yield FlatRule(when, answer, None, overruled, True, rule.forbids)
+    for tree, leaf, region in leaf_regions(model):
+        rows, answer = sum(leaf.counts), schema.label.values[leaf.label].label
+        flat = FlatRule(conditions(region, schema), answer, rows, rows - leaf.counts[leaf.label])
+        yield flat._replace(tree=tree, points=leaf.points) if model.is_forest else flat
 
 
-def refusal(model: Model, split: Split, region: Region, key: int, text: str) -> str:
-    """Why a cell with this key and text found no branch."""
-    name = printable(model.schema.columns[split.column].name)
-    if key == MISSING:
-        reason = f"{name} is missing"
-    elif key == INVALID:
-        reason = f"{name} is {quoted(text)}, which training never saw"
-    else:
-        where = conditions(region, model.schema)
-        reason = f"{name} is {quoted(text)}, which training never saw where {where}"
-    return f"{'no answer' if model.fallback is None else 'fail-safe'}: {reason}"
+def overruled_rows(model: Model) -> list[int | None]:
+    """For each stated rule; None where that was not counted."""
+    counts = model.training.overruled
+    return list(counts) if len(counts) == len(model.stated) else [None] * len(model.stated)
+
+
+def bare_rules(model: Model) -> Iterator[str]:
+    """Lines that parse back. Of one tree, each holds by itself, whatever stands above it."""
+    schema = model.schema
+    yield from (f"{rule.text}  # stated" for rule in model.stated)
+    is_cut = model.stated and not model.is_forest
+    logic = Lowering(schema).logic(model) if is_cut else None
+    for tree, leaf, region in leaf_regions(model):
+        pieces, remark = [region], f"  # +{leaf.points} in tree {tree}" * model.is_forest
+        if logic:
+            endings = Endings([logic], schema, region)
+            endings.most_steps = _STEPS_FOR_A_LEAF
+            own = (logic.classes[leaf.label],)
+            pieces = [each.region for each in endings if each.answers == own]
+            if not endings.complete:
+                pieces, remark = [region], "  # unless a stated rule applies"
+        yield from (
+            f"{conditions(p, schema)}: {outcome(schema, leaf.label)}{remark}" for p in pieces
+        )
+    if model.fallback is not None:
+        yield f"{OTHERWISE}: {outcome(schema, model.fallback)}"
+
+
+def leaf_regions(model: Model) -> Iterator[tuple[int, Leaf, Region]]:
+    for tree, root in enumerate(model.trees, 1):
+        for node, region in regions(root, model.schema, {}):
+            if isinstance(node, Leaf):
+                yield tree, node, region
+
+
+def is_by_cost(model: Model, leaf: Leaf) -> bool:
+    """Whether a cost, and not the count of its rows, gave this leaf its class."""
+    is_weighted = bool(model.options.cost) or model.options.balanced
+    return is_weighted and not model.is_forest and leaf.counts[leaf.label] < max(leaf.counts)
 
 
 def gain(split: Split) -> float:
@@ -53,15 +90,54 @@ def gain(split: Split) -> float:
 def candidate_gains(model: Model, split: Split) -> dict[str, float]:
     """Best first. Far down a large tree, the model keeps only the chosen test's."""
     columns = model.schema.columns
-    gains = {columns[at].name: each for at, each in split.gains}
-    gains.setdefault(columns[split.column].name, gain(split))
-    return gains
+    found = {columns[at].name: each for at, each in split.gains}
+    found.setdefault(columns[split.column].name, gain(split))
+    return found
+
+
+def gains(model: Model) -> list[dict[str, Any]]:
+    """For each test, parents first."""
+    return [
+        {
+            **({"tree": tree} if model.is_forest else {}),
+            "where": conditions(region, model.schema),
+            "column": model.schema.columns[node.column].name,
+            "entropy": entropy(node.counts),
+            "gains": candidate_gains(model, node),
+        }
+        for tree, root in enumerate(model.trees, 1)
+        for node, region in regions(root, model.schema, {})
+        if isinstance(node, Split)
+    ]
 
 
 def importances(model: Model) -> dict[str, float]:
-    """Each column's share of all the information that the tests gain, largest first."""
-    bits: dict[str, float] = defaultdict(float)
-    for split in splits(model.root):
-        bits[model.schema.columns[split.column].name] += gain(split) * sum(split.counts)
-    total = sum(bits.values()) or 1
-    return {name: each / total for name, each in sorted(bits.items(), key=lambda p: -p[1])}
+    """Each column's share of what all the tests are worth, largest first.
+
+    That is the information that they gain or, in several trees, the variance of the points that
+    they account for: a later tree mends the earlier ones, and gains little by itself.
+    """
+    worth: dict[str, float] = defaultdict(float)
+    for root in model.trees:
+        for split, amount in _variances(root) if model.is_forest else _information(root):
+            worth[model.schema.columns[split.column].name] += amount
+    total = sum(worth.values()) or 1
+    return {name: each / total for name, each in sorted(worth.items(), key=lambda p: -p[1])}
+
+
+def _information(root: Node) -> Iterator[tuple[Split, float]]:
+    return ((split, gain(split) * sum(split.counts)) for split in splits(root))
+
+
+def _variances(root: Node) -> Iterator[tuple[Split, float]]:
+    def given(node: Node, below: list[Counter[int]]) -> Counter[int]:
+        if isinstance(node, Leaf):
+            return Counter({node.label: node.points * sum(node.counts)})
+        return sum(below, Counter())
+
+    totals = fold(root, given)
+
+    def squares(node: Node) -> float:
+        return sum(total**2 for total in totals[node].values()) / max(sum(node.counts), 1)
+
+    return ((s, max(0, sum(map(squares, children(s))) - squares(s))) for s in splits(root))

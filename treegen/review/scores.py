@@ -18,7 +18,7 @@ from treegen.model.model import Model
 from treegen.model.options import class_pair
 from treegen.model.schema import Label
 from treegen.model.wording import NO_ANSWER_WORD
-from treegen.review.predictions import predictions
+from treegen.review.predictions import Answered
 from treegen.text import counted, percent, printable, quoted
 
 
@@ -35,6 +35,8 @@ class Scores:
     answers: list[Label]  # the model's classes, then no answer
     confusion: list[list[int]]  # by truth, then by answer
     unlabelled: int
+    outside_range: int  # rows beyond the training range of a column that the rules read
+    unit: str  # what `rows` counts: rows, or windows
 
     @property
     def rows(self) -> int:
@@ -69,6 +71,7 @@ class Scores:
             "accuracy": self.accuracy,
             "unanswered": self.unanswered,
             "unlabelled": self.unlabelled,
+            "outside_range": self.outside_range,
             "baseline": self.baseline,
             "classes": [score._asdict() for score in self.by_class()],
             "confusion": {
@@ -93,7 +96,13 @@ def true_classes(model: Model, table: Table) -> tuple[Ints, list[str]]:
 
 
 def score(model: Model, table: Table) -> Scores:
+    return scored(Answered(model, table))
+
+
+def scored(answered: Answered) -> Scores:
+    model, table, given = answered.model, answered.table, answered.answers
     truths, strangers = true_classes(model, table)
+    truths = truths[answered.inputs.rows]
     labelled = truths != MISSING
     if not labelled.any():
         raise InputError(
@@ -101,7 +110,6 @@ def score(model: Model, table: Table) -> Scores:
         )
     classes = model.schema.classes
     height, width = len(classes) + len(strangers), len(classes) + 1
-    given = predictions(model, table)
     cells = truths[labelled] * width + np.where(given == NO_ANSWER, width - 1, given)[labelled]
     confusion = np.bincount(cells, minlength=height * width).reshape(height, width)
     return Scores(
@@ -109,6 +117,8 @@ def score(model: Model, table: Table) -> Scores:
         [*classes, NO_ANSWER_WORD],
         confusion.tolist(),
         int((~labelled).sum()),
+        answered.outside_range,
+        answered.unit,
     )
 
 
@@ -126,5 +136,7 @@ def failed_gates(
     for mistake in never:
         true, predicted = class_pair(model.schema.label, mistake, "--never")
         if rows := scores.confusion[true][predicted]:
-            failures.append(f"--never {printable(mistake)} happened in {counted(rows, 'row')}")
+            failures.append(
+                f"--never {printable(mistake)} happened in {counted(rows, scores.unit)}"
+            )
     return failures

@@ -1,0 +1,55 @@
+"""`treegen prove`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from treegen.cli import options as shared
+from treegen.cli.terminal import progress, say, say_json, styled
+from treegen.errors import CheckFailed
+from treegen.text import counted, printable
+
+if TYPE_CHECKING:
+    from treegen.review.proof import Proof
+
+
+def prove(
+    model_file: shared.ModelFile,
+    rules: Annotated[
+        list[str],
+        typer.Argument(metavar="RULE...", help='Such as "temperature >= 90: not normal".'),
+    ],
+    json: shared.Json = False,
+) -> None:
+    """Check that rules hold for every input, or give an input that breaks them."""
+    from treegen.model.load import load
+    from treegen.review import proof
+
+    with progress(["proving"]):
+        proofs = proof.prove(load(model_file), rules)
+    unproven = sum(not each.holds for each in proofs)
+    if json:
+        entries = [{key: getattr(each, key) for key in _KEYS} for each in proofs]
+        say_json({"ok": not unproven, "rules": entries})
+    else:
+        say(line for each in proofs for line in _lines(each))
+    if unproven:
+        raise CheckFailed(f"{unproven:,} of {counted(len(proofs), 'rule')} not proven.")
+
+
+_KEYS = ("rule", "holds", "example", "answer")
+
+
+def _lines(proof: "Proof") -> Iterator[str]:
+    word, colour = {
+        True: ("holds", "green"),
+        False: ("fails", "red"),
+        None: ("undecided", "yellow"),
+    }[proof.holds]
+    yield f"{styled(f'{word:10}', colour, bold=True)}{printable(proof.rule)}"
+    if proof.holds is None:
+        yield f"{'':10}could not decide within the limit of the search; --rule makes a rule hold"
+    elif not proof.holds:
+        answer = "no answer" if proof.answer is None else printable(proof.answer)
+        yield f"{'':10}{proof.deciding} gets {answer}"

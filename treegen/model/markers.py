@@ -1,0 +1,32 @@
+"""The numbers that --missing names, such as -999."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from treegen.model.keys import MISSING
+from treegen.model.model import Model
+from treegen.model.schema import Column
+
+
+def markers(model: Model, column: Column) -> list[int | float]:
+    """Those that a cell of this column can be. A window's features have none."""
+    if column.step is not None or not (column.is_number or column.has_own_codes):
+        return []
+    numbers = set(_numbers(model.options.missing, 16 if column.notation == "hex" else 10))
+    if column.kind == "float":
+        return sorted(float(each) for each in numbers if column.key(each) != MISSING)
+    return sorted(int(each) for each in numbers if each == int(each))
+
+
+def _numbers(texts: tuple[str, ...], base: int) -> Iterator[int | float]:
+    for text in texts:
+        try:
+            yield int(text, 16 if "0x" in text.lower() else base)
+        except ValueError:
+            try:
+                if math.isfinite(number := float(text.replace(",", "."))):
+                    yield number
+            except ValueError:
+                continue

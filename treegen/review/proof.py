@@ -1,0 +1,91 @@
+"""Checks rules against every input of a model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from treegen.model.endings import Endings, Settled
+from treegen.model.examples import Examples
+from treegen.model.keys import Keys
+from treegen.model.logic import Answer, Logic, Lowering
+from treegen.model.markers import markers
+from treegen.model.model import Model
+from treegen.model.outlook import Outlook
+from treegen.model.parse import Parsed, parse
+from treegen.model.schema import Cell
+from treegen.model.tree import Region
+
+_STEPS_FOR_A_BETTER_EXAMPLE = 3_000  # the verdict is in by then, so a fraction of a second
+
+
+class Proof(NamedTuple):
+    rule: str
+    holds: bool | None  # None where the limit stopped the search
+    example: dict[str, Cell] | None = None  # an input that breaks the rule
+    answer: Answer = None  # that the example gets
+    deciding: str = ""  # the example's cells that matter, in words
+
+
+def prove(model: Model, texts: Sequence[str]) -> list[Proof]:
+    rules = [parse(text, model.schema, "rule") for text in texts]
+    prover = _Prover(model)
+    return [prover.proof(*pair) for pair in zip(texts, rules, strict=True)]
+
+
+class _Prover:
+    def __init__(self, model: Model) -> None:
+        self._model, self._logic = model, Lowering(model.schema).logic(model)
+        columns = list(enumerate(model.schema.columns))
+        marked = {at: Keys.of(map(each.key, markers(model, each))) for at, each in columns}
+        self._examples = Examples(
+            model.schema, {at: marked[at] & each.present for at, each in columns if marked[at]}
+        )
+        self._sound = {at: each.present & each.in_range for at, each in columns}
+        self._inputs = (
+            model.columns_read if model.window else [at for at, c in columns if not c.retired]
+        )
+
+    def proof(self, text: str, rule: Parsed) -> Proof:
+        logic, named = self._logic, self._model.schema.classes[rule.label]
+        wrong = frozenset([named]) if rule.forbids else logic.answers - {named}
+        if rule.region is None:
+            found, complete = self._otherwise(wrong)
+        else:
+            found, complete = self._breach(logic, rule.region, wrong)
+            if found and found.answers[0] in (None, logic.fallback):
+                # A wrong class for a sound input tells more than a field that was left unset.
+                sound = {at: self._sound[at] for at in self._model.columns_read} | rule.region
+                better, _ = self._breach(logic, sound, wrong - {None}, _STEPS_FOR_A_BETTER_EXAMPLE)
+                found = better or found
+        if found is None:
+            return Proof(text, complete or None)
+        region, (answer,), _ = found
+        cells = self._examples.cells(region, sorted({*self._inputs, *region}))
+        return Proof(text, False, cells, answer, self._examples.words(region))
+
+    def _otherwise(self, wrong: frozenset[Answer]) -> tuple[Settled | None, bool]:
+        """It speaks of the input that neither the trees nor a stated rule answers."""
+        logic = self._logic
+        if logic.fallback not in wrong:
+            return None, True
+        answering = tuple(clause for clause in logic.stated if not clause.forbids)
+        unanswered = Logic(logic.trees, logic.classes, answering)
+        found, complete = self._breach(unanswered, {}, frozenset([None]))
+        return self._breach(logic, found.region, logic.answers) if found else (None, complete)
+
+    def _breach(
+        self, logic: Logic, within: Region, wrong: frozenset[Answer], steps: int | None = None
+    ) -> tuple[Settled | None, bool]:
+        """A region that gets a wrong answer, and whether the search was complete."""
+
+        def promise(outlooks: Sequence[Outlook]) -> float | None:
+            (outlook,) = outlooks
+            if wrong.isdisjoint(outlook.answers):
+                return None
+            return max((lead for name, lead in outlook.leads.items() if name in wrong), default=0)
+
+        endings = Endings([logic], self._model.schema, within, promise)
+        endings.most_steps = steps or endings.most_steps
+        found = next((each for each in endings if self._examples.exist_in(each.region)), None)
+        return found, endings.complete
