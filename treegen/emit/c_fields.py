@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from treegen.emit.conditions import Field, Gap
-from treegen.emit.markers import markers
 from treegen.model.keys import LARGEST_FLOAT, MISSING, PRESENT, Keys
+from treegen.model.markers import markers
 from treegen.model.model import Model
 from treegen.model.naming import column_codes, missing_code, unset_code
 from treegen.model.schema import INTEGER_TYPES, Column

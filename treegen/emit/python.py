@@ -13,10 +13,10 @@ from collections.abc import Iterator
 from treegen.emit import forest, statements
 from treegen.emit.conditions import Among, Atom, Compare, Field, Gap, IsGap, IsUnknown
 from treegen.emit.language import INDENT, Dialect, Language, Terms
-from treegen.emit.markers import markers
 from treegen.emit.python_text import collection, literal, threshold
 from treegen.emit.statements import Add, Answer, Call, Else, If, Note, Read, Statement
 from treegen.model.keys import INVALID, MISSING, ONLY_MISSING, PRESENT, Keys, float_value
+from treegen.model.markers import markers
 from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT, YES_NO, Cell, Column
 from treegen.model.tree import Node, children, fold, splits
 
