@@ -1,4 +1,5 @@
 import itertools
+import math
 from pathlib import Path
 
 import matplotlib
@@ -6,9 +7,11 @@ import pytest
 from matplotlib.figure import Figure
 
 import treegen
+from tests.review.models import voters
 from tests.support.commands import ROOT, lacking, run
 from tests.support.commands import treegen as cli
 from tests.support.tables import AWKWARD_TEXTS, TENNIS, columns, machines, write
+from treegen.draw import labels
 from treegen.draw.canvas import fonts_for
 
 MUSHROOMS = ROOT / "examples/mushrooms.csv"
@@ -28,6 +31,8 @@ MODELS = {
     "mushrooms": lambda: treegen.train(MUSHROOMS),
     "classic": lambda: treegen.train(MUSHROOMS, classic=True),
     "numbers": lambda: treegen.train(machines(100, noise=0.2), no_prune=True),
+    "stated": lambda: treegen.train(machines(100), rule=["heat > 80 and door = no: not good"]),
+    "forest": lambda: treegen.Classifier(voters(4)),
     "one leaf": lambda: treegen.from_dict("yes"),
     "long names": lambda: balanced(60, "{:W<40}"),
     "awkward": lambda: treegen.from_dict({"$x$": {text: text for text in AWKWARD_TEXTS}}),
@@ -51,7 +56,7 @@ def test_nothing_overlaps_and_all_is_on_the_page(name):
     model = MODELS[name]()
     figure = model.plot()
     boxes = parts(figure, "test", "leaf", "legend")
-    assert len(parts(figure, "leaf")) == model.leaves
+    assert len(parts(figure, "leaf")) == model.leaves + len(model.model.stated)
     for first, second in itertools.combinations(boxes + parts(figure, "edge"), 2):
         assert not first.padded(-0.5).overlaps(second.padded(-0.5))
     for extent in boxes + parts(figure, "edge", "text"):
@@ -73,6 +78,31 @@ def test_a_huge_tree_is_cut_with_stubs_and_says_so():
     assert 0 < len(parts(figure, "stub")) <= 150
     assert any(text.startswith("Cut to the top") for text in texts(figure))
     assert len(parts(model.plot(depth=2), "test")) == 3
+
+
+def test_stated_rules_come_first_and_are_marked():
+    shown = texts(MODELS["stated"]().plot())
+    assert shown.index("stated") < shown.index("otherwise")
+    assert {"not good", "and door = no"} <= set(shown)
+
+
+def test_only_the_first_of_many_trees_are_drawn():
+    figure = treegen.Classifier(voters(900)).plot()
+    assert len(parts(figure, "test", "leaf")) < 60
+    assert {"tree 2", "+1 Q", "884 more trees"} <= set(texts(figure))
+
+
+def test_a_number_reads_as_a_class_and_a_cost_is_named():
+    rows = columns(x=[1.5] * 20 + [9.5] * 20, label=[0] * 20 + [0, 0, 0, 1] * 5)
+    shown = texts(treegen.train(rows, label="label", cost=["1:0=10"]).plot())
+    assert {"class 1", "25% class 1"} <= set(shown)
+    assert shown.count("chosen by cost") == 1
+
+
+@pytest.mark.parametrize("strength", [labels._PALEST, 1])
+def test_ten_classes_are_told_apart(strength):
+    shades = [bytes.fromhex(labels.colour(at, strength)[1:]) for at in range(10)]
+    assert min(math.dist(*pair) for pair in itertools.combinations(shades, 2)) > 55 * strength
 
 
 def test_it_draws_into_given_axes():
@@ -109,7 +139,7 @@ def test_no_date_or_user_setting_changes_a_picture(monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore:no installed font")
-@pytest.mark.parametrize("name", ["mushrooms", "one leaf", "awkward"])
+@pytest.mark.parametrize("name", ["mushrooms", "one leaf", "awkward", "stated", "forest"])
 def test_graphviz_draws_the_same_words_as_the_figure(name):
     from xml.etree import ElementTree
 

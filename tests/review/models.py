@@ -98,3 +98,14 @@ def answers(model, rows):
 
 def holds_input(region, keys):
     return all(keys[at] in allowed for at, allowed in region.items())
+
+
+def voters(count, points=1, lead=0):
+    """Each tree reads a column of its own, so that there are 2 ** count regions."""
+    columns = tuple(Column(f"x{at}", "int", "int16", field=f"x{at}") for at in range(count))
+    sides = [
+        Branch(below(1), Leaf(0, (1, 0), 0, points)),
+        Branch(at_least(1), Leaf(1, (0, 1), 0, points)),
+    ]
+    trees = (Leaf(0, (1, 1), 0, lead), *(new_split(at, sides) for at in range(count)))
+    return Model("t", Schema(category("label", "PQ"), columns), trees)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.review import models
-from tests.review.models import INPUTS, answers, holds_input, keys_of, random_model
+from tests.review.models import INPUTS, answers, holds_input, keys_of, random_model, voters
 from treegen import limits
 from treegen.errors import InputError
 from treegen.model.endings import Endings
@@ -84,17 +84,6 @@ def test_a_difference_is_just_the_inputs_that_change(trees):
             assert answers(old, example) + answers(new, example) == [change["old"], change["new"]]
         verdicts.add(difference.equivalent)
     assert verdicts == {True, False}
-
-
-def voters(count, points=1, lead=0):
-    """Each tree reads a column of its own, so that there are 2 ** count regions."""
-    columns = tuple(Column(f"x{at}", "int", "int16", field=f"x{at}") for at in range(count))
-    sides = [
-        Branch(below(1), Leaf(0, (1, 0), 0, points)),
-        Branch(at_least(1), Leaf(1, (0, 1), 0, points)),
-    ]
-    trees = (Leaf(0, (1, 1), 0, lead), *(new_split(at, sides) for at in range(count)))
-    return Model("t", Schema(category("label", "PQ"), columns), trees)
 
 
 def test_bounds_on_the_points_decide_what_could_not_be_listed():

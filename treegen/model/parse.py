@@ -137,9 +137,9 @@ class _Parser:
         label = self._schema.label
         whole = syntax.CLASS.end.split(self._text[self._at :])[0].strip()
         forbids = _key(label, whole) is None and bool(self._take(r"not\s"))
-        key = self._name(
-            syntax.CLASS, lambda name: _key(label, name), "no class", self._schema.classes
-        )
+        advice = " --class declares one that the data lacks." * (self._origin == "--rule")
+        classes = self._schema.classes
+        key = self._name(syntax.CLASS, lambda name: _key(label, name), "no class", classes, advice)
         return class_index(label, str(label.values[key].label), self._origin), forbids
 
     def _name(
@@ -148,6 +148,7 @@ class _Parser:
         find: Callable[[str], int | None],
         fault: str,
         known: Iterable[object],
+        advice: str = "",
     ) -> int:
         """A bare name may run past a mark that would end it, if only that makes it a known one."""
         start = self._next()
@@ -165,7 +166,7 @@ class _Parser:
                 return key
         name, self._at = first or ("", start)
         self._start = start
-        raise self._fault(str(not_found(fault, name, known)))
+        raise self._fault(f"{not_found(fault, name, known)}{advice}")
 
     def _next(self) -> int:
         while self._text[self._at : self._at + 1].isspace():
