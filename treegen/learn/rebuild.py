@@ -20,8 +20,8 @@ from treegen.learn.search import EFFORT
 from treegen.model.route import route
 from treegen.model.tree import Leaf, Node
 
-_PENALTY = 0.3  # in alphas; as little as this keeps nearly every line through a tenth more rows
-_LEAST_PENALTY = 0.2  # mistakes added to that, so that clean data does not make change free
+_PENALTY = 0.4  # in alphas; as little as this keeps nearly every line through a tenth more rows
+_LEAST_PENALTY = 0.25  # mistakes added to that, so that clean data does not make change free
 # The powers by which the penalty falls with the share of the rows that are old, and with the share
 # of the old rows that are left. Rows that go or change their label say that the world has moved.
 _FADING_ADDED, _FADING_LOST = 3, 20
