@@ -108,6 +108,17 @@ def test_a_first_column_with_no_name_that_rises_evenly_is_a_clock():
     assert dataset(label="3").left_out == {"column1": TIME}
 
 
+@pytest.mark.parametrize("drop", [[], ["Id"]])
+def test_row_numbers_make_no_log(drop):
+    write(log(Id=range(1, ROWS + 1)))
+    assert dataset(drop=drop).recordings is None
+
+
+def test_a_dropped_column_need_not_be_readable():
+    write("x\tw\tlabel\n1\t1,234\tp\n2\t5,678\tq\n")
+    assert dataset(drop=["w"], skip_bad_rows=True).left_out == {"w": "--drop"}
+
+
 def test_the_only_feature_is_never_left_out():
     write(columns(time=range(ROWS), label=halves(ROWS)))
     built = build()

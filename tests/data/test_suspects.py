@@ -101,6 +101,12 @@ def test_a_column_that_looks_like_a_group_gets_attention(name):
     assert dataset(group=advised(line, "--group")[0][1]).attention == []
 
 
+def test_a_category_that_stays_through_each_recording_may_be_a_group():
+    who = [f"p{at // 20}" for at in range(ROWS)]
+    write(columns(time=range(ROWS), wer=who, x=X, state=(["up"] * 10 + ["down"] * 10) * 6))
+    assert "--group wer" in dataset().doubts["wer"]
+
+
 def test_classes_are_declared_retired_and_brought_back():
     def retired(states, **given):
         write(columns(x=X, state=states))

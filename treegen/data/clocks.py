@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from treegen.arrays import Floats
 from treegen.data.cells import matching, spread, taken
-from treegen.data.moments import DAY, MOMENT, seconds
+from treegen.data.moments import MOMENT
 from treegen.data.profile import Profile
 from treegen.model.identifiers import words
 
@@ -38,14 +36,8 @@ _COUNTER_HINT = re.compile(
     r"((sample|packet|pkt|frame|msg|message|loop|scan|seq|sequence)s?_?)?"
     r"(cnt|ctr|count|counter)?(_?(no|nr|num|number|index|idx))?"
 )
-_SINCE_1970 = (9e8, 4.2e9)  # seconds: from 1998 to 2103
+_SINCE_1970 = (9.5e8, 2.3e9)  # seconds: from 2000 to 2042, and between two radio bands
 _ENOUGH = 20  # steps, below which chance alone makes readings rise evenly
-
-
-class Clock(NamedTuple):
-    ticks: Floats  # of each row; NaN where it has none
-    tick: float | None  # in seconds, if known
-    wraps: float | None = None  # the ticks after which it starts again, as at midnight
 
 
 def clock_kind(profile: Profile) -> str | None:
@@ -101,7 +93,7 @@ def _among_numbers(profile: Profile, name: str) -> str | None:
 def _evenness(steps: Floats) -> float:
     """The share of steps within half of the usual one. For sorted readings it is about a third."""
     usual = np.sort(steps)[len(steps) // 2]
-    return float((abs(steps - usual) <= usual / 2).mean()) if usual > 0 else 0.0
+    return float((abs(steps - usual) < usual / 2).mean()) if usual > 0 else 0.0
 
 
 def _starts_alike(profile: Profile) -> bool:
@@ -123,34 +115,9 @@ def _epoch_tick(low: float, high: float) -> float | None:
     return next((t for t in ticks if _SINCE_1970[0] < low * t <= high * t < _SINCE_1970[1]), None)
 
 
-def find_clock(spare: Sequence[Profile]) -> Clock | None:
-    """The finest clock, or else counter, among columns that are no features."""
-    kinds = [(clock_kind(profile), profile) for profile in spare if profile.distinct > 1]
-    kinds.sort(key=lambda pair: (-pair[1].distinct, pair[1].name))
-    for wanted in (TIME, COUNTER, UNSURE):
-        clocks = [c for kind, profile in kinds if kind == wanted and (c := _clock(profile))]
-        days = [c for c in clocks if c.tick == 1 and not np.nansum(c.ticks % DAY)]
-        hours = [c for c in clocks if c.wraps == DAY]
-        if days and hours:  # the date and the time of day have a column each
-            return Clock(days[0].ticks + hours[0].ticks, 1.0)
-        if clocks:
-            return clocks[0]
-    return None
-
-
-def _clock(profile: Profile) -> Clock | None:
-    cells = profile.cells
-    if not profile.is_numbers:
-        ticks = np.full(len(cells.texts), np.nan)
-        ticks[~profile.is_missing] = seconds(
-            taken(cells.texts, np.flatnonzero(~profile.is_missing))
-        )
-        if np.isnan(ticks).all():
-            return None
-        return Clock(ticks[cells.index], 1.0, DAY if np.nanmax(abs(ticks)) < DAY else None)
-    read = profile.read
-    low, high = read.numbers[read.is_number].min(), read.numbers[read.is_number].max()
-    ticks = np.where(read.is_number, read.numbers - low, np.nan)[cells.index]
-    named = [*words(profile.name).split("_"), read.notation.unit]
-    tick = _epoch_tick(low, high) or next((_UNITS[n] for n in named if n in _UNITS), None)
-    return Clock(ticks, tick, float(high) + 1 if low == 0 and high in (255, 65_535) else None)
+def tick_of(profile: Profile) -> float | None:
+    """The seconds in one unit of a clock of numbers, where its values or its name tell."""
+    numbers = profile.read.numbers[profile.read.is_number]
+    named = [*words(profile.name).split("_"), profile.read.notation.unit]
+    by_name = next((_UNITS[word] for word in named if word in _UNITS), None)
+    return _epoch_tick(numbers.min(), numbers.max()) or by_name

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from treegen.arrays import Bools, Ints
-from treegen.data.clocks import COUNTER, TIME, find_clock
+from treegen.data.clocks import COUNTER, TIME
 from treegen.data.drift import changes_little
 from treegen.data.encode import columns_of, value_keys
 from treegen.data.features import DROPPED, GROUP, Chooser, asked_of
@@ -15,8 +16,9 @@ from treegen.data.features import Coded as Coded
 from treegen.data.label import label_name, read_classes
 from treegen.data.profile import Profile
 from treegen.data.recordings import Recordings, find_recordings
-from treegen.data.suspects import slips
+from treegen.data.suspects import as_group, marks_recordings, slips
 from treegen.data.table import Table
+from treegen.data.timeline import find_clock
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.model.options import Options
@@ -76,8 +78,23 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
     ranks = [(coded.levels, column.is_number) for column, coded in found.kept.values()]
     is_log = bool(clock or options.labels_by_path or options.window)
     if is_log or changes_little(ranks, classes, data.groups):
-        return _as_log(data, find_recordings(table, clock, labels, groups), is_labelled)
+        data = _as_log(data, find_recordings(table, clock, labels, groups), is_labelled)
+    if groups is None and len(data.coded) > 1:
+        data.doubts.update(_unnamed_groups(data, asked.types))
     return data
+
+
+def _unnamed_groups(data: Dataset, declared: Container[str]) -> Iterator[tuple[str, str]]:
+    if data.recordings is None:
+        return
+    for at, (_, levels) in data.coded.items():
+        column = data.schema.columns[at]
+        if column.kind == "category" and column.name not in declared:
+            line = as_group(column.name, is_feature=True)
+            if line not in data.attention and marks_recordings(
+                levels, data.labels, data.recordings
+            ):
+                yield column.name, line
 
 
 def _groups(table: Table, left_out: dict[str, str]) -> Ints | None:

@@ -64,7 +64,7 @@ def _compared(series: Ints) -> Ints:
     at = at[ascending[at] == ascending[at + 1]]
     first, last = ascending.searchsorted(ascending[at]), ascending.searchsorted(ascending[at] + 1)
     anywhere = first + (np.arange(len(at)) ** 2 * GOLDEN % 1 * (last - first)).astype(int)
-    return order[np.stack([at, at + 1, np.minimum(at + _NEARBY, last - 1), anywhere])]
+    return order.take(np.stack([at, at + 1, np.minimum(at + _NEARBY, last - 1), anywhere]))
 
 
 def _trend(steps: Ints) -> float:

@@ -189,17 +189,11 @@ class Chooser:
         )
 
     def _look_for_groups(self, label: str) -> None:
-        if self._options.group is not None:
-            return
-        for name in self._table.columns:
-            if name == label or self._is_vouched_for(name) or list(self._found.kept) == [name]:
+        found = self._found
+        for name in self._table.columns if self._options.group is None else ():
+            if name == label or self._is_vouched_for(name) or list(found.kept) == [name]:
                 continue
             if suspects.is_named_as_group(Profile(self._table, name, self._options)):
-                is_dropped = self._found.left_out.get(name) == DROPPED
-                (self._found.notes if is_dropped else self._found.attention).append(
-                    f"{quoted(name)} looks like a group, such as people or devices, so the "
-                    f"accuracy may not hold for a new one. Use {as_arguments({'group': name})}"
-                    + f", or if it is a reading, {as_arguments({'type': f'{name}=category'})}"
-                    * (not is_dropped)
-                )
-                self._found.doubts.pop(name, None)
+                lines = found.notes if found.left_out.get(name) == DROPPED else found.attention
+                lines.append(suspects.as_group(name, name in found.kept))
+                found.doubts.pop(name, None)

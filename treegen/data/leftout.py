@@ -31,10 +31,12 @@ def reason_to_leave_out(profile: Profile, is_typed: bool) -> str | None:
         profile.table.has_header and profile.name == unnamed(1)
     )
     clock = clock_kind(profile)
-    if clock not in (None, UNSURE) and not is_row_name:
+    is_sure = clock not in (None, UNSURE)
+    may_count_rows = is_row_name or _ID_NAME.fullmatch(name) or not profile.table.has_header
+    if profile.is_numbers and (may_count_rows or not is_sure):
+        clock = _among_numbers(profile, name, is_row_name) or clock
+    if clock not in (None, UNSURE):
         return clock
-    if profile.is_numbers and (reason := _among_numbers(profile, name, is_row_name)):
-        return reason
     is_reading = profile.is_numbers and abs(profile.read.numbers).max() < 9.2e18
     if not is_reading and profile.is_mostly_distinct and _ID_NAME.fullmatch(name):
         return ID

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -54,9 +55,10 @@ def _read(paths: Sequence[Path], reading: Reading) -> Table:
         return table
     is_bad = np.zeros(table.rows, bool)  # two torn lines may add up to the cells of one row
     for profile in (Profile(table, name, reading.options) for name in table.columns):
-        if profile.is_numbers and profile.read.is_word.any():
-            is_torn = profile.read.is_word & matching(profile.cells.texts, TORN_NUMBER)
-            is_bad |= is_torn[profile.cells.index]
+        with contextlib.suppress(InputError):  # which comes again if the column is used
+            if profile.is_numbers:
+                is_torn = profile.read.is_word & matching(profile.cells.texts, TORN_NUMBER)
+                is_bad |= is_torn[profile.cells.index]
     others = [note for note in table.notes if note not in reading.notes()]
     reading.bad.extend(map(table.place, np.flatnonzero(is_bad).tolist()))
     return replace(table.keep(~is_bad), notes=(*others, *reading.notes()))

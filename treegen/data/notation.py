@@ -17,13 +17,11 @@ HEX = "hex"  # with no 0x
 MARKS = {"1.000": ",", "1,000": ".", "0,5": ","}
 BARE = r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?"
 WITH_0X = r"0[xX][0-9a-fA-F]+"
-KEY = r"[A-Za-z_][\w ./()\[\]]{0,30}?"
 _SIGNS = "°º%‰℃℉$€£¥"
-_DRESSED = re.compile(
-    rf"(?P<before>>?{KEY} ?[:=] *|[$€£¥] ?|\((?!.*\)))?(?:{WITH_0X}|[-+−]?[.,]?\d[\d.,]*+(?:[eE][-+]?\d+)?+)"
-    rf"\s?(?P<unit>[);]|(?:[^\W\d_]|[{_SIGNS}*])(?:[^\W\d_]|[{_SIGNS}/·*]){{0,11}}"
-    r"(?:\^?-?[1-3])?(?: [A-Z]{1,2})?)?"
-)
+_LETTER = rf"(?:[^\W\d_]|[{_SIGNS}*])"
+_BEFORE = r">?[A-Za-z_][\w ./()\[\]]{0,30}? ?[:=] *|[$€£¥] ?|\((?!.*\))"  # (5) is negative
+_AFTER = rf"[);]|{_LETTER}(?:{_LETTER}|[/·]){{0,11}}(?:\^?-?[1-3])?(?: [A-Z]{{1,2}})?"
+_DRESSED = re.compile(rf"(?P<before>{_BEFORE})?(?>{WITH_0X}|{BARE})\s?(?P<after>{_AFTER})?")
 
 
 class Notation(NamedTuple):
@@ -63,7 +61,7 @@ def unit_of(column: Column) -> str:
 def dress_of(text: str) -> Dress | None:
     """None for a text that is no number."""
     found = _DRESSED.fullmatch(text) if len(text) < 80 else None
-    return found and Dress((found["before"] or "").strip(), found["unit"] or "")
+    return Dress((found["before"] or "").strip(), found["after"] or "") if found else None
 
 
 def dresses(texts: list[str]) -> Counter[Dress | None]:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Bools, Floats, Ints
-from treegen.data.clocks import Clock, find_clock
 from treegen.data.encode import columns_of
 from treegen.data.profile import Profile
 from treegen.data.table import Table
+from treegen.data.timeline import Clock, find_clock
 from treegen.model.model import Model
 
 _JUMP = 4  # times a long usual step; jitter and a lost sample or two end no recording

@@ -22,7 +22,7 @@ _RARE = 20  # times rarer than the value that it resembles
 _MOST_COMPARED = 2_000  # values; beyond that they are codes, which are all alike
 _CODE_WORDS = re.compile(
     r"names?|id|code|coded|encoded|enc|num|numeric|number|no|nr|index|idx|int|text|str|string"
-    r"|value|copy|true|labels?|class|target|\d+"
+    r"|value|file|copy|true|labels?|class|target|\d+"
 )
 _GROUP_NAME = re.compile(
     r"(.*_)?(subject|subj|user|person|participant|patient|volunteer|wearer|driver|operator|animal"
@@ -116,6 +116,23 @@ def are_named_alike(one: str, other: str) -> bool:
     cores = [[word for word in name if not _CODE_WORDS.fullmatch(word)] for name in names]
     says_label = all(any(word.startswith(LABEL_NAMES) for word in name) for name in names)
     return cores[0] == cores[1] and (says_label or bool(cores[0]))
+
+
+def marks_recordings(levels: Ints, labels: Ints, recordings: Ints) -> bool:
+    """Whether a category stays the same through each recording, as a person's name does."""
+    is_last = np.append(np.diff(recordings) != 0, True)
+    if (values := int(levels.max())) < 4 or 2 * is_last.sum() > len(levels):
+        return False
+    pairs = set(zip(levels[is_last].tolist(), labels[is_last].tolist(), strict=True))
+    return len(pairs) >= 2 * values and not np.diff(levels)[~is_last[:-1]].any()
+
+
+def as_group(name: str, is_feature: bool) -> str:
+    as_reading = as_arguments({"type": f"{name}=category"})
+    return (
+        f"{quoted(name)} looks like a group, such as people or devices, so the accuracy may not "
+        f"hold for a new one. Use {as_arguments({'group': name})}"
+    ) + f", or say that it is a reading with {as_reading}" * is_feature
 
 
 def is_named_as_group(profile: Profile) -> bool:

@@ -1,0 +1,60 @@
+"""Picks the clock of a table, and reads each row's time from it."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.arrays import Floats
+from treegen.data.cells import taken
+from treegen.data.clocks import COUNTER, TIME, UNSURE, tick_of
+from treegen.data.leftout import reason_to_leave_out
+from treegen.data.moments import DAY, seconds
+from treegen.data.profile import Profile
+from treegen.errors import InputError
+
+
+class Clock(NamedTuple):
+    ticks: Floats  # of each row; NaN where it has none
+    tick: float | None  # in seconds, if known
+    wraps: float | None = None  # the ticks after which it starts again, as at midnight
+
+
+def find_clock(spare: Iterable[Profile]) -> Clock | None:
+    """The finest clock, or else counter, among columns that are no features."""
+    kinds = []
+    for profile in spare:
+        with contextlib.suppress(InputError):  # a column may be dropped since it cannot be read
+            if profile.distinct > 1:
+                kinds.append((reason_to_leave_out(profile, is_typed=True), profile))
+    kinds.sort(key=lambda pair: (-pair[1].distinct, pair[1].name))
+    for wanted in (TIME, COUNTER, UNSURE):
+        clocks = [c for kind, profile in kinds if kind == wanted and (c := _clock(profile))]
+        days = [c for c in clocks if c.tick == 1 and not np.nansum(c.ticks % DAY)]
+        hours = [c for c in clocks if c.wraps == DAY]
+        if days and hours:  # the date and the time of day have a column each
+            return Clock(days[0].ticks + hours[0].ticks, 1.0)
+        if clocks:
+            return clocks[0]
+    return None
+
+
+def _clock(profile: Profile) -> Clock | None:
+    cells = profile.cells
+    if not profile.is_numbers:
+        ticks = np.full(len(cells.texts), np.nan)
+        ticks[~profile.is_missing] = seconds(
+            taken(cells.texts, np.flatnonzero(~profile.is_missing))
+        )
+        if np.isnan(ticks).all():
+            return None
+        return Clock(ticks[cells.index], 1.0, DAY if np.nanmax(abs(ticks)) < DAY else None)
+    read = profile.read
+    low, high = read.numbers[read.is_number].min(), read.numbers[read.is_number].max()
+    ticks = np.where(read.is_number, read.numbers - low, np.nan)[cells.index]
+    return Clock(
+        ticks, tick_of(profile), float(high) + 1 if low == 0 and high in (255, 65_535) else None
+    )
