@@ -123,6 +123,36 @@ def test_one_mapping_gets_one_answer(frame):
     assert model.predict(row | {"heat": 0, "mode": "new", "door": True}) is None
 
 
+@pytest.mark.parametrize("trees", [1, 10])
+def test_rules_gains_importances_and_proofs(trees):
+    rows = machines(600, noise=0.2)
+    model = treegen.train(rows, trees=trees, rule="load >= 990: unsafe")
+    stated, *learned = model.rules()
+    assert (stated.when, stated.stated, len(learned)) == ("load >= 990", True, model.leaves)
+    assert len(model.gains()) == model.leaves - model.trees
+    assert next(iter(model.importances)) == "heat"
+    assert model.prove("load > 995: unsafe")
+    proofs = model.prove("load > 995: unsafe", "load > 900: unsafe")
+    assert not proofs
+    assert model.predict(proofs[1].example) != "unsafe"
+    assert all(
+        "unsafe" in model.emit(lang).lower() for lang in ("c", "cpp", "rust", "python", "dot")
+    )
+
+
+def test_a_window_is_answered_at_its_last_row():
+    sizes = np.repeat([3, 9] * 4, 200)
+    log = pd.DataFrame({"ax": (sizes * np.sin(np.arange(1600))).round(2), "size": sizes})
+    model = treegen.train(log, "size", window=20)
+    assert (model.features, model.evaluate(log).rows) == (["ax"], 80)
+    predicted = model.predict(log[190:250].drop(columns="size"))
+    assert predicted[[229, 249]].tolist() == [9, 9]
+    assert model.explain(log[:50]).index.tolist() == [19, 39]
+    assert model.predict(log[:5]).empty
+    with pytest.raises(treegen.InputError, match="no window"):
+        model.predict({"ax": 1.0})
+
+
 def test_out_writes_and_check_checks(frame):
     treegen.train(frame, name="t", out="model", no_pictures=True, lang="python")
     assert sorted(path.name for path in Path("model").iterdir()) == ["t.py", "t.tree.json"]

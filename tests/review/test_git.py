@@ -1,13 +1,27 @@
 """The team's flow, in a real repository."""
 
 import json
+import os
 import re
 import shlex
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support.commands import ROOT, TREEGEN, build, git, refused, report, rules, treegen
+from tests.support.commands import (
+    ROOT,
+    TREEGEN,
+    build,
+    git,
+    need,
+    refused,
+    report,
+    rules,
+    run,
+    treegen,
+)
 from tests.support.tables import columns, write
 
 
@@ -66,6 +80,53 @@ def test_the_way_out_of_a_merge_conflict():
     build("t.csv", "--force")
     assert "x < 39: low" in rules()
     treegen("build", "t.csv", "--check")
+
+
+def test_textconv_survives_a_merge_conflict():
+    write("*.tree.json diff=treegen\n", ".git/info/attributes")
+    git("config", "diff.treegen.textconv", shlex.join([*TREEGEN, "show", "--bare"]))
+    git("checkout", "-b", "theirs")
+    retrain(40, "Theirs")
+    git("checkout", "main")
+    retrain(60, "Ours")
+    git("merge", "theirs", status=1)
+    assert "<<<<<<<" in git("diff", "t.tree.json")
+
+
+# Keeps a pull request's comments in a file, and answers the three calls that the workflow makes.
+GH = """#!/bin/bash
+body() { jq --rawfile body review.md "$1" comments.json > next.json && mv next.json comments.json; }
+case "$*" in
+*--jq*) jq -r "${@: -1}" comments.json ;;
+*PATCH*) body "map(if .id == ${4##*/} then .body = \\$body else . end)" ;;
+*) body '. + [{id: (length + 1), user: {login: "github-actions[bot]"}, body: $body}]' ;;
+esac
+"""
+
+
+def test_the_workflow_reviews_a_first_model_and_keeps_one_comment_of_its_own():
+    need("jq")
+    page = (ROOT / "docs/build-systems.md").read_text(encoding="utf-8")
+    steps = re.findall(r"run: (treegen .*\n|\|\n(?: {10}.*\n)+)", page)
+    assert len(steps) == 3
+    Path("bin").mkdir()
+    write(GH, "bin/gh")
+    Path("bin/gh").chmod(0o755)
+    other = {"id": 1, "user": {"login": "github-actions[bot]"}, "body": "Coverage: 90%"}
+    write(json.dumps([other]), "comments.json")
+    path = os.pathsep.join(["bin", str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = os.environ | {"PATH": path, "NUMBER": "7", "GITHUB_STEP_SUMMARY": "summary.md"}
+    write('data = ["pump.csv"]\nno-pictures = true\n', "pump.toml")
+    for limit in (30, 70):
+        retrain(limit)
+        shutil.copy("t.csv", "pump.csv")
+        treegen("build", "pump.toml")
+        git("add", "pump.*")
+        git("commit", "-m", "Train")
+        for step in steps:
+            run("bash", "-ec", step.removeprefix("|"), env=environment)
+        comments = json.loads(Path("comments.json").read_text())
+        assert [each["body"] for each in comments] == [other["body"], Path("review.md").read_text()]
 
 
 def test_a_checkout_with_crlf_is_no_edit():

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from treegen.cli import build, diff, firmware, init, rows, show
+from treegen.cli import build, diff, firmware, init, prove, rows, show
 from treegen.cli.terminal import complain
 from treegen.errors import CheckFailed, InputError
 from treegen.text import printable
@@ -62,5 +62,6 @@ _add("show", show.show, "mushrooms.tree.json --rules")
 _add("predict", rows.predict, "mushrooms.tree.json found.csv --explain")
 _add("eval", rows.evaluate, "mushrooms.tree.json test.csv --never poisonous:edible")
 _add("diff", diff.diff, "HEAD~1:mushrooms.tree.json mushrooms.tree.json")
+_add("prove", prove.prove, 'pump.tree.json "temperature >= 90: overheat"')
 _add("verify", firmware.verify, "mushrooms.tree.json")
 _add("size", firmware.size, "mushrooms.tree.json --mcu atmega328p")

@@ -22,13 +22,26 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from numpy.typing import NDArray
 
-    from treegen.data.table import Table
     from treegen.library.tables import Data, Row
+    from treegen.review.predictions import Answered
+    from treegen.review.proof import Proof
+    from treegen.review.rules import FlatRule
     from treegen.review.scores import Scores
 
 
 class Attention(UserWarning):
     """What the command line prints as ATTENTION: something that the user must act on."""
+
+
+class Proofs(list["Proof"]):
+    """One for each rule. It is true only if all of them hold, so that it can be asserted."""
+
+    @property
+    def ok(self) -> bool:
+        return all(proof.holds for proof in self)
+
+    def __bool__(self) -> bool:
+        return self.ok
 
 
 class Classifier:
@@ -100,10 +113,8 @@ class Classifier:
         """
         import numpy as np
 
-        from treegen.review.predictions import predictions
-
-        def labels(model: Model, table: Table) -> NDArray[Any]:
-            answers, classes = predictions(model, table), self.classes
+        def labels(answered: Answered) -> NDArray[Any]:
+            answers, classes = answered.answers, self.classes
             is_plain = not isinstance(classes[0], str) and (answers >= 0).all()
             return (np.array(classes) if is_plain else np.array([*classes, None], object))[answers]
 
@@ -115,22 +126,20 @@ class Classifier:
     def explain(self, data: Row) -> str: ...
     def explain(self, data: Any) -> Any:
         """As `predict`, but the rule that fired or the reason for no answer."""
-        from treegen.review.predictions import explanations
+        return self._for_each(data, lambda answered: answered.explanations(), "rule")
 
-        return self._for_each(data, explanations, "rule")
+    def _for_each(self, data: Any, find: Callable[[Answered], NDArray[Any]], name: str) -> Any:
+        from treegen.library.tables import as_series, is_one_row, rows_of
+        from treegen.review.predictions import Answered
 
-    def _for_each(self, data: Any, find: Callable[[Model, Table], NDArray[Any]], name: str) -> Any:
-        from treegen.library.tables import Frame, as_series, is_one_row, rows_of
-        from treegen.signals.inputs import inputs_of
-
-        model = self.model
-        if not is_one_row(data):
-            table = rows_of(data).for_model(model, {}, labelled=False)
-            ends = inputs_of(model, table).rows if model.window else None
-            return as_series(find(model, table), data, ends, name)
-        if model.window:
+        model, is_one = self.model, is_one_row(data)
+        if is_one and model.window:
             raise InputError(f"One row is no window. Pass {model.window.length:,} rows or more.")
-        return find(model, Frame([dict(data)]).for_model(model, {}, labelled=False)).tolist()[0]
+        rows = rows_of([dict(data)] if is_one else data)
+        answered = Answered(model, rows.for_model(model, {}, labelled=False))
+        if is_one:
+            return find(answered).tolist()[0]
+        return as_series(find(answered), data, answered.inputs.rows if model.window else None, name)
 
     def evaluate(self, data: Data, labels: Any = None) -> Scores:
         """Accuracy, the confusion matrix, and precision and recall, on labelled rows or X and y."""
@@ -139,6 +148,27 @@ class Classifier:
 
         rows = rows_of(data if labels is None else (data, labels))
         return score(self.model, rows.for_model(self.model, {}, labelled=True))
+
+    def rules(self) -> list[FlatRule]:
+        """The stated rules, then one for each leaf, with its rows and errors."""
+        from treegen.review.rules import rules
+
+        return list(rules(self.model))
+
+    def gains(self) -> list[dict[str, Any]]:
+        """Each test's entropy, and the information gain of each candidate there."""
+        from treegen.review.rules import gains
+
+        return gains(self.model)
+
+    def prove(self, *rules: str | Sequence[str]) -> Proofs:
+        """Whether each rule holds for every input, with an input that breaks it if not."""
+        from treegen.review.proof import prove
+
+        texts = [text for each in rules for text in ([each] if isinstance(each, str) else each)]
+        if not texts:
+            raise InputError("There is no rule to prove.")
+        return Proofs(prove(self.model, texts))
 
     def emit(self, lang: str = "c") -> str:
         """The generated file as text: "c", "cpp", "rust", "python" or "dot"."""
