@@ -12,7 +12,7 @@ from benchmarks.run import Run
 from benchmarks.sources import Pool, written
 
 # Each is a module with compare(run).
-PARTS = ["code", "builds", "calls"]
+PARTS = ["code", "builds", "calls", "windows"]
 ON_REQUEST: list[str] = []
 Part = StrEnum("Part", PARTS + ON_REQUEST)
 
