@@ -156,7 +156,9 @@ class Column:
 
     @cached_property
     def _keys_by_spelling(self) -> dict[str, int]:
-        return {folded(value.label): key for key, value in enumerate(self.values)}
+        """An exact spelling goes first, since a file may declare values that differ in case."""
+        labels = list(enumerate(str(value.label) for value in self.values))
+        return {folded(text): key for key, text in labels} | {text: key for key, text in labels}
 
     def key(self, cell: Cell) -> int:
         if cell is None:
@@ -164,7 +166,8 @@ class Column:
         if self.kind == "bool":
             return YES_NO.get(str(cell).lower(), INVALID)
         if self.kind == "category":
-            return self._keys_by_spelling.get(folded(str(cell)), INVALID)
+            keys, text = self._keys_by_spelling, str(cell)
+            return keys[text] if text in keys else keys.get(folded(text), INVALID)
         if self.kind == "float":
             return float_key(float(cell))
         if self.step is not None:
