@@ -3,14 +3,18 @@ import os
 import random
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import treegen
 from tests.support.commands import (
     BOTH,
     TREEGEN,
     build,
     need,
     refused,
+    report,
     rules,
     run,
     scratch,
@@ -124,7 +128,44 @@ def test_corrected_labels_are_learned_through_noise():
     write([row | {"state": "unsafe"} if row["heat"] < 0 else row for row in rows])
     summary = cli("build", "t.csv", "--no-pictures").stdout
     assert answers([{"heat": -5.0, "load": 1, "mode": "idle", "door": "no"}]) == ["unsafe"]
-    assert "changed because the rows show that the change pays" in summary
+    assert "changed because the change saves enough mistakes" in summary
+
+
+def test_a_new_rare_class_is_learned():
+    rows = write(machines(3000, noise=0.1))
+    build()
+    fire = [rows[at] | {"heat": 200.0 + at, "state": "fire"} for at in range(6)]
+    write([*rows, *fire])
+    build()
+    assert answers(fire) == ["fire"] * 6
+
+
+def test_evidence_against_kept_rules_adds_up_over_small_rebuilds():
+    def diagonal(rows, seed):
+        cells = pd.DataFrame(
+            np.random.default_rng(seed).integers(100, size=(rows, 2)), columns=["x", "y"]
+        )
+        return cells.assign(label=np.where((cells.x < cells.y) ^ (cells.index % 10 == 0), "a", "b"))
+
+    rows, model = diagonal(2400, 0), None
+    for count in np.geomspace(300, 2400, 40, dtype=int):
+        model = treegen.train(rows[:count], previous=model)
+    unseen = diagonal(20_000, 1)
+    assert model.evaluate(unseen).accuracy > treegen.train(rows).evaluate(unseen).accuracy - 0.005
+
+
+def test_a_model_edited_by_hand_fails_the_check_and_gets_true_figures():
+    write(machines(500))
+    build()
+    write(
+        Path("t.tree.json").read_text().replace(' 60.0"', ' 40.0"').replace(' 60.05"', ' 40.0"'),
+        "t.tree.json",
+    )
+    assert report("eval", "t.tree.json", "t.csv")["accuracy"] < 0.9
+    cli("emit", "t.tree.json", "--no-pictures")
+    cli("build", "t.csv", "--check", status=1)
+    built = build()
+    assert 1 - built["errors"] / 500 == report("eval", "t.tree.json", "t.csv")["accuracy"]
 
 
 def test_names_codes_and_field_order_stay():
@@ -150,7 +191,7 @@ def test_a_column_that_is_newly_read_is_announced():
     write(columns(a=[0, 9] * 10, b=[0] * 20, label=["low", "high"] * 10))
     build()
     write(columns(a=[0, 9] * 10, b=[0] * 10 + [9] * 10, label=["low", "high"] * 5 + ["odd"] * 10))
-    assert 'ATTENTION now reads "b"' in cli("build", "t.csv", "--no-pictures").stdout
+    assert 'ATTENTION now reads "b"' in cli("build", "t.csv", "--no-pictures").stderr
     assert "b >= 5: odd" in "\n".join(rules())
 
 
