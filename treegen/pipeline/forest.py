@@ -7,12 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from treegen.arrays import Ints
-from treegen.learn.boosting.choice import Judge
-from treegen.learn.boosting.rebuild import HOPELESS, STALE, completed, is_sound, mend, share_learned
+from treegen.learn.boosting import rebuild
+from treegen.learn.boosting.choice import Judge, Trial
 from treegen.learn.folds import Fold, plan
 from treegen.learn.held_out import HeldOut, decided
-from treegen.learn.objective import Objective
-from treegen.pipeline.ladder import Ladder, Rung
+from treegen.pipeline.ladder import Ladder
 from treegen.pipeline.task import Learned, Offer, Task, Trees
 from treegen.pipeline.tree import one_tree
 
@@ -29,25 +28,24 @@ def forest(task: Task) -> Learned:
         return single
     leaning = 0 if task.old is None else _LEANING if len(task.old) == 1 else -_LEANING
     judge = Judge(matrix, options, single.held_out, _MARGIN + leaning)
-    ladder = Ladder(task, _folds(task, single.held_out), judge)
-    if not (trials := ladder.trials()):
+    folds = _folds(task, single.held_out)
+    ladder = Ladder(task, folds, judge)
+    if not (trials := ladder.trials):
         return single
-    best, chosen = judge.best_forest(trials), judge.choice(trials)
-    rungs = list(ladder.rungs([trial for trial in trials if trial.style == best.style]))
-    rungs = [rung for rung in rungs if len(rung.trees) > 1]
-    rung = next((rung for rung in rungs if rung.trial is chosen), None)
-    offers = _offers(task, single, rungs, rung)
-    held_out = judge.of_choosing(trials)
-    if rung is None:  # the figure is the lower of the tree's own, and that of choosing it
-        held_out = max(single.held_out, held_out, key=lambda each: judge.losses(each).sum())
-        reason = "one tree now does as well" if task.old and len(task.old) > 1 else single.reason
-        return single._replace(held_out=held_out, offers=offers, reason=reason)
-    held_out = max(rung.trial.held_out, held_out, key=lambda each: judge.losses(each).sum())
-    held_out = held_out._replace(method=single.held_out.method)
-    fresh = Learned(rung.trees, held_out, offers, rung.steps)
+    chosen = judge.choice(trials)
+    trees, flash = ladder.final(chosen) if chosen else ((), None)
+    if chosen is None or len(trees) < 2:
+        return single._replace(
+            held_out=judge.unflattering(trials, single.held_out),
+            offers=_offers(task, single, trials, None),
+            reason="one tree now does as well" if len(task.old or ()) > 1 else single.reason,
+        )
+    final = chosen._replace(trees=trees, flash=flash)
+    offers = _offers(task, single, [final if each is chosen else each for each in trials], final)
+    fresh = Learned(trees, judge.unflattering(trials, chosen.held_out), offers, ladder.steps(chosen))
     if task.old is None or len(task.old) == 1:
         return fresh._replace(reason="several trees now do better than one")
-    return _rebuilt(task, task.old, ladder, rungs, rung, fresh)
+    return _Rebuild(task, ladder, judge, folds[0], chosen, fresh).of(task.old)
 
 
 def _folds(task: Task, held_out: HeldOut) -> list[Fold]:
@@ -59,7 +57,7 @@ def _folds(task: Task, held_out: HeldOut) -> list[Fold]:
     return [Fold(np.delete(matrix.rows, held_out.rows), held_out.rows)]
 
 
-def _offers(task: Task, single: Learned, rungs: list[Rung], chosen: Rung | None) -> list[Offer]:
+def _offers(task: Task, single: Learned, trials: list[Trial], chosen: Trial | None) -> list[Offer]:
     def offer(trees: Trees, flash: int | None, held_out: HeldOut | None, is_chosen: bool) -> Offer:
         accuracy = float(held_out.right(task.matrix).mean()) if held_out else None
         return Offer(len(task.model(trees).leaves), flash, accuracy, is_chosen, len(trees))
@@ -67,47 +65,55 @@ def _offers(task: Task, single: Learned, rungs: list[Rung], chosen: Rung | None)
     own = single.offers or [offer(single.trees, None, single.held_out, True)]
     return [
         *(each._replace(chosen=each.chosen and chosen is None) for each in own),
-        *(offer(r.trees, r.flash, r.trial.held_out, r is chosen) for r in rungs),
+        *sorted(offer(each.trees, each.flash, each.held_out, each is chosen) for each in trials),
     ]
 
 
-def _rebuilt(
-    task: Task, old: Trees, ladder: Ladder, rungs: list[Rung], rung: Rung, fresh: Learned
-) -> Learned:
-    matrix, budget = task.matrix, task.options.max_flash
-    costs = Objective(matrix, task.options, matrix.rows).costs
-    costs = np.column_stack([costs, costs.max(1)])  # NO_ANSWER, as an index, is the worst
+class _Rebuild:
+    """Holds the existing trees to what the fresh ones reach."""
 
-    def answers(trees: Trees) -> Ints:
-        return decided(task.model(trees), matrix, matrix.rows).answers
+    def __init__(
+        self, task: Task, ladder: Ladder, judge: Judge, fold: Fold, trial: Trial, fresh: Learned
+    ) -> None:
+        self._task, self._ladder, self._judge = task, ladder, judge
+        self._fold, self._trial, self._fresh = fold, trial, fresh
+        self._classes = set(self._answers(fresh.trees, task.matrix.rows).tolist())
 
-    trees = tuple(completed(root, matrix.schema) for root in old)
-    counts = matrix.counts(task.open_rows(matrix.rows)).tolist()
-    freshness = share_learned(old, counts) * (task.freshness or 1)
-    # A larger forest fits its own rows better, so the old one is held to its like.
-    leaves = len(task.model(old).leaves)
-    like = min(rungs, key=lambda each: abs(np.log(len(task.model(each.trees).leaves) / leaves)))
-    on_learned = costs[matrix.labels, answers(like.trees)].sum()
-    held_out = rung.trial.held_out
-    on_new = costs[matrix.labels[held_out.rows], held_out.answers].mean() * len(matrix.rows)
-    classes = set(answers(rung.trees).tolist())
+    def of(self, old: Trees) -> Learned:
+        task, ladder, fresh = self._task, self._ladder, self._fresh
+        trees = tuple(rebuild.completed(root, task.matrix.schema) for root in old)
+        counts = task.matrix.counts(task.open_rows(task.matrix.rows)).tolist()
+        freshness = rebuild.share_learned(old, counts) * (task.freshness or 1)
+        if reason := self._fault(trees, freshness):
+            if 1 - freshness > rebuild.HOPELESS:
+                return fresh._replace(reason=reason)
+            kept = rebuild.with_room(trees, task.options.trees, freshness)
+            ensemble = ladder.ensemble(self._trial.style, kept)
+            freshness = rebuild.mend(ensemble, self._trial.size, freshness)
+            trees, _ = ladder.fitted(ensemble, fresh.calibration)
+            if len(trees) < 2 or self._fault(trees, freshness):
+                return fresh._replace(reason=reason)
+        return fresh._replace(trees=trees, fresh=fresh.trees, reason=reason, freshness=freshness)
 
-    def fault(trees: Trees, freshness: float) -> str:
-        given = answers(trees)
-        if classes - set(given.tolist()):
+    def _fault(self, trees: Trees, freshness: float) -> str:
+        task, judge, rows = self._task, self._judge, self._task.matrix.rows
+        answers = self._answers(trees, rows)
+        if self._classes - set(answers.tolist()):
             return "fresh trees answer a class that they did not"
-        if not is_sound(costs[matrix.labels, given].sum(), on_learned, on_new, freshness):
+        # A larger forest fits its own rows better, so these trees are held to their like.
+        leaves, learned = len(task.model(trees).leaves), self._fold.training
+        like = min(
+            (trial.trees for trial in self._ladder.trials),
+            key=lambda each: abs(np.log(len(task.model(each).leaves) / leaves)),
+        )
+        on_learned = judge.losses(learned, self._answers(like, learned)).mean() * len(rows)
+        on_new = judge.losses(*self._trial.held_out[:2]).mean() * len(rows)
+        if not rebuild.is_sound(judge.losses(rows, answers).sum(), on_learned, on_new, freshness):
             return "they make more mistakes than fresh trees would"
-        if budget is not None and ladder.flash(trees, rung.steps) > budget:
+        budget = task.options.max_flash
+        if budget is not None and self._ladder.flash(trees, self._fresh.calibration) > budget:
             return "the kept rules outgrew --max-flash"
-        return "many rows are new to them" if 1 - freshness > STALE else ""
+        return "many rows are new to them" if 1 - freshness > rebuild.STALE else ""
 
-    if reason := fault(trees, freshness):
-        if 1 - freshness > HOPELESS:
-            return fresh._replace(reason=reason)
-        ensemble = ladder.ensemble(rung.trial.style, trees)
-        mend(ensemble, rung.trial.size, freshness)
-        trees, freshness = ladder.fitted(ensemble, rung.steps)[0], 1 - (1 - freshness) / 4
-        if len(trees) < 2 or fault(trees, freshness):
-            return fresh._replace(reason=reason)
-    return fresh._replace(trees=trees, fresh=rung.trees, reason=reason, freshness=freshness)
+    def _answers(self, trees: Trees, rows: Ints) -> Ints:
+        return decided(self._task.model(trees), self._task.matrix, rows).answers

@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Bools, Floats, Ints
+from treegen.learn.boosting.ensemble import Style
 from treegen.learn.boosting.softmax import odds_factor
 from treegen.learn.folds import FOLDS, assigned
 from treegen.learn.held_out import HeldOut
 from treegen.learn.matrix import Matrix
 from treegen.learn.objective import Objective
 from treegen.model.options import Options
+from treegen.model.tree import Node
 
 # Only the order of the points decides an answer, so a forest is scored at its best scale.
 _SCALES = (0.5, 0.7, 1, 1.4, 2, 4)
@@ -25,8 +27,10 @@ _UNDER_BUDGET = 0.1  # of that, where --max-flash has said what size is acceptab
 class Trial(NamedTuple):
     """Forests of one style and size, each learned without one fold."""
 
-    style: int
+    style: Style
     size: float
+    trees: tuple[Node, ...]  # the first fold's
+    flash: int | None  # of those, under --max-flash
     held_out: HeldOut
     brier: Floats  # of each held-out row; far steadier than its mistakes
 
@@ -43,6 +47,7 @@ class Judge:
         self._units = np.unique(
             assigned(matrix, matrix.rows).units[tree.rows], return_inverse=True
         )[1]
+        self._labels = matrix.labels
         self._thrift = 1 if options.max_flash is None else _UNDER_BUDGET
 
     def brier(self, totals: Ints, is_open: Bools) -> Floats:
@@ -59,25 +64,35 @@ class Judge:
         return min(map(scores, _SCALES), key=np.sum)
 
     def best_forest(self, trials: Sequence[Trial], some: Bools | slice = slice(None)) -> Trial:
-        least = min(float(trial.brier[some].mean()) for trial in trials)
-        price = self._thrift * (_SHARE * least + _PER_ROW)
+        price = self._price(min(float(trial.brier[some].mean()) for trial in trials))
         return min(trials, key=lambda t: t.brier[some].mean() + price * np.log2(t.size))
+
+    def is_worth_more(self, smaller: Trial, larger: Trial) -> bool:
+        """Whether a further step in size may pay. It seldom gains half as much as the last."""
+        score = float(larger.brier.mean())
+        gain = min((smaller.brier.mean() - score) / 2, score)
+        return bool(gain > self._price(score) * np.log2(larger.size / smaller.size))
+
+    def _price(self, score: float) -> float:
+        return self._thrift * (_SHARE * score + _PER_ROW)
 
     def choice(self, trials: Sequence[Trial], some: Bools | slice = slice(None)) -> Trial | None:
         """None stands for the one tree."""
         best = self.best_forest(trials, some)
-        saved = self.losses(self._tree) - self.losses(best.held_out)
+        saved = self.losses(*self._tree[:2]) - self.losses(*best.held_out[:2])
         saved = np.bincount(self._units[some], saved[some])
         return best if saved.sum() > self._margin * np.sqrt((saved**2).sum()) else None
 
-    def losses(self, held_out: HeldOut) -> Floats:
-        return np.asarray(self._costs[self._truths, held_out.answers])
+    def losses(self, rows: Ints, answers: Ints) -> Floats:
+        return np.asarray(self._costs[self._labels[rows], answers])
 
-    def of_choosing(self, trials: Sequence[Trial]) -> HeldOut:
-        """Each row's answer by the choice that the other rows make, which it cannot flatter."""
-        answers, parts = self._tree.answers.copy(), self._units % FOLDS
+    def unflattering(self, trials: Sequence[Trial], winner: HeldOut) -> HeldOut:
+        """A winner owes some of its lead to chance. So each row is answered by the choice that
+        the other rows make, unless that does better than the winner itself."""
+        rows, answers, parts = self._tree.rows, self._tree.answers.copy(), self._units % FOLDS
         for part in range(FOLDS):
             own = parts == part
             if not own.all() and (chosen := self.choice(trials, ~own)):
                 answers[own] = chosen.held_out.answers[own]
+        answers = max(winner.answers, answers, key=lambda each: self.losses(rows, each).sum())
         return self._tree._replace(answers=answers)

@@ -1,4 +1,4 @@
-"""A forest that grows past a size and is pruned back to it, which keeps the tests that earn most."""
+"""A forest that grows past a size and is pruned back, which keeps the tests that earn most."""
 
 from __future__ import annotations
 
@@ -15,19 +15,22 @@ from treegen.learn.matrix import Matrix
 from treegen.model.options import Options
 from treegen.model.tree import Node
 
-_OVERGROWTH = 2
-_PRUNED_AT_ONCE = 0.16
-_MOST_LEAVES = 256
-_USELESS = 0.01
+_OVERGROWTH = 2  # with ten classes, 2 points better than stopping at the size; 3 adds nothing
+_PRUNED_AT_ONCE = 0.16  # of the size between two refits, so that four rounds halve it
+_MOST_LEAVES = 256  # of one tree, which a person should still be able to read
+_USELESS = 0.01  # in the loss: a test that earns less goes, whatever the size
 
 
 class Style(NamedTuple):
     leaves: int  # of a new tree, beyond one for each class
     rate: float  # of the Newton step that a new tree takes
     penalty: float  # on each leaf's squared log-odds
+    columns: float  # the share of them that is tried for a test
 
 
-STYLES = (Style(6, 0.5, 2), Style(2, 0.3, 6))
+# The first suits clean tables, and the second small or noisy ones. Each is up to 3 points behind
+# on the other's tables, and a style between them is the best on few.
+BOLD, CAUTIOUS = Style(6, 0.5, 2, 0.5), Style(2, 0.3, 6, 0.25)
 
 
 class Ensemble:
@@ -37,7 +40,8 @@ class Ensemble:
         self, matrix: Matrix, options: Options, rows: Ints, style: Style, roots: Iterable[Node] = ()
     ) -> None:
         self._matrix, self._options, self._style = matrix, options, style
-        self._softmax, self._grower = Softmax(matrix, options, rows), Grower(matrix, options)
+        self._softmax = Softmax(matrix, options, rows)
+        self._grower = Grower(matrix, options, style.columns)
         self._classes = int((matrix.counts(rows) > 0).sum())
         self._members = [self._member(root) for root in roots]
 
@@ -45,34 +49,31 @@ class Ensemble:
     def size(self) -> float:
         return sum(member.size for member in self._members)
 
-    @property
-    def leaves(self) -> int:
-        return sum(member.leaves for member in self._members)
-
     def roots(self) -> tuple[Node, ...]:
-        return tuple(member.root() for member in self._members)
+        """Where all points are equal the first class wins, which must not be one without rows."""
+        first = int(self._softmax.truths[0])
+        return tuple(m.root(None if at or not first else first) for at, m in enumerate(self._members))
 
-    def enlarge(self, size: float) -> None:
+    def learn(self, size: float) -> Ensemble:
         self.grow(_OVERGROWTH * size)
         self.refit()
         self.prune(size)
+        return self
 
     def grow(self, size: float) -> None:
-        """Adds trees. Once there are as many as allowed, larger ones replace the smallest."""
-        members, style, allowed = self._members, self._style, self._options.trees
-        leaves = min(max(style.leaves + self._classes, math.ceil(size / allowed) + 1), _MOST_LEAVES)
-        for _ in range(allowed):
+        """Adds trees, which are larger where --trees allows few."""
+        style, room = self._style, self._options.trees - len(self._members)
+        needed = math.ceil((size - self.size) / max(room, 1)) + 1
+        leaves = min(max(style.leaves + self._classes, needed), _MOST_LEAVES)
+        for _ in range(room):
             if self.size >= size:
                 return
-            place, rate = len(members), style.rate
-            if place == allowed:
-                place, rate = min(range(allowed), key=lambda at: members[at].leaves), 1
-                members.pop(place).withdraw()
             residuals = self._softmax.residuals()
             member = self._member(self._grower.tree(self._softmax, residuals, leaves))
-            member.start(residuals, rate)
-            members.insert(place, member)
-            if member.is_idle or member.leaves == 1:
+            # Short steps leave work for later trees, so the last ones allowed take longer steps.
+            member.start(residuals, max(style.rate, 1 / (self._options.trees - len(self._members))))
+            self._members.append(member)
+            if member.is_idle:
                 return
 
     def refit(self, least_gain: float = 0) -> None:
@@ -81,25 +82,34 @@ class Ensemble:
             member.refit(least_gain)
 
     def prune(self, size: float, least_gain: float = 0) -> None:
-        """Also to --max-leaves, and of every test that earns nothing."""
+        """To this size and to --max-leaves. `least_gain` is for the refits on the way."""
         while True:
-            excess = max(self.size - size, self.leaves - (self._options.max_leaves or math.inf))
-            room = min(excess, _PRUNED_AT_ONCE * self.size)
+            room = min(self._excess(size), _PRUNED_AT_ONCE * self.size)
             twigs = [(twig, member) for member in self._members for twig in member.twigs()]
-            chosen: dict[Member, list[Twig]] = defaultdict(list)
             twigs.sort(key=lambda each: each[0].loss)
+            chosen: dict[Member, list[Twig]] = defaultdict(list)
+            # At most half of them, since each that goes may bare a cheaper one above it.
             for twig, member in twigs[: len(twigs) // 2 + 1]:
                 if room > 0 or twig.loss < _USELESS:
                     chosen[member].append(twig)
                     room -= twig.size
             for member, own in chosen.items():
                 member.snip(own)
+            self._drop_spent()
             self.refit(least_gain)
-            self._members = [member for member in self._members if not member.is_idle]
-            if not chosen or (
-                self.size <= size and self.leaves <= (self._options.max_leaves or math.inf)
-            ):
+            if not chosen or self._excess(size) <= 0:
                 return
+
+    def _drop_spent(self) -> None:
+        """Trees that give nothing, or have lost their last test. The refit makes up for those."""
+        for member in self._members:
+            if member.leaves == 1:
+                member.withdraw()
+        self._members = [each for each in self._members if each.leaves > 1 and not each.is_idle]
+
+    def _excess(self, size: float) -> float:
+        leaves = sum(member.leaves for member in self._members)
+        return max(self.size - size, leaves - (self._options.max_leaves or math.inf))
 
     def _member(self, root: Node) -> Member:
         return Member(root, self._matrix, self._softmax, self._style.penalty)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,10 +19,8 @@ from treegen.model.keys import ONLY_MISSING, PRESENT, Keys, at_least, below
 from treegen.model.options import Options
 from treegen.model.tree import Branch, Leaf, Node, Split
 
-_ENTRIES, _ENTRIES_PER_LEAF = (
-    4_000,
-    200,
-)  # sampled for a tree; with 1,500, ten classes lost 0.4 points
+# The sample for one tree. Fewer cost a large, noisy table two points; more gain nothing.
+_ENTRIES, _ONE_IN = 4_000, 5
 _AT_ONCE = 3  # one leaf in so many is split in each round, since a call costs more than its rows
 
 
@@ -36,8 +35,10 @@ class _Bud:
 
 
 class Grower:
-    def __init__(self, matrix: Matrix, options: Options) -> None:
+    def __init__(self, matrix: Matrix, options: Options, columns: float) -> None:
+        """Each test tries that share of the columns, so that the trees differ."""
         self._matrix, self._options = matrix, options
+        self._tried = max(math.ceil(columns * len(matrix.features)), 2)
         self._splitter = Splitter(
             matrix, classic=False, min_rows=options.min_rows, criterion=NewtonGain
         )
@@ -45,7 +46,7 @@ class Grower:
 
     def tree(self, softmax: Softmax, residuals: Floats, leaves: int) -> Node:
         """Its leaves give no points yet."""
-        most, offset = max(_ENTRIES, _ENTRIES_PER_LEAF * leaves), self._dice.random()
+        most, offset = max(_ENTRIES, len(softmax.rows) // _ONE_IN), self._dice.random()
         sample = entries(
             softmax.rows, residuals, softmax.weights, most, offset, self._options.min_rows > 1
         )
@@ -63,11 +64,10 @@ class Grower:
         return self._node(root)
 
     def _splittable(self, buds: list[_Bud]) -> list[_Bud]:
-        """Tries half of the columns, so that the trees differ; at a root, the rest if those fail."""
+        """A root that none of the drawn columns can split tries the others too."""
         buds = [b for b in buds if b.depth != self._options.max_depth and len(b.entries.rows) > 1]
         features = self._dice.permutation(len(self._matrix.features)).tolist()
-        half = max((len(features) + 1) // 2, 2)
-        for some in (features[:half], features[half:]):
+        for some in (features[: self._tried], features[self._tried :]):
             if buds and some:
                 ranked = self._splitter.candidates([bud.entries for bud in buds], 1, features=some)
                 for bud, found in zip(buds, ranked, strict=True):

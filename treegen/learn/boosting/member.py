@@ -11,7 +11,7 @@ from treegen.learn.boosting.softmax import POINTS, Softmax, odds_factor
 from treegen.learn.matrix import Matrix
 from treegen.model.route import route
 from treegen.model.schema import Schema
-from treegen.model.tree import MOST_POINTS, Leaf, Node, Split, children, fold, splits, walk
+from treegen.model.tree import MOST_POINTS, Leaf, Node, Split, children, fold, walk
 
 # Newton's method overshoots where the loss is nearly straight. The most log-odds in one step:
 _FIRST_STEP, _LATER_STEP = 4, 1
@@ -28,52 +28,70 @@ class Twig(NamedTuple):
     points: int
 
 
+class _Runs:
+    """The rows of some leaves, end to end."""
+
+    def __init__(self, parts: list[Ints]) -> None:
+        self.places = np.concatenate(parts, dtype=np.intp)
+        self._lengths = np.array([len(part) for part in parts])
+
+    def spread(self, by_leaf: Ints | Floats) -> np.ndarray:
+        return by_leaf.repeat(self._lengths)
+
+    def sums(self, by_row: Floats) -> Floats:
+        filled, sums = self._lengths > 0, np.zeros((*by_row.shape[:-1], len(self._lengths)))
+        starts = self._lengths.cumsum() - self._lengths
+        sums[..., filled] = np.add.reduceat(by_row, starts[filled], axis=-1)
+        return sums
+
+
 class Member:
     """Its points count in the softmax from the moment that it is made."""
 
     def __init__(self, root: Node, matrix: Matrix, softmax: Softmax, penalty: float) -> None:
         """`penalty` is the weight of the squared log-odds of each leaf."""
         self._schema, self._softmax, self._penalty = matrix.schema, softmax, penalty
-        self._take(root)
-        rows = softmax.rows
-        self._leaf_of = np.zeros(len(rows), np.min_scalar_type(self.leaves))
-        for leaf, some in route(
-            root, np.arange(len(rows)), lambda at, some: matrix.keys(at, rows.take(some))
-        ):
-            self._leaf_of[some] = self._places[leaf]
-        self._labels = np.array([leaf.label for leaf in self._places])
-        self._points = np.array([leaf.points for leaf in self._places])
-        if self._points.any():
-            self._give(self._points)
+        leaves = self._take(root)
+        places = np.arange(len(softmax.rows), dtype=np.int32)
+        ends = dict(route(root, places, lambda at, some: matrix.keys(at, softmax.rows.take(some))))
+        # By leaf: its places in the softmax's rows, their weight by class, its class and points.
+        self._parts = [ends.get(leaf, places[:0]) for leaf in leaves]
+        self._weights = np.array([softmax.class_weights(part) for part in self._parts])
+        self._labels = np.array([leaf.label for leaf in leaves])
+        self._points = np.array([leaf.points for leaf in leaves])
+        self._give(self._points)
 
-    def _take(self, root: Node) -> None:
-        self._root = root
-        leaves = (node for node, _ in walk(root) if isinstance(node, Leaf))
-        self._places: dict[Node, int] = {leaf: at for at, leaf in enumerate(leaves)}
-        self.leaves = len(self._places)
-        self.size = sum(_size(split, self._schema) for split in splits(root))
+    def _take(self, root: Node) -> list[Leaf]:
+        nodes = [node for node, _ in walk(root)]
+        leaves = [node for node in nodes if isinstance(node, Leaf)]
+        self._root, self.leaves = root, len(leaves)
+        self._numbers: dict[Node, int] = {leaf: at for at, leaf in enumerate(leaves)}
+        self._sizes = {n: _size(n, self._schema) for n in nodes if isinstance(n, Split)}
+        self.size = sum(self._sizes.values())
+        return leaves
 
     @property
     def is_idle(self) -> bool:
         return not self._points.any()
 
-    def root(self) -> Node:
+    def root(self, otherwise: int | None) -> Node:
+        """A leaf without points gives one to the class `otherwise`, if there is any."""
+
         def scored(node: Node, below: list[Node]) -> Node:
             if isinstance(node, Split):
                 return node.with_nodes(below)
-            at = self._places[node]
-            points = int(self._points[at])
-            return Leaf(int(self._labels[at]) if points else 0, (), points=points)
+            if points := int(self._points[at := self._numbers[node]]):
+                return Leaf(int(self._labels[at]), (), points=points)
+            return Leaf(otherwise or 0, (), points=int(otherwise is not None))
 
         return fold(self._root, scored)[self._root]
 
     def start(self, residuals: Floats, rate: float) -> None:
         """Gives each leaf the class that gains most there, and `rate` of a Newton step."""
-        leaf_of = self._leaf_of.astype(np.intp)
-        weighted = residuals * self._softmax.weights
-        gradients = np.array([self._by_leaf(leaf_of, each) for each in weighted])
-        sizes = np.array([self._by_leaf(leaf_of, each) for each in abs(weighted)])
-        self._labels = (np.maximum(gradients, 0) ** 2 / (sizes + 2)).argmax(0)
+        runs = _Runs(self._parts)
+        weighted = (residuals * self._softmax.weights).take(runs.places, axis=1)
+        gains = np.maximum(runs.sums(weighted), 0) ** 2 / (runs.sums(abs(weighted)) + 2)
+        self._labels = gains.argmax(0)
         gradient, hessian = self._derivatives()
         steps = np.clip(gradient / (hessian + 1), 0, _FIRST_STEP)
         self._points = np.rint(POINTS * rate * steps).astype(int)
@@ -85,105 +103,88 @@ class Member:
         gradient -= self._penalty * self._points / POINTS
         steps = np.clip(gradient / (hessian + self._penalty), -_LATER_STEP, _LATER_STEP)
         steps[gradient * steps / 2 <= least_gain] = 0
-        points = np.minimum(self._points + np.rint(POINTS * steps).astype(int), MOST_POINTS)
-        if self._schema_has_two_classes:
-            self._give(points - self._points)
-            self._labels, self._points = self._labels ^ (points < 0), abs(points)
-        else:
-            self._give(np.maximum(points, 0) - self._points)
-            self._points = np.maximum(points, 0)
-
-    @property
-    def _schema_has_two_classes(self) -> bool:
-        return len(self._schema.classes) == 2
+        # Of two classes, points taken from one are points given to the other.
+        least = -MOST_POINTS if self._softmax.is_binary else 0
+        points = np.clip(self._points + np.rint(POINTS * steps).astype(int), least, MOST_POINTS)
+        self._give(points - self._points)
+        self._labels, self._points = self._labels ^ (points < 0), abs(points)
 
     def withdraw(self) -> None:
         self._give(-self._points)
 
     def twigs(self) -> list[Twig]:
-        pairs = {
-            split: [self._places[child] for child in below]
-            for split in splits(self._root)
-            if len(below := children(split)) == 2 and all(c in self._places for c in below)
-        }
-        if not pairs:
+        ends = {split: children(split) for split in self._sizes}
+        splits = [s for s, pair in ends.items() if all(each in self._numbers for each in pair)]
+        if not splits:
             return []
-        siblings = np.arange(self.leaves)
-        for first, second in pairs.values():
-            siblings[first], siblings[second] = second, first
-        as_sibling, as_nothing = self._losses(siblings)
+        pairs = np.array([[self._numbers[leaf] for leaf in ends[split]] for split in splits])
+        as_sibling, as_nothing = self._losses(pairs.ravel(), pairs[:, ::-1].ravel())
+        # Three choices: both leaves give what the first gives, what the second gives, or nothing.
+        losses = np.column_stack([as_sibling[1::2], as_sibling[::2], as_nothing.reshape(-1, 2).sum(1)])
         found = []
-        for split, (first, second) in pairs.items():
-            loss, label, points = min(
-                (as_sibling[second], self._labels[first], self._points[first]),
-                (as_sibling[first], self._labels[second], self._points[second]),
-                (as_nothing[first] + as_nothing[second], 0, 0),
-            )
-            size = _size(split, self._schema)
-            found.append(Twig(loss / size, size, split, int(label), int(points)))
+        for split, pair, own in zip(splits, pairs.tolist(), losses.tolist(), strict=True):
+            best, size = own.index(min(own)), self._sizes[split]
+            leaf = pair[best % 2]
+            points = int(self._points[leaf]) * (best < 2)
+            found.append(Twig(own[best] / size, size, split, int(self._labels[leaf]), points))
         return found
 
     def snip(self, twigs: list[Twig]) -> None:
-        before = self._places
-        labels, points = self._labels.copy(), self._points.copy()
-        heirs: dict[Node, Node] = {}  # for each leaf that goes, the one that takes its rows
-        for twig in twigs:
-            first, second = children(twig.split)
-            heirs[twig.split] = heirs[second] = first
-            labels[before[first]], points[before[first]] = twig.label, twig.points
-        self.withdraw()
+        """Each twig's first leaf takes its place, and the rows of the second."""
+        numbers, heirs = self._numbers, {twig.split: children(twig.split)[0] for twig in twigs}
+        pairs = np.array([[numbers[leaf] for leaf in children(twig.split)] for twig in twigs])
+        self._give(-self._points * np.isin(np.arange(self.leaves), pairs))
+        new = np.zeros_like(self._points)
+        for twig, (first, second) in zip(twigs, pairs.tolist(), strict=True):
+            self._parts[first] = np.append(self._parts[first], self._parts[second])
+            self._weights[first] += self._weights[second]
+            self._labels[first] = twig.label
+            self._points[first] = new[first] = twig.points
+        self._give(new)
 
         def snipped(node: Node, below: list[Node]) -> Node:
             return heirs.get(node) or node.with_nodes(below) if isinstance(node, Split) else node
 
-        self._take(fold(self._root, snipped)[self._root])
-        moved = [self._places[heirs.get(leaf, leaf)] for leaf in before]
-        self._leaf_of = np.array(moved, self._leaf_of.dtype).take(self._leaf_of)
-        kept = [before[leaf] for leaf in self._places]
-        self._labels, self._points = labels[kept], points[kept]
-        self._give(self._points)
+        kept = [numbers[leaf] for leaf in self._take(fold(self._root, snipped)[self._root])]
+        self._parts, self._weights = [self._parts[at] for at in kept], self._weights[kept]
+        self._labels, self._points = self._labels[kept], self._points[kept]
+
+    def _runs(self, leaves: Ints) -> _Runs:
+        return _Runs([self._parts[at] for at in leaves.tolist()])
 
     def _give(self, points: Ints) -> None:
-        leaf_of = self._leaf_of.astype(np.intp)
-        self._softmax.add(self._labels.take(leaf_of), odds_factor(points).take(leaf_of))
-
-    def _by_leaf(self, leaf_of: Ints, amounts: Floats) -> Floats:
-        return np.asarray(np.bincount(leaf_of, amounts, self.leaves), float)
+        if len(leaves := np.flatnonzero(points)):
+            runs, factors = self._runs(leaves), odds_factor(points[leaves])
+            self._softmax.multiply(runs.places, runs.spread(self._labels[leaves]), runs.spread(factors))
 
     def _derivatives(self) -> tuple[Floats, Floats]:
         """Of the loss, by each leaf's log-odds: the negative gradient and the Hessian."""
-        softmax, leaf_of = self._softmax, self._leaf_of.astype(np.intp)
-        labels = self._labels.take(leaf_of)
-        chances = softmax.probabilities(labels)
-        return (
-            self._by_leaf(leaf_of, softmax.weights * ((softmax.truths == labels) - chances)),
-            self._by_leaf(leaf_of, softmax.weights * chances * (1 - chances)),
-        )
+        runs = _Runs(self._parts)
+        chances = self._softmax.probabilities(runs.places, runs.spread(self._labels))
+        weighted = chances * self._softmax.weights.take(runs.places)
+        expected = runs.sums(weighted)
+        actual = self._weights[np.arange(self.leaves), self._labels]
+        return actual - expected, expected - runs.sums(weighted * chances)
 
-    def _losses(self, siblings: Ints) -> tuple[Floats, Floats]:
+    def _losses(self, leaves: Ints, siblings: Ints) -> tuple[Floats, Floats]:
         """What the loss would gain if each leaf gave its sibling's points, and if it gave none."""
-        softmax, leaf_of = self._softmax, self._leaf_of.astype(np.intp)
-        labels, points = self._labels, self._points
-        own, other = labels.take(leaf_of), labels[siblings].take(leaf_of)
-        # The sum of a row's odds, from 1: without its own points, and then with the other's.
-        without = 1 + softmax.probabilities(own) * (odds_factor(-points) - 1).take(leaf_of)
-        left = np.where(labels == labels[siblings], odds_factor(-points), 1)
-        added = (left * (odds_factor(points[siblings]) - 1)).take(leaf_of)
-        swapped = without + softmax.probabilities(other) * added
-        right, right_then = (
-            self._by_leaf(leaf_of, softmax.weights * (softmax.truths == each)) / POINTS
-            for each in (own, other)
-        )
-        base = right * points - self._penalty / 2 * (points / POINTS) ** 2
-        logs = [
-            self._by_leaf(leaf_of, softmax.weights * np.log(np.maximum(sums, 1e-300)))
-            for sums in (swapped, without)
-        ]
-        return base + logs[0] - right_then * points[siblings], base + logs[1]
+        softmax, runs = self._softmax, self._runs(leaves)
+        label, points = self._labels[leaves], self._points[leaves]
+        new_label, new_points = self._labels[siblings], self._points[siblings]
+        # A row's loss is the log of its summed odds, less its true class's log-odds. The sum is 1
+        # now, `without` once the leaf's own points are gone, and `swapped` with the sibling's.
+        undone = odds_factor(-points)
+        added = np.where(label == new_label, undone, 1) * (odds_factor(new_points) - 1)
+        own, other = (softmax.probabilities(runs.places, runs.spread(c)) for c in (label, new_label))
+        without = np.maximum(1 + own * runs.spread(undone - 1), 1e-300)
+        swapped = without + other * runs.spread(added)
+        logs = runs.sums(np.log([swapped, without]) * softmax.weights.take(runs.places))
+        lost = self._weights[leaves, label] * points / POINTS - self._penalty / 2 * (points / POINTS) ** 2
+        return lost + logs[0] - self._weights[leaves, new_label] * new_points / POINTS, lost + logs[1]
 
 
 def _size(split: Split, schema: Schema) -> float:
-    """The flash of a test and its leaf, against those of a whole number."""
+    """The flash of a test and its leaf, against those of a number."""
     if schema.columns[split.column].is_number:
         return 1
     return 1 + _VALUE * max(min(keys.size for keys, _ in split.branches) - 1, 0)

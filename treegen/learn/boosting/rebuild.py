@@ -14,6 +14,7 @@ from treegen.model.tree import Leaf, Node, fold
 STALE, HOPELESS = 0.15, 0.5
 _LEAST_GAIN = 1.0  # in the loss, for a kept leaf's points to change; chance gives half of that
 _GROWTH = 1.25  # the most that one mending adds to the size
+_UNMENDED = 0.25  # of the staleness: the tests that stay were chosen without the new rows
 _CHANCE = 1.5  # standard errors of the count of mistakes
 
 
@@ -46,10 +47,19 @@ def is_sound(mistakes: float, on_learned: float, on_new: float, freshness: float
     return mistakes <= expected + _CHANCE * math.sqrt(expected)
 
 
-def mend(ensemble: Ensemble, size: float, freshness: float) -> None:
-    """New trees take the place of the tests that earn least. `size` is a fresh forest's."""
+def with_room(roots: tuple[Node, ...], allowed: int, freshness: float) -> tuple[Node, ...]:
+    """Without the last trees, whose corrections are the finest, where --trees leaves no room."""
+    return roots[: math.floor(allowed * min(freshness, 1 - STALE))]
+
+
+def mend(ensemble: Ensemble, size: float, freshness: float) -> float:
+    """New trees take the place of the tests that earn least. Returns the freshness after that.
+
+    `size` is a fresh forest's.
+    """
     before = ensemble.size
     size = min(max(size, before), _GROWTH * before)
     ensemble.refit(_LEAST_GAIN)
     ensemble.grow(size + before * max(1 - freshness, STALE))
     ensemble.prune(size, _LEAST_GAIN)
+    return 1 - (1 - freshness) * _UNMENDED

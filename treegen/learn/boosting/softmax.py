@@ -12,7 +12,7 @@ from treegen.model.options import Options
 
 POINTS = 16  # to one unit of log-odds: rounding then moves a probability by under 1%
 # Rows to learn from, and rows times classes. A forest that fits a chip gains little from more.
-_MOST_ROWS, _MOST_CELLS = 64_000, 4_000_000
+_MOST_ROWS, _MOST_CELLS = 100_000, 4_000_000
 
 
 class Softmax:
@@ -37,19 +37,27 @@ class Softmax:
         start = costs * (matrix.classes - 1) / costs.sum(1, keepdims=True) + np.eye(matrix.classes)
         self._odds: Floats = np.ascontiguousarray((start * (counts > 0))[self.truths].T)
         self._sums: Floats = self._odds.sum(0)
-        self._each_row = np.arange(len(self.rows))
 
-    def probabilities(self, labels: Ints) -> Floats:
-        """Of one class for each row."""
-        return np.asarray(self._odds.take(self._cells(labels)) / self._sums)
+    @property
+    def is_binary(self) -> bool:
+        return len(self._odds) == 2
 
-    def add(self, labels: Ints, factors: Floats) -> None:
-        """Multiplies the odds of one class for each row."""
-        cells = self._cells(labels)
+    def class_weights(self, places: Ints) -> Floats:
+        """Of these places in `rows`, summed by class."""
+        sums = np.bincount(self.truths.take(places), self.weights.take(places), len(self._odds))
+        return np.asarray(sums, float)
+
+    def probabilities(self, places: Ints, labels: Ints) -> Floats:
+        """Of one class for each of these places in `rows`."""
+        return np.asarray(self._odds.take(labels * len(self.rows) + places) / self._sums.take(places))
+
+    def multiply(self, places: Ints, labels: Ints, factors: Floats) -> None:
+        """The odds of one class for each of these places in `rows`."""
+        cells = labels * len(self.rows) + places
         before = self._odds.take(cells)
         after = before * factors
-        self._odds.put(cells, after)
-        self._sums += after - before
+        self._odds.reshape(-1)[cells] = after
+        self._sums[places] += after - before
 
     def normalise(self) -> None:
         """Clears what rounding has added up in the sums, and keeps the odds within range."""
@@ -60,11 +68,8 @@ class Softmax:
         """By class and row: the negative gradient, before the rows' weights."""
         self.normalise()
         residuals = -self._odds
-        residuals[self.truths, self._each_row] += 1
+        residuals[self.truths, np.arange(len(self.rows))] += 1
         return residuals
-
-    def _cells(self, labels: Ints) -> Ints:
-        return np.asarray(labels * len(self.rows) + self._each_row)
 
 
 def odds_factor(points: Ints | Floats) -> Floats:
