@@ -17,7 +17,7 @@ from treegen.pipeline.tree import one_tree
 
 # Standard errors by which a forest must lead one tree, which is easier to read. A rebuild leans
 # toward what it has, so that chance does not rewrite the code.
-_MARGIN, _LEANING = 0.5, 1.0
+_MARGIN, _LEANING = 0.25, 1.0
 
 
 def forest(task: Task) -> Learned:
@@ -42,7 +42,9 @@ def forest(task: Task) -> Learned:
         )
     final = chosen._replace(trees=trees, flash=flash)
     offers = _offers(task, single, [final if each is chosen else each for each in trials], final)
-    fresh = Learned(trees, judge.unflattering(trials, chosen.held_out), offers, ladder.steps(chosen))
+    fresh = Learned(
+        trees, judge.unflattering(trials, chosen.held_out), offers, ladder.steps(chosen)
+    )
     if task.old is None or len(task.old) == 1:
         return fresh._replace(reason="several trees now do better than one")
     return _Rebuild(task, ladder, judge, folds[0], chosen, fresh).of(task.old)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from treegen.arrays import Floats
 from treegen.learn.boosting.choice import Judge, Trial
 from treegen.learn.boosting.ensemble import BOLD, CAUTIOUS, Ensemble, Style
 from treegen.learn.calibration import calibration
@@ -17,7 +18,7 @@ from treegen.model.model import Step
 from treegen.pipeline.task import Task, Trees
 
 _SMALLEST = 12  # tests; fewer are one tree's work
-_LARGEST = 900  # tests, about 12 KB: past this, only --max-flash leads on
+_LARGEST = 1_000  # tests, about 13 KB: past this, only --max-flash leads on
 _STEP = 3  # from one size to the next, so that all the smaller ones cost half of the largest
 _ALWAYS = 100  # tests that are tried in any case, as some patterns show nothing in fewer
 _OVERSHOOT = 1.08  # of the size that should just fit, since pruning can only shrink a forest
@@ -34,11 +35,9 @@ class Ladder:
         training = (task.open_rows(fold.training) for fold in folds)
         self._tables = [(task.columns(rows, ()), rows) for rows in training]
         self.trials: list[Trial] = []
-        if (sizes := self._climb()) and self.trials and len(self._rows) < _MANY_ROWS:
-            # Caution spreads a pattern over more tests, so it starts from the best size so far.
-            best = judge.best_forest(self.trials).size
-            for size in [size for size in sizes if size >= best][:2]:
-                self._try(CAUTIOUS, size)
+        self._climb()
+        if self.trials and len(self._rows) < _MANY_ROWS:
+            self._climb_with_caution()
 
     def final(self, trial: Trial) -> tuple[Trees, int | None]:
         """The trial's forest as all rows give it, and its flash under --max-flash."""
@@ -72,25 +71,32 @@ class Ladder:
         matrix = self._task.matrix
         return self._task.flash([recounted(root, matrix, self._rows) for root in trees], steps)
 
-    def _climb(self) -> list[float]:
-        """The sizes that were tried."""
+    def _climb(self) -> None:
         size, trials = float(_SMALLEST), self.trials
         while True:
             if not self._try(BOLD, size):
-                if self._budget is not None and size > _SMALLEST * _STEP or size >= _ALWAYS:
-                    break
-            elif self._is_last(trials[-1], size):
-                break
+                if size >= _ALWAYS:
+                    return
+            elif self._is_top(trials[-1], size):
+                return
+            elif size >= _ALWAYS and trials[1:] and not self._judge.is_worth_more(*trials[-2:]):
+                return
             size = self._next(size)
-        return [trial.size for trial in trials]
 
-    def _is_last(self, trial: Trial, asked: float) -> bool:
-        if self._is_full(trial) or (self._budget is None and asked >= _LARGEST):
+    def _climb_with_caution(self) -> None:
+        """Caution spreads a pattern over more tests, so it starts where boldness ended."""
+        size = self.trials[-1].size
+        while self._try(CAUTIOUS, size):
+            last = self.trials[-1]
+            if self._is_top(last, size) or self._judge.best_forest(self.trials) is not last:
+                return
+            size = self._next(size)
+
+    def _is_top(self, trial: Trial, asked: float) -> bool:
+        """Whether a limit, or a lack of useful tests, rules out a larger forest."""
+        if self._budget is None and asked * _STEP > _LARGEST:
             return True
-        if asked < _ALWAYS or len(self.trials) < 2:
-            return False
-        smaller = self.trials[-2]
-        return trial.size <= smaller.size or not self._judge.is_worth_more(smaller, trial)
+        return self._is_full(trial) or trial.size < asked / 2
 
     def _is_full(self, trial: Trial) -> bool:
         return self._budget is not None and (trial.flash or 0) * _OVERSHOOT > self._budget
@@ -99,7 +105,11 @@ class Ladder:
         """Goes straight to the size that should fill --max-flash, once that is near."""
         if self._budget is None or not self.trials:
             return _STEP * size
-        marks = [(0.0, 0), *((trial.size, trial.flash or 0) for trial in self.trials)]
+        style = self.trials[-1].style
+        marks = [
+            (0.0, 0),
+            *((trial.size, trial.flash or 0) for trial in self.trials if trial.style == style),
+        ]
         (smaller, less), (larger, flash) = marks[-2:]
         each = max(flash - less, 1) / max(larger - smaller, 1)
         filling = _OVERSHOOT * max(larger + (self._budget - flash) / each, size)
@@ -121,7 +131,7 @@ class Ladder:
         self.trials.append(Trial(style, size, trees, flash, *self._validated(forests)))
         return True
 
-    def _validated(self, forests: list[Trees]) -> tuple[HeldOut, np.ndarray]:
+    def _validated(self, forests: list[Trees]) -> tuple[HeldOut, Floats]:
         task, parts, totals = self._task, [], []
         for fold, trees in zip(self._folds, forests, strict=True):
             model = task.model(trees, _UNCALIBRATED)

@@ -71,7 +71,7 @@ class Judge:
         """Whether a further step in size may pay. It seldom gains half as much as the last."""
         score = float(larger.brier.mean())
         gain = min((smaller.brier.mean() - score) / 2, score)
-        return bool(gain > self._price(score) * np.log2(larger.size / smaller.size))
+        return bool(gain > self._price(score) * max(np.log2(larger.size / smaller.size), 1))
 
     def _price(self, score: float) -> float:
         return self._thrift * (_SHARE * score + _PER_ROW)

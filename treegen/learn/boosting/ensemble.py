@@ -52,7 +52,9 @@ class Ensemble:
     def roots(self) -> tuple[Node, ...]:
         """Where all points are equal the first class wins, which must not be one without rows."""
         first = int(self._softmax.truths[0])
-        return tuple(m.root(None if at or not first else first) for at, m in enumerate(self._members))
+        return tuple(
+            m.root(None if at or not first else first) for at, m in enumerate(self._members)
+        )
 
     def learn(self, size: float) -> Ensemble:
         self.grow(_OVERGROWTH * size)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treegen.arrays import Floats, Ints
 from treegen.learn.boosting.softmax import POINTS, Softmax, odds_factor
@@ -35,7 +36,7 @@ class _Runs:
         self.places = np.concatenate(parts, dtype=np.intp)
         self._lengths = np.array([len(part) for part in parts])
 
-    def spread(self, by_leaf: Ints | Floats) -> np.ndarray:
+    def spread(self, by_leaf: Ints | Floats) -> NDArray[Any]:
         return by_leaf.repeat(self._lengths)
 
     def sums(self, by_row: Floats) -> Floats:
@@ -120,7 +121,9 @@ class Member:
         pairs = np.array([[self._numbers[leaf] for leaf in ends[split]] for split in splits])
         as_sibling, as_nothing = self._losses(pairs.ravel(), pairs[:, ::-1].ravel())
         # Three choices: both leaves give what the first gives, what the second gives, or nothing.
-        losses = np.column_stack([as_sibling[1::2], as_sibling[::2], as_nothing.reshape(-1, 2).sum(1)])
+        losses = np.column_stack(
+            [as_sibling[1::2], as_sibling[::2], as_nothing.reshape(-1, 2).sum(1)]
+        )
         found = []
         for split, pair, own in zip(splits, pairs.tolist(), losses.tolist(), strict=True):
             best, size = own.index(min(own)), self._sizes[split]
@@ -155,7 +158,9 @@ class Member:
     def _give(self, points: Ints) -> None:
         if len(leaves := np.flatnonzero(points)):
             runs, factors = self._runs(leaves), odds_factor(points[leaves])
-            self._softmax.multiply(runs.places, runs.spread(self._labels[leaves]), runs.spread(factors))
+            self._softmax.multiply(
+                runs.places, runs.spread(self._labels[leaves]), runs.spread(factors)
+            )
 
     def _derivatives(self) -> tuple[Floats, Floats]:
         """Of the loss, by each leaf's log-odds: the negative gradient and the Hessian."""
@@ -175,12 +180,19 @@ class Member:
         # now, `without` once the leaf's own points are gone, and `swapped` with the sibling's.
         undone = odds_factor(-points)
         added = np.where(label == new_label, undone, 1) * (odds_factor(new_points) - 1)
-        own, other = (softmax.probabilities(runs.places, runs.spread(c)) for c in (label, new_label))
+        own, other = (
+            softmax.probabilities(runs.places, runs.spread(c)) for c in (label, new_label)
+        )
         without = np.maximum(1 + own * runs.spread(undone - 1), 1e-300)
         swapped = without + other * runs.spread(added)
         logs = runs.sums(np.log([swapped, without]) * softmax.weights.take(runs.places))
-        lost = self._weights[leaves, label] * points / POINTS - self._penalty / 2 * (points / POINTS) ** 2
-        return lost + logs[0] - self._weights[leaves, new_label] * new_points / POINTS, lost + logs[1]
+        lost = (
+            self._weights[leaves, label] * points / POINTS
+            - self._penalty / 2 * (points / POINTS) ** 2
+        )
+        return lost + logs[0] - self._weights[leaves, new_label] * new_points / POINTS, lost + logs[
+            1
+        ]
 
 
 def _size(split: Split, schema: Schema) -> float:

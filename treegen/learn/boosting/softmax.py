@@ -49,7 +49,9 @@ class Softmax:
 
     def probabilities(self, places: Ints, labels: Ints) -> Floats:
         """Of one class for each of these places in `rows`."""
-        return np.asarray(self._odds.take(labels * len(self.rows) + places) / self._sums.take(places))
+        return np.asarray(
+            self._odds.take(labels * len(self.rows) + places) / self._sums.take(places)
+        )
 
     def multiply(self, places: Ints, labels: Ints, factors: Floats) -> None:
         """The odds of one class for each of these places in `rows`."""
