@@ -5,7 +5,7 @@ import pytest
 from tests.data.support import advised, cells, dataset, noise, types
 from tests.support.commands import build, refused, report, treegen
 from tests.support.tables import write
-from treegen.data import parse
+from treegen.data.formats import parse
 
 HEAD = "ax,ay,label\n"
 LINES = [

@@ -7,7 +7,7 @@ import pytest
 from tests.data.support import advised, capture, cells, dataset, types
 from tests.support.commands import build, refused, report
 from tests.support.tables import write
-from treegen.data import captures
+from treegen.data.formats import captures
 
 BY_NAME = "--label-from-filename"
 

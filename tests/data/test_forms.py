@@ -95,7 +95,7 @@ def test_one_accent_at_the_end_of_a_long_file():
 
 def test_a_file_that_is_parsed_in_several_passes(monkeypatch):
     expected = clean()
-    monkeypatch.setattr("treegen.data.parse._PASS", 500)
+    monkeypatch.setattr("treegen.data.formats.parse._PASS", 500)
     write(text())
     assert outcome() == expected
 

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from treegen.arrays import Bools, Ints
-from treegen.data.clocks import COUNTER, TIME
+from treegen.data.columns.clocks import COUNTER, TIME
+from treegen.data.columns.features import DROPPED, GROUP, Chooser, asked_of
+from treegen.data.columns.features import Coded as Coded
+from treegen.data.columns.label import label_name, read_classes
+from treegen.data.columns.profile import Profile
+from treegen.data.columns.suspects import as_group, marks_recordings, slips
 from treegen.data.drift import changes_little
 from treegen.data.encode import columns_of, value_keys
-from treegen.data.features import DROPPED, GROUP, Chooser, asked_of
-from treegen.data.features import Coded as Coded
-from treegen.data.label import label_name, read_classes
-from treegen.data.profile import Profile
 from treegen.data.recordings import Recordings, find_recordings
-from treegen.data.suspects import as_group, marks_recordings, slips
 from treegen.data.table import Table
 from treegen.data.timeline import find_clock
 from treegen.model.keys import MISSING
@@ -89,12 +89,11 @@ def _unnamed_groups(data: Dataset, declared: Container[str]) -> Iterator[tuple[s
         return
     for at, (_, levels) in data.coded.items():
         column = data.schema.columns[at]
-        if column.kind == "category" and column.name not in declared:
-            line = as_group(column.name, is_feature=True)
-            if line not in data.attention and marks_recordings(
-                levels, data.labels, data.recordings
-            ):
-                yield column.name, line
+        if column.kind != "category" or column.name in declared:
+            continue
+        line = as_group(column.name, is_feature=True)
+        if line not in data.attention and marks_recordings(levels, data.labels, data.recordings):
+            yield column.name, line
 
 
 def _groups(table: Table, left_out: dict[str, str]) -> Ints | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from treegen.arrays import Ints
 from treegen.data.cells import GOLDEN, spread
-from treegen.data.profile import FEW
+from treegen.data.columns.profile import FEW
 
 # A mean step, as a share of the mean distance between rows. These are autocorrelations of about
 # 0.8, which is enough in one reading, and 0.5, which it takes half of the readings to show.

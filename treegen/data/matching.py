@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from treegen.data.cells import matching
+from treegen.data.columns.profile import Profile
 from treegen.data.encode import columns_of
-from treegen.data.files import read_files
 from treegen.data.folders import check_path_labels, with_path_labels
+from treegen.data.formats.files import read_files
+from treegen.data.formats.reading import Reading
 from treegen.data.numbers import TORN_NUMBER
-from treegen.data.profile import Profile
-from treegen.data.reading import Reading
 from treegen.data.table import STAMP, Table
 from treegen.errors import InputError
 from treegen.model.model import Model

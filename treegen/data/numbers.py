@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 
 from treegen.arrays import Bools, Floats, Ints
 from treegen.data.cells import Cells, as_texts, matching, one_of, spread, taken
+from treegen.data.formats.records import Record
 from treegen.data.notation import HEX, MARKS, PLAIN, WITH_0X, Notation, dresses, undressed
-from treegen.data.records import Record
 from treegen.data.table import Table
 from treegen.model.keys import HIGHEST, LARGEST_FLOAT, LOWEST, MISSING
 from treegen.model.options import Options

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Bools, Floats, Ints
+from treegen.data.columns.profile import Profile
 from treegen.data.encode import columns_of
-from treegen.data.profile import Profile
 from treegen.data.table import Table
 from treegen.data.timeline import Clock, find_clock
 from treegen.model.model import Model

@@ -10,10 +10,10 @@ import numpy as np
 
 from treegen.arrays import Floats
 from treegen.data.cells import taken
-from treegen.data.clocks import COUNTER, TIME, UNSURE, tick_of
-from treegen.data.leftout import reason_to_leave_out
-from treegen.data.moments import DAY, seconds
-from treegen.data.profile import Profile
+from treegen.data.columns.clocks import COUNTER, TIME, UNSURE, tick_of
+from treegen.data.columns.leftout import reason_to_leave_out
+from treegen.data.columns.moments import DAY, seconds
+from treegen.data.columns.profile import Profile
 from treegen.errors import InputError
 
 
@@ -55,6 +55,5 @@ def _clock(profile: Profile) -> Clock | None:
     read = profile.read
     low, high = read.numbers[read.is_number].min(), read.numbers[read.is_number].max()
     ticks = np.where(read.is_number, read.numbers - low, np.nan)[cells.index]
-    return Clock(
-        ticks, tick_of(profile), float(high) + 1 if low == 0 and high in (255, 65_535) else None
-    )
+    is_full_range = low == 0 and high in (255, 65_535)  # of a counter in a byte or two
+    return Clock(ticks, tick_of(profile), float(high) + 1 if is_full_range else None)

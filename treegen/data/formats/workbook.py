@@ -19,9 +19,9 @@ from python_calamine import (
 )
 
 from treegen import limits
-from treegen.data.captures import Capture
-from treegen.data.delimited import read_delimited
-from treegen.data.reading import Reading
+from treegen.data.formats.captures import Capture
+from treegen.data.formats.delimited import read_delimited
+from treegen.data.formats.reading import Reading
 from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.text import printable

@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from treegen import limits
+from treegen.data.columns.profile import FEW, Profile
 from treegen.data.encode import refuse_words, value_keys
 from treegen.data.notation import HEX, unit_of
 from treegen.data.numbers import missing_texts
-from treegen.data.profile import FEW, Profile
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.naming import unset_code
 from treegen.model.options import as_arguments

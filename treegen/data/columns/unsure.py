@@ -8,9 +8,9 @@ from collections import Counter
 import numpy as np
 
 from treegen.data.cells import matching
+from treegen.data.columns.profile import FEW, Profile
 from treegen.data.notation import PLAIN, dress_of, dresses
 from treegen.data.numbers import WHOLE
-from treegen.data.profile import FEW, Profile
 from treegen.model.options import as_arguments
 
 _DECIMAL = re.compile(r"(?<![\d.])-?\d+\.\d+(?![\d.])")

@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 
 from treegen import limits
 from treegen.arrays import Bools, Ints
-from treegen.data.captures import Body, Capture, bodies
 from treegen.data.cells import Cells, as_ints, matching, one_of, taken
+from treegen.data.formats.captures import Body, Capture, bodies
+from treegen.data.formats.parse import parse
+from treegen.data.formats.reading import Reading
 from treegen.data.notation import BARE, PLAIN, dress_of, dresses
 from treegen.data.numbers import decimal_mark
-from treegen.data.parse import parse
-from treegen.data.reading import Reading
 from treegen.data.table import STAMP, Source, Table, check_shape, column_names
 from treegen.errors import InputError
 from treegen.text import counted

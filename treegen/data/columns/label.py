@@ -7,14 +7,14 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from treegen import limits
-from treegen.data.clocks import UNSURE
+from treegen.data.columns.clocks import UNSURE
+from treegen.data.columns.infer import categories
+from treegen.data.columns.leftout import reason_to_leave_out
+from treegen.data.columns.profile import FEW, Profile
 from treegen.data.encode import refuse_words, value_keys
 from treegen.data.folders import ways_to_label
-from treegen.data.header import LABEL_NAMES
-from treegen.data.infer import categories
-from treegen.data.leftout import reason_to_leave_out
+from treegen.data.formats.header import LABEL_NAMES
 from treegen.data.numbers import WHOLE
-from treegen.data.profile import FEW, Profile
 from treegen.data.table import Table
 from treegen.errors import InputError, not_found
 from treegen.model.keys import INVALID

@@ -8,8 +8,8 @@ import numpy as np
 
 from treegen.arrays import Floats
 from treegen.data.cells import matching, spread, taken
-from treegen.data.moments import MOMENT
-from treegen.data.profile import Profile
+from treegen.data.columns.moments import MOMENT
+from treegen.data.columns.profile import Profile
 from treegen.model.identifiers import words
 
 TIME = "a date or time"

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.csv
 
 from treegen.arrays import Ints
-from treegen.data.captures import Body
 from treegen.data.cells import Cells
-from treegen.data.reading import Reading
-from treegen.data.records import Record, count_lines, records
+from treegen.data.formats.captures import Body
+from treegen.data.formats.reading import Reading
+from treegen.data.formats.records import Record, count_lines, records
 from treegen.errors import InputError
 from treegen.parallel import mapped
 from treegen.text import counted, quoted

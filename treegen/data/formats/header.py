@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+from treegen.data.formats.reading import Reading
+from treegen.data.formats.records import Record, lines, records
+from treegen.data.formats.separator import SEPARATORS, find_separator, usual_width
 from treegen.data.notation import BARE, dress_of, dresses
-from treegen.data.reading import Reading
-from treegen.data.records import Record, lines, records
-from treegen.data.separator import SEPARATORS, find_separator, usual_width
 from treegen.errors import InputError
 from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT
 from treegen.text import counted

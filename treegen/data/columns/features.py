@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Ints
-from treegen.data import suspects
-from treegen.data.clocks import COUNTER, TIME, UNSURE
+from treegen.data.columns import suspects
+from treegen.data.columns.clocks import COUNTER, TIME, UNSURE
+from treegen.data.columns.infer import infer
+from treegen.data.columns.label import find_column, find_columns
+from treegen.data.columns.leftout import EMPTY, ID, reason_to_leave_out
+from treegen.data.columns.profile import FEW, Profile
 from treegen.data.encode import columns_of, value_keys
-from treegen.data.infer import infer
-from treegen.data.label import find_column, find_columns
-from treegen.data.leftout import EMPTY, ID, reason_to_leave_out
 from treegen.data.notation import HEX, Notation
-from treegen.data.profile import FEW, Profile
 from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.model.keys import MISSING

@@ -7,7 +7,7 @@ import re
 import numpy as np
 
 from treegen.data.cells import Cells
-from treegen.data.records import lines
+from treegen.data.formats.records import lines
 from treegen.data.table import Source, Table, check_shape, column_names
 from treegen.errors import InputError
 from treegen.model.schema import MISSING_TEXT

@@ -15,12 +15,12 @@ from typing import IO, cast
 import pyarrow as pa
 
 from treegen import limits
-from treegen.data.captures import Capture
 from treegen.data.cells import matching
-from treegen.data.decoding import as_utf8
-from treegen.data.delimited import read_delimited
 from treegen.data.folders import STANDARD_INPUT, tables_in
-from treegen.data.reading import Reading
+from treegen.data.formats.captures import Capture
+from treegen.data.formats.decoding import as_utf8
+from treegen.data.formats.delimited import read_delimited
+from treegen.data.formats.reading import Reading
 from treegen.data.table import Table, check_shape
 from treegen.errors import InputError
 from treegen.text import listed, printable
@@ -66,7 +66,7 @@ def _opened(path: Path, reading: Reading, doubts: list[InputError]) -> Table | C
     if raw.startswith(b"PAR1") and raw.endswith(b"PAR1"):
         table = _parquet(raw, origin)
     elif raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from treegen.data.workbook import read_workbook
+        from treegen.data.formats.workbook import read_workbook
 
         table = read_workbook(raw, origin, reading)
     else:
@@ -77,7 +77,7 @@ def _opened(path: Path, reading: Reading, doubts: list[InputError]) -> Table | C
                 raise InputError(f"{origin} is {form}, not a table. Save its rows as CSV.")
         if not _ARFF.match(text):
             return Capture(origin, text, path if is_named else None)
-        from treegen.data.arff import read_arff
+        from treegen.data.formats.arff import read_arff
 
         table = read_arff(text, origin)
     return replace(table, sources=(table.sources[0]._replace(path=path if is_named else None),))

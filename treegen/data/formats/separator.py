@@ -6,9 +6,9 @@ import contextlib
 from collections import Counter
 from itertools import islice
 
+from treegen.data.formats.reading import Reading
+from treegen.data.formats.records import Record, records
 from treegen.data.notation import dress_of
-from treegen.data.reading import Reading
-from treegen.data.records import Record, records
 from treegen.errors import InputError
 from treegen.text import quoted
 

@@ -11,10 +11,10 @@ from itertools import accumulate, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from treegen.data.header import Layout, NoRows, find_layout, starts_torn
+from treegen.data.formats.header import Layout, NoRows, find_layout, starts_torn
+from treegen.data.formats.reading import Reading
+from treegen.data.formats.records import count_lines, lines
 from treegen.data.notation import dress_of
-from treegen.data.reading import Reading
-from treegen.data.records import count_lines, lines
 from treegen.errors import InputError
 
 _TIME = rb"(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.:]\d+)?"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from treegen.data.clocks import UNSURE, clock_kind
-from treegen.data.profile import Profile
+from treegen.data.columns.clocks import UNSURE, clock_kind
+from treegen.data.columns.profile import Profile
+from treegen.data.columns.unsure import refuse_unsure
 from treegen.data.table import unnamed
-from treegen.data.unsure import refuse_unsure
 from treegen.model.identifiers import words
 
 ROW_NUMBER = "a row number"

@@ -1,0 +1,1 @@
+"""What each column of a table is: the label, a feature of some type, or neither."""

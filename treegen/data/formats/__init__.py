@@ -1,0 +1,1 @@
+"""From the bytes of files, in any form, to one table."""
