@@ -101,7 +101,7 @@ def test_a_huge_table_is_scored_by_the_tree_that_is_written(monkeypatch):
 def test_a_huge_table_of_cases_loses_none_to_the_estimate(monkeypatch):
     monkeypatch.setattr("treegen.pipeline.tree._HUGE", 1000)
     values = random.Random(0).sample(range(3000), 3000)
-    rows = columns(x=values, label=[f"band {x // 60 % 2}" for x in values])
+    rows = columns(x=values, label=[f"band {x // 7 % 2}" for x in values])
     model = treegen.train(rows, no_prune=True, type={"x": "int16"})
     assert model.estimate.accuracy < 1
     assert model.evaluate(rows).accuracy == 1

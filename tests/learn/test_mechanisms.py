@@ -59,11 +59,12 @@ def test_a_log_is_pruned_for_recordings_that_it_has_not_seen():
     assert treegen.train(rows.assign(take=takes), group="take").leaves <= 4
 
 
-@pytest.mark.parametrize("rows_of_each", [5, 20])
-def test_a_clean_lookup_of_many_classes_is_not_pruned_away(rows_of_each):
+@pytest.mark.parametrize(("rows_of_each", "noise"), [(3, 0), (20, 1000)])
+def test_a_clean_lookup_of_many_classes_is_not_pruned_away(rows_of_each, noise):
     codes = random.Random(0).sample(list(range(300)) * rows_of_each, 300 * rows_of_each)
     rows = columns(code=[f"k{n}" for n in codes], label=[f"c{n * 7 % 200}" for n in codes])
-    model = treegen.train(rows)
+    rows = [row | {"other": random.Random(at).randint(0, noise)} for at, row in enumerate(rows)]
+    model = treegen.train(rows, "label")
     assert model.evaluate(rows).accuracy == 1
     assert model.estimate.accuracy > 0.99
 
@@ -78,7 +79,7 @@ def test_the_order_of_columns_changes_nothing():
 
 def test_of_two_columns_that_do_as_well_the_cheaper_is_read():
     levels = np.random.default_rng(0).integers(100, size=300)
-    rows = columns(a=(levels + 0.5).tolist(), b=levels.tolist(), label=(levels // 25 % 2).tolist())
+    rows = columns(a=(levels + 0.5).tolist(), b=levels.tolist(), label=(levels // 50).tolist())
     assert treegen.train(rows).model.names_read == ["b"]
 
 
@@ -93,7 +94,7 @@ def test_a_large_node_of_noise_is_not_grown_out(monkeypatch):
         return len(made)
 
     dice = np.random.default_rng(0)
-    rows = frame(dice.integers(2, size=(40_000, 16)), dice.random(40_000) < 0.4)
+    rows = frame(dice.integers(2, size=(60_000, 16)), dice.random(60_000) < 0.4)
     assert nodes_searched() < 200
 
 

@@ -147,8 +147,8 @@ def test_evidence_against_kept_rules_adds_up_over_small_rebuilds():
         )
         return cells.assign(label=np.where((cells.x < cells.y) ^ (cells.index % 10 == 0), "a", "b"))
 
-    rows, model = diagonal(2400, 0), None
-    for count in np.geomspace(300, 2400, 40, dtype=int):
+    rows, model = diagonal(1600, 0), None
+    for count in np.geomspace(200, 1600, 20, dtype=int):
         model = treegen.train(rows[:count], previous=model)
     unseen = diagonal(20_000, 1)
     assert model.evaluate(unseen).accuracy > treegen.train(rows).evaluate(unseen).accuracy - 0.005

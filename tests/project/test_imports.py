@@ -1,6 +1,7 @@
 """Imports run one way, as docs/architecture.md draws them."""
 
 import ast
+import tomllib
 
 import pytest
 
@@ -31,8 +32,16 @@ def imported(path):
 
 @pytest.mark.parametrize("package", MAY_IMPORT)
 def test_a_package_imports_only_those_below_it(package):
-    names = [name for path in ROOT.glob(f"treegen/{package}/*.py") for name in imported(path)]
+    names = [name for path in ROOT.glob(f"treegen/{package}/**/*.py") for name in imported(path)]
     own = {name.split(".")[1] for name in names if name.startswith("treegen.")}
     assert own
     assert own <= {package, *BASICS, *MAY_IMPORT[package]}
     assert not any(name.startswith("sklearn") for name in names)
+
+
+def test_the_wheel_lists_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    found = {
+        ".".join(p.parent.relative_to(ROOT).parts) for p in ROOT.glob("treegen/**/__init__.py")
+    }
+    assert set(listed) == found | {"treegen.templates"}

@@ -14,6 +14,7 @@ from treegen.model.save import tree_lines
 from treegen.model.schema import Label
 from treegen.pipeline.project import Built
 from treegen.pipeline.task import Offer
+from treegen.review.edits import tally
 from treegen.review.interface import interface_changes, newly_read
 from treegen.text import counted, listed, percent, printable
 
@@ -36,7 +37,7 @@ def _noun(model: Model) -> str:
 
 
 def _as_json(built: Built) -> dict[str, Any]:
-    model, rebuild = built.trained.model, built.trained.rebuild
+    model = built.trained.model
     estimate = model.training.estimate
     validation = estimate and {
         **{name: getattr(estimate, name) for name in ("rows", "right", "baseline", "method")},
@@ -55,11 +56,20 @@ def _as_json(built: Built) -> dict[str, Any]:
         "test": built.test and built.test.as_json(),
         "size": built.size and built.size._asdict(),
         "offers": [offer._asdict() for offer in built.trained.offers],
-        "rebuild": rebuild and rebuild._asdict(),
+        "rebuild": _rebuild_json(built),
         "newly_read": newly_read(built.old, model) if built.old else [],
         "notes": [*built.notes, *built.written.notes],
         **built.written.as_json(),
     }
+
+
+def _rebuild_json(built: Built) -> dict[str, Any] | None:
+    if built.old is None or built.trained.rebuild is None:
+        return None
+    tests = tally(built.old, built.trained.model)
+    counts = {f"tests_{what}": count for what, count in tests._asdict().items()}
+    before = tests.kept + tests.moved + tests.removed
+    return {**counts, "tests_before": before, **built.trained.rebuild._asdict()}
 
 
 def _lines(built: Built) -> Iterator[tuple[str, str]]:
@@ -147,7 +157,7 @@ def _rebuild(built: Built, old: Model) -> Iterator[tuple[str, str]]:
         yield "rules", "all kept: no change would save enough mistakes"
     else:
         mistakes = counted(rebuild.errors_before, "error")
-        yield "rules", f"changed because {rebuild.reason}"
+        yield "rules", f"{tally(old, model)}; changed because {rebuild.reason}"
         yield "", f"the old rules make {mistakes} on these {_noun(model)}s; `treegen diff` has more"
     for at, change in enumerate(interface_changes(old, model)):
         if len(newly_read(old, model)) <= at < _MOST_CHANGES:  # those are under ATTENTION

@@ -91,10 +91,7 @@ class Matrix:
         An input recurs by nature, as the field will bring it too, if its values are so common in
         its class that chance would repeat it. Exact copies of fine readings are an accident.
         """
-        is_first = np.append(True, self.hashes[1:] != self.hashes[:-1])
-        is_first[self.class_starts[self.class_starts < len(is_first)]] = True
-        firsts = np.flatnonzero(is_first)
-        times = np.diff(firsts, append=len(is_first))
+        firsts, times = self.runs(self.rows)
         natural = np.zeros(len(firsts), bool)
         repeated = np.flatnonzero(times > 1)
         for some in np.split(repeated, np.flatnonzero(np.diff(self.labels[firsts[repeated]])) + 1):
@@ -102,6 +99,14 @@ class Matrix:
                 expected, seen = self._expected(firsts[some]), times[some]
                 natural[some] = expected >= np.where(seen < _OFTEN, seen / 2, 1)
         return np.where(natural.repeat(times), self.rows, firsts.repeat(times))
+
+    def runs(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Where each run of equal rows starts among these ascending ones, and its length."""
+        hashes, labels = self.hashes[rows], self.labels[rows]
+        firsts = np.flatnonzero(
+            np.append(True, (hashes[1:] != hashes[:-1]) | (np.diff(labels) > 0))
+        )
+        return firsts, np.diff(firsts, append=len(rows))
 
     def _expected(self, rows: Ints) -> NDArray[np.float64]:
         """How often each of one class's rows would come, were its columns independent."""

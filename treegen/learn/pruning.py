@@ -65,9 +65,10 @@ def _factor(graph: Graph, guess: float) -> float:
 def _guess(graph: Graph) -> float:
     """Lowers alpha, which a tree's own mistakes set, until the two agree.
 
-    The unpruned tree has a say too, or a table of many small, clean classes would pass for noise.
+    Repeated inputs and the unpruned tree have a say too, or a table of many small, clean classes
+    would pass for noise.
     """
-    alpha = graph.objective.alpha(graph.root.loss)
+    alpha = graph.objective.alpha(min(graph.root.loss, _unexplained(graph)))
     while True:
         graph.grow([graph.root], alpha)
         grown = best_tree(graph.root, greedy=True)
@@ -75,6 +76,18 @@ def _guess(graph: Graph) -> float:
         if (lower := graph.objective.alpha(loss)) > 0.95 * alpha:
             return alpha
         alpha = lower
+
+
+def _unexplained(graph: Graph) -> int:
+    """The rows that a lookup of the inputs which recur by nature would not get right."""
+    matrix, rows = graph.matrix, graph.root.rows
+    originals = rows[matrix.copies[rows] == rows]
+    firsts, times = matrix.runs(originals)
+    firsts, times = firsts[times > 1], times[times > 1]
+    _, input_of = np.unique(matrix.hashes[originals[firsts]], return_inverse=True)
+    commonest = np.zeros(len(firsts), int)
+    np.maximum.at(commonest, input_of, times)
+    return len(rows) - int(commonest.sum())
 
 
 def _validated(graph: Graph, alpha: float) -> float:
@@ -95,7 +108,10 @@ def _validated(graph: Graph, alpha: float) -> float:
     for_size = _SIZE_ERRORS * error + _SIZE_SHARE * graph.root.loss * folds / FOLDS
     if graph.options.max_flash is not None:  # the budget speaks for size
         for_size = 0
-    surprise = np.log(factors / math.sqrt(effect)) ** 2  # alpha grows as the standard error does
+    expected = 1.0
+    if not graph.matrix.is_shuffleable:  # a tree learns a log by heart, so the guess saw no noise
+        expected = math.sqrt(effect) * graph.objective.alpha(mistakes.min()) / alpha
+    surprise = np.log(factors / expected) ** 2
     scores = mistakes + for_size * log_sizes + _PRIOR * error * surprise
     weights = np.exp((scores.min() - scores) / (_TEMPERATURE * error))
     return round(math.exp(np.average(np.log(factors), weights=weights)), 3)

@@ -50,7 +50,6 @@ class Trained:
     model: Model
     rebuild: Rebuild | None = None
     offers: Sequence[Offer] = ()
-    attention: Sequence[str] = ()
     lengths: Sequence[Length] = ()
 
 
@@ -60,17 +59,19 @@ class Trainer:
     def __init__(self, table: Table, name: str, options: Options, old: Model | None) -> None:
         data = build_dataset(table, options, old)
         self.data = replace(data, schema=with_ranges(named(data.schema, name), options, old))
-        added = self.data.schema.label.name if options.labels_by_path else None
-        positions = () if table.has_header else tuple(n for n in table.columns if n != added)
+        positions = tuple(table.positions)
         options = replace(options, label=None)  # the schema holds it, by name
         self._ways = [
             _Way(data, name, options, positions, old) for data in datasets(self.data, options, old)
         ]
         self.notes = list(self._ways[0].data.notes)
 
-    def unchanged(self) -> Model | None:
-        """The existing rules, if the same rows and options gave them."""
-        return next(filter(None, (way.unchanged() for way in self._ways)), None)
+    def unchanged(self, respelled: bool = False) -> Model | None:
+        """The existing rules, if the same rows and options gave them.
+
+        `respelled` vouches that the rows differ from the model's only by --rename.
+        """
+        return next(filter(None, (way.unchanged(respelled) for way in self._ways)), None)
 
     def attention(self, model: Model) -> list[str]:
         """What the user must act on, for a model of these rows."""
@@ -91,7 +92,7 @@ class Trainer:
             for model, figures in ((each.model, each.model.training.estimate) for each in tried)
             if several and model.window
         ]
-        return replace(best, attention=self.attention(best.model), lengths=lengths)
+        return replace(best, lengths=lengths)
 
 
 def _best_length(tried: list[Trained]) -> Trained:
@@ -121,16 +122,24 @@ class _Way:
         stump = Leaf(0, (0,) * len(schema.classes))
         self.blank = Model(name, schema, (stump,), options, training, data.window)
 
-    def unchanged(self) -> Model | None:
+    def unchanged(self, respelled: bool) -> Model | None:
         old, blank = self._old, self.blank
-        if old is None or old.training.digest != blank.training.digest:
+        if old is None or not (respelled or old.training.digest == blank.training.digest):
             return None
         if blank.options.effect_since(old.options) or old.training.seal != seal_of(old):
             return None
+        now = blank.training
         training = replace(
-            old.training, left_out=blank.training.left_out, positions=blank.training.positions
+            old.training, digest=now.digest, left_out=now.left_out, positions=now.positions
         )
-        return replace(blank, trees=old.trees, training=training, calibration=old.calibration)
+        model = replace(blank, trees=old.trees, training=training, calibration=old.calibration)
+        if respelled:  # a tie between trees goes by the order of the classes' names
+            return replace(model, training=replace(training, errors=self._errors(model)))
+        return model
+
+    def _errors(self, model: Model) -> int:
+        answers = decided(model, self.matrix, self.matrix.rows).answers
+        return int((answers != self.matrix.labels).sum())
 
     def train(self, fresh: bool, compiler: str | None, validate: bool) -> Trained:
         matrix, blank, old = self.matrix, self.blank, self._old
@@ -152,8 +161,8 @@ class _Way:
         if old is None:
             return Trained(model, None, learned.offers)
         before = task.model([translate(root, old.schema, blank.schema) for root in old.trees])
-        errors = int((decided(before, matrix, matrix.rows).answers != matrix.labels).sum())
-        return Trained(model, Rebuild(errors, reason or learned.reason), learned.offers)
+        rebuild = Rebuild(self._errors(before), reason or learned.reason)
+        return Trained(model, rebuild, learned.offers)
 
     def _keepable(self, fresh: bool) -> tuple[Trees | None, str]:
         """The old trees if any of them may stay, and a reason for change that is known already."""
