@@ -128,5 +128,5 @@ def test_the_work_for_a_deep_tree_grows_with_its_depth(monkeypatch, shift):
     monkeypatch.setattr(Fork, "reached", lambda *given: calls.append(0) or reached(*given))
     difference = compare(chain(3_000), chain(3_000, shift))
     assert difference.equivalent is (not shift)
-    assert difference.edits.tally == (3_000 - 30 * shift, 30 * shift, 0, 0)
+    assert difference.edits.tally == (3_000 - 30 * shift, 30 * shift, 0, 0, 0)
     assert len(calls) < 10 * 3_000

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from treegen.review.effect import Effect
 
 _MARKDOWN_LINES = 30  # with the cuts below, well within the 65,536 characters of a GitHub comment
+_SAMPLES = 10  # of a list that is not complete in any case
 
 
 class Section(NamedTuple):
@@ -49,7 +50,8 @@ def report(difference: Difference, most: int | None) -> Report:
     """Each list stops at `most`. Without it nothing is cut or folded."""
     changes, trial = difference.changes, difference.trial
     held = [c for c in changes if most is None or not c.effect or c.effect.rows_changed]
-    shown, unit = held[:most], trial.unit if trial else "row"
+    shown = held[: _SAMPLES if most and difference.doubt else most]
+    unit = trial.unit if trial else "row"
     folded = [f"{len(held) - len(shown):,} more not shown"] * (len(held) > len(shown))
     if empty := len(changes) - len(held):
         regions = counted(empty, "more region" if held else "region")
@@ -76,7 +78,7 @@ def _sections(difference: Difference, most: int | None) -> Iterator[Section]:
     edits, codes = difference.edits, difference.renumbered
     if codes:
         yield section("Renumbered codes, which stored or sent values rely on", codes, len(codes))
-    tally = f"Edits, which {edits.tally}" if len(edits) else "No test or leaf was edited"
+    tally = f"Edits ({edits.tally})" if len(edits) else "No test or leaf was edited"
     yield section("The first model" if difference.old is None else tally, edits.words(), len(edits))
     if others := [line for line in difference.interface if line not in codes]:
         yield section("Interface, stated rules and options", others, len(others))

@@ -1,0 +1,133 @@
+"""Walks two trees together, and tells what became of each node."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from treegen.model.keys import Keys
+from treegen.model.tree import Leaf, Node, Region, Split, children, walk
+
+_LEVELS = 3  # below a changed test, in which its old self is looked for
+_WIDTH = 8  # branches of a test that are looked at for that
+_SAME, _MOVED, _SAME_CLASS = 1, 0.5, 0.25  # the likeness of two tests, or of two leaves
+
+Pair = tuple[Node | None, Node | None, Keys]  # old and new, and the keys that lead there
+
+
+class Fate(NamedTuple):
+    """Of a test or, as `answer`, of a leaf."""
+
+    kind: Literal["kept", "moved", "added", "removed", "answer"]
+    old: Node | None
+    new: Node | None
+    where: Region
+
+
+class Alignment:
+    """For trees of one schema. `shared` has, by column, the keys that both models know."""
+
+    def __init__(self, shared: Region) -> None:
+        self._shared = shared
+        self._tests: dict[Split, object] = {}
+
+    def fingerprint(self, root: Node) -> tuple[object, ...]:
+        return tuple(self._identity(node) for node, _ in walk(root))
+
+    def fates(self, old: Node, new: Node) -> Iterator[Fate]:
+        stack: list[tuple[Node | None, Node | None, Region]] = [(old, new, {})]
+        while stack:
+            was, now, where = stack.pop()
+            if isinstance(was, Split) and isinstance(now, Split) and self._correspond(was, now):
+                yield from self._changes(was, now, where)
+                column, below = now.column, list(paired(was, now))
+            elif isinstance(now, Split) and self._below(now, was) >= self._below(was, now):
+                yield Fate("added", None, now, where)
+                heir, column = self._heir(now, was), now.column
+                below = [(was if node is heir else None, node, keys) for keys, node in now.branches]
+            elif isinstance(was, Split):
+                yield Fate("removed", was, None, where)
+                heir, column = self._heir(was, now), was.column
+                below = [(node, now if node is heir else None, keys) for keys, node in was.branches]
+            else:
+                if was and now and self._identity(was) != self._identity(now):
+                    yield Fate("answer", was, now, where)
+                continue
+            for first, second, keys in reversed(below):
+                reaching = (keys & where.get(column, keys)) or keys
+                stack.append((first, second, where | {column: reaching}))
+
+    def strays(self, old: Split, new: Split) -> Keys:
+        """The keys that take another branch now."""
+        before = {node: keys for keys, node in old.branches}
+        stayed = Keys.union(
+            keys & before[was] for was, now, keys in paired(old, new) if was and now
+        )
+        return ((old.answered | new.answered) & self._shared[new.column]) - stayed
+
+    def _identity(self, node: Node) -> object:
+        """A test stays the same when a new value joins one of its branches."""
+        if isinstance(node, Leaf):
+            return node.label, node.points
+        if node not in self._tests:
+            shared = self._shared.get(node.column, Keys())
+            sets = frozenset(filter(None, (keys & shared for keys, _ in node.branches)))
+            self._tests[node] = node.column, sets
+        return self._tests[node]
+
+    def _changes(self, old: Split, new: Split, where: Region) -> list[Fate]:
+        if old.column != new.column:
+            return [Fate("removed", old, None, where), Fate("added", None, new, where)]
+        if self._identity(old) == self._identity(new):
+            return [Fate("kept", old, new, where)]
+        return [Fate("moved", old, new, where)]
+
+    def _correspond(self, old: Split, new: Split) -> bool:
+        """Whether one test took the other's place, rather than one being put in above it."""
+        if self._identity(old) == self._identity(new):
+            return True
+        rival = max(self._below(new, old), self._below(old, new))
+        return self._likeness(old, new) >= rival or self._inner(old, new, _LEVELS) > rival
+
+    def _heir(self, split: Split, other: Node | None) -> Node:
+        """The child that goes on to be compared with the other tree's node."""
+        return max(children(split)[:_WIDTH], key=lambda child: self._best(child, other, _LEVELS))
+
+    def _below(self, node: Node | None, other: Node | None, levels: int = _LEVELS) -> float:
+        """The greatest likeness to the other tree's node, a few levels below this one."""
+        below = children(node)[:_WIDTH] if node and levels else []
+        return max((self._best(child, other, levels) for child in below), default=-1)
+
+    def _best(self, node: Node, other: Node | None, levels: int) -> float:
+        return (
+            max(self._likeness(node, other), self._below(node, other, levels - 1)) if other else 0
+        )
+
+    def _likeness(self, first: Node | None, second: Node | None, levels: int = _LEVELS) -> float:
+        """About how many of the top tests are the same."""
+        if isinstance(first, Leaf) and isinstance(second, Leaf):
+            return _SAME_CLASS * (first.label == second.label)
+        if isinstance(first, Split) and isinstance(second, Split) and first.column == second.column:
+            own = _SAME if self._identity(first) == self._identity(second) else _MOVED
+            return own + self._inner(first, second, levels - 1)
+        return 0
+
+    def _inner(self, first: Split, second: Split, levels: int) -> float:
+        pairs = islice(paired(first, second), _WIDTH if levels else 0)
+        return sum(self._likeness(one, other, levels) for one, other, _ in pairs)
+
+
+def paired(old: Split, new: Split) -> Iterator[Pair]:
+    """The nodes behind corresponding branches."""
+    if len(old.branches) == len(new.branches) == 2:
+        (a, first), (b, second), (c, third), (d, fourth) = *old.sides, *new.sides
+        if (a & d).size + (b & c).size > (a & c).size + (b & d).size:
+            first, second = second, first
+        yield from ((first, third, c), (second, fourth, d))
+        return
+    unpaired = {keys.spans[:1]: (keys, node) for keys, node in old.branches}
+    for keys, node in new.branches:
+        _, match = unpaired.pop(keys.spans[:1], (keys, None))
+        yield match, node, keys
+    yield from ((node, None, keys) for keys, node in unpaired.values())
