@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -15,9 +16,11 @@ from treegen.pipeline.ladder import Ladder
 from treegen.pipeline.task import Learned, Offer, Task, Trees
 from treegen.pipeline.tree import one_tree
 
-# Standard errors by which a forest must lead one tree, which is easier to read. A rebuild leans
-# toward what it has, so that chance does not rewrite the code.
-_MARGIN, _LEANING = 0.25, 1.0
+# Standard errors by which a forest must lead one tree, which is easier to read.
+_MARGIN = 0.25
+# A rebuild leans toward the kind that it has, so that chance does not rewrite the code: by one
+# standard error when a quarter of the rows are new, and by more for fewer, down to this share.
+_QUARTER, _FEWEST = 0.25, 0.02
 
 
 def forest(task: Task) -> Learned:
@@ -26,8 +29,7 @@ def forest(task: Task) -> Learned:
     classes = np.count_nonzero(matrix.counts(task.open_rows(matrix.rows)))
     if single.held_out is None or classes < 2 or options.max_depth == 0:
         return single
-    leaning = 0 if task.old is None else _LEANING if len(task.old) == 1 else -_LEANING
-    judge = Judge(matrix, options, single.held_out, _MARGIN + leaning)
+    judge = Judge(matrix, options, single.held_out, _margin(task))
     folds = _folds(task, single.held_out)
     ladder = Ladder(task, folds, judge)
     if not (trials := ladder.trials):
@@ -48,6 +50,20 @@ def forest(task: Task) -> Learned:
     if task.old is None or len(task.old) == 1:
         return fresh._replace(reason="several trees now do better than one")
     return _Rebuild(task, ladder, judge, folds[0], chosen, fresh).of(task.old)
+
+
+def _margin(task: Task) -> float:
+    margin = _MARGIN if task.options.max_flash is None else 0  # a budget asks for the best
+    if task.old is None:
+        return margin
+    leaning = math.sqrt(_QUARTER / max(1 - _freshness(task, task.old), _FEWEST))
+    return margin + (leaning if len(task.old) == 1 else -leaning)
+
+
+def _freshness(task: Task, old: Trees) -> float:
+    """The share of today's rows that the old trees learned from, over all rebuilds, at the most."""
+    counts = task.matrix.counts(task.open_rows(task.matrix.rows))
+    return float(np.minimum(old[0].counts, counts).sum() / counts.sum()) * (task.freshness or 1)
 
 
 def _folds(task: Task, held_out: HeldOut) -> list[Fold]:
@@ -84,8 +100,7 @@ class _Rebuild:
     def of(self, old: Trees) -> Learned:
         task, ladder, fresh = self._task, self._ladder, self._fresh
         trees = tuple(rebuild.completed(root, task.matrix.schema) for root in old)
-        counts = task.matrix.counts(task.open_rows(task.matrix.rows)).tolist()
-        freshness = rebuild.share_learned(old, counts) * (task.freshness or 1)
+        freshness = _freshness(task, old)
         if reason := self._fault(trees, freshness):
             if 1 - freshness > rebuild.HOPELESS:
                 return fresh._replace(reason=reason)

@@ -55,6 +55,8 @@ class Ladder:
         return Ensemble(matrix, task.options, self._rows, style, trees)
 
     def steps(self, trial: Trial) -> tuple[Step, ...]:
+        if not self._task.options.confidence:
+            return ()
         return calibration(trial.held_out.scores, trial.held_out.right(self._task.matrix))
 
     def fitted(self, ensemble: Ensemble, steps: tuple[Step, ...]) -> tuple[Trees, int | None]:
@@ -77,9 +79,9 @@ class Ladder:
             if not self._try(BOLD, size):
                 if size >= _ALWAYS:
                     return
-            elif self._is_top(trials[-1], size):
-                return
-            elif size >= _ALWAYS and trials[1:] and not self._judge.is_worth_more(*trials[-2:]):
+            elif self._is_top(trials[-1], size) or (
+                size >= _ALWAYS and trials[1:] and not self._judge.is_worth_more(*trials[-2:])
+            ):
                 return
             size = self._next(size)
 

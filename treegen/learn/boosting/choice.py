@@ -80,8 +80,9 @@ class Judge:
         """None stands for the one tree."""
         best = self.best_forest(trials, some)
         saved = self.losses(*self._tree[:2]) - self.losses(*best.held_out[:2])
-        saved = np.bincount(self._units[some], saved[some])
-        return best if saved.sum() > self._margin * np.sqrt((saved**2).sum()) else None
+        by_unit = np.bincount(self._units[some], saved[some])
+        lead = by_unit.sum() - self._margin * np.sqrt((by_unit**2).sum())
+        return best if lead > 0 or (lead == 0 and self._margin < 0) else None
 
     def losses(self, rows: Ints, answers: Ints) -> Floats:
         return np.asarray(self._costs[self._labels[rows], answers])

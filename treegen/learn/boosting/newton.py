@@ -35,7 +35,7 @@ def entries(
     least = total / most  # an entry below this is drawn by chance, and then stands for this much
     drawn = (np.minimum(amounts / least, 1).cumsum() + offset).astype(np.int32)
     chosen = np.flatnonzero(np.diff(drawn, prepend=0))
-    # Residuals shrink as the fit improves. Over their dispersion, chance gains as it does on counts.
+    # Residuals shrink as the fit improves. Over their dispersion, they are as noisy as counts.
     dispersion = max(2 * (amounts * sizes.ravel()).sum() / total, 1e-300)
     whole = np.ceil(np.maximum(amounts[chosen], least) * (_UNIT / dispersion))
     groups, places = np.divmod(chosen, len(rows))

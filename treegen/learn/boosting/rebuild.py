@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 from treegen.learn.boosting.ensemble import Ensemble
@@ -31,11 +30,6 @@ def completed(root: Node, schema: Schema) -> Node:
         return replace(node, branches=tuple(branches))
 
     return fold(root, with_every_key)[root]
-
-
-def share_learned(roots: Sequence[Node], counts: Sequence[int]) -> float:
-    """Of today's rows, with these counts by class, the most that the last build can have had."""
-    return sum(map(min, roots[0].counts, counts)) / sum(counts)
 
 
 def is_sound(mistakes: float, on_learned: float, on_new: float, freshness: float) -> bool:
