@@ -21,6 +21,7 @@ LAST = "t.csv, line 32"
         (GOOD + "1.5,2\n", [], [LAST, "2 cells", '"label"', "write ?"]),
         (GOOD + "oops,2,a\n", [], [LAST, 'column "heat"', '"oops"', "--missing"]),
         (GOOD + '"1.5,2,a\n', [], [LAST, "quote opens"]),
+        ('x,label\n"1,a\n2,b\n', [], ["t.csv, line 2", "quote opens"]),
         (GOOD + "1.5,2,a\0\n", [], [LAST, "NUL"]),
         (GOOD + "1e39,2,a\n", [], [LAST, "too large"]),
         (GOOD + "1.5,300,a\n", ["--type=load=uint8"], [LAST, 'column "load"', "0 to 255"]),

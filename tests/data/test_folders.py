@@ -77,6 +77,8 @@ def test_captures_with_no_header_take_their_names_from_columns():
     built = build("logs", BY_NAME, "--columns", "up, side")
     assert (built["rows"], built["reads"]) == (60, ["up"])
     assert report("eval", "t.tree.json", "logs/jump.csv")["rows"] == 20
+    takes("walk.3.csv", head="z,up\n")
+    assert '"up" in another place' in refused("build", "logs", "--name", "t")
 
 
 @pytest.mark.parametrize(

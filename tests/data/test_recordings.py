@@ -124,6 +124,7 @@ def test_the_only_feature_is_never_left_out():
     built = build()
     assert (built["reads"], built["left_out"]) == (["time"], {})
     assert "only feature" in built["attention"][0]
+    assert build()["attention"] == built["attention"]
 
 
 def test_a_date_and_a_time_of_day_are_one_clock():

@@ -92,6 +92,7 @@ class Table:
             columns={n: Cells.joined([t.columns[n] for t in tables]) for n in first.columns},
             lines=np.concatenate([table.lines for table in tables]),
             sources=tuple(source for table in tables for source in table.sources),
+            has_header=all(table.has_header for table in tables),
             decimal=marks.pop() if len(marks) == 1 else None,
         )
 

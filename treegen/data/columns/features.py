@@ -84,6 +84,7 @@ class Chooser:
         self._before = {column.name: column for column in columns_of(old)} if old else {}
         self._reasons_before = old.training.left_out if old else {}
         self._found = Features()
+        self._looks: dict[str, str] = {}  # why a feature would be left out, if it could be
         self._far_off: dict[str, dict[str, int]] = defaultdict(dict)  # by number, then by column
 
     def choose(self, label: str, labels: Ints) -> Features:
@@ -98,8 +99,8 @@ class Chooser:
                 found.kept[name] = verdict
         if not found.kept:
             self._keep_one([n for n in names if found.left_out[n] != EMPTY])
-        elif len(found.kept) == 1:  # --drop would leave nothing
-            found.doubts.clear()
+        if len(found.kept) == 1:
+            self._doubt_the_only_feature()
         self._look_for_groups(label)
         for number, rows in self._far_off.items():
             where = listed(map(quoted, sorted(rows)), 4)
@@ -139,8 +140,11 @@ class Chooser:
             return COPY
         if is_new and not column.is_number and 2 * values > rows >= 5 * FEW and not gives_label:
             return ID  # too few rows of each value to learn anything from
-        if reason not in (None, EMPTY):
-            self._doubt(column, UNSURE if reason == UNSURE else f"looks like {reason}")
+        if reason == UNSURE:
+            self._doubt(column, UNSURE)
+        elif reason and reason != EMPTY:
+            self._looks[name] = reason
+            self._doubt(column, f"looks like {reason}")
         elif gives_label and rows >= max(2 * FEW, 4 * values):
             self._doubt(column, "alone gives the label, and so may be a copy of it")
         return column, coded
@@ -181,12 +185,19 @@ class Chooser:
                 + f" Left out: {why}.{advice}" * bool(why)
             )
         (name,) = guessed
-        column, _ = found.kept[name] = self._coded(self._profile(name))
-        found.doubts[name] = (
-            f"the only feature, {quoted(name)}, looks like {found.left_out.pop(name)}, and rules "
-            "on that fail in the field. Add columns of readings, or say that it is one with "
-            + as_arguments({"type": f"{name}={column.declared_type}"})
-        )
+        found.kept[name] = self._coded(self._profile(name))
+        self._looks[name] = found.left_out.pop(name)
+
+    def _doubt_the_only_feature(self) -> None:
+        """--drop would leave nothing, so only what is sure is worth saying."""
+        ((name, (column, _)),) = self._found.kept.items()
+        self._found.doubts.clear()
+        if name in self._looks:
+            self._found.doubts[name] = (
+                f"the only feature, {quoted(name)}, looks like {self._looks[name]}, and rules on "
+                "that fail in the field. Add columns of readings, or say that it is one with "
+                + as_arguments({"type": f"{name}={column.declared_type}"})
+            )
 
     def _look_for_groups(self, label: str) -> None:
         found = self._found

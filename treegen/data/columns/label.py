@@ -13,7 +13,7 @@ from treegen.data.columns.leftout import reason_to_leave_out
 from treegen.data.columns.profile import FEW, Profile
 from treegen.data.encode import refuse_words, value_keys
 from treegen.data.folders import ways_to_label
-from treegen.data.formats.header import LABEL_NAMES
+from treegen.data.formats.judge import LABEL_NAMES
 from treegen.data.numbers import WHOLE
 from treegen.data.table import Table
 from treegen.errors import InputError, not_found

@@ -12,7 +12,7 @@ import numpy as np
 from treegen.arrays import Ints
 from treegen.data.cells import spread
 from treegen.data.columns.profile import Profile
-from treegen.data.formats.header import LABEL_NAMES
+from treegen.data.formats.judge import LABEL_NAMES
 from treegen.model.identifiers import words
 from treegen.model.options import as_arguments
 from treegen.model.schema import folded

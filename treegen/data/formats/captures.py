@@ -11,7 +11,8 @@ from itertools import accumulate, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from treegen.data.formats.header import Layout, NoRows, find_layout, starts_torn
+from treegen.data.formats.header import Layout, NoRows, find_layout
+from treegen.data.formats.judge import starts_torn
 from treegen.data.formats.reading import Reading
 from treegen.data.formats.records import count_lines, lines
 from treegen.data.notation import dress_of

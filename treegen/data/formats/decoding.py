@@ -81,17 +81,14 @@ def _code_page(words: tuple[bytes, ...]) -> tuple[str, str]:
     sample = b" ".join(words)
     if _SIGNS.sub(b"", sample).isascii():  # units are of no language
         return "cp1252", ""
-    if any(
-        _UTF8_LETTER.search(word) and _is_utf8(word) and not word[:1] > b"\xe2"
-        for word in words
-        if re.search(rb"[A-Za-z]", word)
-    ):
+    latin = (word for word in words if re.search(rb"[A-Za-z]", word))
+    if any(_UTF8_LETTER.search(word) and _is_utf8(word) for word in latin):
         return "utf-8", "is partly UTF-8 and partly not. Save all of it as UTF-8."
-    guesses = chardet.detect_all(sample, ignore_threshold=True)
+    guesses = chardet.detect_all(sample, ignore_threshold=True, compat_names=False)
     readings: dict[str, tuple[str, float]] = {}
     for guess in guesses:
         if name := guess["encoding"]:
-            readings.setdefault(sample.decode(name, "replace"), (name.lower(), guess["confidence"]))
+            readings.setdefault(sample.decode(name, "replace"), (name, guess["confidence"]))
     (best, likelihood), *others = list(readings.values()) or [("cp1252", 0.0)]
     if likelihood > _MARGIN * max((each for _, each in others), default=0.0) + _FLOOR:
         return best, ""
