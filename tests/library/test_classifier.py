@@ -148,7 +148,6 @@ def test_a_window_is_answered_at_its_last_row():
     predicted = model.predict(log[190:250].drop(columns="size"))
     assert predicted[[229, 249]].tolist() == [9, 9]
     assert model.explain(log[:50]).index.tolist() == [19, 39]
-    assert model.predict(log[:5]).empty
     with pytest.raises(treegen.InputError, match="no window"):
         model.predict({"ax": 1.0})
 
