@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.support.commands import BOTH, ROOT, need, scratch, treegen
 from tests.support.tables import AWKWARD_TEXTS, machines, write
 
-MODEL = (ROOT / "tests/model/format-1.tree.json").read_text(encoding="utf-8")
+MODEL = (ROOT / "tests/model/format-1/mixed.tree.json").read_text(encoding="utf-8")
 ROWS = [{"gear": at % 3} | row for at, row in enumerate(machines(25))]
 SCRAPS = [
     *(b"", b",", b";", b"\t", b'"', b"\n", b"\r", b" ", b"\0", b"\xff", b"#", b"-", b".", b"?"),

@@ -127,6 +127,11 @@ def test_a_code_page_is_read_rightly_or_asked_for(encoding, name, classes):
     assert report("eval", "t.tree.json", "t.csv")["accuracy"] == 1
 
 
+def test_one_western_word_is_enough():
+    Path("t.csv").write_bytes("Größe,label\n1,p\n2,q\n".encode("cp1252"))
+    assert list(types(dataset())) == ["Größe"]
+
+
 def test_a_file_in_two_encodings_is_refused():
     Path("t.csv").write_bytes("x,label\n1,arrêté\n".encode() + "2,arrêté\n".encode("cp1252"))
     assert "partly UTF-8" in refused("build", "t.csv")

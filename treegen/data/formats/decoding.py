@@ -90,7 +90,9 @@ def _code_page(words: tuple[bytes, ...]) -> tuple[str, str]:
         if name := guess["encoding"]:
             readings.setdefault(sample.decode(name, "replace"), (name, guess["confidence"]))
     (best, likelihood), *others = list(readings.values()) or [("cp1252", 0.0)]
-    if likelihood > _MARGIN * max((each for _, each in others), default=0.0) + _FLOOR:
+    # Most files that are not UTF-8 are cp1252, so only another page of Windows casts doubt on it.
+    rivals = [each for name, each in others if best != "cp1252" or name.startswith("cp125")]
+    if likelihood > _MARGIN * max(rivals, default=0.0) + _FLOOR * (best != "cp1252"):
         return best, ""
     ways = [f"{name} reads {quoted(text[:30])}" for text, (name, _) in islice(readings.items(), 3)]
     return best, (
