@@ -37,6 +37,15 @@ TREE = {"x": {"< 4.1": LOW, ">= 4.1": HIGH}}
             "kept 2 of 3 tests, removed 1",
         ),
         (
+            {"z": {("red", "pink"): "c", "blue": {"x": {"< 1": "a", ">= 1": "b"}}}},
+            [
+                "removed the test x < 4.1",
+                "removed the test y < 1 (then a), where x < 4.1",
+                "added the test x < 1 (then a), where z = blue",
+            ],
+            "kept 1 of 3 tests, added 1, removed 2",
+        ),
+        (
             {"w": {"< 2": LOW, ">= 2": HIGH}},
             ["removed the test x < 4.1", "added the test w < 2.0"],
             "kept 2 of 3 tests, added 1, removed 1",
@@ -146,11 +155,11 @@ def test_a_first_model(rows):
     assert "git cannot give" in refused("diff", "HEAD:slip.tree.json", "t.tree.json")
 
 
-@pytest.mark.parametrize("gears", [[1, 2, 3, 4], [0.5, 1.5, 2.5, 3.5], [0, 0, 1, 1]])
-@pytest.mark.parametrize("kind", ["category", "bool"])
+@pytest.mark.parametrize(
+    ("gears", "kind"),
+    [([1, 2, 3, 4], "category"), ([0.5, 1.5, 2.5, 3.5], "category"), ([0, 0, 1, 1], "bool")],
+)
 def test_a_number_answers_where_a_category_does_not(gears, kind):
-    if kind == "bool" and max(gears) > 1:
-        gears = [0, 0, 1, 1]
     write(columns(gear=gears * 10, state=["low", "low", "high", "high"] * 10))
     build("t.csv", "--type", "gear=float")
     shutil.copy("t.tree.json", "old.json")

@@ -13,6 +13,8 @@ from treegen.text import counted, printable
 if TYPE_CHECKING:
     from treegen.review.proof import Proof
 
+_KEYS = ("rule", "holds", "example", "answer")
+
 
 def prove(
     model_file: shared.ModelFile,
@@ -36,9 +38,6 @@ def prove(
         say(line for each in proofs for line in _lines(each))
     if unproven:
         raise CheckFailed(f"{unproven:,} of {counted(len(proofs), 'rule')} not proven.")
-
-
-_KEYS = ("rule", "holds", "example", "answer")
 
 
 def _lines(proof: "Proof") -> Iterator[str]:

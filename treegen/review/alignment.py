@@ -22,7 +22,23 @@ class Fate(NamedTuple):
     kind: Literal["kept", "moved", "added", "removed", "answer"]
     old: Node | None
     new: Node | None
+    where: Region  # in the new tree, or for what was removed in the old
+
+
+class _Place(NamedTuple):
+    node: Node | None
     where: Region
+
+    def children(self) -> dict[Node | None, _Place]:
+        places: dict[Node | None, _Place] = {None: _NOWHERE}
+        if isinstance(split := self.node, Split):
+            for keys, child in split.branches:
+                reaching = (keys & self.where.get(split.column, keys)) or keys
+                places[child] = _Place(child, self.where | {split.column: reaching})
+        return places
+
+
+_NOWHERE = _Place(None, {})
 
 
 class Alignment:
@@ -36,27 +52,30 @@ class Alignment:
         return tuple(self._identity(node) for node, _ in walk(root))
 
     def fates(self, old: Node, new: Node) -> Iterator[Fate]:
-        stack: list[tuple[Node | None, Node | None, Region]] = [(old, new, {})]
+        stack: list[tuple[_Place, _Place]] = [(_Place(old, {}), _Place(new, {}))]
         while stack:
-            was, now, where = stack.pop()
+            before, after = stack.pop()
+            was, now, below = before.node, after.node, []
             if isinstance(was, Split) and isinstance(now, Split) and self._correspond(was, now):
-                yield from self._changes(was, now, where)
-                column, below = now.column, list(paired(was, now))
+                if was.column != now.column:
+                    yield Fate("removed", was, None, before.where)
+                    yield Fate("added", None, now, after.where)
+                else:
+                    is_kept = self._identity(was) == self._identity(now)
+                    yield Fate("kept" if is_kept else "moved", was, now, after.where)
+                olds, news = before.children(), after.children()
+                below = [(olds[first], news[second]) for first, second, _ in paired(was, now)]
             elif isinstance(now, Split) and self._below(now, was) >= self._below(was, now):
-                yield Fate("added", None, now, where)
-                heir, column = self._heir(now, was), now.column
-                below = [(was if node is heir else None, node, keys) for keys, node in now.branches]
+                yield Fate("added", None, now, after.where)
+                heir, news = self._heir(now, was), after.children()
+                below = [(before if n is heir else _NOWHERE, news[n]) for n in children(now)]
             elif isinstance(was, Split):
-                yield Fate("removed", was, None, where)
-                heir, column = self._heir(was, now), was.column
-                below = [(node, now if node is heir else None, keys) for keys, node in was.branches]
-            else:
-                if was and now and self._identity(was) != self._identity(now):
-                    yield Fate("answer", was, now, where)
-                continue
-            for first, second, keys in reversed(below):
-                reaching = (keys & where.get(column, keys)) or keys
-                stack.append((first, second, where | {column: reaching}))
+                yield Fate("removed", was, None, before.where)
+                heir, olds = self._heir(was, now), before.children()
+                below = [(olds[n], after if n is heir else _NOWHERE) for n in children(was)]
+            elif was and now and self._identity(was) != self._identity(now):
+                yield Fate("answer", was, now, after.where)
+            stack += reversed(below)
 
     def strays(self, old: Split, new: Split) -> Keys:
         """The keys that take another branch now."""
@@ -75,13 +94,6 @@ class Alignment:
             sets = frozenset(filter(None, (keys & shared for keys, _ in node.branches)))
             self._tests[node] = node.column, sets
         return self._tests[node]
-
-    def _changes(self, old: Split, new: Split, where: Region) -> list[Fate]:
-        if old.column != new.column:
-            return [Fate("removed", old, None, where), Fate("added", None, new, where)]
-        if self._identity(old) == self._identity(new):
-            return [Fate("kept", old, new, where)]
-        return [Fate("moved", old, new, where)]
 
     def _correspond(self, old: Split, new: Split) -> bool:
         """Whether one test took the other's place, rather than one being put in above it."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice, pairwise
 
@@ -11,9 +12,9 @@ from treegen.model.keys import INVALID, MISSING, Keys
 from treegen.model.logic import Restate
 from treegen.model.markers import markers
 from treegen.model.model import Model
-from treegen.model.schema import YES_NO, Column, Label, Schema, category
+from treegen.model.schema import YES_NO, Cell, Column, Label, Schema, category
 from treegen.model.translate import key_if_any, key_translation
-from treegen.model.tree import splits
+from treegen.model.tree import Region, splits
 
 _WHOLE_FLOATS = 2**24  # beyond this, a float32 no longer holds every whole number
 
@@ -98,6 +99,16 @@ class CommonGround:
 
         return restated
 
+    def cells(self, region: Region) -> dict[str, Cell]:
+        """An input in the region. Where one model reads numbers, a number is not given as text."""
+        cells = self.examples.cells(region, range(len(self.schema.columns)))
+        for side in self.sides:
+            for name in side.read:
+                if side.column(name).is_number and isinstance(text := cells[name], str):
+                    with suppress(ValueError):
+                        cells[name] = int(text) if text.lstrip("-").isdigit() else float(text)
+        return cells
+
     @cached_property
     def examples(self) -> Examples:
         """A marker is no cell's key, unless a model that reads its column takes it for a value."""
@@ -154,9 +165,10 @@ def _strangers(side: Side, name: str, named: Column) -> Iterator[Label]:
     if column.kind == "bool":
         kinds = [[word for word, key in YES_NO.items() if key == truth] for truth in (0, 1)]
     elif column.is_number:
+        enough = len(named.values) + 1
         for low, end in pairwise(side.cuts(name)):
-            from_zero = Keys([(max(low, min(0, end - len(named.values) - 1)), end - 1)])
-            keys = islice(from_zero, len(named.values) + 1)
-            kinds.append([_label(column.cell(key) or 0) for key in keys])
+            plain = (n for n in range(enough) if low <= column.key(n) < end)
+            edge = range(low, end)[:enough] if low > 0 else range(low, end)[-enough:]
+            kinds.append([*plain, *(_label(column.cell(key) or 0) for key in edge)])
     for cells in kinds:
         yield from islice((cell for cell in cells if named.key(cell) == INVALID), 1)

@@ -69,7 +69,7 @@ class Difference:
 
     def example(self, change: Change) -> dict[str, Cell]:
         """An input inside the region. A renamed column is there under both its names."""
-        cells = self.ground.examples.cells(change.region, range(len(self.ground.schema.columns)))
+        cells = self.ground.cells(change.region)
         before = (self.old or self.new).schema.columns
         pairs = zip(before, self.ground.sides[0].model.schema.columns, strict=True)
         return {old.name: cells[new.name] for old, new in pairs if new.name in cells} | cells
