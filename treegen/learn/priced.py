@@ -26,7 +26,8 @@ _CHUNK = 400_000  # cells in one scan, so that memory does not grow with the num
 
 class Bought(NamedTuple):
     read: Bools  # by feature
-    cost: float  # as a share of the rows: the mistakes, the tests, and the prices of what it reads
+    cost: float  # as a share of the rows: the mistakes, the tests and the surcharges
+    code: float  # the price of its features' parts
 
 
 @dataclass(eq=False)
@@ -104,9 +105,9 @@ class PricedTree:
         cost, features = best.get(self._root, (self._root.loss, set()))
         read = np.zeros(len(free), bool)
         read[list(features)] = True
-        cost += self._prices.sum() - self._unpaid(read | free).sum()
+        code = float(self._prices.sum() - self._unpaid(read | free).sum())
         cost += sum(price for dear, price in self._surcharges if (dear & (read | free)).any())
-        return Bought(read, round(cost, 12))
+        return Bought(read, round(cost, 12), code)
 
     def _node(self, rows: Ints) -> _Node:
         counts = self._matrix.counts(rows)

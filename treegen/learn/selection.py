@@ -53,8 +53,8 @@ def worth_reading(
     if has_code:
         blurred = priced(_blurred(matrix, classes, most))
         chosen = kept | blurred.grown(allowed, kept).read
-        wider = tree.grown(allowed, chosen)
-        if wider.cost < tree.grown(chosen, chosen).cost - _DETAIL:
+        narrow, wider = tree.grown(chosen, chosen), tree.grown(allowed, chosen)
+        if wider.cost + wider.code < narrow.cost + narrow.code - _DETAIL:
             chosen = chosen | wider.read
         for turn in range(_FURTHER_TREES * (options.trees > 1)):
             part = np.random.default_rng(turn).random(len(kept)) < _PART
@@ -68,12 +68,13 @@ def _worth_their_surcharges(tree: PricedTree, prices: Prices, kept: Bools) -> Bo
     """Drops each set of dear columns that the tree is as good without, the dearest first."""
     allowed = np.ones(len(kept), bool)
     best = tree.grown(allowed, kept)
-    for toll in sorted(prices.surcharges, key=lambda toll: -toll.price):
-        dear = tree.mask(toll.columns)
-        if not (dear & kept).any():
-            other = tree.grown(allowed & ~dear, kept) if (dear & best.read).any() else best
-            if other.cost <= best.cost:
-                allowed, best = allowed & ~dear, other
+    masks = (tree.mask(t.columns) for t in sorted(prices.surcharges, key=lambda t: -t.price))
+    optional = [dear for dear in masks if not (dear & kept).any()]
+    # Then all at once, in case each only seemed to pay because another would take its place.
+    for dear in (*optional, np.any([~allowed, *optional], axis=0)):
+        other = tree.grown(allowed & ~dear, kept) if (dear & best.read).any() else best
+        if other.cost <= best.cost:
+            allowed, best = allowed & ~dear, other
     return allowed
 
 

@@ -177,7 +177,9 @@ class Column:
 
     def first_key(self, number: str | int | float, *, above: bool = False) -> int:
         """Of whole numbers or a feature: the first key that is at least this number, or above."""
-        keys = Fraction(str(number)) / (self.step or 1)
+        rough = min(max(float(number), -1e300), 1e300)  # 1e999999999 would take minutes as a ratio
+        exact = Fraction(str(number) if 0 < abs(rough) < 1e300 else rough)
+        keys = exact / (self.step or 1)
         return min(max(math.floor(keys) + 1 if above else math.ceil(keys), LOWEST), HIGHEST)
 
     def code(self, key: int) -> int:

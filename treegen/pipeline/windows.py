@@ -11,9 +11,15 @@ from treegen.learn.matrix import Matrix
 from treegen.learn.selection import worth_reading
 from treegen.model.model import Model
 from treegen.model.options import Options
+from treegen.model.prices import Prices
 from treegen.model.stated import stated_rules
+from treegen.signals.costs import flash_of, is_avr
 from treegen.signals.prices import prices_of
 from treegen.signals.stage import hint, lengths, windowed
+
+# Of --max-flash. One tree has about two tests for each feature, and several trees have dozens.
+_FOR_FEATURES, _BESIDE_TREES = 0.75, 0.45
+_SCARCITIES = [2 ** (n / 2) for n in range(20)]  # at the last, 50 bytes must save a third of all
 
 
 def datasets(data: Dataset, options: Options, old: Model | None) -> list[Dataset]:
@@ -36,4 +42,25 @@ def column_chooser(
     if (prices := prices_of(data, options)) is None:
         return lambda rows, kept: matrix
     stated = {at for rule in stated_rules(options.rule, data.schema) for at in rule.region}
+    if data.window and options.max_flash is not None:
+        prices = _within_flash(data, matrix, options, stated)
     return lambda rows, kept: worth_reading(matrix, options, rows, prices, {*kept, *stated})
+
+
+def _within_flash(data: Dataset, matrix: Matrix, options: Options, stated: set[int]) -> Prices:
+    """Raises the price of flash until the features that pay leave room for the tests."""
+    assert data.window is not None
+    features, on_avr = data.window.features, is_avr(options.mcu or "")
+    room = (options.max_flash or 0) * (_FOR_FEATURES if options.trees == 1 else _BESIDE_TREES)
+    offers: list[Prices] = []
+    for scarcity in _SCARCITIES:
+        prices = prices_of(data, options, scarcity, on_avr)
+        assert prices is not None
+        chosen = worth_reading(matrix, options, matrix.rows, prices, stated)
+        if offers and chosen.levels.min() == chosen.levels.max():  # nothing pays at this price
+            break
+        offers.append(prices)
+        names = (feature.column.name for feature in chosen.features)
+        if flash_of((features[n].reading.step for n in names if n in features), on_avr) <= room:
+            break
+    return offers[-1]

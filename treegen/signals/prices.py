@@ -1,4 +1,7 @@
-"""Prices each feature by the flash, RAM and time of its steps, and each column by --column-cost."""
+"""Prices each feature by the flash, RAM and time of its steps, and each column by --column-cost.
+
+A price is a share of the rows: the mistakes that reading the feature or the column must save.
+"""
 
 from __future__ import annotations
 
@@ -12,58 +15,44 @@ from treegen.data.dataset import Dataset
 from treegen.errors import not_found
 from treegen.model.options import Options
 from treegen.model.prices import Prices, Toll
-from treegen.model.steps import FOLDS, Step, in_order
+from treegen.model.steps import Step
 from treegen.model.window import Window
+from treegen.signals.costs import Part, cost_of, parts_of
 
-# A kilobyte of flash, 160 bytes of RAM and 120 instructions a sample leave the smallest chips room
+# A kilobyte of flash, 160 bytes of RAM and 60 instructions a sample leave the smallest chips room
 # for their own work. Each of those is worth one mistake in a hundred windows.
-_PER_FLASH, _PER_RAM, _PER_INSTRUCTION = 0.01 / 1024, 0.01 / 160, 0.02 / 120
-_AMPLE_FLASH = 1024  # under a smaller --max-flash, each byte is dearer by as much
-# Features that move with a sensor's offset fail when it is mounted anew, which no held-out window
-# shows. So they must do clearly better than the others.
-_OFFSET = 0.015
-_FRAIL_OFFSET = 0.08  # on top, if such a change is as large as the differences between windows
-_FRAIL = 0.15  # of the largest sample; a feature that varies less is such a one
+_PER_FLASH, _PER_RAM, _PER_INSTRUCTION = 0.01 / 1024, 0.01 / 160, 0.01 / 60
 _PER_FEATURE = 0.001  # one more name for a reviewer to learn, and one more way to overfit
-_ONE_SAMPLE = 0.015  # for resting on a single sample, which one glitch can move
+_ONE_SAMPLE = 0.015  # for resting on a single sample, such as the greatest, which a glitch moves
+_SEVERAL_TREES = 0.3  # times all those, since --trees asks for accuracy before size
 _PER_TEST = 0.003  # windows of one recording are so alike that a smaller saving is seldom real
-_LUCK = 0.4  # times the cube root of the rows: about what a useless test saves
-_SEVERAL_TREES = 0.3  # times the prices, since --trees asks for accuracy before size
-# Thumb instructions, as gcc -Os has them. A step that is not listed takes two.
-_INSTRUCTIONS = {
-    "number": 0, "position": 0, "sample": 6, "fixed": 20, "abs": 3, "min": 4, "max": 4, "<": 4,
-    "sum": 5, "least": 6, "greatest": 6, "root": 5, "ratio": 5,
-}  # fmt: skip
-_GUARD = 3  # instructions, for a fold over a part of the window
-_HELPERS = {"root": (90, 500), "ratio": (110, 250)}  # their bytes, and instructions for each call
+_LUCK = 0.4  # times the cube root of the rows: about the mistakes that a useless test saves
+# Features that move with a sensor's offset fail when it is mounted anew, which no held-out window
+# shows. So they must do clearly better than the others, and far better if they are frail.
+_OFFSET, _FRAIL_OFFSET = 0.015, 0.08
+_FRAIL = 0.15  # of the largest sample; a degree of tilt is over a tenth of such a variation
 
 
-def prices_of(data: Dataset, options: Options) -> Prices | None:
-    """None where every column is free."""
-    surcharges = list(_column_costs(data, options))
-    test = _LUCK * len(data.labels) ** (-2 / 3)
+def prices_of(
+    data: Dataset, options: Options, scarcity: float = 1, on_avr: bool = False
+) -> Prices | None:
+    """None where every column is free. `scarcity` makes flash so many times as dear."""
+    surcharges, test = list(_column_costs(data, options)), _LUCK * len(data.labels) ** (-2 / 3)
     if (window := data.window) is None:
         return Prices([], surcharges, test) if surcharges else None
-    features = {
-        at: window.features[name]
-        for at in data.coded
-        if (name := data.schema.columns[at].name) in window.features
-    }
-    users: dict[Step | str, set[int]] = defaultdict(set)
+    names = {at: data.schema.columns[at].name for at in data.coded}
+    features = {at: window.features[name] for at, name in names.items() if name in window.features}
+    users: dict[Part, set[int]] = defaultdict(set)
     for at, feature in features.items():
-        for step in in_order([feature.reading.step]):
-            for part in (step, step.op) if step.op in _HELPERS else (step,):
-                users[part].add(at)
-    per_flash = _PER_FLASH * max(_AMPLE_FLASH / (options.max_flash or _AMPLE_FLASH), 1)
-    prices: dict[frozenset[int], float] = defaultdict(float)
+        for part in parts_of([feature.reading.step]):
+            users[part].add(at)
+    prices = defaultdict(float, {frozenset([at]): _PER_FEATURE for at in names})
     for part, columns in users.items():
-        flash, ram, time = _costs(part, window)
-        prices[frozenset(columns)] += flash * per_flash + ram * _PER_RAM + time * _PER_INSTRUCTION
-    for part, columns in users.items():
-        if isinstance(part, Step) and part.op in ("least", "greatest", "last"):
-            prices[frozenset(columns)] += _ONE_SAMPLE
-    for at in data.coded:
-        prices[frozenset([at])] += _PER_FEATURE
+        flash, ram, time = cost_of(part, on_avr)
+        price = flash * scarcity * _PER_FLASH + ram * _PER_RAM
+        price += time / window.length * _PER_INSTRUCTION
+        is_one_sample = isinstance(part, Step) and part.op in ("least", "greatest", "last")
+        prices[frozenset(columns)] += price + _ONE_SAMPLE * is_one_sample
     offset = frozenset(at for at, feature in features.items() if feature.has_offset)
     frail = frozenset(at for at in offset if _is_frail(data, window, at))
     surcharges += [Toll(offset, _OFFSET), Toll(frail, _FRAIL_OFFSET)]
@@ -73,34 +62,19 @@ def prices_of(data: Dataset, options: Options) -> Prices | None:
 
 
 def _is_frail(data: Dataset, window: Window, at: int) -> bool:
-    """Whether the feature varies little beside the size of a signal that swings or has axes.
+    """Whether the feature varies little beside a signal that has axes, or that swings about zero.
 
-    Such a sensor is mounted anew, and a degree of tilt is 2% of gravity. A barometer is not.
+    The offset of such a sensor depends on its mounting. That of a barometer does not.
     """
     column, (keys, levels) = data.schema.columns[at], data.coded[at]
-    read = set(window.samples_read([column.name]))
-    axes = [axis for vector in window.vectors if read & set(vector) for axis in vector]
-    ends = [
-        float(c.cell(key) or 0)
-        for c in map(window.samples.__getitem__, axes or read)
-        for key in c.seen
-    ]
-    if not (axes or min(ends) < 0 < max(ends)) or not window.features[column.name].in_units:
+    feature, read = window.features[column.name], window.samples_read([column.name])
+    axes = [axis for vector in window.vectors if read[0] in vector for axis in vector]
+    samples = [window.samples[each] for each in axes or read]
+    ends = [float(sample.cell(key) or 0) for sample in samples for key in sample.seen]
+    if not feature.in_units or not (axes or min(ends) < 0 < max(ends)):
         return False
     low, high = keys[np.quantile(levels, [0.05, 0.95], method="nearest")].tolist()
-    return bool((high - low) * column.step < _FRAIL * max(map(abs, ends)))
-
-
-def _costs(part: Step | str, window: Window) -> tuple[int, int, float]:
-    """Bytes of flash and of RAM, and instructions for each sample."""
-    if isinstance(part, str):
-        return _HELPERS[part][0], 0, 0
-    code = _INSTRUCTIONS.get(part.op, 2) * (2 if part.bits > 32 else 1)
-    if part.op in FOLDS and part.ticks != part.args[0].ticks:
-        code += _GUARD
-    ram = max(part.bits // 8, 4) if part.op in (*FOLDS, "previous") else 0
-    time = code * max(len(part.positions), 1) + _HELPERS.get(part.op, (0, 0))[1]
-    return 2 * code, ram, time / window.length
+    return bool((high - low) * feature.reading.unit < _FRAIL * max(map(abs, ends)))
 
 
 def _column_costs(data: Dataset, options: Options) -> Iterator[Toll]:

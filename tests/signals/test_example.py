@@ -1,0 +1,29 @@
+"""The simulated fan of examples/vibration."""
+
+import sys
+from pathlib import Path
+
+from tests.support.commands import ROOT, run, treegen
+
+EXAMPLE = ROOT / "examples/vibration"
+SKETCH = EXAMPLE / "fan_monitor"
+
+
+def test_the_committed_files_are_what_the_simulation_and_a_first_build_give():
+    run(sys.executable, EXAMPLE / "simulate.py", ".")
+    words = ("--label-from-folder", "--window", 128, "--name", "fan", "--no-pictures")
+    treegen("build", "logs", *words, "--out", "fan_monitor")
+    written = [path for path in Path().rglob("*") if path.is_file()]
+    assert len(written) == 23
+    for path in written:
+        assert path.read_text() == (EXAMPLE / path).read_text(), path
+
+
+def test_the_arduino_sketch(tmp_path):
+    built = run(
+        *("arduino-builder", "-compile", "-fqbn", "arduino:avr:uno", "-tools", "/usr/bin"),
+        *("-hardware", "/usr/share/arduino/hardware", "-hardware", "/usr/share/arduino-builder"),
+        *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=9"),  # Debian 12's core lacks it
+        *("-build-path", tmp_path, SKETCH / "fan_monitor.ino"),
+    )
+    assert "Sketch uses" in built.stdout

@@ -1,0 +1,53 @@
+"""What a window's code costs on a chip, estimated from its steps so that no compiler is needed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from treegen.model.steps import FOLDS, Step, in_order
+
+Part = Step | str  # or the name of a helper function, which its callers share
+
+# Thumb instructions, as gcc -Os has them. A step that is not listed takes two.
+_INSTRUCTIONS = {
+    "number": 0, "position": 0, "sample": 6, "fixed": 20, "abs": 3, "min": 4, "max": 4, "<": 4,
+    "sum": 5, "least": 6, "greatest": 6, "root": 5, "ratio": 5,
+}  # fmt: skip
+_GUARD = 3  # instructions, for a fold over a part of the window
+_HELPERS = {"root": (90, 500), "ratio": (110, 250)}  # their bytes, and instructions for each call
+_PUSH = 30  # instructions that any window takes, to count its samples and to answer
+_AVR = 2.7  # times a Cortex-M's bytes, since it takes four instructions for a 32-bit step
+_AVR_WIDE = 2  # times that again for 64 bits, which its registers cannot hold
+
+
+class Cost(NamedTuple):
+    flash: float
+    ram: int
+    time: float  # instructions for each window
+
+
+def is_avr(chip: str) -> bool:
+    return chip.startswith(("avr", "atmega", "attiny", "atxmega", "at90"))
+
+
+def parts_of(features: Iterable[Step]) -> list[Part]:
+    steps = in_order(features)
+    return [*steps, *sorted({step.op for step in steps} & _HELPERS.keys())]
+
+
+def cost_of(part: Part, on_avr: bool) -> Cost:
+    if isinstance(part, str):
+        return Cost(_HELPERS[part][0] * (_AVR * _AVR_WIDE if on_avr else 1), 0, 0)
+    is_wide = part.bits > 32
+    code = _INSTRUCTIONS.get(part.op, 2) * (2 if is_wide else 1)
+    if part.op in FOLDS and part.ticks != part.args[0].ticks:
+        code += _GUARD
+    flash = 2 * code * (_AVR * (_AVR_WIDE if is_wide else 1) if on_avr else 1)
+    ram = (8 if is_wide else 4) * (part.op in (*FOLDS, "previous"))
+    return Cost(flash, ram, code * max(len(part.positions), 1) + _HELPERS.get(part.op, (0, 0))[1])
+
+
+def flash_of(features: Iterable[Step], on_avr: bool) -> float:
+    push = 2 * _PUSH * (_AVR if on_avr else 1)
+    return push + sum(cost_of(part, on_avr).flash for part in parts_of(features))
