@@ -125,19 +125,24 @@ def test_a_tree_deeper_than_any_nesting_limit_still_runs(deep_side):
     assert len(set(answers(rows, compiler=("clang", "-std=c99", *STRICT)))) == 8
 
 
-def test_confidence_is_the_same_smoothed_share_in_both_languages():
+def test_confidence_is_the_models_in_both_languages():
     write(columns(x=[1.5] * 8 + [9.5] * 18, label=["low"] * 7 + ["high"] * 19))
     build("t.csv", "--confidence")
     rows = columns(x=[1.5, 9.5, None])
     calls = "".join(f'printf("%d ", t_confidence(&rows[{at}]));' for at in range(3))
     write(f'#include <stdio.h>\n#include "t.h"\n{c_rows(rows)}\nint main(void) {{{calls}}}', "m.c")
     run("gcc", "m.c", "-o", "m")
-    assert list(map(int, run("./m").stdout.split())) == [80, 95, 0]
-    assert list(map(module()["confidence"], rows)) == [80, 95, 0]
+    stored = {line.get("class"): line.get("confidence") for line in model_file()["tree"]}
+    assert min(stored["low"], stored["high"]) > 50
+    assert list(map(int, run("./m").stdout.split())) == [stored["low"], stored["high"], 0]
+    assert list(map(module()["confidence"], rows)) == [stored["low"], stored["high"], 0]
 
 
 def test_lines_fit_in_100_columns():
     write(machines(1000, noise=0.1))
-    build("t.csv", "--confidence")
-    for path in (Path("t.h"), Path("t.py"), *ROOT.glob("examples/mushrooms.[hp]*[hy]")):
+    build("t.csv", "--confidence", "--lang", "cpp", "--lang", "rust")
+    for path in (
+        *map(Path, ["t.h", "t.hpp", "t.rs", "t.py"]),
+        *ROOT.glob("examples/mushrooms.[hp]*[hy]"),
+    ):
         assert max(map(len, path.read_text().splitlines())) <= 100, path

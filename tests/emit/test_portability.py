@@ -1,12 +1,16 @@
 import re
+import warnings
 from pathlib import Path
 
 import pytest
 
 import treegen
+from tests.emit.models import random_model
 from tests.support.commands import ROOT, build, lacking, need, run
 from tests.support.generated import STRICT, answers, with_edge_cases
 from tests.support.tables import AWKWARD_TEXTS, columns, machines, write
+from treegen.emit.languages import source
+from treegen.mcu.selftest import self_test
 
 AVR = ("avr-gcc", "-mmcu=atmega328p")
 M0 = ("arm-none-eabi-gcc", "-mcpu=cortex-m0plus", "-mthumb")
@@ -21,8 +25,9 @@ def every_kind():
 
 
 @pytest.fixture(scope="module")
-def headers():
-    """Models of every form, by name."""
+def models():
+    """Of every form, by name."""
+    warnings.simplefilter("ignore")  # the awkward values are near misses of each other
     awkward = [dict.fromkeys(AWKWARD_TEXTS, text) | {"y": text} for text in AWKWARD_TEXTS * 2]
     full = {"no_prune": True, "type": {"gear": "category"}}
     models = [
@@ -33,7 +38,25 @@ def headers():
         treegen.train(awkward, "y", name="awkward"),
         treegen.load(ROOT / "examples/mushrooms.tree.json"),
     ]
-    return {each.model.name: each.emit("c") for each in models}
+    made = [random_model(seed, f"made{seed}", 1 + 2 * (seed % 2)) for seed in range(12)]
+    return {model.name: model for model in [each.model for each in models] + made}
+
+
+@pytest.fixture(scope="module")
+def headers(models):
+    return {name: source(model, "c") for name, model in models.items()}
+
+
+def cpp_caller(models, before=""):
+    for name, model in models.items():
+        write(source(model, "cpp"), f"{name}.hpp")
+    uses = (
+        f'#include "{n}.hpp"\n#include "{n}.hpp"\n'
+        f"{n}::Class use_{n}(const {n}::Input &in) {{ return {n}::predict(in); }}\n"
+        for n in models
+    )
+    write(before + "".join(uses), "use.cpp")
+    return "use.cpp"
 
 
 def caller(headers, before=""):
@@ -59,13 +82,21 @@ def test_no_compiler_warns(headers, compiler, dialect):
     assert not done.stderr
 
 
-def test_no_warning_after_arduino_h(headers):
+@pytest.mark.parametrize("compiler", [("g++",), ("clang",), AVR, M0, RV32], ids=lambda c: c[0])
+def test_no_compiler_warns_of_the_cpp(models, compiler):
+    flags = ("-Os", "-std=c++11", "-nostdinc++", "-fno-exceptions")
+    assert not run(*compiler, *STRICT, *flags, "-c", cpp_caller(models)).stderr
+
+
+@pytest.mark.parametrize("language", ["c", "cpp"])
+def test_no_warning_after_arduino_h(models, headers, language):
     if not ARDUINO.exists():
         lacking("arduino-core-avr")
     folders = [f"-I{ARDUINO / part}" for part in ("cores/arduino", "variants/standard")]
-    source = caller(headers, before="#include <Arduino.h>\n")
+    before = "#include <Arduino.h>\n"
+    file = caller(headers, before) if language == "c" else cpp_caller(models, before)
     flags = (*STRICT, "-Wno-error", "-Os", "-DF_CPU=8000000", "-xc++", "-std=gnu++11")
-    warned = re.findall(r"(\S+):\d+:\d+: warning", run(*AVR, *flags, *folders, "-c", source).stderr)
+    warned = re.findall(r"(\S+):\d+:\d+: warning", run(*AVR, *flags, *folders, "-c", file).stderr)
     assert all(path.startswith("/usr/") for path in warned)  # the core has some of its own
 
 
@@ -78,7 +109,7 @@ def test_a_header_compiles_alone_and_in_two_files_of_one_program(headers):
 @pytest.mark.parametrize("level", ["-O0", "-Os", "-O2"])
 @pytest.mark.parametrize("compiler", [AVR, M0], ids=lambda c: c[0])
 def test_the_object_needs_no_library_and_no_ram(headers, compiler, level):
-    for name in ("plain", "sure", "mushrooms"):
+    for name in ("plain", "sure", "mushrooms", "made1", "made5", "made7"):
         write(
             f"{headers[name]}int use(const {name}_input_t *in) {{ return {name}_predict(in); }}",
             "u.c",
@@ -106,6 +137,41 @@ def test_special_floats_are_right_under_any_flags(compiler):
     found = answers(with_edge_cases(rows[:7]), compiler=compiler)
     assert found[:7] == list("abcdefg")
     assert None in found
+
+
+def test_no_compiler_is_asked_to_divide_by_zero(headers):
+    """MSVC refuses that, and takes the header's branch for any other compiler, as this does."""
+    write(headers["plain"], "t.h")
+    body = "plain_input_t in = PLAIN_INPUT_INIT; return !plain_missing(&in.heat);"
+    write(f'#include "t.h"\nint main(void) {{ {body} }}', "main.c")
+    other = ("gcc", "-ffreestanding", "-U__GNUC__", "main.c")
+    assert not re.search(r"/ *0|__builtin|__asm", run(*other, "-E", "-P").stdout)
+    run(*other, "-o", "main")
+    run("./main")
+
+
+def test_sdcc_keeps_no_code_of_a_header_that_is_not_called(headers):
+    def code_bytes(text):
+        write(f"{text}\nint main(void) {{ return 0; }}\n", "main.c")
+        assert not run("sdcc", "--std-c99", "-c", "main.c").stderr
+        return re.findall(r"^A CSEG size (\w+)", Path("main.rel").read_text(), re.M)
+
+    assert code_bytes(headers["sure"] + headers["made1"]) == code_bytes("")
+
+
+@pytest.mark.parametrize("seed", [3, 9])
+def test_the_self_test_passes_on_a_simulated_8051(seed):
+    model = random_model(seed)
+    write(source(model, "c"), "t.h")
+    write(self_test(model), "t_selftest.h")
+    write(
+        '#include "t_selftest.h"\nstatic volatile __xdata __at(0xFFFF) char simulator;\n'
+        "int main(void) { int32_t got; char verdict = t_selftest(&got) ? '!' : '~';\n"
+        "simulator = 'p'; simulator = verdict; simulator = 's'; return 0; }\n",
+        "main.c",
+    )
+    run("sdcc", "--model-large", "--std-c99", "main.c")
+    assert "~" in run("s51", "-I", "if=xram[0xffff]", "-e", "run", "-e", "quit", "main.ihx").stdout
 
 
 def test_cppcheck_finds_nothing_and_the_docs_list_every_misra_deviation(headers):

@@ -7,9 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import treegen
+from tests.emit.models import random_model
 from tests.support.commands import build, run
 from tests.support.generated import module
-from tests.support.tables import columns, machines, read, write
+from tests.support.tables import columns, float32s_around, machines, read, write
+from treegen.emit.languages import source
+from treegen.mcu.probes import probes
 
 ROW = {"heat": 20.0, "load": 10, "mode": "run", "door": "yes"}
 
@@ -81,3 +85,35 @@ def test_5000_leaves_under_micropython():
     )
     assert build("t.csv", "--no-prune")["leaves"] == 5000
     assert under_micropython("t", rows) == [row["label"] for row in rows]
+
+
+class SinglePrecision(ast.NodeTransformer):
+    """MicroPython on rp2, esp32 and stm32, where every float is a float32."""
+
+    def visit_Constant(self, node):
+        is_float = isinstance(node.value, float)
+        return ast.Call(ast.Name("single", ast.Load()), [node], []) if is_float else node
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize("limit", [4.1, -4.1, 0.3, 1024.0, 1e-30, 3e38])
+def test_float32_arithmetic_gives_the_same_answers(limit):
+    model = treegen.from_dict({"x": {f"< {limit}": "low", f">= {limit}": "high"}})
+    tree = ast.fix_missing_locations(SinglePrecision().visit(ast.parse(model.emit("python"))))
+    names = {"single": np.float32, "float": np.float32}
+    exec(compile(tree, "t.py", "exec"), names)
+    largest = np.finfo(np.float32).max
+    cells = [-np.inf, -largest, *sorted(float32s_around(limit)), largest, np.inf, np.nan]
+    found = [names["predict"]({"x": np.float32(cell)}) for cell in cells]
+    assert found == [None, "low", "low", "high", "high", "high", None, None]
+
+
+def test_a_forest_of_thousands_of_tests_under_micropython():
+    model = random_model(0, trees=600)
+    write(source(model, "python"), "t.py")
+    columns = model.schema.columns
+    chosen = probes(model)[-300:]
+    rows = [{columns[at].name: columns[at].cell(k) for at, k in p.keys.items()} for p in chosen]
+    names = [*map(str, model.schema.classes), "None"]
+    assert "def _part_2" in Path("t.py").read_text()
+    assert under_micropython("t", rows) == [names[probe.answer] for probe in chosen]

@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.commands import build, need, refused, report, run, snapshot, treegen
 from tests.support.tables import machines, write
+from treegen.mcu.toolchain import cross_compiler
 
 COMPILERS = {"at": "avr-gcc", "co": "arm-none-eabi-gcc", "rv": "riscv64-unknown-elf-gcc"}
 
@@ -30,14 +31,59 @@ def test_mushrooms_are_small_and_take_no_ram(chip, mushrooms):
     assert measured["stack"] <= 16
 
 
-def test_flash_is_what_the_function_adds(mushrooms):
-    def text_bytes(body):
-        write(f'#include "mushrooms.h"\nint f(const mushrooms_input_t *in) {{{body}}}', "f.c")
-        run("avr-gcc", "-mmcu=atmega328p", "-Os", "-c", "f.c")
-        return int(run("avr-size", "f.o").stdout.split()[6])
+PLACES = {
+    "pointer": ("const t_input_t *in", "", "in"),
+    "global": ("void", "extern t_input_t in;", "&in"),
+    "local": ("void", "t_input_t in; void fill(t_input_t *); fill(&in);", "&in"),
+}
 
-    added = text_bytes("return mushrooms_predict(in);") - text_bytes("return 0;")
-    assert size("atmega328p", "mushrooms.tree.json")["flash"] == added
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("chip", ["atmega328p", "cortex-m0plus"])
+def test_flash_is_what_the_function_adds_wherever_its_input_is(chip, place):
+    write(machines(200, noise=0.2))
+    build("t.csv", "--no-prune")
+    reported, compiler = size(chip)["flash"], cross_compiler(chip)
+    parameter, start, argument = PLACES[place]
+
+    def text_bytes(answer):
+        write(f'#include "t.h"\nint f({parameter}) {{ {start} return {answer}; }}', "f.c")
+        run(*compiler, "-Os", "-c", "f.c")
+        return int(run(compiler[0].replace("gcc", "size"), "f.o").stdout.split()[6])
+
+    added = text_bytes(f"t_predict({argument})") - text_bytes("0")
+    assert added == pytest.approx(reported, rel=0 if place == "global" else 0.03)
+
+
+def test_a_cpp_compiler_measures_the_same(mushrooms):
+    need("arm-none-eabi-g++")
+    words = ("size", "mushrooms.tree.json", "--mcu", "cortex-m0plus")
+    in_cpp = report(*words, "--compiler", "arm-none-eabi-g++")["flash"]
+    assert in_cpp == pytest.approx(report(*words)["flash"], abs=8)
+
+
+def test_a_measurement_that_finds_no_classifier_is_an_error(mushrooms):
+    need("gcc")
+    for compiler in ("gcc -Dtreegen_call=other", "true"):
+        words = ("size", "mushrooms.tree.json", "--mcu", "host", "--compiler", compiler)
+        assert "nothing to measure" in refused(*words)
+
+
+def test_chips_are_known_by_their_usual_names_or_refused_with_advice(mushrooms):
+    model = "mushrooms.tree.json"
+    assert size("cortex-m0+", model)["flash"] == size("cortex-m0plus", model)["flash"]
+    for chip in ("atsamd21g18a", "cortex-m99"):
+        message = " ".join(refused("size", model, "--mcu", chip).split())
+        assert "its core, such as cortex-m0plus" in message
+        assert "avr-gcc" not in message
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_compilers_path_keeps_its_backslashes_and_spaces(quote, tmp_path):
+    program = tmp_path / r"C:\Program Files\tools\gcc.exe"
+    program.touch(0o755)
+    command = cross_compiler("esp32", rf"{quote}{program}{quote} -mlongcalls -IC:\sdk\new")
+    assert command == [str(program), "-mlongcalls", r"-IC:\sdk\new"]
 
 
 def test_a_missing_compiler_is_named_with_its_package(mushrooms, monkeypatch):

@@ -3,8 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import build, need, refused, report, treegen
-from tests.support.tables import machines, write
+from tests.emit.models import random_model
+from tests.support.commands import build, need, refused, report, run, treegen
+from tests.support.generated import STRICT
+from tests.support.tables import columns, machines, write
+from treegen.emit import seal
+from treegen.emit.languages import source
+from treegen.mcu.selftest import self_test
 
 
 @pytest.fixture(autouse=True)
@@ -60,3 +65,72 @@ def test_a_rebuild_keeps_the_self_test_fresh():
     treegen("verify", "t.tree.json", "--self-test")
     write(machines(400, noise=1))
     assert "t_selftest.h" in build()["wrote"]
+
+
+@pytest.mark.parametrize(
+    ("file", "pattern", "edit", "named"),
+    [
+        ("t.h", r"(IDLE) (\d)((?s:.*))(TEST) (\d)", r"\1 \5\3\4 \2", "T_MODE_"),
+        ("t.h", "T_USES_HEAT 1", "T_USES_HEAT 0", "T_USES_HEAT == 1"),
+        ("t.h", 'return "hot"', 'return "good"', "t_class_name(T_CLASS_HOT)"),
+        ("t.h", "T_LOAD_MISSING, /", "0, /", "no answer"),
+        ("t.py", r'CLASSES = \["good", "hot"', 'CLASSES = ["hot", "good"', "CLASSES"),
+        ("t.hpp", "bool heat = true", "bool heat = false", "uses::heat"),
+        ("t.hpp", "return Class::kHot", "return Class::kGood", "gives"),
+        ("t.rs", '=> "hot"', '=> "good"', "name()"),
+        ("t.rs", r"Some\(Class::Hot\);", "Some(Class::Good);", "gives"),
+    ],
+)
+def test_a_wrong_name_or_constant_is_caught_in_any_language(file, pattern, edit, named):
+    if language := {"t.hpp": "cpp", "t.rs": "rust"}.get(file):
+        need("g++" if language == "cpp" else "rustc")
+        treegen("emit", "t.tree.json", "--lang", language, "--no-pictures")
+    edited, count = re.subn(pattern, edit, Path(file).read_text())
+    assert count
+    write(edited, file)
+    files = report("verify", "t.tree.json", status=1)["files"]
+    (wrong,) = (each for each in files if each["problem"])
+    assert wrong["file"] == file
+    assert named in wrong["problem"]
+
+
+@pytest.mark.parametrize("file", ["t.h", "t.py"])
+def test_an_older_file_fails_though_every_probe_agrees(file):
+    def built_from(labels):
+        write(columns(x=[10, 50, 90, 130] * 9, label=list(labels) * 9))
+        build("t.csv", "--reset")
+
+    built_from("abcb")
+    older = Path(file).read_text()
+    built_from("abbb")
+    write(older, file)
+    assert file + ": differs" in treegen("verify", "t.tree.json", status=1).stdout
+
+
+def test_a_file_of_another_release_fails_but_a_reformatted_one_passes():
+    text = Path("t.h").read_text().replace("    ", "\t")
+    write(text, "t.h")
+    treegen("verify", "t.tree.json")
+    write(seal.sealed(re.sub(r"seal \w+", f"seal {seal.BLANK}", text)), "t.h")
+    assert "another release" in treegen("verify", "t.tree.json", status=1).stdout
+
+
+def test_a_cpp_compiler_serves_and_a_cross_compiler_is_blamed_itself(monkeypatch):
+    need("g++")
+    need("avr-gcc")
+    monkeypatch.setenv("CC", "g++")
+    assert report("verify", "t.tree.json")["ok"]
+    message = refused("verify", "t.tree.json", "--compiler", "avr-gcc -mmcu=atmega328p")
+    assert "cannot build a program for this computer" in " ".join(message.split())
+
+
+def test_the_self_test_of_a_large_forest_is_bounded_and_passes():
+    model = random_model(0, trees=200)
+    write(source(model, "c"), "t.h")
+    write(text := self_test(model), "t_selftest.h")
+    assert 1_000 < text.count("},") <= 3_000
+    write(
+        '#include "t_selftest.h"\nint main(void) { int32_t n; return t_selftest(&n) > 0; }', "m.c"
+    )
+    run("gcc", *STRICT, "m.c", "-o", "m")
+    run("./m")

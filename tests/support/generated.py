@@ -39,6 +39,29 @@ def c_answers(rows, name="t", compiler=("gcc",)):
     return labels(run("./main").stdout.split(), name)
 
 
+def c_says(fills):
+    """The answer of t.h after its initialiser and each of these statements."""
+    say = 'printf("%ld\\n", (long)t_predict(&in));'
+    body = "".join(f"{{ t_input_t in = T_INPUT_INIT; {fill} {say} }}" for fill in fills)
+    write(f'#include <stdio.h>\n#include "t.h"\nint main(void) {{ {body} }}\n', "main.c")
+    run("gcc", "-std=c99", *STRICT, "main.c", "-o", "main")
+    return labels(run("./main").stdout.split())
+
+
+def lint(path):
+    """The file is clean under its language's strictest usual checks."""
+    checks = {
+        ".h": [("gcc", "-std=c99", *STRICT, "-Os", "-c", "-xc", "-o", "lint.o")],
+        ".hpp": [("g++", "-std=c++11", *STRICT, "-Os", "-c", "-xc++", "-o", "lint.o")],
+        ".rs": [
+            ("clippy-driver", "-Dwarnings", "--crate-type=lib", "--emit=metadata"),
+            ("rustfmt", "--check"),
+        ],
+    }
+    for check in checks.get(path.suffix, []):
+        run(*check, path)
+
+
 def labels(codes, name="t"):
     by_code = {each["code"]: each["value"] for each in model_file(name)["classes"]}
     return [by_code.get(int(code)) for code in codes]
@@ -64,7 +87,8 @@ def _c_cell(name, column, cell):
         return sign + ('__builtin_nanf("")' if math.isnan(cell) else "__builtin_inff()")
     if cell in (None, "?"):
         constant = f"{name}_{column['field'].rstrip('_')}_MISSING".upper()
-        return constant if column["has_missing"] else _stray_code(column)
+        is_named = column["has_missing"] or column["kind"] != "category"
+        return constant if is_named else _stray_code(column)
     if column["kind"] == "int":
         return str(cell)
     constants = {str(each["value"]): each["constant"] for each in column["values"]}
@@ -104,4 +128,5 @@ def _odd_cells(column):
     known = [each["value"] for each in column.get("values", [])]
     if column["kind"] == "category":
         return [*known, None, "stranger"]
-    return known + [None] * column["has_missing"]  # C has no other way to write these missing
+    is_always_set = column.get("promised") and not column["has_missing"]
+    return known + [None] * (not is_always_set)

@@ -1,0 +1,58 @@
+"""Several trees as code. test_random_models.py holds their answers to the model's."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.support.commands import need, treegen
+from tests.support.generated import c_says
+from tests.support.tables import write
+from treegen.emit.languages import source
+from treegen.mcu.size import measure
+from treegen.model.keys import at_least, below
+from treegen.model.model import Model
+from treegen.model.naming import named
+from treegen.model.save import dumps
+from treegen.model.schema import Column, Schema, category
+from treegen.model.tree import Branch, new_leaf, new_split
+
+SCHEMA = named(
+    Schema(category("y", "ab"), tuple(Column(name, "int", "int16") for name in "xz")), "t"
+)
+
+
+def stump(column, cut, low, high):
+    """Its low side gives points to the first class, and its high side to the second."""
+    leaves = [replace(new_leaf(at, [1, 1]), points=n) for at, n in enumerate((low, high))]
+    return new_split(column, [Branch(below(cut), leaves[0]), Branch(at_least(cut), leaves[1])])
+
+
+def emitted(trees):
+    model = Model("t", SCHEMA, tuple(trees))
+    write(dumps(model), "t.tree.json")
+    treegen("emit", "t.tree.json", "--no-pictures")
+    return source(model, "c")
+
+
+@pytest.mark.parametrize(("points", "bits"), [([254, 1], 8), ([255, 1], 16), ([255] * 258, 32)])
+def test_points_take_the_narrowest_type_that_cannot_overflow(points, bits):
+    header = emitted([stump(0, 5, 1, each) for each in points] + [stump(1, 5, 2, 0)])
+    assert f"uint_fast{bits}_t points" in header
+    assert c_says(["in.x = 9; in.z = 0;"]) == ["b"]
+
+
+def test_each_column_is_guarded_once_and_a_tie_goes_to_the_first_class():
+    header = emitted([stump(0, 5, 3, 3), stump(1, 5, 3, 3), stump(0, 7, 0, 1)])
+    assert header.count("return T_UNKNOWN") == 2
+    assert "points[T_CLASS_B] += 3;" in header
+    assert "+= 0" not in header
+    fills = ["in.x = 6; in.z = 0;", "in.x = 7; in.z = 0;", "in.x = 0;"]
+    assert c_says(fills) == ["a", "b", None]
+
+
+def test_a_test_takes_few_bytes_and_no_ram():
+    need("arm-none-eabi-gcc")
+    trees = tuple(stump(at % 2, at, 1 + at % 7, 1 + at % 5) for at in range(100))
+    size = measure(Model("t", SCHEMA, trees), "cortex-m0plus")
+    assert size.ram == 0
+    assert size.flash < 100 * 13
