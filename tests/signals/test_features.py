@@ -129,8 +129,8 @@ def test_a_threshold_is_printed_short_and_reads_back(step):
     column = Column("spread of x", "int", "int32", step=step)
     for key in (-(2**31), -1001, -1, 0, 1, 24, 1000, 2**31 - 1):
         assert column.key(str(column.cell(key))) == key
-    assert column.cell(column.key(512_000)) == 512_000
-    assert column.first_key(512_000, above=True) == column.key(512_000) + 1
+    assert column.cell(column.key(512_000_000)) == 512_000_000
+    assert column.first_key(512_000_000, above=True) == column.key(512_000_000) + 1
 
 
 def test_no_window_spans_two_recordings():

@@ -70,7 +70,7 @@ class Printer:
         """The steps of this period, and within them those that come half as often."""
         steps = [step for step in self.steps if step.ticks and _period(step) == period]
         yield from (self._let(s) for s in steps if s in self.names and not _is_state(s))
-        guarded = defaultdict(list)
+        guarded: dict[str, list[str]] = defaultdict(list)
         for fold in (step for step in steps if step.op in FOLDS):
             guarded[self._guard(fold)] += self._gathered(fold)
         for guard, lines in sorted(guarded.items()):

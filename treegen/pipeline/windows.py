@@ -14,8 +14,9 @@ from treegen.model.options import Options
 from treegen.model.prices import Prices
 from treegen.model.stated import stated_rules
 from treegen.signals.costs import flash_of, is_avr
+from treegen.signals.lengths import hint, lengths
 from treegen.signals.prices import prices_of
-from treegen.signals.stage import hint, lengths, windowed
+from treegen.signals.stage import windowed
 
 # Of --max-flash. One tree has about two tests for each feature, and several trees have dozens.
 _FOR_FEATURES, _BESIDE_TREES = 0.75, 0.45

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -86,20 +85,16 @@ def _ticks(step: Step, arg: Step) -> Any:
     return slice(given.index(own[0]), given.index(own[-1]) + 1, own.step // given.step)
 
 
-def floats(keys: Ints) -> np.ndarray[Any, np.dtype[np.float32]]:
-    """The float32s that have these keys."""
-    return np.copysign(np.abs(keys).astype(np.int32).view(np.float32), keys, dtype=np.float32)
-
-
 def _fixed(keys: Ints, exponent: int, bits: int) -> Ints:
-    scaled = np.multiply(floats(keys), 2.0**-exponent, dtype=float)
-    return scaled.clip(1 - 2**bits, 2**bits - 1).astype(np.int32)
+    sizes = np.abs(keys).astype(np.int32).view(np.float32)  # a float's key is its bits
+    scaled = np.minimum(np.multiply(sizes, 2.0**-exponent, dtype=float), 2**bits - 1)
+    return np.asarray(scaled.astype(np.int32) * np.sign(keys))
 
 
 def _root(squares: Ints) -> Ints:
     roots = np.sqrt(squares).astype(np.int64)  # a double may be off by one
     roots -= roots * roots > squares
-    return roots + ((roots + 1) ** 2 <= squares)
+    return np.asarray(roots + ((roots + 1) ** 2 <= squares))
 
 
 def _ratio(tops: Ints, bottoms: Ints) -> Ints:

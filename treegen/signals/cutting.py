@@ -54,7 +54,7 @@ def common_rate(periods: Mapping[str, float]) -> float | None:
     """Samples a second, to three digits. Features of different rates cannot be compared."""
     if not periods:
         return None
-    usual, example = median_low((1 / period, name) for name, period in periods.items())  # type: ignore[type-var]
+    usual, example = median_low((1 / period, name) for name, period in periods.items())
     for name, period in periods.items():
         if not is_same_rate(usual, 1 / period):
             raise InputError(

@@ -73,7 +73,7 @@ def _is_frail(data: Dataset, window: Window, at: int) -> bool:
     ends = [float(sample.cell(key) or 0) for sample in samples for key in sample.seen]
     if not feature.in_units or not (axes or min(ends) < 0 < max(ends)):
         return False
-    low, high = keys[np.quantile(levels, [0.05, 0.95], method="nearest")].tolist()
+    low, high = keys[np.quantile(levels, [0.05, 0.95]).astype(int)].tolist()
     return bool((high - low) * feature.reading.unit < _FRAIL * max(map(abs, ends)))
 
 
@@ -86,7 +86,7 @@ def _column_costs(data: Dataset, options: Options) -> Iterator[Toll]:
             for sample in window.samples_read([data.schema.columns[at].name]):
                 readers[window.samples[sample].name].add(at)
     globbed = [column.name for column in (window.samples if window else data.schema.columns)]
-    costs = {}
+    costs: dict[str, float] = {}
     for pattern, cost in options.column_costs():
         names = [pattern] if pattern in readers else [n for n in globbed if fnmatchcase(n, pattern)]
         if not names and not any(fnmatchcase(name, pattern) for name in data.left_out):

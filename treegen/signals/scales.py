@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -73,14 +72,14 @@ def _covering(
     bits, kept = level_bits(length), _old_scales(samples, old)
     vectors = _vectors(samples, set(extents), old)
     alone = [(at,) for at in extents if not any(at in vector for vector in vectors)]
-    scales = {}
+    scales: dict[int, Scale] = {}
     for axes in (*vectors, *alone):
         low, high = min(extents[at][0] for at in axes), max(extents[at][1] for at in axes)
         scale = kept.get(axes[0]) if len(axes) == 1 or is_vector(axes, kept) else None
         if scale is None or max(abs(n / scale.unit - scale.origin) for n in (low, high)) >= 2**bits:
             scale = _scale(samples[axes[0]].kind, low, high, bits, may_shift=len(axes) == 1)
         scales |= dict.fromkeys(axes, scale)
-    return replace(Window(length, samples, dict(sorted(scales.items()))), vectors=vectors)
+    return Window(length, samples, dict(sorted(scales.items())), vectors)
 
 
 def _old_scales(samples: tuple[Column, ...], old: Window | None) -> dict[int, Scale]:

@@ -86,10 +86,10 @@ def _too_short(data: Dataset, recordings: Ints, length: int) -> list[str]:
         advice = f"Use --window {fits} or less, or record for longer."
         if fits < 2:
             advice = "--window is for logs, in which many rows in turn have the same class."
+        classes = listed(quoted(data.schema.classes[at]) for at in emptied)
         raise InputError(
-            f"Every recording of {listed(quoted(data.schema.classes[at]) for at in emptied)} is too "
-            f"short for a window of {length:,} samples: the longest has "
-            f"{int(longest[emptied].max()):,}. {advice}"
+            f"Every recording of {classes} is too short for a window of {length:,} samples: the "
+            f"longest has {int(longest[emptied].max()):,}. {advice}"
         )
     short = int(np.count_nonzero((sizes > 0) & (sizes < length)))
     were = f"{short:,} of {counted(len(sizes), 'recording')} {'was' if short == 1 else 'were'}"
@@ -149,38 +149,3 @@ def _coded(keys: Ints, values: int) -> Coded:
     distinct, levels = (np.arange(values), keys) if values else np.unique(keys, return_inverse=True)
     kind = np.min_scalar_type(len(distinct) + 1)
     return Coded(np.append(MISSING, distinct), (levels + 1).astype(kind))
-
-
-def lengths(data: Dataset) -> list[int]:
-    """For --window auto: a few powers of two, up to the longest that leaves each class enough."""
-    assert data.recordings is not None
-    sizes = np.bincount(data.recordings)
-    labels = data.labels[sizes.cumsum() - 1]
-    samples = np.bincount(labels, sizes)
-
-    def suits(length: int) -> bool:
-        windows = np.bincount(labels, sizes // length)[samples > 0]
-        return bool((windows >= np.maximum(_FEWEST, samples[samples > 0] / length / 2)).all())
-
-    found = [length for length in _LENGTHS if suits(length)]
-    # Where each recording is one gesture, a window should hold all of it.
-    if 2 <= (shortest := int(sizes.min())) < _LENGTHS[-1] and suits(shortest):
-        found += [shortest] * (shortest > max(found, default=0))
-    return found[-_TRIED:] or [2]
-
-
-_LENGTHS = [2**n for n in range(2, 11)]
-_FEWEST = 10  # windows of a class, back to back, for a length to be judged on
-_TRIED = 5
-
-
-def hint(data: Dataset) -> str | None:
-    """For a log that is built row by row, if it has numbers and recordings that fill a window."""
-    if data.recordings is None or not any(data.schema.columns[at].is_number for at in data.coded):
-        return None
-    if (length := min(lengths(data)[-1], 128)) < 8:
-        return None
-    return (
-        "these rows follow each other in time, and the tree judges each alone. For vibration, "
-        f"motion or trends, try --window {length}, or --window auto"
-    )
