@@ -7,6 +7,7 @@ import pytest
 from tests.support.commands import need, treegen
 from tests.support.generated import c_says
 from tests.support.tables import write
+from treegen.emit.codes import arranged
 from treegen.emit.languages import source
 from treegen.mcu.size import measure
 from treegen.model.keys import at_least, below
@@ -56,3 +57,11 @@ def test_a_test_takes_few_bytes_and_no_ram():
     size = measure(Model("t", SCHEMA, trees), "cortex-m0plus")
     assert size.ram == 0
     assert size.flash < 100 * 13
+
+
+def test_the_fields_that_any_tree_reads_come_first():
+    columns = tuple(Column(f"x{at}", "int", "int16") for at in range(40))
+    schema = arranged(
+        named(Schema(SCHEMA.label, columns), "t"), stump(39, 5, 1, 1), stump(30, 5, 1, 1)
+    )
+    assert {schema.columns[at].slot for at in (30, 39)} == {0, 1}

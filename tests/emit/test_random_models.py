@@ -16,7 +16,7 @@ SANITIZED = "gcc -fsanitize=undefined -fno-sanitize-recover=all"
 
 @pytest.mark.parametrize("seed", range(60))
 def test_each_language_agrees_with_the_model_and_draws_no_warning(seed):
-    languages = tuple(LANGUAGES) if seed < 24 else ("c", "python")  # the others compile slowly
+    languages = tuple(LANGUAGES) if seed % 5 < 2 else ("c", "python")  # the others compile slowly
     for program in ("gcc", "g++", "rustc"):
         need(program)
     model = random_model(seed)

@@ -12,10 +12,11 @@ from treegen.model.tree import Node, Split, splits
 _NEAR = 32  # bytes from a struct's start that a Cortex-M0 loads in one instruction
 
 
-def arranged(schema: Schema, root: Node) -> Schema:
+def arranged(schema: Schema, *roots: Node) -> Schema:
     """For a first build only: afterwards firmware relies on the codes and the order."""
     tests = defaultdict(list)
-    for split in sorted(splits(root), key=lambda split: -sum(split.counts)):
+    found = (split for root in roots for split in splits(root))
+    for split in sorted(found, key=lambda split: -sum(split.counts)):
         tests[split.column].append(split)
     columns = [_renumbered(column, tests.get(at, [])) for at, column in enumerate(schema.columns)]
     if sum(map(_bytes, columns)) > _NEAR:

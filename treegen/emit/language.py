@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import json
-import zlib
 from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from treegen.emit import seal
 from treegen.emit.conditions import Atom, Condition, Field, Join, joined, lowered, refusal
+from treegen.emit.digest import rules_id
 from treegen.emit.example import example
 from treegen.emit.statements import Lines, Statement
 from treegen.model.keys import MISSING, Keys
 from treegen.model.model import Model
-from treegen.model.save import seal_of, tree_lines
 from treegen.model.schema import Cell, Column
 from treegen.model.stated import rule_text
 from treegen.templating import render
@@ -133,7 +131,8 @@ class Dialect(ABC):
         for rule in self.model.stated:
             fields = [(self.fields[at], keys) for at, keys in rule.region.items()]
             met = joined(True, *(lowered(f, *_parted(f, keys)).condition for f, keys in fields))
-            terms = self._spelled(Join(True, (met,)), self.record).terms
+            whole = self._spelled(Join(True, (met,)) if rule.forbids else met, self.record)
+            terms = whole.terms if whole.needs_all else [self._text(whole)]
             text = self.comment(rule_text(rule, self.model.schema), 200)
             columns = [field.column for field, _ in fields]
             rules.append(Stated(text, columns, terms, self.label(rule.label), rule.forbids))
@@ -170,6 +169,10 @@ class Dialect(ABC):
         codes = {value.code for value in self.model.schema.label.values}
         return codes == set(range(len(codes)))
 
+    @cached_property
+    def rules_id(self) -> str:
+        return f"0x{rules_id(self.model):08X}"
+
     def uses(self, column: Column) -> bool:
         """Of a column that is given."""
         return column.name in self._names_used
@@ -189,17 +192,6 @@ class Dialect(ABC):
         label, _, constant, retired = column.values[key]
         notes = [] if constant.endswith(f"_{str(label).upper()}") else [self.comment(label)]
         return ", ".join(notes + ["retired: never answered"] * retired)
-
-    @cached_property
-    def rules_id(self) -> str:
-        """A digest of all that decides an answer."""
-        model, options = self.model, self.model.options
-        rules: list[object] = [list(tree_lines(model)), options.unknown]
-        bounds = [(column.name, column.bounds) for column in self.given if column.bounds]
-        stated = [rule_text(rule, model.schema) for rule in model.stated]
-        whole = (model.window or model.calibration) and [seal_of(model), options.hold]
-        rules += filter(None, [bounds, stated, options.missing, whole])
-        return f"0x{zlib.crc32(json.dumps(rules).encode()):08X}"
 
     @cached_property
     def _names_used(self) -> set[str]:

@@ -20,12 +20,14 @@ from treegen.model.markers import markers
 from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT, YES_NO, Cell, Column
 from treegen.model.tree import Node, children, fold, splits
 
+# A column's cell is a local variable, so it must hide none of those that the functions use.
+_OWN_NAMES = "abs answer at features l max min points predict row sample self"
 _NODES_IN_A_FUNCTION = 1_000  # MicroPython's jumps overflow in a function of some thousands
 
 
 class Python(Dialect):
     language, template = "python", "python/module.py"
-    reserved = frozenset([*keyword.kwlist, "row", "points", "answer", "self", "l"])
+    reserved = frozenset([*keyword.kwlist, *_OWN_NAMES.split()])
     operators, truths = ("or", "and"), ("False", "True")
 
     def field(self, column: Column) -> Field:
