@@ -67,7 +67,7 @@ def _first_table(workbook: CalamineWorkbook, origin: str) -> CalamineSheet:
     shown = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     found = None
     for name in shown:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
         limits.require(sheet.width * sheet.height, limits.WORKBOOK_CELLS, f"The cells of {origin}")
         if sheet.height > 1 and sheet.width > 1:
             return sheet
