@@ -13,7 +13,7 @@ from benchmarks.sources import Pool, written
 
 # Each is a module with compare(run).
 PARTS = ["code", "builds", "calls", "windows"]
-ON_REQUEST: list[str] = []
+ON_REQUEST = ["ablation"]
 Part = StrEnum("Part", PARTS + ON_REQUEST)
 
 

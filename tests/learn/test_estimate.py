@@ -143,7 +143,8 @@ def test_test_rows_that_were_trained_on_get_attention():
 
 def test_test_rows_that_recur_by_nature_get_none():
     def doors(seed):
-        return [{"mode": r["mode"], "door": r["door"], "label": r["door"] == "yes" or r["mode"] == "run"} for r in machines(200, seed)]  # fmt: skip
+        rows = [{"mode": row["mode"], "door": row["door"]} for row in machines(200, seed)]
+        return [row | {"label": row["door"] == "yes" or row["mode"] == "run"} for row in rows]
 
     write(doors(0))
     write(doors(1), "new.csv")

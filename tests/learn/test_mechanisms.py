@@ -10,6 +10,8 @@ import treegen
 from tests.support.tables import columns, machines
 from treegen.learn import graph
 
+pytestmark = pytest.mark.filterwarnings("ignore::treegen.Attention")
+
 
 def frame(cells, labels):
     return pd.DataFrame(cells).add_prefix("x").assign(label=[f"c{label}" for label in labels])
@@ -23,9 +25,12 @@ def test_lookahead_finds_columns_that_gain_nothing_alone():
     assert treegen.train(frame(bits, labels)).leaves == 4
 
 
-def test_a_test_at_the_depth_limit_is_judged_by_its_mistakes():
+def test_a_test_at_the_depth_limit_is_judged_by_its_mistakes(monkeypatch):
     """The pure corner gains more bits, and the even split saves more mistakes."""
-    kinds = [(1, 1, 0)] * 40 + [(0, 1, 0)] * 35 + [(0, 0, 0)] * 25 + [(0, 1, 1)] * 25 + [(0, 0, 1)] * 75  # fmt: skip
+    kinds = [(1, 1, 0)] * 40 + [(0, 1, 0)] * 35 + [(0, 0, 0)] * 25
+    kinds += [(0, 1, 1)] * 25 + [(0, 0, 1)] * 75
+    for search in ("look_widely", "look_ahead"):  # as on a table too large for them
+        monkeypatch.setattr(f"treegen.learn.search.{search}", lambda *_: None)
     cells = np.random.default_rng(0).permutation(kinds)
     assert treegen.train(frame(cells[:, :2], cells[:, 2]), max_depth=1).model.names_read == ["x1"]
 
@@ -39,29 +44,28 @@ def test_under_a_limit_other_cuts_are_tried(limit):
     assert treegen.train(rows, **limit).evaluate(rows).accuracy > 0.8
 
 
-def test_validation_prunes_less_where_the_rows_bear_it_out():
-    def board(seed):
-        dice = np.random.default_rng(seed)
-        cells = dice.integers(12, size=(1200, 2))
-        squares = np.random.default_rng(0).integers(6, size=(12, 12))[*cells.T]
-        return frame(
-            cells, np.where(dice.random(1200) < 0.15, dice.integers(6, size=1200), squares)
-        )
-
-    assert treegen.train(board(1)).evaluate(board(2)).accuracy > 0.83
+def test_validation_prunes_more_where_the_tests_fit_noise():
+    """With so many columns, some test always saves the first guess of alpha by chance."""
+    dice = np.random.default_rng(0)
+    cells = dice.integers(100, size=(400, 60))
+    rows = frame(cells, (cells[:, 0] < 50) ^ (dice.random(400) < 0.3))
+    assert treegen.train(rows).leaves <= 3
 
 
 def test_a_log_is_pruned_for_recordings_that_it_has_not_seen():
     dice = np.random.default_rng(0)
-    takes = np.arange(80).repeat(40)
-    levels = dice.normal(size=(80, 4)) + [1.5, 0, 0, 0] * (np.arange(80) % 2)[:, None]
-    rows = frame((levels[takes] + dice.normal(0, 0.05, (len(takes), 4))).round(3), takes % 2)
-    assert treegen.train(rows.assign(take=takes), group="take").leaves <= 4
+    takes = np.arange(300).repeat(10)
+    levels = dice.normal(size=(300, 4)) + [1.5, 0, 0, 0] * (np.arange(300) % 2)[:, None]
+    rows = frame((levels[takes] + dice.normal(0, 0.01, (len(takes), 4))).round(3), takes % 2)
+    shuffled = treegen.train(rows.sample(frac=1, random_state=0))
+    assert 3 * treegen.train(rows.assign(take=takes), group="take").leaves <= shuffled.leaves
 
 
-@pytest.mark.parametrize(("rows_of_each", "noise"), [(3, 0), (20, 1000)])
-def test_a_clean_lookup_of_many_classes_is_not_pruned_away(rows_of_each, noise):
-    codes = random.Random(0).sample(list(range(300)) * rows_of_each, 300 * rows_of_each)
+@pytest.mark.parametrize(("noise", "is_large"), [(0, True), (1000, False)])
+def test_a_clean_lookup_of_many_classes_is_not_pruned_away(noise, is_large, monkeypatch):
+    if is_large:  # too large to validate
+        monkeypatch.setattr("treegen.learn.pruning._MOST_WORK", 0)
+    codes = random.Random(0).sample(list(range(300)) * 5, 1500)
     rows = columns(code=[f"k{n}" for n in codes], label=[f"c{n * 7 % 200}" for n in codes])
     rows = [row | {"other": random.Random(at).randint(0, noise)} for at, row in enumerate(rows)]
     model = treegen.train(rows, "label")
@@ -84,18 +88,14 @@ def test_of_two_columns_that_do_as_well_the_cheaper_is_read():
 
 
 def test_a_large_node_of_noise_is_not_grown_out(monkeypatch):
-    def nodes_searched():
-        made, real = [], graph.SearchNode.__init__
-        with monkeypatch.context() as patch:
-            patch.setattr(graph.SearchNode, "__init__", lambda *a: made.append(real(*a)))
-            patch.setattr("treegen.learn.pruning._MOST_WORK", 0)
-            patch.setattr("treegen.learn.search.look_ahead", lambda *_: None)
-            assert treegen.train(rows).leaves == 1
-        return len(made)
-
     dice = np.random.default_rng(0)
     rows = frame(dice.integers(2, size=(60_000, 16)), dice.random(60_000) < 0.4)
-    assert nodes_searched() < 200
+    made, real = [], graph.SearchNode.__init__
+    monkeypatch.setattr(graph.SearchNode, "__init__", lambda *given: made.append(real(*given)))
+    monkeypatch.setattr("treegen.learn.pruning._MOST_WORK", 0)
+    monkeypatch.setattr("treegen.learn.search.look_ahead", lambda *_: None)
+    assert treegen.train(rows).leaves == 1
+    assert len(made) < 200
 
 
 def test_the_limit_on_nodes_counts_those_of_the_tree(monkeypatch):

@@ -17,7 +17,6 @@ from treegen.learn.objective import TINY
 _GROWN_AT = 0.35
 _FACTORS = np.array([0.05, _GROWN_AT, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8])
 _LOG_FACTORS = np.append(_FACTORS, 8 * 2 ** np.arange(0.5, 10, 0.5))
-_LEAF_DOUBT = 2  # mistakes that a leaf of an unpruned tree hides, about as C4.5 reckons
 _ENOUGH = 3_000  # held-out rows; with fewer, alpha swings from one build to the next
 _MOST_ROUNDS = 3  # of all the folds, shuffled anew for a table too small to give enough in one
 _MOST_WORK = 40_000_000  # of one tree; past it, validation would take longer than the search
@@ -65,15 +64,12 @@ def _factor(graph: Graph, guess: float) -> float:
 def _guess(graph: Graph) -> float:
     """Lowers alpha, which a tree's own mistakes set, until the two agree.
 
-    Repeated inputs and the unpruned tree have a say too, or a table of many small, clean classes
-    would pass for noise.
+    Repeated inputs set the start, or a table of many small, clean classes would pass for noise.
     """
     alpha = graph.objective.alpha(min(graph.root.loss, _unexplained(graph)))
     while True:
         graph.grow([graph.root], alpha)
-        grown = best_tree(graph.root, greedy=True)
-        loss = min(graph.prune(alpha).loss, grown.loss + _LEAF_DOUBT * grown.leaves)
-        if (lower := graph.objective.alpha(loss)) > 0.95 * alpha:
+        if (lower := graph.objective.alpha(graph.prune(alpha).loss)) > 0.95 * alpha:
             return alpha
         alpha = lower
 
@@ -108,10 +104,7 @@ def _validated(graph: Graph, alpha: float) -> float:
     for_size = _SIZE_ERRORS * error + _SIZE_SHARE * graph.root.loss * folds / FOLDS
     if graph.options.max_flash is not None:  # the budget speaks for size
         for_size = 0
-    expected = 1.0
-    if not graph.matrix.is_shuffleable:  # a tree learns a log by heart, so the guess saw no noise
-        expected = math.sqrt(effect) * graph.objective.alpha(mistakes.min()) / alpha
-    surprise = np.log(factors / expected) ** 2
+    surprise = np.log(factors / math.sqrt(effect)) ** 2  # alpha grows as the standard error does
     scores = mistakes + for_size * log_sizes + _PRIOR * error * surprise
     weights = np.exp((scores.min() - scores) / (_TEMPERATURE * error))
     return round(math.exp(np.average(np.log(factors), weights=weights)), 3)

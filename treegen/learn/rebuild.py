@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treegen.arrays import Bools
 from treegen.learn.graph import Graph, Subtree, best_tree
 from treegen.learn.lookahead import look_ahead
 from treegen.learn.objective import NO_PRUNING
@@ -20,12 +21,13 @@ from treegen.learn.search import EFFORT
 from treegen.model.route import route
 from treegen.model.tree import Leaf, Node
 
-_PENALTY = 0.4  # in alphas; as little as this keeps nearly every line through a tenth more rows
-_LEAST_PENALTY = 0.25  # mistakes added to that, so that clean data does not make change free
+_PENALTY = 0.45  # in alphas; as little as this keeps nearly every line through a tenth more rows
+_LEAST_PENALTY = 0.3  # mistakes added to that, so that clean data does not make change free
 # The powers by which the penalty falls with the share of the rows that are old, and with the share
 # of the old rows that are left. Rows that go or change their label say that the world has moved.
-_FADING_ADDED, _FADING_LOST = 3, 20
+_FADING_ADDED, _FADING_LOST = 6, 20
 _BLOAT = 1.25  # of a fresh tree's leaves, past which patching an old tree to fit has failed
+_RECALL = 0.1  # of a class: a fresh tree that finds so much more of it waives the penalty
 SAVES = "the change saves enough mistakes"
 
 
@@ -44,11 +46,10 @@ def rebuild(graph: Graph, old: Node, freshness: float | None, fit: Fit) -> Rebui
     penalty = (_PENALTY * fit.alpha + _LEAST_PENALTY) * (1 if likeness == 1 else freshness)
     tree, reason = replayed(graph, old, penalty), SAVES
     _regrow_where_it_saves(graph, tree, fit, penalty)
-    if lacking := _answers(fit.tree) - _answers(tree):
-        reason = "a fresh tree answers a class that they did not"
-        holding = [leaf for leaf in _leaves(tree) if leaf.node.counts[list(lacking)].any()]
-        _regrow_leaves(graph, holding, fit.alpha)
-        if any(not old.counts[label] for label in lacking - _answers(tree)):
+    if (missed := _missed(tree, fit.tree)).any():  # a rare class saves too few mistakes to pay
+        reason = "a fresh tree finds more of a class"
+        _regrow_leaves(graph, [x for x in _leaves(tree) if x.node.counts[missed].any()], fit.alpha)
+        if (_missed(tree, fit.tree) & (np.array(old.counts) == 0)).any():  # and the class is new
             tree = fit.tree
     if fit.tree.loss == 0 and (wrong := _wrong_leaves(graph, tree)):
         reason = "a fresh tree fits every row"
@@ -82,8 +83,13 @@ def _leaves(tree: Subtree) -> list[Subtree]:
     return [each for each in tree.walk() if not each.children]
 
 
-def _answers(tree: Subtree) -> set[int]:
-    return {leaf.label for leaf in _leaves(tree)}
+def _missed(tree: Subtree, fresh: Subtree) -> Bools:
+    """The classes of which the fresh tree finds clearly more."""
+    found = np.zeros((2, len(tree.node.counts)))
+    for rows, each in zip(found, (tree, fresh), strict=True):
+        for leaf in _leaves(each):
+            rows[leaf.label] += leaf.node.counts[leaf.label]
+    return np.asarray(found[1] - found[0] > _RECALL * tree.node.counts)
 
 
 def _leaf_loss(graph: Graph, leaf: Subtree) -> float:
