@@ -130,7 +130,7 @@ def test_a_column_that_the_data_has_lost(rows):
     diff = rebuilt([{k: v for k, v in row.items() if k != "door"} for row in rows], "--accept")
     found = report(*diff, "--data", "t.csv")
     assert (found["equivalent"], found["old"]["accuracy"]) == (False, None)
-    assert 'the data lacks "door"' in cli(*diff, "--data", "t.csv").stdout
+    assert "the data lacks a column" in cli(*diff, "--data", "t.csv").stdout
 
 
 def test_stated_rules_and_renumbered_codes(rows):

@@ -154,8 +154,10 @@ def _are_numbers(values: Column, number: Column) -> bool:
     """Whether each value of a category is one key of this column, and another than the rest."""
     if values.kind != "category" or not (values.has_own_codes or number.kind == "float"):
         return False
-    keys = {key_if_any(number, values, key) for key in values.present}
-    return INVALID not in keys and len(keys) == len(values.values)
+    keys = [key_if_any(number, values, key) for key in values.present]
+    if values.has_own_codes:
+        return INVALID not in keys and len(set(keys)) == len(keys)
+    return [key_if_any(values, number, key) for key in keys] == list(values.present)
 
 
 def _strangers(side: Side, name: str, named: Column) -> Iterator[Label]:

@@ -54,7 +54,7 @@ class Trial:
     def __init__(self, ground: CommonGround, table: Table, is_first: bool) -> None:
         before, after = (side.model for side in ground.sides)
         new = Answered(after, table)
-        # The old model reads these, and so cannot be scored fairly.
+        # Columns that the old model reads; without them it cannot be scored fairly.
         self.absent = [name for name in fields_read(before) if name not in table.columns]
         empty = Cells(as_texts([""]), np.zeros(table.rows, np.int32))
         filled = replace(table, columns=table.columns | dict.fromkeys(self.absent, empty))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from treegen.model.logic import Answer
 from treegen.model.wording import MOST_VALUES, NO_ANSWER_WORD
 from treegen.review.diff import Change, Difference
-from treegen.text import counted, listed, percent, printable, quoted, shortened
+from treegen.text import counted, percent, printable, shortened
 
 if TYPE_CHECKING:
     from treegen.review.effect import Effect
@@ -122,8 +122,8 @@ def _caveats(difference: Difference) -> Iterator[str]:
         yield "These rows may include those that trained the new model, which would favour it."
     if trial.absent:
         yield (
-            f"The old model is not scored: the data lacks {listed(map(quoted, trial.absent), 5)}, "
-            "which it reads, and which counts as missing below."
+            "The old model is not scored, since the data lacks a column that it reads. "
+            "The changed rows count that column as missing."
         )
 
 
@@ -168,7 +168,8 @@ def as_markdown(difference: Difference) -> str:
 
 def _code(text: str, most: int = 300) -> str:
     """A code span, in which nothing is markup, a link or a mention, even in a table's cell."""
-    text = shortened(re.sub(r"\\(?=\|)", r"\\ ", text), most).replace("|", "\\|")
+    text = re.sub(r"\\(?=\|)", r"\\ ", text).replace("|", "\\|")
     text = re.sub(r"<(?=[A-Za-z/!?])", "< ", re.sub("```+", "``", text))  # for lax renderers too
+    text = shortened(text, most)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
