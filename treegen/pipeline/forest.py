@@ -95,7 +95,9 @@ class _Rebuild:
     ) -> None:
         self._task, self._ladder, self._judge = task, ladder, judge
         self._fold, self._trial, self._fresh = fold, trial, fresh
-        self._classes = set(self._answers(fresh.trees, task.matrix.rows).tolist())
+        answers = self._answers(fresh.trees, task.matrix.rows)
+        self._classes = set(answers.tolist())
+        self._mistakes = judge.losses(task.matrix.rows, answers).sum()
 
     def of(self, old: Trees) -> Learned:
         task, ladder, fresh = self._task, self._ladder, self._fresh
@@ -117,13 +119,14 @@ class _Rebuild:
         answers = self._answers(trees, rows)
         if self._classes - set(answers.tolist()):
             return "fresh trees answer a class that they did not"
-        # A larger forest fits its own rows better, so these trees are held to their like.
+        # A larger forest fits its own rows better, so these trees are held to their like at most.
         leaves, learned = len(task.model(trees).leaves), self._fold.training
         like = min(
             (trial.trees for trial in self._ladder.trials),
             key=lambda each: abs(np.log(len(task.model(each).leaves) / leaves)),
         )
         on_learned = judge.losses(learned, self._answers(like, learned)).mean() * len(rows)
+        on_learned = max(on_learned, self._mistakes)
         on_new = judge.losses(*self._trial.held_out[:2]).mean() * len(rows)
         if not rebuild.is_sound(judge.losses(rows, answers).sum(), on_learned, on_new, freshness):
             return "they make more mistakes than fresh trees would"

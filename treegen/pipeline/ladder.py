@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,6 +21,8 @@ from treegen.pipeline.task import Task, Trees
 _SMALLEST = 12  # tests; fewer are one tree's work
 _LARGEST = 1_000  # tests, about 13 KB: past this, only --max-flash leads on
 _STEP = 3  # from one size to the next, so that all the smaller ones cost half of the largest
+_SMALL_STEP = 1.5  # a limit nearer than this is not worth another size
+_ROWS_PER_TEST = 3  # with fewer, more tests only repeat each other
 _ALWAYS = 100  # tests that are tried in any case, as some patterns show nothing in fewer
 _OVERSHOOT = 1.08  # of the size that should just fit, since pruning can only shrink a forest
 _MANY_ROWS = 20_000  # from which caution gains too little to be worth twice the time
@@ -32,6 +35,11 @@ class Ladder:
         self._task, self._folds, self._judge = task, folds, judge
         self._budget = task.options.max_flash
         self._rows = task.open_rows(task.matrix.rows)
+        self._most = min(
+            max(len(self._rows) / _ROWS_PER_TEST, _ALWAYS),
+            task.options.max_leaves or math.inf,
+            _LARGEST if self._budget is None else math.inf,
+        )
         training = (task.open_rows(fold.training) for fold in folds)
         self._tables = [(task.columns(rows, ()), rows) for rows in training]
         self.trials: list[Trial] = []
@@ -77,7 +85,7 @@ class Ladder:
         size, trials = float(_SMALLEST), self.trials
         while True:
             if not self._try(BOLD, size):
-                if size >= _ALWAYS:
+                if size >= min(_ALWAYS, self._most):
                     return
             elif self._is_top(trials[-1], size) or (
                 size >= _ALWAYS and trials[1:] and not self._judge.is_worth_more(*trials[-2:])
@@ -96,9 +104,7 @@ class Ladder:
 
     def _is_top(self, trial: Trial, asked: float) -> bool:
         """Whether a limit, or a lack of useful tests, rules out a larger forest."""
-        if self._budget is None and asked * _STEP > _LARGEST:
-            return True
-        return self._is_full(trial) or trial.size < asked / 2
+        return asked * _SMALL_STEP > self._most or self._is_full(trial) or trial.size < asked / 2
 
     def _is_full(self, trial: Trial) -> bool:
         return self._budget is not None and (trial.flash or 0) * _OVERSHOOT > self._budget
@@ -106,7 +112,7 @@ class Ladder:
     def _next(self, size: float) -> float:
         """Goes straight to the size that should fill --max-flash, once that is near."""
         if self._budget is None or not self.trials:
-            return _STEP * size
+            return min(_STEP * size, self._most)
         style = self.trials[-1].style
         marks = [
             (0.0, 0),
@@ -115,7 +121,7 @@ class Ladder:
         (smaller, less), (larger, flash) = marks[-2:]
         each = max(flash - less, 1) / max(larger - smaller, 1)
         filling = _OVERSHOOT * max(larger + (self._budget - flash) / each, size)
-        return filling if filling < (_STEP + 1) * size else _STEP * size
+        return min(filling if filling < (_STEP + 1) * size else _STEP * size, self._most)
 
     def _try(self, style: Style, size: float) -> bool:
         """Adds a trial, unless the rows or --max-flash leave no forest of that size."""

@@ -20,8 +20,8 @@ from treegen.model.tree import Node
 # Only the order of the points decides an answer, so a forest is scored at its best scale.
 _SCALES = (0.5, 0.7, 1, 1.4, 2, 4)
 # What twice the size must take off the Brier score: a share of it, and this much for each row.
-_SHARE, _PER_ROW = 0.01, 0.001
-_UNDER_BUDGET = 0.1  # of that, where --max-flash has said what size is acceptable
+_SHARE, _PER_ROW = 0.02, 0.002
+_UNDER_BUDGET = 0.05  # of that, where --max-flash has said what size is acceptable
 
 
 class Trial(NamedTuple):

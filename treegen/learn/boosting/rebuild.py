@@ -14,7 +14,7 @@ STALE, HOPELESS = 0.15, 0.5
 _LEAST_GAIN = 1.0  # in the loss, for a kept leaf's points to change; chance gives half of that
 _GROWTH = 1.25  # the most that one mending adds to the size
 _UNMENDED = 0.25  # of the staleness: the tests that stay were chosen without the new rows
-_CHANCE = 1.5  # standard errors of the count of mistakes
+_CHANCE = 2  # standard errors of a count of mistakes
 
 
 def completed(root: Node, schema: Schema) -> Node:
@@ -38,7 +38,7 @@ def is_sound(mistakes: float, on_learned: float, on_new: float, freshness: float
     `on_learned` and `on_new` are fresh trees' mistakes, were all rows learned or all held out.
     """
     expected = on_learned + (1 - freshness) * max(on_new - on_learned, 0)
-    return mistakes <= expected + _CHANCE * math.sqrt(expected)
+    return mistakes <= expected + _CHANCE * math.sqrt(expected + 0.25)
 
 
 def with_room(roots: tuple[Node, ...], allowed: int, freshness: float) -> tuple[Node, ...]:
