@@ -39,6 +39,20 @@ def test_prove_says_when_it_could_not_decide(monkeypatch):
     assert "could not decide" in treegen("prove", MODEL, "always: not hot", status=1).stdout
 
 
+def test_a_rule_may_start_with_a_minus():
+    write(machines(300))
+    build()
+    assert report("prove", MODEL, "-5 <= heat < 0: not hot")["ok"]
+
+
+def test_a_retired_class_is_no_gate():
+    rows = write(machines(300))
+    build()
+    write([row for row in rows if row["state"] != "unsafe"])
+    build("t.csv", "--accept")
+    assert "retired" in refused("eval", MODEL, "t.csv", "--never", "good:unsafe")
+
+
 def test_a_marker_for_missing_is_no_example():
     write(columns(x=[-1, 1, 5, 6, 0] * 9, label=list("aabbb") * 9))
     build("t.csv", "--missing", "0")
@@ -142,6 +156,10 @@ def test_windows():
     lines = treegen("predict", MODEL, "rough/0.csv", "--explain").stdout.splitlines()
     assert len(lines) == 9
     assert lines[1].startswith(Path("rough/0.csv").read_text().splitlines()[50] + f",{feature} ")
+    build("calm", "rough", "--hold", "2")
+    held = report("predict", MODEL, "rough/0.csv", "--explain")
+    assert held["predictions"][:2] == [None, "rough"]
+    assert held["rules"][0].startswith("held until 2 windows agree")
     same = ("diff", MODEL, MODEL, "--data", "calm", "--data", "rough")
     assert [report(*same)[key] for key in ("equivalent", "trained_on")] == [True, True]
     shake("calm/0.csv", 0.1, seed=1)

@@ -73,8 +73,8 @@ def diff(
 
             rows = read_for(after, data, given(**reading), labelled=True)
         difference = compare(before, after, rows)
-        if rows and difference.trial and after.window:
-            difference.trial.trained = _trained(after, rows)
+        if rows and difference.replay and after.window:
+            difference.replay.trained = _trained(after, rows)
         notes = [*(rows.notes if rows else ()), *_measure(difference, mcu, compiler)]
     for text in notes:
         note(text)
@@ -101,7 +101,8 @@ def _trained(model: "Model", rows: "Table") -> bool:
 def _measure(difference: "Difference", asked: str | None, compiler: str | None) -> list[str]:
     """Adds the flash. For a chip that only the model names, a missing compiler is just noted."""
     old, new = difference.old, difference.new
-    if not (chip := asked or (difference.trial and (new.options.mcu or (old and old.options.mcu)))):
+    named = new.options.mcu or (old.options.mcu if old else None)
+    if (chip := asked or (named if difference.replay else None)) is None:
         return []
     from treegen.mcu.size import measure
 

@@ -31,7 +31,7 @@ _MOST_INDENT = 160
 
 
 def overview(model: Model) -> dict[str, Any]:
-    """With a window, the features are the log's columns, and `window` has what is made of them."""
+    """With a window, `features` are the log's columns, and `reads` what is made of them."""
     return {
         "name": model.name,
         "label": model.schema.label.name,

@@ -22,25 +22,25 @@ from treegen.model.tree import Region, possible_keys
 Promise = Callable[[Sequence[Outlook]], float | None]  # None where nothing is wanted
 
 
-class Rows(Protocol):
+class Guide(Protocol):
     """Inputs whose regions are to be found first."""
 
     def __len__(self) -> int: ...
 
-    def divided(self, column: int, parts: Sequence[Keys]) -> Sequence[Rows]: ...
+    def divided(self, column: int, parts: Sequence[Keys]) -> Sequence[Guide]: ...
 
 
 class Settled(NamedTuple):
     region: Region
     answers: tuple[Answer, ...]  # of each model
-    rows: Rows | None
+    rows: Guide | None
 
 
 class _Part(NamedTuple):
     rank: tuple[int, float, int]  # the least comes first
     region: Region
     outlooks: list[Outlook]
-    rows: Rows | None
+    rows: Guide | None
 
 
 class Endings:
@@ -52,7 +52,7 @@ class Endings:
         schema: Schema,
         within: Region,
         promise: Promise = lambda _: 0,
-        rows: Rows | None = None,
+        rows: Guide | None = None,
     ) -> None:
         has_forest = any(logic.is_forest for logic in logics)
         self.most_steps = limits.SEARCH_STEPS if has_forest else limits.DIFF_REGIONS
@@ -83,7 +83,7 @@ class Endings:
                 heapq.heappush(waiting, part)
             parts = self._divided(best)
 
-    def _part(self, region: Region, outlooks: list[Outlook], rows: Rows | None) -> list[_Part]:
+    def _part(self, region: Region, outlooks: list[Outlook], rows: Guide | None) -> list[_Part]:
         self.steps += 1
         if (promise := self._promise(outlooks)) is None:
             return []

@@ -22,7 +22,7 @@ Answer = Label | None
 Restate = Callable[[int, Keys], tuple[int, Keys]]  # a model's column and keys, in another schema
 
 
-class End(NamedTuple):
+class Tip(NamedTuple):
     answer: Answer
     points: int = 0
 
@@ -50,7 +50,7 @@ class Fork:
         return [self.branches[at] for at in sorted(found)]
 
 
-Vertex = Fork | End
+Vertex = Fork | Tip
 
 
 class Clause(NamedTuple):
@@ -95,7 +95,7 @@ class Lowering:
 
         def lowered(node: Node, below: list[Vertex]) -> Vertex:
             if isinstance(node, Leaf):
-                return End(names[node.label], node.points * model.is_forest)
+                return Tip(names[node.label], node.points * model.is_forest)
             allowed = model.schema.columns[node.column].in_range
             sets = [moved(node.column, keys & allowed) for keys, _ in node.branches]
             return self._test(sets[0][0], zip((keys for _, keys in sets), below, strict=True))
@@ -103,7 +103,7 @@ class Lowering:
         def clauses(region: Region) -> tuple[tuple[int, Keys], ...]:
             return tuple(moved(column, keys) for column, keys in region.items())
 
-        guard: Vertex = End(names[0])
+        guard: Vertex = Tip(names[0])
         for column, keys in reversed(clauses(model.admitted)):
             guard = self._test(column, [(keys, guard)])
         trees = [guard] * model.is_forest + [fold(root, lowered)[root] for root in model.trees]
@@ -120,7 +120,7 @@ class Lowering:
         domain, by_vertex = self.schema.columns[column].domain, defaultdict(list)
         for keys, vertex in branches:
             by_vertex[vertex].append(keys)
-        by_vertex[End(None)].append(
+        by_vertex[Tip(None)].append(
             domain - Keys.union(k for sets in by_vertex.values() for k in sets)
         )
         pairs = ((Keys.union(sets) & domain, vertex) for vertex, sets in by_vertex.items())

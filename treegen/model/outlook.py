@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from treegen.model.keys import Keys
-from treegen.model.logic import Answer, Clause, End, Fork, Logic, Vertex
+from treegen.model.logic import Answer, Clause, Fork, Logic, Tip, Vertex
 from treegen.model.schema import Label, Schema
 from treegen.model.tree import Region, possible_keys
 
 if TYPE_CHECKING:
     from treegen.model.points import Bounds
 
-_REFUSAL = End(None)
+_REFUSAL = Tip(None)
 _FIRST = 1e6  # more than any tree's stake
 
 
@@ -70,7 +70,7 @@ class Outlook:
         elif self._bounds:
             found, self.leads, self._stakes = self._bounds.standing(self._excluded)
         else:
-            found = frozenset([first.answer]) if isinstance(first, End) else logic.answers
+            found = frozenset([first.answer]) if isinstance(first, Tip) else logic.answers
         if logic.fallback is not None and None in found:
             found = (found - {None}) | {logic.fallback}
         self.by_trees = found

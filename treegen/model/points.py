@@ -9,7 +9,7 @@ import numpy as np
 
 from treegen.arrays import Bools
 from treegen.model.keys import Keys
-from treegen.model.logic import Answer, End, Logic, Vertex, ends_below
+from treegen.model.logic import Answer, Logic, Tip, Vertex, ends_below
 from treegen.model.schema import Label
 from treegen.model.tree import MOST_POINTS
 
@@ -37,13 +37,13 @@ class Bounds:
         runs, self._runs = np.unique((trees * len(places) + labels)[self._order], return_index=True)
         self._run_tree, self._run_class = np.divmod(runs, len(places))
 
-    def _numbered(self, trees: tuple[Vertex, ...]) -> list[tuple[int, End]]:
+    def _numbered(self, trees: tuple[Vertex, ...]) -> list[tuple[int, Tip]]:
         """Each end with its tree. On the way it notes which ends lie behind each branch."""
-        ends: list[tuple[int, End]] = []
+        ends: list[tuple[int, Tip]] = []
         stack = list(enumerate(trees))[::-1]
         while stack:
             tree, vertex = stack.pop()
-            if isinstance(vertex, End):
+            if isinstance(vertex, Tip):
                 ends.append((tree, vertex))
                 continue
             first = len(ends)

@@ -60,16 +60,12 @@ class CommonGround:
             columns[name] = self._common(name)
         self.schema = Schema(new.schema.label, tuple(columns.values()))
 
-    def readers(self, name: str) -> list[Side]:
-        return [side for side in self.sides if name in side.read]
-
     def _common(self, name: str) -> Column:
         """A column that tells apart all the cells that either model does."""
-        readers = self.readers(name)
+        readers = [side for side in self.sides if name in side.read]
         old, new = readers[0].column(name), readers[-1].column(name)
         if old.is_number and new.is_number:
-            finest = min((new, old), key=lambda column: (column.kind != "float", column.step or 1))
-            return finest
+            return min((new, old), key=lambda column: (column.kind != "float", column.step or 1))
         for number, other in ((old, new), (new, old)):
             if number.is_number and _are_numbers(other, number):
                 return number

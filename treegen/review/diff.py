@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from treegen.model.endings import Endings
 from treegen.model.keys import Keys
-from treegen.model.logic import Answer, End, Logic, Lowering
+from treegen.model.logic import Answer, Logic, Lowering, Tip
 from treegen.model.model import Model
 from treegen.model.outlook import Outlook
 from treegen.model.schema import Cell, Schema
@@ -24,7 +24,7 @@ from treegen.review.renaming import respelled
 
 if TYPE_CHECKING:
     from treegen.data.table import Table
-    from treegen.review.effect import Effect, Trial
+    from treegen.review.effect import Impact, Replay
 
 # Once several trees are known to differ, more regions only illustrate it: about two seconds' worth.
 _STEPS_AFTER_THE_FIRST = 8_000
@@ -35,7 +35,7 @@ class Change:
     old: Answer
     new: Answer
     region: Region
-    effect: Effect | None = None
+    effect: Impact | None = None
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Difference:
     new: Model
     ground: CommonGround
     edits: Edits
-    trial: Trial | None
+    replay: Replay | None
     changes: list[Change] = field(default_factory=list)
     flash: tuple[int | None, int | None] = (None, None)  # of the old and the new, on `chip`
     chip: str | None = None
@@ -52,7 +52,7 @@ class Difference:
 
     @property
     def equivalent(self) -> bool | None:
-        if self.changes or (self.trial and self.trial.changed):
+        if self.changes or (self.replay and self.replay.changed):
             return False
         return None if self.doubt else True
 
@@ -87,7 +87,7 @@ class Difference:
             "tests": self.edits.tally._asdict(),
             "edits": list(self.edits.words()),
             "interface": self.interface,
-            **(self.trial.as_json() if self.trial else {}),
+            **(self.replay.as_json() if self.replay else {}),
             "old": self.figures(0),
             "new": self.figures(1),
             "changes": [entry(change) for change in self.changes],
@@ -97,7 +97,7 @@ class Difference:
         if (model := (self.old, self.new)[side]) is None:
             return None
         figures = {"rows": model.rows, "trees": len(model.trees), "leaves": len(model.leaves)}
-        scores = self.trial and self.trial.scores[side]
+        scores = self.replay and self.replay.scores[side]
         return figures | {
             "flash": self.flash[side],
             "accuracy": scores and scores.accuracy,
@@ -109,12 +109,12 @@ class Difference:
 def compare(old: Model | None, new: Model, table: Table | None = None) -> Difference:
     """With no old model, every answer is a change. With a table, the most rows come first."""
     ground = CommonGround(respelled(old, new) if old else new, new)
-    trial = None
+    replay = None
     if table is not None:
-        from treegen.review.effect import Trial  # a plain diff starts faster without Arrow
+        from treegen.review.effect import Replay  # a plain diff starts faster without Arrow
 
-        trial = Trial(ground, table, is_first=old is None)
-    difference = Difference(old, new, ground, Edits(ground, is_first=old is None), trial)
+        replay = Replay(ground, table, is_first=old is None)
+    difference = Difference(old, new, ground, Edits(ground, is_first=old is None), replay)
     if old and (old.window and old.window.length) != (new.window and new.window.length):
         difference.doubt = "the two models do not answer the same windows"
     else:
@@ -123,19 +123,19 @@ def compare(old: Model | None, new: Model, table: Table | None = None) -> Differ
 
 
 def _search(difference: Difference) -> None:
-    ground, trial = difference.ground, difference.trial
+    ground, replay = difference.ground, difference.replay
     lowering = Lowering(ground.schema)
     old, new = (lowering.logic(side.model, ground.restater(side)) for side in ground.sides)
     if difference.old is None:
-        old = Logic((End(None),))
-    endings = Endings([old, new], ground.schema, {}, _promise, trial.changed if trial else None)
+        old = Logic((Tip(None),))
+    endings = Endings([old, new], ground.schema, {}, _promise, replay.changed if replay else None)
     pieces: dict[tuple[Answer, Answer], list[Change]] = defaultdict(list)
     for region, (was, now), rows in endings:
         if not ground.examples.exist_in(region):
             continue
         if not pieces and (old.is_forest or new.is_forest):
             endings.most_steps = min(endings.most_steps, endings.steps + _STEPS_AFTER_THE_FIRST)
-        effect = trial.effect_on(rows) if trial else None
+        effect = replay.effect_on(rows) if replay else None
         pieces[was, now].append(Change(was, now, region, effect))
     changes = [change for alike in pieces.values() for change in _merged(alike, ground.schema)]
     # A class that turns into another matters more than an answer that comes or goes.

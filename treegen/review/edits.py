@@ -19,7 +19,7 @@ from treegen.review.renaming import respelled
 from treegen.text import counted, printable
 
 
-class Tally(NamedTuple):
+class EditCounts(NamedTuple):
     """Of tests."""
 
     kept: int
@@ -36,7 +36,7 @@ class Tally(NamedTuple):
         return ", ".join(words)
 
 
-def tally(old: Model, new: Model) -> Tally:
+def tally(old: Model, new: Model) -> EditCounts:
     return Edits(CommonGround(respelled(old, new), new)).tally
 
 
@@ -58,8 +58,8 @@ class Edits:
                 self._compare(was if now is None else now, old, new)
 
     @property
-    def tally(self) -> Tally:
-        return Tally(*(self._counts[name] for name in Tally._fields))
+    def tally(self) -> EditCounts:
+        return EditCounts(*(self._counts[name] for name in EditCounts._fields))
 
     def __len__(self) -> int:
         return len(self._edits)

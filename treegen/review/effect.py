@@ -12,7 +12,7 @@ from treegen.arrays import Bools, Ints
 from treegen.data.cells import Cells, as_texts
 from treegen.data.table import Table
 from treegen.model.decide import ends
-from treegen.model.endings import Rows
+from treegen.model.endings import Guide
 from treegen.model.keys import INVALID, MISSING, Keys
 from treegen.model.route import route
 from treegen.model.translate import key_if_any
@@ -23,13 +23,13 @@ from treegen.review.predictions import Answered
 from treegen.review.scores import Scores, scored, true_classes
 
 
-class Effect(NamedTuple):
+class Impact(NamedTuple):
     rows_changed: int
     rows_fixed: int
     rows_broken: int
 
-    def plus(self, others: Iterable[Effect | None]) -> Effect:
-        return Effect(*map(sum, zip(self, *filter(None, others), strict=True)))
+    def plus(self, others: Iterable[Impact | None]) -> Impact:
+        return Impact(*map(sum, zip(self, *filter(None, others), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,13 @@ class _Changed:
     def __len__(self) -> int:
         return len(self.at)
 
-    def divided(self, column: int, parts: Sequence[Keys]) -> Sequence[Rows]:
+    def divided(self, column: int, parts: Sequence[Keys]) -> Sequence[Guide]:
         split = Split(column, tuple(Branch(keys, Leaf(0, ())) for keys in parts), ())
         found = dict(route(split, self.at, lambda _, some: self.keys[column].take(some)))
         return [replace(self, at=found.get(node, self.at[:0])) for _, node in split.branches]
 
 
-class Trial:
+class Replay:
     """Both models on one table. Unlabelled rows only change, and are neither fixed nor broken."""
 
     def __init__(self, ground: CommonGround, table: Table, is_first: bool) -> None:
@@ -74,17 +74,17 @@ class Trial:
                     (old.answers == truths[0]) & (not is_first),
                     new.answers == truths[1],
                 )
-        self.changed: Rows | None = None
+        self.changed: Guide | None = None
         if is_comparable:
             differs = new.answers >= 0 if is_first else _differs(old, new)
             self.changed = _Changed(np.flatnonzero(differs), _common_keys(ground, [old, new]))
         self.effect = self.effect_on(self.changed) if is_comparable else None
 
-    def effect_on(self, rows: Rows | None) -> Effect:
+    def effect_on(self, rows: Guide | None) -> Impact:
         if not isinstance(rows, _Changed):
-            return Effect(0, 0, 0)
+            return Impact(0, 0, 0)
         broken, fixed = self._is_right[:, rows.at].sum(1).tolist()
-        return Effect(len(rows), fixed, broken)
+        return Impact(len(rows), fixed, broken)
 
     def as_json(self) -> dict[str, Any]:
         effect = self.effect._asdict() if self.effect else {}

@@ -30,7 +30,8 @@ def reasons(model: Model, table: Table, inputs: Inputs, answers: Ints) -> NDArra
         texts[own.rules == at] = f"{opening}stated rule {rule.text}"
     if inputs.spoiled is not None:
         held = answers != own.answers
-        texts[held] = f"--hold waits for {model.options.hold} windows in a row; here " + texts[held]
+        waiting = f"held until {model.options.hold} windows agree; this one alone: "
+        texts[held] = waiting + texts[held]
         texts[inputs.spoiled] = f"{_no_answer(model.fallback)}: a sample is missing or not valid"
     return texts
 

@@ -13,7 +13,7 @@ from treegen.review.diff import Change, Difference
 from treegen.text import counted, percent, printable, shortened
 
 if TYPE_CHECKING:
-    from treegen.review.effect import Effect
+    from treegen.review.effect import Impact
 
 _MARKDOWN_LINES = 30  # with the cuts below, well within the 65,536 characters of a GitHub comment
 _SAMPLES = 10  # of a list that is not complete in any case
@@ -30,7 +30,7 @@ class RegionWords(NamedTuple):
     old: str
     new: str
     example: str
-    counts: Effect | None
+    counts: Impact | None
     effect: str
 
 
@@ -48,20 +48,20 @@ class Report(NamedTuple):
 
 def report(difference: Difference, most: int | None) -> Report:
     """Each list stops at `most`. Without it nothing is cut or folded."""
-    changes, trial = difference.changes, difference.trial
+    changes, replay = difference.changes, difference.replay
     held = [c for c in changes if most is None or not c.effect or c.effect.rows_changed]
     shown = held[: _SAMPLES if most and difference.doubt else most]
-    unit = trial.unit if trial else "row"
+    unit = replay.unit if replay else "row"
     folded = [f"{len(held) - len(shown):,} more not shown"] * (len(held) > len(shown))
     if empty := len(changes) - len(held):
         regions = counted(empty, "more region" if held else "region")
         folded.append(f"{regions} {'holds' if empty == 1 else 'hold'} none of these {unit}s")
     effect = ""
-    if trial and trial.effect:
-        effect = f"Of {counted(trial.rows, unit)}, {_effect_words(trial.effect, unit)}."
+    if replay and replay.effect:
+        effect = f"Of {counted(replay.rows, unit)}, {_effect_words(replay.effect, unit)}."
     return Report(
         list(_sections(difference, most)),
-        list(_figures(difference, most)) if trial or difference.chip else [],
+        list(_figures(difference, most)) if replay or difference.chip else [],
         list(_caveats(difference)),
         _verdict(difference),
         effect,
@@ -95,13 +95,15 @@ def _figures(difference: Difference, most: int | None) -> Iterator[tuple[str, st
         return title, old, new
 
     yield "", "old", "new"
-    has_trees = any(side.get("trees", 1) > 1 for side in sides)
     titles = {
-        "rows": "training rows",
-        **({"trees": "trees"} if has_trees else {}),
+        "rows": f"training {'windows' if difference.new.window else 'rows'}",
+        "trees": "trees",
         "leaves": "leaves",
+        "flash": f"bytes of flash on {difference.chip}",
+        "accuracy": "accuracy",
     }
-    titles |= {"flash": f"bytes of flash on {difference.chip}", "accuracy": "accuracy"}
+    if all(side.get("trees", 1) == 1 for side in sides):
+        del titles["trees"]
     for key, title in titles.items():
         if any(side.get(key) is not None for side in sides):
             yield row(title, (side.get(key) for side in sides))
@@ -114,13 +116,13 @@ def _figures(difference: Difference, most: int | None) -> Iterator[tuple[str, st
 
 
 def _caveats(difference: Difference) -> Iterator[str]:
-    if (trial := difference.trial) is None:
+    if (replay := difference.replay) is None:
         return
-    if trial.trained:
+    if replay.trained:
         yield "These rows trained the new model, which favours it. Held-out rows tell more."
-    elif trial.trained is None:
+    elif replay.trained is None:
         yield "These rows may include those that trained the new model, which would favour it."
-    if trial.absent:
+    if replay.absent:
         yield (
             "The old model is not scored, since the data lacks a column that it reads. "
             "The changed rows count that column as missing."
@@ -139,7 +141,7 @@ def _verdict(difference: Difference) -> str:
     return f"The answer changes{some}; the list is not complete, since {difference.doubt}."
 
 
-def _effect_words(effect: Effect, unit: str) -> str:
+def _effect_words(effect: Impact, unit: str) -> str:
     changed, fixed, broken = effect
     return f"{counted(changed, unit)} changed: {fixed:,} fixed, {broken:,} broken"
 
