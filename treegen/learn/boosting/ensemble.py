@@ -15,7 +15,7 @@ from treegen.learn.matrix import Matrix
 from treegen.model.options import Options
 from treegen.model.tree import Node
 
-_OVERGROWTH = 2  # with ten classes, 2 points better than stopping at the size; 3 adds nothing
+OVERGROWTH = 2  # with ten classes, 2 points better than stopping at the size; 3 adds nothing
 _PRUNED_AT_ONCE = 0.16  # of the size between two refits, so that four rounds halve it
 _MOST_LEAVES = 256  # of one tree, which a person should still be able to read
 _USELESS = 0.01  # in the loss: a test that earns less goes, whatever the size
@@ -57,7 +57,7 @@ class Ensemble:
         )
 
     def learn(self, size: float) -> Ensemble:
-        self.grow(_OVERGROWTH * size)
+        self.grow(OVERGROWTH * size)
         self.refit()
         self.prune(size)
         return self

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from treegen.learn.boosting.ensemble import Ensemble
+from treegen.learn.boosting.ensemble import OVERGROWTH, Ensemble
 from treegen.model.schema import Schema
 from treegen.model.tree import Leaf, Node, fold
 
@@ -54,6 +54,6 @@ def mend(ensemble: Ensemble, size: float, freshness: float) -> float:
     before = ensemble.size
     size = min(max(size, before), _GROWTH * before)
     ensemble.refit(_LEAST_GAIN)
-    ensemble.grow(size + before * max(1 - freshness, STALE))
+    ensemble.grow(size + OVERGROWTH * before * max(1 - freshness, STALE))
     ensemble.prune(size, _LEAST_GAIN)
     return 1 - (1 - freshness) * _UNMENDED
