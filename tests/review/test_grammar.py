@@ -139,6 +139,12 @@ def test_contradictions_come_with_an_input(second):
     assert stated_rules(["temperature >= 90 and rpm <= 5: overheat", second], PUMP)
 
 
+def test_an_example_is_a_plain_number():
+    for when, cell in (("< 0", "-1.0"), ("> 50", "51.0"), (">= 4.1", "4.1")):
+        with pytest.raises(InputError, match=f"temperature = {cell}. Narrow"):
+            stated_rules([f"temperature {when}: {name}" for name in ("set", "normal")], PUMP)
+
+
 def test_of_two_classes_not_one_is_the_other_unless_both_are_forbidden():
     schema = Schema(category("class", ["edible", "poisonous"]), PUMP.columns)
     rules = stated_rules(

@@ -46,7 +46,7 @@ TREE = {"x": {"< 4.1": LOW, ">= 4.1": HIGH}}
             "kept 1 of 3 tests, added 1, removed 2",
         ),
         (
-            {"w": {"< 2": LOW, ">= 2": HIGH}},
+            {"w": {"< 2": HIGH, ">= 2": LOW}},
             ["removed the test x < 4.1", "added the test w < 2.0"],
             "kept 2 of 3 tests, added 1, removed 1",
         ),

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from treegen.model.keys import PRESENT, Keys
+from treegen.model.keys import PRESENT, Keys, short_float
 from treegen.model.schema import Cell, Schema
 from treegen.model.tree import Region
 from treegen.text import printable
 
-_ROUND_BITS = 0xFFFF  # of a float's key: so far below a threshold, its digits are few
+_MOST_CHARACTERS = 7  # a longer float lies just beside a threshold, and a whole one reads better
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,9 @@ class Examples:
         if not present or not column.is_number:
             return column.cell((present or keys).spans[0].low)
         low, high = (present & Keys([column.seen]) or present).spans[0]
-        if low == column.present.spans[0].low:
-            below = max(low, high - _ROUND_BITS * (column.kind == "float"))
-            return column.cell(below if high < 0 else 0)
-        return column.cell(low)
+        is_open = low == column.present.spans[0].low
+        key = min(high, 0) if is_open else low
+        if column.kind == "float" and len(str(number := short_float(key))) > _MOST_CHARACTERS:
+            whole = column.key(math.floor(number) if is_open else math.ceil(number))
+            key = whole if low <= whole <= high else key
+        return column.cell(key)

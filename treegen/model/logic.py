@@ -23,6 +23,8 @@ Restate = Callable[[int, Keys], tuple[int, Keys]]  # a model's column and keys, 
 
 
 class Tip(NamedTuple):
+    """Where a path ends: at a leaf, or with no answer."""
+
     answer: Answer
     points: int = 0
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, permutations
 from typing import Literal, NamedTuple
 
 from treegen.model.keys import Keys
-from treegen.model.tree import Leaf, Node, Region, Split, children, walk
+from treegen.model.tree import Branch, Leaf, Node, Region, Split, children, walk
 
 _LEVELS = 3  # below a changed test, in which its old self is looked for
 _WIDTH = 8  # branches of a test that are looked at for that
 _SAME, _MOVED, _SAME_CLASS = 1, 0.5, 0.25  # the likeness of two tests, or of two leaves
 
-Pair = tuple[Node | None, Node | None, Keys]  # old and new, and the keys that lead there
+_Pair = tuple[Node | None, Node | None, Keys]  # old and new, and the keys that lead there
 
 
 class Fate(NamedTuple):
@@ -64,7 +64,7 @@ class Alignment:
                     is_kept = self._identity(was) == self._identity(now)
                     yield Fate("kept" if is_kept else "moved", was, now, after.where)
                 olds, news = before.children(), after.children()
-                below = [(olds[first], news[second]) for first, second, _ in paired(was, now)]
+                below = [(olds[first], news[second]) for first, second, _ in self._paired(was, now)]
             elif isinstance(now, Split) and self._below(now, was) >= self._below(was, now):
                 yield Fate("added", None, now, after.where)
                 heir, news = self._heir(now, was), after.children()
@@ -81,7 +81,7 @@ class Alignment:
         """The keys that take another branch now."""
         before = {node: keys for keys, node in old.branches}
         stayed = Keys.union(
-            keys & before[was] for was, now, keys in paired(old, new) if was and now
+            keys & before[was] for was, now, keys in self._paired(old, new) if was and now
         )
         return ((old.answered | new.answered) & self._shared[new.column]) - stayed
 
@@ -126,20 +126,23 @@ class Alignment:
         return 0
 
     def _inner(self, first: Split, second: Split, levels: int) -> float:
-        pairs = islice(paired(first, second), _WIDTH if levels else 0)
+        pairs = islice(self._paired(first, second), _WIDTH if levels else 0)
         return sum(self._likeness(one, other, levels) for one, other, _ in pairs)
 
+    def _paired(self, old: Split, new: Split) -> Iterator[_Pair]:
+        """The nodes behind corresponding branches: by their keys or, across columns, themselves."""
+        if len(old.branches) == len(new.branches) == 2:
 
-def paired(old: Split, new: Split) -> Iterator[Pair]:
-    """The nodes behind corresponding branches."""
-    if len(old.branches) == len(new.branches) == 2:
-        (a, first), (b, second), (c, third), (d, fourth) = *old.sides, *new.sides
-        if (a & d).size + (b & c).size > (a & c).size + (b & d).size:
-            first, second = second, first
-        yield from ((first, third, c), (second, fourth, d))
-        return
-    unpaired = {keys.spans[:1]: (keys, node) for keys, node in old.branches}
-    for keys, node in new.branches:
-        _, match = unpaired.pop(keys.spans[:1], (keys, None))
-        yield match, node, keys
-    yield from ((node, None, keys) for keys, node in unpaired.values())
+            def fit(pairs: list[tuple[Branch, Branch]]) -> float:
+                if old.column == new.column:
+                    return sum((a.keys & b.keys).size for a, b in pairs)
+                return sum(self._likeness(a.node, b.node, 1) for a, b in pairs)
+
+            ways = (list(zip(way, new.sides, strict=True)) for way in permutations(old.sides))
+            yield from ((a.node, b.node, b.keys) for a, b in max(ways, key=fit))
+            return
+        unpaired = {keys.spans[:1]: (keys, node) for keys, node in old.branches}
+        for keys, node in new.branches:
+            _, match = unpaired.pop(keys.spans[:1], (keys, None))
+            yield match, node, keys
+        yield from ((node, None, keys) for keys, node in unpaired.values())
