@@ -99,9 +99,11 @@ class Tuned:
 
 
 def _emlearn(tree: Any, element: str) -> str:
-    if element != "float":  # emlearn truncates a threshold, and then asks for "less than"
-        tree = copy.deepcopy(tree)
-        tree.tree_.threshold[:] = np.ceil(tree.tree_.threshold + 0.01)
+    """emlearn asks for "less than" where the tree has "at most", and truncates for integers."""
+    tree = copy.deepcopy(tree)
+    cuts = tree.tree_.threshold
+    above = np.nextafter(cuts.astype(np.float32), np.float32(np.inf))
+    cuts[:] = above if element == "float" else np.ceil(cuts + 0.01)
     return str(emlearn.convert(tree, method="inline", dtype=element).save(name="m"))
 
 

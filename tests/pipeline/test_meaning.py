@@ -96,6 +96,19 @@ def test_a_rename_keeps_rules_codes_and_identifiers(old, new, rename):
     assert build("t.csv", "--rename", rename)["wrote"] == []
 
 
+@pytest.mark.parametrize("words", [[], ["--max-depth", 3, "--confidence"], ["--trees", 5]])
+def test_new_spellings_of_the_same_noisy_rows_train_nothing(words):
+    write(machines(400, noise=0.4))
+    before, code = build("t.csv", *words), header()
+    respell("good", "well")
+    respell("heat", "warmth")
+    after = build("t.csv", "--rename", "good=well", "--rename", "heat=warmth")
+    assert after["rebuild"] is None
+    assert after["validation"]["recall"]["well"] == before["validation"]["recall"]["good"]
+    assert header() == code or after["trees"] > 1  # whose ties follow the order of the classes
+    treegen(*REBUILD, "--check")
+
+
 def test_remembered_options_follow():
     words = ["--unknown", "unsafe", "--cost", "unsafe:good=4", "--type", "lo*=uint16"]
     build("t.csv", *words, "--range", "load=0..2000", "--rule", "load > 990: unsafe")

@@ -7,7 +7,9 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from treegen.data.cells import Cells
 from treegen.data.encode import columns_of
+from treegen.data.table import Table
 from treegen.errors import InputError, not_found
 from treegen.model.keys import INVALID
 from treegen.model.model import Model
@@ -34,6 +36,21 @@ def renamed(model: Model, texts: Sequence[str]) -> tuple[Model, list[Rename]]:
             model = _with(model, rename)
             made.append(rename)
     return model, made
+
+
+def spelled_as_before(table: Table, renames: Sequence[Rename]) -> Table:
+    columns, categories = dict(table.columns), set(table.categories)
+    for of, old, new in reversed(renames):
+        if of is None:
+            columns = {old if name == new else name: cells for name, cells in columns.items()}
+            categories |= {old} if new in categories else set()
+        elif of in columns:
+            texts = [
+                old if folded(t or "") == folded(new) else t or ""
+                for t in columns[of].texts.to_pylist()
+            ]
+            columns[of] = Cells.of_texts(texts).take(columns[of].index)
+    return replace(table, columns=columns, categories=frozenset(categories))
 
 
 def _cuts(text: str, mark: str) -> list[tuple[str, str]]:
@@ -125,6 +142,10 @@ def _with(model: Model, rename: Rename) -> Model:
         left_out = {names.get(name, name): why for name, why in training.left_out.items()}
         positions = tuple(names.get(name, name) for name in training.positions)
         training = replace(training, left_out=left_out, positions=positions)
+    elif training.estimate and training.estimate.by_class:
+        tallies = dict(zip(label.values, training.estimate.by_class, strict=True))
+        by_class = tuple(tallies[value] for value in ordered.schema.label.values)
+        training = replace(training, estimate=training.estimate._replace(by_class=by_class))
     new = replace(ordered, trees=trees, options=options)
     is_intact = training.seal == seal_of(model)
     return replace(new, training=replace(training, seal=seal_of(new)) if is_intact else training)
@@ -174,6 +195,9 @@ def _following(model: Model, rename: Rename) -> Options:
         pairs = (cut for cut in _cuts(text, ":") if INVALID not in map(label.key, cut))
         return [":".join(map(of_class, next(pairs, [text])))]
 
+    def of_column(name: str) -> str:
+        return rename.new if name.strip() == rename.old else name
+
     def of_columns(pattern: str) -> list[str]:
         if pattern == rename.old:
             return [rename.new]
@@ -191,7 +215,8 @@ def _following(model: Model, rename: Rename) -> Options:
         return options
     return replace(
         options,
-        group=rename.new if options.group == rename.old else options.group,
+        columns=options.columns and ",".join(map(of_column, options.columns.split(","))),
+        group=options.group and of_column(options.group),
         drop=tuple(each for pattern in options.drop for each in of_columns(pattern)),
         type=_subjects(options.type, of_columns),
         range=_subjects(options.range, of_columns),

@@ -13,7 +13,7 @@ from treegen.pipeline import meaning
 from treegen.pipeline.leaks import rows_trained_on
 from treegen.pipeline.memory import recalled
 from treegen.pipeline.outputs import Written
-from treegen.pipeline.renaming import Rename, renamed
+from treegen.pipeline.renaming import Rename, renamed, spelled_as_before
 from treegen.pipeline.request import Request
 from treegen.pipeline.training import STAGES, Progress, Trained, Trainer
 from treegen.review.interface import newly_read
@@ -48,6 +48,7 @@ class Job:
         settings = request.settings
         self._request = request
         self._renames: list[Rename] = []
+        self._as_saved = old
         if old is not None:
             old, self._renames = renamed(old, settings.rename)
         self.old = old
@@ -64,7 +65,7 @@ class Job:
         _, remembered, notes, attention = self._recalled
         attention = [*attention, *self._accepted(trainer)]
         progress(STAGES[2])
-        same = None if settings.fresh else trainer.unchanged()
+        same = None if settings.fresh else trainer.unchanged(respelled=self._is_only_respelled())
         trained = (
             Trained(same)
             if same
@@ -102,6 +103,16 @@ class Job:
         meaning.require_renamed(self._table, self._renames)
         progress(STAGES[1])
         return Trainer(self._table, self._request.name, self.options, self.old)
+
+    def _is_only_respelled(self) -> bool:
+        """Whether the rows, in their old spellings, are those that the model learned from."""
+        if not (old := self._as_saved) or not self._renames:
+            return False
+        try:
+            table = spelled_as_before(self._table, self._renames)
+            return Trainer(table, old.name, old.options, old).unchanged() is not None
+        except InputError:  # the old options do not fit these rows, so the rows are others
+            return False
 
     def _accepted(self, trainer: Trainer) -> list[str]:
         found = meaning.stops(self.old, trainer.data, self._table, self.options) if self.old else []
