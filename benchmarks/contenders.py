@@ -38,7 +38,7 @@ class Entry(NamedTuple):
 
 
 def entries(split: Split, tuned: Tuned) -> Iterator[Entry]:
-    yield _treegen(split)
+    yield treegen_entry(split)
     yield from _exports(tuned)
     yield _ydf(split)
 
@@ -50,13 +50,16 @@ def headers_as_rows_arrive(split: Split, tuned: Tuned) -> dict[str, tuple[str, s
     theirs = clone(tuned.tree).fit(tuned.train[:earlier], split.train["label"][:earlier])
     return {
         OURS: (ours.emit(), treegen.train(split.train, previous=ours, accept=True).emit()),
-        "emlearn": (_emlearn(theirs, tuned.element), _emlearn(tuned.tree, tuned.element)),
+        "emlearn": (
+            emlearn_header(theirs, tuned.element),
+            emlearn_header(tuned.tree, tuned.element),
+        ),
     }
 
 
-def _treegen(split: Split) -> Entry:
-    trained = treegen.train(split.train, name="m", type=split.types)
-    model, rows = trained.model, split.test[: _rows(split.test.shape[1])]
+def treegen_entry(split: Split, **options: Any) -> Entry:
+    trained = treegen.train(split.train, name="m", type=split.types, **options)
+    model, rows = trained.model, split.test[: rows_on_chip(split.test.shape[1])]
     table, columns = Frame(rows).for_training(model.options, None), model.schema.columns
     code = C(model)
     cells = [
@@ -70,7 +73,7 @@ def _treegen(split: Split) -> Entry:
     return Entry(OURS, trained.evaluate(split.test).accuracy, program)
 
 
-def _rows(columns: int) -> int:
+def rows_on_chip(columns: int) -> int:
     """As many to run on a chip as fit in one of AVR's 32 KB arrays, up to 100."""
     return max(min(100, 8000 // columns), 1)
 
@@ -98,18 +101,19 @@ class Tuned:
         self.element = "float" if (matrix % 1).any() else f"{integer}_t"
 
 
-def _emlearn(tree: Any, element: str) -> str:
+def emlearn_header(model: Any, element: str, method: str = "inline") -> str:
     """emlearn asks for "less than" where the tree has "at most", and truncates for integers."""
-    tree = copy.deepcopy(tree)
-    cuts = tree.tree_.threshold
-    above = np.nextafter(cuts.astype(np.float32), np.float32(np.inf))
-    cuts[:] = above if element == "float" else np.ceil(cuts + 0.01)
-    return str(emlearn.convert(tree, method="inline", dtype=element).save(name="m"))
+    model = copy.deepcopy(model)
+    for tree in getattr(model, "estimators_", [model]):
+        cuts = tree.tree_.threshold
+        above = np.nextafter(cuts.astype(np.float32), np.float32(np.inf))
+        cuts[:] = above if element == "float" else np.ceil(cuts + 0.01)
+    return str(emlearn.convert(model, method=method, dtype=element).save(name="m"))
 
 
 def _exports(tuned: Tuned) -> Iterator[Entry]:
     tree, width = tuned.tree, tuned.test.shape[1]
-    rows = tuned.test[: _rows(width)]
+    rows = tuned.test[: rows_on_chip(width)]
     inputs = [", ".join(f"{cell:.17g}" for cell in row) for row in rows]
     answers = tree.predict_proba(rows).argmax(1).tolist()
 
@@ -117,7 +121,7 @@ def _exports(tuned: Tuned) -> Iterator[Entry]:
         record = f"struct {{ {element} x[{width}]; }}"
         return Entry(name, tuned.accuracy, Program(header, record, call, inputs, answers, cxx))
 
-    header = _emlearn(tree, tuned.element)
+    header = emlearn_header(tree, tuned.element)
     yield entry("emlearn", header, tuned.element, f"return m_predict(in->x, {width});")
     yield entry(INNER, header, tuned.element, f"return m_tree_0(in->x, {width});")
     likeliest = (
@@ -148,7 +152,10 @@ def _ydf(split: Split) -> Entry:
             return f"m::{kind}({codes[kind].get(value, 0)})"
         return "NAN" if np.isnan(value) else f"m::Instance::{kind}({value})"
 
-    fields, rows = re.findall(r"^ +(\w+) (f\d+);", header, re.MULTILINE), _rows(test.shape[1])
+    fields, rows = (
+        re.findall(r"^ +(\w+) (f\d+);", header, re.MULTILINE),
+        rows_on_chip(test.shape[1]),
+    )
     records = test[:rows].to_dict("records")
     inputs = [", ".join(cell(kind, row[name]) for kind, name in fields) for row in records]
     answers = [codes["Label"][label] for label in predicted[:rows]]

@@ -80,13 +80,13 @@ class ID3Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         table = Frame(frame.assign(**{label: y})).for_training(options, None)
         trainer = Trainer(table, "model", options, None)
         trained = trainer.train(validate=False)
-        self.model_ = Classifier(trained.model, trainer.notes, trained.attention)
+        self.model_ = Classifier(trained.model, trainer.notes, trainer.attention(trained.model))
         classes, firsts = np.unique(y, return_index=True)
         keys = row_keys(table, trained.model.schema.label, options)[firsts]
         if MISSING in keys or len(set(keys)) < len(firsts):
             raise InputError('y has a class that is empty or "?", or two that differ only in case.')
         self._places = self.classes_.searchsorted(classes)[np.argsort(keys)]  # of each key
-        for text in trained.attention:
+        for text in self.model_.attention:
             warnings.warn(text, Attention, stacklevel=2)
         return self
 

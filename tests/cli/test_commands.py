@@ -110,3 +110,9 @@ def test_globs_are_expanded_in_data_and_nowhere_else():
     built = json.loads(run(sys.executable, "-c", on_windows, *words).stdout)
     assert (built["features"], built["rows"]) == (["b"], 36)
     assert report("eval", "t.tree.json", "sensor?.csv")["rows"] == 36
+
+
+def test_a_rule_that_starts_with_a_minus_is_no_option():
+    write(columns(x=[-9, 9] * 9, label=["p", "q"] * 9))
+    build()
+    assert report("prove", "t.tree.json", "-20 <= x < -8: p")["ok"]

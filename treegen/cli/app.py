@@ -33,7 +33,7 @@ def _treegen(
     """Train a decision tree from a table, and write it as small, exact, readable code."""
 
 
-def _add(name: str, command: Callable[..., None], example: str) -> None:
+def _add(name: str, command: Callable[..., None], example: str, **settings: bool) -> None:
     @functools.wraps(command)
     def guarded(**options: object) -> None:
         try:
@@ -52,7 +52,9 @@ def _add(name: str, command: Callable[..., None], example: str) -> None:
             complain("error", "There is not enough memory for this input.")
         raise typer.Exit(2)
 
-    app.command(name, epilog=f"Example: treegen {name} {example}")(guarded)
+    app.command(name, epilog=f"Example: treegen {name} {example}", context_settings=settings)(
+        guarded
+    )
 
 
 _add("build", build.build, "mushrooms.csv --lang c")
@@ -62,6 +64,12 @@ _add("show", show.show, "mushrooms.tree.json --rules")
 _add("predict", rows.predict, "mushrooms.tree.json found.csv --explain")
 _add("eval", rows.evaluate, "mushrooms.tree.json test.csv --never poisonous:edible")
 _add("diff", diff.diff, "HEAD~1:mushrooms.tree.json mushrooms.tree.json")
-_add("prove", prove.prove, 'pump.tree.json "temperature >= 90: overheat"')
+# A rule may start with a minus, as "-5 <= x < 8: a" does.
+_add(
+    "prove",
+    prove.prove,
+    'pump.tree.json "temperature >= 90: overheat"',
+    ignore_unknown_options=True,
+)
 _add("verify", firmware.verify, "mushrooms.tree.json")
 _add("size", firmware.size, "mushrooms.tree.json --mcu atmega328p")
