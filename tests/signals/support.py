@@ -60,8 +60,8 @@ def _number(dice, has_origin):
     else:
         column = Column("", "int", dice.choice(list(INTEGER_TYPES)), promised=dice.random() < 0.3)
         bits = INTEGER_TYPES[column.type][1].bit_length()
-        exponent = dice.choice([0, min(max(bits - 17, 0), 31)])
-        scale = Scale(exponent, min(2 ** (bits - 1 - exponent), 2**29))
+        exponent = dice.choice([0, min(max(bits - 17, 0), 47)])
+        scale = Scale(exponent, min(2 ** (min(bits, 61) - 1 - exponent), 2**32))
     scale = scale if has_origin else scale._replace(origin=0)
     ends = [float((scale.origin + level) * scale.unit) for level in (-3_000, 3_000)]
     ends = np.clip(ends, *map(float, INTEGER_TYPES.get(column.type, (-3e38, 3e38))))

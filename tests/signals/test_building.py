@@ -261,3 +261,23 @@ def test_a_damaged_window_is_refused(edit):
     document = model_file()
     write(json.dumps(document | {"window": document["window"] | edit}), "t.tree.json")
     assert "is damaged" in refused("show", "t.tree.json")
+
+
+def test_a_renamed_column_keeps_its_rules_and_its_field():
+    write_logs()
+    build_logs()
+    before = rules()
+    write_logs(lambda *given: dict(zip(["shake", "ay"], hum(*given).values(), strict=True)))
+    build("logs", "--rename", "ax=shake")
+    assert rules() == [rule.replace("ax", "shake") for rule in before]
+    assert "#define T_USES_AX 1" in Path("t.h").read_text()
+
+
+def test_several_trees_read_windows_too():
+    def signal(kind, samples, dice):
+        return {name: dice.normal(0, (1, 1.2)[kind == "loud"], samples) for name in "abcdef"}
+
+    write_logs(signal, samples=1_600)
+    one = build_logs()["validation"]["accuracy"]
+    assert build_logs("--trees", 20)["validation"]["accuracy"] > one
+    assert len(predicted(hums("soft", "loud", signal=signal))) == 2

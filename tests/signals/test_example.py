@@ -3,7 +3,10 @@
 import sys
 from pathlib import Path
 
+from tests.project.test_docs import blocks
 from tests.support.commands import ROOT, run, treegen
+from tests.support.generated import STRICT
+from tests.support.tables import write
 
 EXAMPLE = ROOT / "examples/vibration"
 SKETCH = EXAMPLE / "fan_monitor"
@@ -27,3 +30,8 @@ def test_the_arduino_sketch(tmp_path):
         *("-build-path", tmp_path, SKETCH / "fan_monitor.ino"),
     )
     assert "Sketch uses" in built.stdout
+
+
+def test_the_firmware_in_the_docs_compiles():
+    write(blocks("docs/windows.md", "c")[0], "use.c")
+    run("gcc", *STRICT, "-I", SKETCH, "-c", "use.c")

@@ -12,7 +12,7 @@ import numpy as np
 
 from treegen.arrays import Floats, Ints
 from treegen.mcu.probes import Probe, holdable
-from treegen.model.decide import decide
+from treegen.model.decide import decide, ends
 from treegen.model.keys import MISSING, PRESENT, float_value
 from treegen.model.model import Model
 from treegen.model.window import Window
@@ -56,14 +56,11 @@ class _Search:
         """One of each kind in turn, so that any prefix has some of all."""
         count = max(_SEARCHED // self._window.length // max(len(self.columns), 1), 2 * _FEWEST)
         signals = {at: self._signals(at, count) for at in self.columns}
-        answers = self._answers(signals, count)
-        # Those with a rare answer first, each beside one that has another answer.
-        _, kinds = np.unique(answers, return_inverse=True)
-        turns = np.empty(count, int)
-        turns[np.argsort(kinds, kind="stable")] = np.concatenate(
-            [np.arange(size) for size in np.bincount(kinds)]
-        )
-        chosen = np.argsort(turns, kind="stable")[: most // 2 + 1]
+        model, features = self._model, self._features(signals, count)
+        answers, turns = decide(model, count, features).answers, np.empty(count, int)
+        for _, some in ends(model, model.trees[0], count, features):  # the leaves take turns
+            turns[some] = np.arange(len(some))
+        chosen = np.lexsort((self._random.random(count), turns))[: most // 2 + 1]
         near, far = self._edges(signals, answers, chosen, np.roll(chosen, -1))
         extremes, gaps = self._extremes(), self._gaps(_one(near, 0))
         for at in range(len(chosen)):
@@ -103,24 +100,24 @@ class _Search:
         span = np.maximum(lows.searchsorted(keys, side="right") - 1, 0)
         return np.asarray(keys.clip(lows[span], highs[span]))
 
-    def _answers(self, signals: dict[int, Floats], count: int) -> Ints:
+    def _features(self, signals: dict[int, Floats], count: int) -> dict[int, Ints]:
         keys = {at: self._keys(at, each).ravel() for at, each in signals.items()}
-        inputs = windows_of(self._model, keys, np.zeros(count * self._window.length, int))
-        return decide(self._model, count, inputs.keys).answers
+        return windows_of(self._model, keys, np.zeros(count * self._window.length, int)).keys
 
     def _edges(
-        self, signals: dict[int, Floats], answers: Ints, starts: Ints, ends: Ints
+        self, signals: dict[int, Floats], answers: Ints, starts: Ints, goals: Ints
     ) -> tuple[Windows, Windows]:
-        """On the way from each start to its end, the windows either side of a change of answer."""
+        """On the way from each start to its goal, the windows either side of a change of answer."""
 
         def mixed(shares: Floats) -> dict[int, Floats]:
             part = shares[:, None]
-            return {at: s[starts] * (1 - part) + s[ends] * part for at, s in signals.items()}
+            return {at: s[starts] * (1 - part) + s[goals] * part for at, s in signals.items()}
 
         near, far = np.zeros(len(starts)), np.ones(len(starts))
         for _ in range(_HALVINGS):
             middle = (near + far) / 2
-            is_same = self._answers(mixed(middle), len(starts)) == answers[starts]
+            features = self._features(mixed(middle), len(starts))
+            is_same = decide(self._model, len(starts), features).answers == answers[starts]
             near, far = np.where(is_same, middle, near), np.where(is_same, far, middle)
         one, other = ({at: self._keys(at, s) for at, s in mixed(x).items()} for x in (near, far))
         return one, other
@@ -129,11 +126,11 @@ class _Search:
         """The ends of each field's type, in the patterns that make each sum largest."""
         length, samples = self._window.length, self._window.samples
         readings = {at: (self._held[at] & samples[at].present).spans for at in self.columns}
-        ends = {at: np.array([spans[0].low, spans[-1].high]) for at, spans in readings.items()}
+        limits = {at: np.array([spans[0].low, spans[-1].high]) for at, spans in readings.items()}
         for run in (1, length, *(2**n for n in range(1, 7) if 2**n < length), (length + 1) // 2):
             for first in (0, 1):
-                yield {at: ends[at][(np.arange(length) // run + first) % 2] for at in ends}
-        yield {at: self._random.choice(ends[at], length) for at in ends}
+                yield {at: limits[at][(np.arange(length) // run + first) % 2] for at in limits}
+        yield {at: self._random.choice(limits[at], length) for at in limits}
 
     def _gaps(self, usual: Windows) -> Iterator[Windows]:
         """A window with one sample that is missing, never seen or out of range."""

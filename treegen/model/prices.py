@@ -1,4 +1,4 @@
-"""What it costs a tree to read a column, as a share of the rows that it must get right in return."""
+"""What it costs a tree to read a column: the share of the rows that it must set right."""
 
 from __future__ import annotations
 

@@ -19,9 +19,10 @@ from treegen.model.schema import INTEGER_TYPES, Column, Schema
 from treegen.text import quoted
 
 # A float's exponent keeps subnormal numbers at 0. A whole number's keeps its limits in 64 bits.
-EXPONENTS = {"float": range(-100, 108), "int": range(32)}
-# Of a sample over 2**exponent. A float32's significand then has a bit to spare.
-FIXED_BITS = {"float": 23, "int": 30}
+EXPONENTS = {"float": range(-100, 108), "int": range(48)}
+# Of a sample over 2**exponent. A float32's significand then has a bit to spare, and a window's sum
+# of whole numbers has few enough digits for a double to name each of its thresholds.
+FIXED_BITS = {"float": 23, "int": 33}
 _FEW = 8  # columns outside any vector, of which every two are offered together
 
 

@@ -99,7 +99,7 @@ def _scale(kind: str, low: float, high: float, bits: int, *, may_shift: bool) ->
     finer = max(exponent((high - low) / 2, bits), exponent(reach, FIXED_BITS[kind]))
     if may_shift and 0 < _NARROW * (high - low) < reach and finer < plain:
         origin = round((low + high) / 2 / 2.0**finer)
-        if abs(origin) < 2 ** FIXED_BITS[kind]:
+        if abs(origin) < 2 ** FIXED_BITS[kind] and (kind == "float" or reach < 2**61):
             return Scale(finer, origin)
     return Scale(plain)
 

@@ -140,7 +140,10 @@ def _unspoiled(data: Dataset, spoiled: dict[int, Bools], starts: Ints, notes: li
             "shorter --window."
         )
     skipped = f"{int((~whole).sum()):,} of {counted(len(whole), 'window')}"
-    notes.append(f"skipped {skipped} with {cause}; such a window gets no answer")
+    notes.append(
+        f"skipped {skipped} with {cause}, also in the stated accuracy. Where the rules read that "
+        "column, such a window gets no answer"
+    )
     return whole
 
 
