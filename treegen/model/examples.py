@@ -11,7 +11,7 @@ from treegen.model.schema import Cell, Schema
 from treegen.model.tree import Region
 from treegen.text import printable
 
-_MOST_CHARACTERS = 7  # a longer float lies just beside a threshold, and a whole one reads better
+_MOST_DECIMALS = 4  # a float with more lies just beside a threshold, and a whole one reads better
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Examples:
         low, high = (present & Keys([column.seen]) or present).spans[0]
         is_open = low == column.present.spans[0].low
         key = min(high, 0) if is_open else low
-        if column.kind == "float" and len(str(number := short_float(key))) > _MOST_CHARACTERS:
+        if column.kind == "float" and round(number := short_float(key), _MOST_DECIMALS) != number:
             whole = column.key(math.floor(number) if is_open else math.ceil(number))
             key = whole if low <= whole <= high else key
         return column.cell(key)
