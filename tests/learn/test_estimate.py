@@ -11,6 +11,11 @@ from tests.support.commands import build, report
 from tests.support.commands import treegen as cli
 from tests.support.generated import module
 from tests.support.tables import columns, machines, write
+from treegen.data.dataset import build_dataset
+from treegen.data.matching import read_for_training
+from treegen.learn.folds import plan
+from treegen.learn.matrix import Matrix
+from treegen.model.options import Options
 
 
 def recordings(count=60, length=20):
@@ -168,3 +173,13 @@ def test_the_figures_are_those_of_kept_rules(monkeypatch):
     stated = validation()["accuracy"]
     assert stated == pytest.approx(report("eval", "t.tree.json", "t.csv")["accuracy"], abs=0.02)
     assert stated < validation("t.csv", "--fresh")["accuracy"] - 0.05
+
+
+def test_rows_beside_a_held_out_stretch_are_not_learned_from():
+    log = columns(millis=range(0, 100_000, 100), x=[5, 9] * 500, label=["a"] * 500 + ["b"] * 500)
+    write(log)
+    options = Options()
+    matrix = Matrix(build_dataset(read_for_training([Path("t.csv")], options, None), options, None))
+    for training, held_out in plan(matrix, matrix.rows).folds:
+        times = matrix.log.positions
+        assert abs(times[training, None] - times[held_out]).min() > 5

@@ -61,13 +61,9 @@ def test_a_log_is_pruned_for_recordings_that_it_has_not_seen():
     assert 3 * treegen.train(rows.assign(take=takes), group="take").leaves <= shuffled.leaves
 
 
-@pytest.mark.parametrize(("noise", "is_large"), [(0, True), (1000, False)])
-def test_a_clean_lookup_of_many_classes_is_not_pruned_away(noise, is_large, monkeypatch):
-    if is_large:  # too large to validate
-        monkeypatch.setattr("treegen.learn.pruning._MOST_WORK", 0)
-    codes = random.Random(0).sample(list(range(300)) * 5, 1500)
-    rows = columns(code=[f"k{n}" for n in codes], label=[f"c{n * 7 % 200}" for n in codes])
-    rows = [row | {"other": random.Random(at).randint(0, noise)} for at, row in enumerate(rows)]
+def test_a_clean_lookup_of_many_classes_is_not_pruned_away():
+    codes = random.Random(0).sample(list(range(900)) * 3, 2700)
+    rows = columns(code=[f"k{n}" for n in codes], label=[f"c{n * 7 % 900}" for n in codes])
     model = treegen.train(rows, "label")
     assert model.evaluate(rows).accuracy == 1
     assert model.estimate.accuracy > 0.99

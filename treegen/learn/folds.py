@@ -12,12 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Bools, Ints
-from treegen.learn.matrix import Matrix
+from treegen.learn.matrix import Log, Matrix
 
 FOLDS = 5
 _ENOUGH_ROWS = 1_000  # held out, they give an accuracy to about a point
 _ENOUGH_UNITS = 100  # held-out groups or recordings, which differ more than rows do
 _SMALL_LOG = 50_000  # rows; all its folds are cheap, and a log may change as time goes on
+_GAP = 0.02  # of a class's rows, kept out of training beside a block: a tenth of the block
 _LEAST_LEFT = 0.1  # of a class's rows: a class is not learned from the scraps of one recording
 
 
@@ -37,6 +38,7 @@ class Assignment(NamedTuple):
     folds: Ints
     units: Ints
     method: str
+    is_by_time: bool = False
 
 
 def plan(matrix: Matrix, rows: Ints) -> Plan:
@@ -57,8 +59,8 @@ def folds_of(matrix: Matrix, rows: Ints, assignment: Assignment) -> list[Fold]:
     for number in range(FOLDS):
         held_out = rows[assignment.folds == number]
         training = rows[assignment.folds != number]
-        if matrix.overlap:
-            training = training[~_overlapping(matrix, training, held_out)]
+        if matrix.log is not None and assignment.is_by_time:
+            training = training[~_too_near(matrix, matrix.log, training, held_out)]
         if len(training) and len(held_out):
             folds.append(Fold(training, held_out))
     return folds
@@ -78,7 +80,7 @@ def assigned(matrix: Matrix, rows: Ints, turn: int = 0) -> Assignment:
     by_class: list[Ints] = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(labels)) + 1)
     if all(_can_spare(files[some]) for some in by_class):
         return Assignment(_dealt(files, labels), files, "{} folds of whole files")
-    return _in_time(matrix, rows, by_class)
+    return _in_time(matrix.log, rows, by_class)
 
 
 def _several(units: Ints) -> bool:
@@ -105,35 +107,36 @@ def _dealt(units: Ints, labels: Ints) -> Ints:
     return np.asarray(turns[units] % (folds if folds > 1 else FOLDS))
 
 
-def _in_time(matrix: Matrix, rows: Ints, by_class: list[Ints]) -> Assignment:
-    """Each class in blocks of time, which part between recordings if it has several.
+def _in_time(log: Log, rows: Ints, by_class: list[Ints]) -> Assignment:
+    """Blocks of time, since recordings that follow each other share the weather and the wear.
 
-    Blocks, since recordings that follow each other share the weather, the wear and the drift.
+    Where a block of the whole log would hold nearly all of a class, each class has its own blocks.
+    They part between its recordings if it has several.
     """
-    assert matrix.log is not None
-    folds, units = np.empty((2, len(rows)), np.int64)
-    all_whole = True
+    recordings = log.recordings[rows]
+    folds, units = _blocks(recordings), recordings + FOLDS * len(by_class)
+    if all(_can_spare(folds[some]) for some in by_class):
+        return Assignment(folds, units, "{} folds of whole recordings", is_by_time=True)
+    kept = "whole recordings"
     for number, some in enumerate(by_class):
-        some = some[np.argsort(matrix.log.positions[rows[some]])]
-        recordings = matrix.log.recordings[rows[some]]
-        if _can_spare(recordings):
-            _, ranks, sizes = np.unique(recordings, return_inverse=True, return_counts=True)
-            middles = (sizes.cumsum() - sizes / 2) / len(some)
-            folds[some] = (middles * FOLDS).astype(int)[ranks]
-            units[some] = FOLDS * len(by_class) + recordings
+        if _can_spare(recordings[some]):
+            folds[some] = _blocks(recordings[some])
         else:
-            folds[some] = np.arange(len(some)) * FOLDS // len(some)
+            folds[some] = _blocks(log.positions[rows[some]])
             units[some] = FOLDS * number + folds[some]
-            all_whole = False
-    kept = "whole recordings" if all_whole else "stretches of time within each class"
-    return Assignment(folds, units, f"{{}} folds of {kept}")
+            kept = "stretches of time within each class"
+    return Assignment(folds, units, f"{{}} folds of {kept}", is_by_time=True)
 
 
-def _overlapping(matrix: Matrix, windows: Ints, others: Ints) -> Bools:
-    """The windows that share samples with any of the others."""
-    assert matrix.log is not None
-    # Recordings are set apart, so that only a window's own neighbours are near it.
-    places = matrix.log.positions + matrix.overlap * matrix.log.recordings.astype(np.int64)
-    taken = np.sort(places[others])
-    reach = (places[windows] - matrix.overlap, places[windows] + matrix.overlap + 1)
-    return np.asarray(taken.searchsorted(reach[0]) < taken.searchsorted(reach[1]))
+def _blocks(units: Ints) -> Ints:
+    """Units in their order, in blocks of about as many rows. A unit goes where its middle falls."""
+    _, ranks, sizes = np.unique(units, return_inverse=True, return_counts=True)
+    return np.asarray(((sizes.cumsum() - sizes / 2) * FOLDS / len(units)).astype(int)[ranks])
+
+
+def _too_near(matrix: Matrix, log: Log, training: Ints, held_out: Ints) -> Bools:
+    """The rows just before and after held-out ones, and windows that share samples with them."""
+    gaps = np.maximum(_GAP * matrix.counts(training), matrix.overlap).astype(int)
+    times, gap = log.positions[training], gaps[matrix.labels[training]]
+    taken = np.sort(log.positions[held_out])
+    return np.asarray(taken.searchsorted(times - gap) < taken.searchsorted(times + gap + 1))

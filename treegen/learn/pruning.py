@@ -12,10 +12,8 @@ from treegen.learn.folds import FOLDS, Fold, assigned, folds_of
 from treegen.learn.graph import Graph, SearchNode, Subtree, best_tree
 from treegen.learn.objective import TINY
 
-# Alphas to try, as factors on the guess. The trial trees are grown at _GROWN_AT, and the one below
-# it keeps them whole, which shows a guess that was far too high. A log may need any larger one.
-_GROWN_AT = 0.35
-_FACTORS = np.array([0.05, _GROWN_AT, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8])
+# Alphas to try, as factors on the guess. A log may need any larger one.
+_FACTORS = np.array([0.35, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8])
 _LOG_FACTORS = np.append(_FACTORS, 8 * 2 ** np.arange(0.5, 10, 0.5))
 _ENOUGH = 3_000  # held-out rows; with fewer, alpha swings from one build to the next
 _MOST_ROUNDS = 3  # of all the folds, shuffled anew for a table too small to give enough in one
@@ -119,8 +117,7 @@ def _trials(graph: Graph, alphas: Floats, most_folds: int, turn: int) -> _Trials
     step = 1 if matrix.is_shuffleable else 1 + len(folds) * graph.work // (2 * _MOST_WORK)
     trial = Graph(matrix, graph.options, rows)  # all folds grow side by side in one graph
     roots = [trial.new_root(fold.training[::step].copy()) for fold in folds]
-    trial.grow(roots, alphas[1] / step)
-    trial.prune(alphas[0] / step)
+    trial.grow(roots, alphas[0] / step)
     reaching = [_held_out_rows(trial, root, fold) for root, fold in zip(roots, folds, strict=True)]
     costs = trial.objective.costs
     losses = [

@@ -177,7 +177,7 @@ class _Way:
 
     def _finished(self, model: Model) -> Model:
         if self._old is None and model.window is None:
-            model = replace(model, schema=arranged(model.schema, model.trees[0]))
+            model = replace(model, schema=arranged(model.schema, *model.trees))
         return model
 
     def _with_figures(self, task: Task, learned: Learned) -> Model:
