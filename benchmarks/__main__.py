@@ -22,7 +22,9 @@ def main(
         Path | None,
         typer.Argument(exists=True, file_okay=False, help="CSV files, in place of a pool."),
     ] = None,
-    pool: Annotated[Pool, typer.Option(help="The packaged tables to use.")] = Pool.HELD_OUT,
+    pool: Annotated[
+        Pool | None, typer.Option(help="By default held-out; for ablation tuning.")
+    ] = None,
     only: Annotated[list[Part] | None, typer.Option(help="Just this part. Repeatable.")] = None,
     plots: Annotated[Path | None, typer.Option(help="Draw pictures into this folder.")] = None,
     rows: Annotated[int, typer.Option(min=1000, help="Of the large table.")] = 1_000_000,
@@ -31,7 +33,9 @@ def main(
     """Compare treegen with scikit-learn plus emlearn, m2cgen or micromlgen, and with YDF."""
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        packaged = written(Pool.TUNING if smoke else pool, scratch / "tables")
+        is_tuning = smoke or not set(only or ()).isdisjoint(ON_REQUEST)
+        pool = pool or (Pool.TUNING if is_tuning else Pool.HELD_OUT)
+        packaged = written(pool, scratch / "tables")
         tables = sorted(folder.resolve().glob("*.csv") if folder else packaged)
         if smoke:
             tables, rows = [min(tables, key=lambda path: path.stat().st_size)], 3000

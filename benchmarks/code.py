@@ -23,6 +23,7 @@ from benchmarks.run import Run
 
 _COSTS = ["AVR flash", "AVR cycles", "M0+ flash", "M0+ instructions"]
 _COMPILED = 2  # of a table's splits; compiling takes most of the time
+_LEFTMOST = 8  # bytes, where the picture puts anything smaller
 _UNMEASURED = Cost(np.nan, np.nan, np.nan)
 
 
@@ -86,8 +87,9 @@ def _ratios(means: pd.DataFrame) -> Iterator[list[str]]:
     ours = means.xs(OURS, level="generator")
     for name in means.index.unique("generator").drop(OURS):
         peer = means.xs(name, level="generator")
-        # A tree of one leaf costs next to nothing, and a ratio with 0 would swamp the rest.
-        ratios = np.exp(np.log(ours[_COSTS].clip(1) / peer[_COSTS].clip(1)).mean())
+        # A tree of one leaf costs nothing, and a ratio with that would swamp the rest.
+        both = (ours["M0+ flash"] > 0) & (peer["M0+ flash"] > 0)
+        ratios = np.exp(np.log(ours[_COSTS][both] / peer[_COSTS][both]).mean())
         lead = 100 * (ours["accuracy"] - peer["accuracy"]).mean()
         yield [name, f"{lead:+.2f}", *("-" if np.isnan(each) else f"{each:.2f}" for each in ratios)]
 
@@ -97,10 +99,13 @@ def _draw(means: pd.DataFrame) -> Figure:
     height = -(-len(names) // 3)
     figure = Figure(figsize=(9, 0.6 + 2.3 * height), layout="constrained")
     for at, table in enumerate(names, 1):
-        axes = figure.add_subplot(height, 3, at, title=table, xscale="log", xlim=(3, 1e5))
+        axes = figure.add_subplot(height, 3, at, title=table, xscale="log", xlim=(_LEFTMOST, 1e4))
         for marker, (name, row) in zip("*osD^v", means.loc[table].iterrows(), strict=True):
             size = 160 if name == OURS else 30
-            axes.scatter(row["M0+ flash"], 100 * row["accuracy"], size, marker=marker, label=name)
+            flash = max(row["M0+ flash"], _LEFTMOST)
+            axes.scatter(
+                flash, 100 * row["accuracy"], size, marker=marker, label=name, clip_on=False
+            )
         accuracies = 100 * means.loc[table, "accuracy"]
         axes.set_ylim(accuracies.min() - 2, min(accuracies.max() + 2, 100.5))
     figure.supxlabel("flash on a Cortex-M0+, in bytes")

@@ -109,6 +109,20 @@ def test_new_spellings_of_the_same_noisy_rows_train_nothing(words):
     treegen(*REBUILD, "--check")
 
 
+def test_a_rename_does_not_hide_another_change():
+    build()
+    respell("wash", "clean")
+    assert "heat" not in build("t.csv", "--rename", "mode:wash=clean", "--drop", "heat")["reads"]
+
+
+def test_a_class_that_only_a_stated_rule_answers_is_missed_too():
+    build("t.csv", "--rule", "heat > 60: hot", "--rule", "heat < -99: jam", "--class", "jam")
+    respell("hot", "too hot")
+    message = refused(*REBUILD)
+    assert "--rename 'hot=too hot'" in message
+    assert "jam" not in message
+
+
 def test_remembered_options_follow():
     words = ["--unknown", "unsafe", "--cost", "unsafe:good=4", "--type", "lo*=uint16"]
     build("t.csv", *words, "--range", "load=0..2000", "--rule", "load > 990: unsafe")

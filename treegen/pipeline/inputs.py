@@ -51,7 +51,7 @@ class Files:
         from treegen.data.folders import tables_in
 
         tables = tables_in(self.paths)[0]
-        globs = [Path(name) for name in self._names if Path(name) not in self._relative]
+        globs = sorted(set(map(Path, self._names)) - set(self._relative))
         above = [self._base / folder for each in globs for folder in _folders_of(each, self._base)]
         below = [f for path in self.paths if path.is_dir() for f in (path, *path.glob("**/"))]
         return [*tables, *above, *below]

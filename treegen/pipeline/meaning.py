@@ -16,8 +16,10 @@ from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
 from treegen.model.options import Options, as_arguments
 from treegen.model.schema import Column, Label, folded
-from treegen.pipeline.renaming import Rename
+from treegen.pipeline.respelling import Rename
 from treegen.text import listed, quoted
+
+_UNDO = "restore the model from before this build and "
 
 
 def require_renamed(table: Table, renames: Sequence[Rename]) -> None:
@@ -64,9 +66,11 @@ def _lost_classes(old: Model, data: Dataset) -> Iterator[str]:
     left = [value.label for value, count in zip(label.values, rows, strict=True) if count]
     new = [each for each in left if before.key(each) == INVALID]
     stated = (rule.label for rule in old.stated if not rule.forbids)
-    for at in sorted({*(leaf.label for leaf in old.leaves), *stated}):
+    fallbacks = [] if old.fallback is None else [old.fallback]
+    declared = set(map(before.key, old.options.class_))  # which may never have had a row
+    for at in sorted({*(leaf.label for leaf in old.leaves), *stated, *fallbacks}):
         value = before.values[at]
-        if old.trees[0].counts[at] and value.label not in left:
+        if (old.trees[0].counts[at] or at not in declared) and value.label not in left:
             yield (
                 f"the class {quoted(value.label)} has lost all its rows, so "
                 f"{old.name.upper()}_{value.constant} still compiles and is no longer learned"
@@ -74,13 +78,13 @@ def _lost_classes(old: Model, data: Dataset) -> Iterator[str]:
             )
 
 
-def _if_respelled(column: str, old: Label, new: Sequence[Label]) -> str:
+def _if_respelled(column: str, old: Label, new: Sequence[Label], first: str = "") -> str:
     if not new:
         return ""
     guess = _nearest(old, new) or (new[0] if len(new) == 1 else None)
     option = as_arguments({"rename": f"{column}{old}={'NEW' if guess is None else guess}"})
     spelled = f"one of {listed(map(quoted, new), 5)}" if guess is None else quoted(guess)
-    return f" (if it is now spelled {spelled}, use {option})"
+    return f" (if it is now spelled {spelled}, {first}use {option})"
 
 
 def _nearest(old: Label, new: Sequence[Label]) -> str | None:
@@ -128,7 +132,7 @@ def likely_renames(old: Model, new: Model, table: Table) -> Iterator[str]:
     added = [name for name in after if name not in before]
     for column in _read(old):
         if column.name not in table.columns:
-            if advice := _if_respelled("", column.name, added):
+            if advice := _if_respelled("", column.name, added, _UNDO):
                 yield f"the column {quoted(column.name)} is gone, and another is new{advice}"
         elif column.kind == "category" and column.name in after:
             come = [v.label for v in after[column.name].values if column.key(v.label) == INVALID]
@@ -138,5 +142,6 @@ def likely_renames(old: Model, new: Model, table: Table) -> Iterator[str]:
                 if folded(value.label) not in present and _nearest(value.label, come):
                     yield (
                         f"no row has {quoted(value.label)} in {quoted(column.name)} any more, and "
-                        "a like value is new" + _if_respelled(f"{column.name}:", value.label, come)
+                        "a like value is new"
+                        + _if_respelled(f"{column.name}:", value.label, come, _UNDO)
                     )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from treegen.errors import InputError
@@ -10,11 +11,13 @@ from treegen.model.model import Model
 from treegen.model.options import READING, Options
 from treegen.model.save import seal_of
 from treegen.pipeline import meaning
+from treegen.pipeline.inputs import Rows
 from treegen.pipeline.leaks import rows_trained_on
 from treegen.pipeline.memory import recalled
 from treegen.pipeline.outputs import Written
-from treegen.pipeline.renaming import Rename, renamed, spelled_as_before
+from treegen.pipeline.renaming import renamed
 from treegen.pipeline.request import Request
+from treegen.pipeline.respelling import Rename, spelled_as_before
 from treegen.pipeline.training import STAGES, Progress, Trained, Trainer
 from treegen.review.interface import newly_read
 from treegen.text import quoted
@@ -77,26 +80,35 @@ class Job:
         if old is not None:
             if is_edited(old) and not settings.fresh:
                 notes.append("the model was edited by hand; its rules were refitted to the rows")
-            attention += meaning.likely_renames(old, model, self._table)
-            attention += (
-                f"now reads {quoted(name)}: the firmware must fill that field"
-                for name in newly_read(old, model)
-            )
+            attention += self._for_firmware(old, model)
         built = Built(trained, old, remembered, notes, attention)
         progress(STAGES[3])
         if self._request.test is not None:
-            from treegen.review.scores import score
-
-            reading = {k: v for k, v in self.options.given().items() if k in READING}
-            rows = self._request.test.for_model(model, reading, labelled=True)
-            built.test = score(model, rows)
-            notes += rows.notes
-            if seen := rows_trained_on(trainer.data, rows, self.options):
-                attention.append(
-                    f"{seen:,} of the {rows.rows:,} --test rows were trained on, so the test "
-                    "flatters the model. Test on other rows"
-                )
+            self._test(built, self._request.test, trainer)
         return built
+
+    def _for_firmware(self, old: Model, model: Model) -> Iterator[str]:
+        if model.is_forest and self._as_saved and _order(self._as_saved) != _order(old):
+            yield (
+                "the classes now sort in another order, so inputs on which the trees' points tie "
+                "may get another answer"
+            )
+        yield from meaning.likely_renames(old, model, self._table)
+        for name in newly_read(old, model):
+            yield f"now reads {quoted(name)}: the firmware must fill that field"
+
+    def _test(self, built: Built, rows: Rows, trainer: Trainer) -> None:
+        from treegen.review.scores import score
+
+        reading = {name: value for name, value in self.options.given().items() if name in READING}
+        table = rows.for_model(built.trained.model, reading, labelled=True)
+        built.test = score(built.trained.model, table)
+        built.notes += table.notes
+        if seen := rows_trained_on(trainer.data, table, self.options):
+            built.attention.append(
+                f"{seen:,} of the {table.rows:,} --test rows were trained on, so the test flatters "
+                "the model. Test on other rows"
+            )
 
     def _trainer(self, progress: Progress) -> Trainer:
         self._table = self._request.data.for_training(self.options, self.old)
@@ -106,7 +118,9 @@ class Job:
 
     def _is_only_respelled(self) -> bool:
         """Whether the rows, in their old spellings, are those that the model learned from."""
-        if not (old := self._as_saved) or not self._renames:
+        if not (old := self._as_saved) or not self.old or not self._renames:
+            return False
+        if replace(self.options, label=None, lang=self.old.options.lang) != self.old.options:
             return False
         try:
             table = spelled_as_before(self._table, self._renames)
@@ -122,6 +136,10 @@ class Job:
                 "is intended, build with --accept and update the firmware."
             )
         return found
+
+
+def _order(model: Model) -> list[int]:
+    return [value.code for value in model.schema.label.values]
 
 
 def _renaming(rename: Rename) -> str:
