@@ -1,5 +1,6 @@
 """Several trees as code. test_random_models.py holds their answers to the model's."""
 
+import random
 from dataclasses import replace
 
 import pytest
@@ -9,7 +10,8 @@ from tests.support.generated import c_says
 from tests.support.tables import write
 from treegen.emit.codes import arranged
 from treegen.emit.languages import source
-from treegen.mcu.size import measure
+from treegen.mcu.size import Linker, added_size, measure
+from treegen.mcu.toolchain import cross_compiler
 from treegen.model.keys import at_least, below
 from treegen.model.model import Model
 from treegen.model.naming import named
@@ -65,3 +67,20 @@ def test_the_fields_that_any_tree_reads_come_first():
         named(Schema(SCHEMA.label, columns), "t"), stump(39, 5, 1, 1), stump(30, 5, 1, 1)
     )
     assert {schema.columns[at].slot for at in (30, 39)} == {0, 1}
+
+
+def test_the_fence_between_trees_saves_flash():
+    need("arm-none-eabi-gcc")
+    dice = random.Random(0)
+
+    def tree():
+        """Its few thresholds recur in other trees, which tempts GCC to join them."""
+        cut, points = dice.randrange(3), (dice.sample(range(1, 30), 2) for _ in range(2))
+        low, high = (stump(1, dice.randrange(3), *each) for each in points)
+        return new_split(0, [Branch(below(cut), low), Branch(at_least(cut), high)])
+
+    header = source(Model("t", SCHEMA, tuple(tree() for _ in range(30))), "c")
+    call = "int treegen_call(const t_input_t *in) { return t_predict(in); }"
+    linker = Linker(tuple(cross_compiler("cortex-m0plus")))
+    unfenced = header.replace("    T_TREEGEN_FENCE;\n", "")
+    assert added_size(header + call, linker).flash < added_size(unfenced + call, linker).flash
