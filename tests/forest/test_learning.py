@@ -8,14 +8,14 @@ import treegen
 from tests.forest.tables import slanted, untidy
 from tests.support.commands import build, need, report
 from tests.support.commands import treegen as command
-from tests.support.generated import answers
+from tests.support.generated import answers, module
 from tests.support.tables import TENNIS, machines, write
 from treegen.model.tree import splits
 
 
 def test_several_trees_beat_one_and_say_so_truly():
     rows, unseen = slanted(1200, classes=3), slanted(4000, 1, classes=3)
-    one, several = (treegen.train(rows, trees=trees) for trees in (1, 30))
+    one, several = (treegen.train(rows, trees=n, max_leaves=150) for n in (1, 30))
     accuracy = several.evaluate(unseen).accuracy
     assert 1 < len(several.model.trees) <= 30
     assert accuracy > one.evaluate(unseen).accuracy + 0.04
@@ -32,14 +32,14 @@ def test_one_tree_stays_where_it_does_as_well(table):
 
 def test_the_saved_model_and_its_code_agree_on_untidy_rows():
     write(untidy(700))
-    build("t.csv", "--trees", 12)
+    build("t.csv", "--trees", 12, "--max-leaves", 80)
     assert report("show", "t.tree.json")["trees"] > 1
     assert None not in answers(untidy(200, 1))
     command("verify", "t.tree.json")
 
 
 def test_every_known_value_has_a_branch_at_every_test():
-    model = treegen.train(untidy(700), trees=12).model
+    model = treegen.train(untidy(700), trees=12, max_leaves=80).model
     for split in (split for root in model.trees for split in splits(root)):
         assert model.schema.columns[split.column].known <= split.answered
 
@@ -62,7 +62,9 @@ def test_limits_hold_for_all_trees():
 
 def test_a_cost_lowers_that_mistake_and_not_its_like():
     rows, unseen = slanted(1200, classes=3, noise=1), slanted(4000, 1, classes=3, noise=1)
-    plain, careful = (treegen.train(rows, trees=20, cost=c) for c in ({}, {("c0", "c1"): 8}))
+    plain, careful = (
+        treegen.train(rows, trees=20, max_leaves=50, cost=c) for c in ({}, {("c0", "c1"): 8})
+    )
     before, after = (model.evaluate(unseen).confusion[0] for model in (plain, careful))
     assert careful.model.is_forest
     assert after[1] < before[1] / 2
@@ -83,17 +85,17 @@ def test_the_flash_budget_is_filled_and_kept():
 def test_confidence_is_the_share_that_is_right():
     write(slanted(1500, noise=1.5))
     build("t.csv", "--trees", 20, "--confidence")
-    unseen = write(slanted(4000, 1, noise=1.5), "unseen.csv")
-    given = report("predict", "t.tree.json", "unseen.csv")
-    right = np.array(given["predictions"]) == [row["label"] for row in unseen]
-    confidences = np.array(given["confidences"]) / 100
+    assert report("show", "t.tree.json")["trees"] > 1
+    code, unseen = module("t"), slanted(4000, 1, noise=1.5)
+    right = np.array([code["predict"](row) == row["label"] for row in unseen])
+    confidences = np.array([code["confidence"](row) for row in unseen]) / 100
     sure = confidences > np.median(confidences)
     for some in (sure, ~sure):
         assert confidences[some].mean() == pytest.approx(right[some].mean(), abs=0.04)
 
 
 def test_a_class_without_rows_is_never_answered():
-    model = treegen.train(slanted(600), trees=10, class_=["absent"]).model
+    model = treegen.train(slanted(600), trees=10, max_leaves=40, class_=["absent"]).model
     assert model.is_forest
     assert model.schema.classes[0] == "absent"
     assert all(leaf.label for leaf in model.leaves if leaf.points)

@@ -10,7 +10,7 @@ ROWS, UNSEEN = slanted(1600), slanted(4000, 1)
 
 @pytest.fixture(scope="module")
 def old():
-    return treegen.train(ROWS[:1000], trees=30, max_leaves=120)
+    return treegen.train(ROWS[:1000], trees=30, max_leaves=100)
 
 
 def share_changed(before, after):
@@ -28,7 +28,7 @@ def test_small_steps_add_up_to_a_mending(old):
     kept = old
     for rows in (1100, 1200):
         kept = treegen.train(ROWS[:rows], previous=kept)
-    fresh = treegen.train(ROWS[:1200], trees=30, max_leaves=120)
+    fresh = treegen.train(ROWS[:1200], trees=30, max_leaves=100)
     assert 0.02 < share_changed(old, kept) < 0.7 * share_changed(old, fresh)
     assert kept.evaluate(UNSEEN).accuracy > fresh.evaluate(UNSEEN).accuracy - 0.01
 
@@ -51,7 +51,7 @@ def test_a_new_rare_class_is_learned(old):
 def test_a_new_value_gets_a_branch_in_kept_trees():
     rows = untidy(700)
     strange = [row | {"b": "odd"} for row in rows[:3]]
-    before = treegen.train(rows, trees=12)
+    before = treegen.train(rows, trees=12, max_leaves=80)
     after = treegen.train(rows + strange, previous=before)
     assert "b" in before.model.names_read
     assert list(after.predict(rows)) == list(before.predict(rows))

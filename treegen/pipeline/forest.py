@@ -26,7 +26,7 @@ _QUARTER, _FEWEST = 0.25, 0.02
 def forest(task: Task) -> Learned:
     matrix, options = task.matrix, task.options
     single = one_tree(replace(task, validate=True))
-    classes = np.count_nonzero(matrix.counts(task.open_rows(matrix.rows)))
+    classes = np.count_nonzero(_open_counts(task))
     if single.held_out is None or classes < 2 or options.max_depth == 0:
         return single
     judge = Judge(matrix, options, single.held_out, _margin(task))
@@ -49,7 +49,11 @@ def forest(task: Task) -> Learned:
     )
     if task.old is None or len(task.old) == 1:
         return fresh._replace(reason="several trees now do better than one")
-    return _Rebuild(task, ladder, judge, folds[0], chosen, fresh).of(task.old)
+    return _Rebuild(task, ladder, judge, folds[0], chosen, fresh).learned()
+
+
+def _open_counts(task: Task) -> Ints:
+    return task.matrix.counts(task.open_rows(task.matrix.rows))
 
 
 def _margin(task: Task) -> float:
@@ -62,7 +66,7 @@ def _margin(task: Task) -> float:
 
 def _freshness(task: Task, old: Trees) -> float:
     """The share of today's rows that the old trees learned from, over all rebuilds, at the most."""
-    counts = task.matrix.counts(task.open_rows(task.matrix.rows))
+    counts = _open_counts(task)
     return float(np.minimum(old[0].counts, counts).sum() / counts.sum()) * (task.freshness or 1)
 
 
@@ -93,14 +97,17 @@ class _Rebuild:
     def __init__(
         self, task: Task, ladder: Ladder, judge: Judge, fold: Fold, trial: Trial, fresh: Learned
     ) -> None:
+        assert task.old is not None
+        self._old = task.old
+        self._is_new = 2 * np.array(task.old[0].counts) < _open_counts(task)
         self._task, self._ladder, self._judge = task, ladder, judge
         self._fold, self._trial, self._fresh = fold, trial, fresh
         answers = self._answers(fresh.trees, task.matrix.rows)
-        self._classes = set(answers.tolist())
+        self._found = task.matrix.counts(np.flatnonzero(answers == task.matrix.labels))
         self._mistakes = judge.losses(task.matrix.rows, answers).sum()
 
-    def of(self, old: Trees) -> Learned:
-        task, ladder, fresh = self._task, self._ladder, self._fresh
+    def learned(self) -> Learned:
+        task, ladder, fresh, old = self._task, self._ladder, self._fresh, self._old
         trees = tuple(rebuild.completed(root, task.matrix.schema) for root in old)
         freshness = _freshness(task, old)
         if reason := self._fault(trees, freshness):
@@ -117,8 +124,9 @@ class _Rebuild:
     def _fault(self, trees: Trees, freshness: float) -> str:
         task, judge, rows = self._task, self._judge, self._task.matrix.rows
         answers = self._answers(trees, rows)
-        if self._classes - set(answers.tolist()):
-            return "fresh trees answer a class that they did not"
+        found = task.matrix.counts(np.flatnonzero(answers == task.matrix.labels))
+        if rebuild.lacks_a_class(found, self._found, self._is_new):
+            return "fresh trees find a class that they miss"
         # A larger forest fits its own rows better, so these trees are held to their like at most.
         leaves, learned = len(task.model(trees).leaves), self._fold.training
         like = min(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
+from treegen.arrays import Bools, Ints
 from treegen.learn.boosting.ensemble import OVERGROWTH, Ensemble
 from treegen.model.schema import Schema
 from treegen.model.tree import Leaf, Node, fold
@@ -14,6 +15,7 @@ STALE, HOPELESS = 0.15, 0.5
 _LEAST_GAIN = 1.0  # in the loss, for a kept leaf's points to change; chance gives half of that
 _GROWTH = 1.25  # the most that one mending adds to the size
 _UNMENDED = 0.25  # of the staleness: the tests that stay were chosen without the new rows
+_CLOSENESS = 0.15  # equally good forests differ in how closely they fit, as if by so many new rows
 _CHANCE = 2  # standard errors of a count of mistakes
 
 
@@ -32,12 +34,18 @@ def completed(root: Node, schema: Schema) -> Node:
     return fold(root, with_every_key)[root]
 
 
+def lacks_a_class(found: Ints, found_anew: Ints, is_new: Bools) -> bool:
+    """From the rows of each class that kept and fresh trees get right. A rare class hardly shows
+    in the count of mistakes, and one whose rows are mostly new has no rules worth keeping."""
+    return bool(((found < found_anew) & (is_new | (2 * found + 1 < found_anew))).any())
+
+
 def is_sound(mistakes: float, on_learned: float, on_new: float, freshness: float) -> bool:
     """Whether kept trees err no more than fresh ones would, had they missed as many rows.
 
     `on_learned` and `on_new` are fresh trees' mistakes, were all rows learned or all held out.
     """
-    expected = on_learned + (1 - freshness) * max(on_new - on_learned, 0)
+    expected = on_learned + (1 - freshness + _CLOSENESS) * max(on_new - on_learned, 0)
     return mistakes <= expected + _CHANCE * math.sqrt(expected + 0.25)
 
 
