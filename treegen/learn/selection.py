@@ -27,7 +27,7 @@ _BLUR = 0.5  # times the difference between two rows of a class; more hides real
 _DETAIL = 0.01  # of the rows; a feature that the blur hid must save that much more than its price
 # Several trees make use of second-best features too. Further quick trees each see a part of the
 # features, and so have to buy stand-ins.
-_FURTHER_TREES, _PART = 6, 0.3
+_FURTHER_TREES, _PART = 12, 0.15
 
 
 def worth_reading(

@@ -24,7 +24,6 @@ from treegen.signals.costs import Part, cost_of, parts_of
 _PER_FLASH, _PER_RAM, _PER_INSTRUCTION = 0.01 / 1024, 0.01 / 160, 0.01 / 60
 _PER_FEATURE = 0.001  # one more name for a reviewer to learn, and one more way to overfit
 _ONE_SAMPLE = 0.015  # for resting on a single sample, such as the greatest, which a glitch moves
-_SEVERAL_TREES = 0.3  # times all those, since --trees asks for accuracy before size
 _PER_TEST = 0.003  # windows of one recording are so alike that a smaller saving is seldom real
 _LUCK = 0.4  # times the cube root of the rows: about the mistakes that a useless test saves
 # Features that move with a sensor's offset fail when it is mounted anew, which no held-out window
@@ -56,9 +55,8 @@ def prices_of(
     offset = frozenset(at for at, feature in features.items() if feature.has_offset)
     frail = frozenset(at for at in offset if _is_frail(data, window, at))
     surcharges += [Toll(offset, _OFFSET), Toll(frail, _FRAIL_OFFSET)]
-    thrift = 1 if options.trees == 1 else _SEVERAL_TREES
-    parts = [Toll(columns, price * thrift) for columns, price in prices.items()]
-    return Prices(parts, surcharges, max(test, _PER_TEST) * thrift)
+    parts = [Toll(columns, price) for columns, price in prices.items()]
+    return Prices(parts, surcharges, max(test, _PER_TEST))
 
 
 def _is_frail(data: Dataset, window: Window, at: int) -> bool:
