@@ -14,7 +14,7 @@ from treegen.mcu.verify import verify
 SANITIZED = "gcc -fsanitize=undefined -fno-sanitize-recover=all"
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", [*range(60), 117])  # in that one, a region holds only a marker
 def test_each_language_agrees_with_the_model_and_draws_no_warning(seed):
     languages = tuple(LANGUAGES) if seed % 5 < 2 else ("c", "python")  # the others compile slowly
     for program in ("gcc", "g++", "rustc"):

@@ -40,6 +40,8 @@ class Python(Dialect):
         if key == MISSING:
             infinite = [float("inf"), float("-inf")] * column.is_number
             return [None, float("nan"), *infinite, *self._markers(column)]
+        if column.is_number and key in map(column.key, self._markers(column)):
+            return []  # as a cell, it means missing
         return [float_value(key) if column.kind == "float" else column.cell(key)]
 
     def cell(self, column: Column, record: str = "") -> str:

@@ -105,7 +105,7 @@ def unset_code(column: Column) -> int:
     A sensor that saturates gives its type's greatest or least number, so those stay readings.
     """
     if column.kind == "int":
-        return INTEGER_TYPES[column.type][1] - 1
+        return int(INTEGER_TYPES[column.type][1]) - 1
     codes = set(column_codes(column))
     return 0 if 0 not in codes else max(codes) + 1
 
