@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from tests.signals.support import random_window
-from treegen.model.features import KINDS
 from treegen.model.schema import Column
+from treegen.model.signal import KINDS
 from treegen.model.steps import number
 from treegen.model.window import Scale, Window
 from treegen.signals.cutting import feature_keys, window_starts

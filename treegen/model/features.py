@@ -2,121 +2,19 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import reduce
 from operator import add
-from typing import NamedTuple
 
 from treegen.model import steps
-from treegen.model.steps import Step, fold, previous
+from treegen.model.signal import Feature, Reading, Signal
+from treegen.model.steps import fold, previous
 
-_IN_UNITS = (
-    *("mean", "least", "greatest", "last", "range", "spread", "peak", "dip", "step", "rise"),
-    *("fall", "trend", "bend", "quarter", "excess"),
-)
-KINDS = (
-    *(*_IN_UNITS, "crest", "roughness", "turns", "peak-time", "dip-time", "variation", "growth"),
-    *("correlation", "rotation", "ratio"),
-)
 _ONE = Fraction(1)
 _SIGN = ", or 0 unless that is positive"
 _PATH = 16  # points on the path of two axes: enough for a circle, few enough to smooth a tremor
 _ALIKE = 256  # times; columns whose units differ by more do not measure the same thing
-_WIDEST_SUM = 64  # samples; slower changes than that show in the trend and the quarters
-_FEWEST_SUMS = 4  # in a window, for their steps to say anything
-
-
-class Reading(NamedTuple):
-    """A whole number, and what 1 stands for in the log's own units."""
-
-    step: Step
-    unit: Fraction
-
-    def __truediv__(self, other: Reading) -> Reading:
-        return Reading(steps.ratio(self.step, other.step), self.unit / other.unit / steps.RATIO_ONE)
-
-
-class Feature(NamedTuple):
-    kind: str
-    name: str
-    field: str
-    reading: Reading
-    meaning: str
-    has_offset: bool = False  # whether it moves with a sensor's offset
-
-    @property
-    def in_units(self) -> bool:
-        """Whether it has the log's own units, as a count or a ratio does not."""
-        return self.kind in _IN_UNITS
-
-
-class Signal:
-    """A column's samples in fixed point, or a series made from several columns'."""
-
-    def __init__(self, name: str, field: str, level: Step, unit: Fraction, origin: int = 0) -> None:
-        self.name, self.field, self.unit, self.origin = name, field, unit, origin
-        self.level = level  # the sample, in units, less the origin
-        self.length = len(level.positions)
-
-    def feature(self, kind: str, reading: Reading, meaning: str, size: int = 1) -> Feature:
-        """`size` is that of the sums of samples that it is taken on."""
-        name = f"{size}-sample " * (size > 1) + f"{kind.replace('-', ' ')} of {self.name}"
-        field = f"{kind.replace('-', '_')}{size if size > 1 else ''}_{self.field}"
-        return Feature(kind, name, field, reading, meaning)
-
-    def fold(self, op: str) -> Step:
-        return fold(op, self.level, name=f"{op}_{self.field}")
-
-    def above_mean(self, start: int, stop: int, name: str) -> Reading:
-        """The mean of these samples less that of all."""
-        count, length = stop - start, self.length
-        common = math.gcd(count, length)
-        part = fold("sum", self.level, slice(start, stop), f"{name}_{self.field}")
-        excess = part * (length // common) - self.fold("sum") * (count // common)
-        return Reading(excess, self.unit * common / count / length)
-
-    @cached_property
-    def trend(self) -> Reading:
-        half = self.length // 2
-        late = self.above_mean(half, self.length, "late")
-        return Reading(late.step, late.unit * self.length / half)
-
-    @cached_property
-    def mean(self) -> Reading:
-        return Reading(self.fold("sum") + self.origin * self.length, self.unit / self.length)
-
-    @cached_property
-    def variance(self) -> Step:
-        """Times the square of the length."""
-        return self.covariance(self, f"squares_{self.field}")
-
-    def covariance(self, other: Signal, name: str) -> Step:
-        products = fold("sum", self.level * other.level, name=name)
-        return products * self.length - self.fold("sum") * other.fold("sum")
-
-    @cached_property
-    def spread(self) -> Reading:
-        return Reading(steps.root(self.variance).called(f"spread_{self.field}"), self.mean.unit)
-
-    @cached_property
-    def changes(self) -> dict[int, Step]:
-        """From each sum of 1, 2, 4... samples to the next, by the samples in a sum."""
-        found, series, size = {}, self.level, 1
-        while size == 1 or size <= min(_WIDEST_SUM, self.length // _FEWEST_SUMS):
-            found[size] = (series - previous(series)).called(f"change{size}_{self.field}")
-            size *= 2
-            series = steps.pairs(series).called(f"sum{size}_{self.field}")
-        return found
-
-    def rising(self, size: int) -> Step:
-        is_up = steps.is_less(steps.number(0), self.changes[size])
-        return is_up.called(f"rising{size}_{self.field}")
-
-    def mean_step(self, size: int) -> Reading:
-        total = fold("sum", abs(self.changes[size]), name=f"steps{size}_{self.field}")
-        return Reading(total, self.unit / size / len(total.positions))
 
 
 def of_column(signal: Signal, *, is_axis: bool) -> Iterator[Feature]:

@@ -12,11 +12,11 @@ from treegen import limits
 from treegen.arrays import Bools, Ints
 from treegen.data.dataset import Coded, Dataset
 from treegen.errors import InputError, not_found
-from treegen.model.features import KINDS
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.model.schema import Schema
+from treegen.model.signal import KINDS
 from treegen.model.stated import stated_rules
 from treegen.model.window import Window
 from treegen.signals.cutting import (
