@@ -8,8 +8,8 @@ from tests.signals.support import build_logs, write_logs
 def test_of_two_features_that_fit_perfectly_the_one_with_a_margin_wins():
     def signal(kind, samples, dice):
         swing, is_loud = (-1) ** np.arange(samples), kind == "loud"
-        narrow, wide = dice.integers(100, 200) + 100 * is_loud, 100 + 200 * is_loud
-        return {"a": narrow * swing, "b": (wide + dice.integers(9)) * swing}
+        narrow, wide = dice.integers(2000, 4000) + 2000 * is_loud, 1000 + 6000 * is_loud
+        return {"a": narrow * swing, "b": (wide + dice.integers(900)) * swing}
 
     write_logs(signal, takes=12, samples=32)
     assert build_logs("--features", "step of ?")["reads"] == ["step of b"]
