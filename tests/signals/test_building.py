@@ -281,3 +281,12 @@ def test_several_trees_read_windows_too():
     one = build_logs()["validation"]["accuracy"]
     assert build_logs("--trees", 20)["validation"]["accuracy"] > one
     assert len(predicted(hums("soft", "loud", signal=signal))) == 2
+
+
+def test_a_rebuild_may_change_the_features_the_columns_and_whether_there_is_a_window():
+    write_logs()
+    build("logs", "--label-from-folder")
+    assert build_logs("--features", "step of ax")["reads"] == ["step of ax"]
+    assert build_logs("--features", "spread of ax")["reads"] == ["spread of ax"]
+    assert build("logs", "--unset", "features", "--drop", "ay")["validation"]["accuracy"] == 1
+    assert build("logs", "--unset", "window")["reads"] == ["ax"]

@@ -18,12 +18,14 @@ from treegen.model.prices import Prices, Toll
 from treegen.model.steps import Step
 from treegen.model.window import Window
 from treegen.signals.costs import Part, cost_of, parts_of
+from treegen.signals.stage import asked_for
 
 # A kilobyte of flash, 160 bytes of RAM and 60 instructions a sample leave the smallest chips room
 # for their own work. Each of those is worth one mistake in a hundred windows.
 _PER_FLASH, _PER_RAM, _PER_INSTRUCTION = 0.01 / 1024, 0.01 / 160, 0.01 / 60
 _PER_FEATURE = 0.001  # one more name for a reviewer to learn, and one more way to overfit
 _ONE_SAMPLE = 0.015  # for resting on a single sample, such as the greatest, which a glitch moves
+_NEVER = 2  # more than all the rows; for a feature that only an earlier model or a rule reads
 _PER_TEST = 0.003  # windows of one recording are so alike that a smaller saving is seldom real
 _LUCK = 0.4  # times the cube root of the rows: about the mistakes that a useless test saves
 # Features that move with a sensor's offset fail when it is mounted anew, which no held-out window
@@ -55,6 +57,8 @@ def prices_of(
     offset = frozenset(at for at, feature in features.items() if feature.has_offset)
     frail = frozenset(at for at in offset if _is_frail(data, window, at))
     surcharges += [Toll(offset, _OFFSET), Toll(frail, _FRAIL_OFFSET)]
+    asked = set(asked_for(window, options.features))
+    surcharges += [Toll(frozenset([at]), _NEVER) for at in names if names[at] not in asked]
     parts = [Toll(columns, price) for columns, price in prices.items()]
     return Prices(parts, surcharges, max(test, _PER_TEST))
 

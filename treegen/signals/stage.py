@@ -51,6 +51,9 @@ def windowed(data: Dataset, options: Options, length: int, old: Model | None) ->
         at: spoiled_by(window.samples[at], keys, starts, length) for at, keys in samples.items()
     }
     offered = _offered(window, data.schema, options, spoiled, notes)
+    if old is not None:  # its rules are scored on these windows, whatever is offered now
+        read = set(old.names_read)
+        offered = sorted({*offered, *(at for at, c in enumerate(window.columns) if c.name in read)})
     names = [window.columns[at].name for at in offered]
     whole = _unspoiled(data, {at: spoiled[at] for at in window.samples_read(names)}, starts, notes)
     starts, columns, coded = starts[whole], list(window.columns), {}
@@ -100,7 +103,7 @@ def _offered(
     window: Window, samples: Schema, options: Options, spoiled: dict[int, Bools], notes: list[str]
 ) -> list[int]:
     """The features that the learner may choose from, and those that stated rules name."""
-    asked = _asked_for(window, options.features)
+    asked = asked_for(window, options.features)
     sparse = {at for at, windows in spoiled.items() if windows.mean() > _SPARSE}
     if sparse and (rest := [n for n in asked if sparse.isdisjoint(window.samples_read([n]))]):
         names = listed(quoted(window.samples[at].name) for at in sorted(sparse))
@@ -111,7 +114,7 @@ def _offered(
     return sorted({places[name] for name in asked}.union(*(rule.region for rule in rules)))
 
 
-def _asked_for(window: Window, options: tuple[str, ...]) -> list[str]:
+def asked_for(window: Window, options: tuple[str, ...]) -> list[str]:
     """--features takes kinds, names and globs. Categories are always offered."""
     features, chosen = window.features, set()
     for text in options:
