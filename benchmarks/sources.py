@@ -58,6 +58,8 @@ POOLS: dict[Pool, dict[str, Source]] = {
         **{name: partial(_bundled, name) for name in ("breast_cancer", "digits", "iris", "wine")},
         **_keel("balance", "car", "contraceptive", "crx", "ionosphere", "monk-2", "nursery"),
         **_keel("segment", "splice", "wisconsin", "zoo"),
+        **_keel("australian", "cleveland", "haberman", "led7digit", "movement_libras", "pima"),
+        **_keel("post-operative", "vowel"),
         "ecoli": partial(_packaged, "ecoli/ecoli.data.txt", skip=1),
         "german": partial(_packaged, "german/german.data.txt"),
         "glass": partial(_packaged, "glass/glass.data.txt", skip=1),

@@ -169,7 +169,8 @@ def test_the_figures_are_those_of_kept_rules(monkeypatch):
     build()
     rows = machines(1000, seed=1, noise=0.05)
     write([row | {"state": "unsafe"} if row["heat"] < 0 else row for row in rows])
-    monkeypatch.setattr("treegen.learn.rebuild._LEAST_PENALTY", 1e99)  # so the rules go stale
+    for name in ("_LEAST_PENALTY", "_RECALL"):  # so that the rules go stale
+        monkeypatch.setattr(f"treegen.learn.rebuild.{name}", 1e99)
     stated = validation()["accuracy"]
     assert stated == pytest.approx(report("eval", "t.tree.json", "t.csv")["accuracy"], abs=0.02)
     assert stated < validation("t.csv", "--fresh")["accuracy"] - 0.05

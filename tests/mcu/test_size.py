@@ -52,7 +52,7 @@ def test_flash_is_what_the_function_adds_wherever_its_input_is(chip, place):
         return int(run(compiler[0].replace("gcc", "size"), "f.o").stdout.split()[6])
 
     added = text_bytes(f"t_predict({argument})") - text_bytes("0")
-    assert added == pytest.approx(reported, rel=0 if place == "global" else 0.03)
+    assert 0.95 * reported <= added <= reported * (1.03 if place == "local" else 1)
 
 
 def test_a_cpp_compiler_measures_the_same(mushrooms):

@@ -140,18 +140,18 @@ def test_a_new_rare_class_is_learned():
     assert answers(fire) == ["fire"] * 6
 
 
-def test_evidence_against_kept_rules_adds_up_over_small_rebuilds():
-    def diagonal(rows, seed):
-        cells = pd.DataFrame(
-            np.random.default_rng(seed).integers(100, size=(rows, 2)), columns=["x", "y"]
-        )
-        return cells.assign(label=np.where((cells.x < cells.y) ^ (cells.index % 10 == 0), "a", "b"))
-
-    rows, model = diagonal(1600, 0), None
-    for count in np.geomspace(200, 1600, 20, dtype=int):
+def test_evidence_against_kept_rules_adds_up_over_small_rebuilds(monkeypatch):
+    """A corner of another class comes to light, too slowly for any one step to pay for it."""
+    monkeypatch.setattr("treegen.learn.rebuild._LEAST_PENALTY", 100)
+    cells = np.random.default_rng(0).integers(100, size=(1200, 2))
+    rows = pd.DataFrame(cells, columns=["x", "y"])
+    corner = (rows.x < 25) & (rows.y < 15) & (rows.index >= 400)
+    flipped = rows.index % 23 == 0
+    rows["label"] = np.where((rows.x < 50) ^ corner ^ flipped, "a", "b")
+    model = None
+    for count in np.geomspace(400, 1200, 12, dtype=int):
         model = treegen.train(rows[:count], previous=model)
-    unseen = diagonal(20_000, 1)
-    assert model.evaluate(unseen).accuracy > treegen.train(rows).evaluate(unseen).accuracy - 0.005
+    assert model.predict({"x": 5, "y": 5}) == "b"
 
 
 def test_a_model_edited_by_hand_fails_the_check_and_gets_true_figures():

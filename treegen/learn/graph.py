@@ -31,7 +31,7 @@ from treegen.model.tree import Leaf, Node, entropy
 _LARGE = 2_000  # rows; a smaller node is cheap enough to grow out
 _PATIENCE = 4  # insignificant splits on the way to it; a parity of four columns is still found
 _SIGNIFICANT_BITS = 6  # beyond what chance gains, noise gives this about once in 2**6 tries
-_RUNNER_UP_SIZE = 0.3  # added to any test but that of highest gain, so that a near tie stays ID3
+_RUNNER_UP_SIZE = 0.5  # added to any test but that of highest gain, so that a near tie stays ID3
 _FAR_BEHIND = 0.25  # of a node's entropy: a question so far behind the best is not tried
 _PARTITION_WORK = 4_000  # cells that NumPy scans in the time that one partition's calls take
 

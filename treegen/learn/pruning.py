@@ -12,8 +12,10 @@ from treegen.learn.folds import FOLDS, Fold, assigned, folds_of
 from treegen.learn.graph import Graph, SearchNode, Subtree, best_tree
 from treegen.learn.objective import TINY
 
-# Alphas to try, as factors on the guess. A log may need any larger one.
+# Alphas to try, as factors on the guess. A small table can afford the deeper trees of lower ones,
+# and a log may need any higher one.
 _FACTORS = np.array([0.35, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8])
+_SMALL_FACTORS = np.append([0.18, 0.25], _FACTORS)
 _LOG_FACTORS = np.append(_FACTORS, 8 * 2 ** np.arange(0.5, 10, 0.5))
 _ENOUGH = 3_000  # held-out rows; with fewer, alpha swings from one build to the next
 _MOST_ROUNDS = 3  # of all the folds, shuffled anew for a table too small to give enough in one
@@ -53,8 +55,8 @@ def pruned_tree(graph: Graph, factor: float | None = None) -> Fit:
 
 def _factor(graph: Graph, guess: float) -> float:
     tree, rows, is_sample = best_tree(graph.root), len(graph.root.rows), graph.matrix.is_shuffleable
-    is_plain = is_sample and tree.loss == 0 and rows >= _PLAIN * tree.leaves
-    if is_plain or rows < TINY or not graph.objective.pruned:
+    is_plain = is_sample and tree.loss == 0 and not TINY <= rows < _PLAIN * tree.leaves
+    if is_plain or rows < TINY / 2 or not graph.objective.pruned:
         return 1
     return _LARGE_FACTOR if is_sample and graph.work > _MOST_WORK else _validated(graph, guess)
 
@@ -92,7 +94,8 @@ def _validated(graph: Graph, alpha: float) -> float:
     rows, factors, rounds, folds = graph.root.rows, _LOG_FACTORS, 1, FOLDS
     if graph.matrix.is_shuffleable:
         wanted = min(math.ceil(FOLDS * _ENOUGH / len(rows)), _MOST_ROUNDS * FOLDS)
-        factors, rounds, folds = _FACTORS, max(wanted // FOLDS, 1), min(wanted, FOLDS)
+        rounds, folds = max(wanted // FOLDS, 1), min(wanted, FOLDS)
+        factors = _SMALL_FACTORS if rounds > 1 else _FACTORS
     factors = factors[(factors <= 1) | (alpha * factors < 2 * graph.root.loss)]
     trials = [t for turn in range(rounds) if (t := _trials(graph, alpha * factors, folds, turn))]
     if not trials:

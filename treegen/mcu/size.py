@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tempfile
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,20 +44,21 @@ class Linker(NamedTuple):
 
 
 def measure(model: Model, chip: str, compiler: str | None = None) -> Size:
-    """For an input, or a window's state, that is a global: no other place costs more."""
+    """The larger of two: with the input, or a window's state, a global and behind a pointer."""
     linker = Linker(tuple(cross_compiler(chip, compiler)))
     try:
         _empty(linker.compiler)
     except ToolFailed as error:
         raise unknown_chip(chip, f"{error} ") from None
-    caller = render(
+    caller = partial(
+        render,
         "c/caller.c",
         name=model.name,
         confidence=model.options.confidence,
         has_window=model.window is not None,
-        is_global=True,
     )
-    return added_size(C(model).source() + caller, linker)
+    header = C(model).source()
+    return max(added_size(header + caller(is_global=each), linker) for each in (True, False))
 
 
 def added_size(source: str, linker: Linker) -> Size:
