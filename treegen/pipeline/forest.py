@@ -29,6 +29,8 @@ def forest(task: Task) -> Learned:
     classes = np.count_nonzero(_open_counts(task))
     if single.held_out is None or classes < 2 or options.max_depth == 0:
         return single
+    if single.held_out.right(matrix).all() and len(task.old or ()) < 2:  # nothing can do better
+        return single
     judge = Judge(matrix, options, single.held_out, _margin(task))
     folds = _folds(task, single.held_out)
     ladder = Ladder(task, folds, judge)
@@ -110,18 +112,18 @@ class _Rebuild:
         task, ladder, fresh, old = self._task, self._ladder, self._fresh, self._old
         trees = tuple(rebuild.completed(root, task.matrix.schema) for root in old)
         freshness = _freshness(task, old)
-        if reason := self._fault(trees, freshness):
+        if reason := self._fault(trees, freshness, rebuild.CLOSENESS):
             if 1 - freshness > rebuild.HOPELESS:
                 return fresh._replace(reason=reason)
             kept = rebuild.with_room(trees, task.options.trees, freshness)
             ensemble = ladder.ensemble(self._trial.style, kept)
             freshness = rebuild.mend(ensemble, self._trial.size, freshness)
             trees, _ = ladder.fitted(ensemble, fresh.calibration)
-            if len(trees) < 2 or self._fault(trees, freshness):
+            if len(trees) < 2 or self._fault(trees, freshness, 0):
                 return fresh._replace(reason=reason)
         return fresh._replace(trees=trees, fresh=fresh.trees, reason=reason, freshness=freshness)
 
-    def _fault(self, trees: Trees, freshness: float) -> str:
+    def _fault(self, trees: Trees, freshness: float, slack: float) -> str:
         task, judge, rows = self._task, self._judge, self._task.matrix.rows
         answers = self._answers(trees, rows)
         found = task.matrix.counts(np.flatnonzero(answers == task.matrix.labels))
@@ -136,7 +138,8 @@ class _Rebuild:
         on_learned = judge.losses(learned, self._answers(like, learned)).mean() * len(rows)
         on_learned = max(on_learned, self._mistakes)
         on_new = judge.losses(*self._trial.held_out[:2]).mean() * len(rows)
-        if not rebuild.is_sound(judge.losses(rows, answers).sum(), on_learned, on_new, freshness):
+        mistakes = judge.losses(rows, answers).sum()
+        if not rebuild.is_sound(mistakes, on_learned, on_new, 1 - freshness + slack):
             return "they make more mistakes than fresh trees would"
         budget = task.options.max_flash
         if budget is not None and self._ladder.flash(trees, self._fresh.calibration) > budget:

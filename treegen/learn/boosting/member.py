@@ -51,7 +51,8 @@ class Member:
 
     def __init__(self, root: Node, matrix: Matrix, softmax: Softmax, penalty: float) -> None:
         """`penalty` is the weight of the squared log-odds of each leaf."""
-        self._schema, self._softmax, self._penalty = matrix.schema, softmax, penalty
+        self._schema, self._softmax = matrix.schema, softmax
+        self._penalties = penalty * softmax.penalties  # by class
         leaves = self._take(root)
         places = np.arange(len(softmax.rows), dtype=np.int32)
         ends = dict(route(root, places, lambda at, some: matrix.keys(at, softmax.rows.take(some))))
@@ -101,8 +102,9 @@ class Member:
     def refit(self, least_gain: float = 0) -> None:
         """One Newton step for each leaf at which it would lower the loss by more than that."""
         gradient, hessian = self._derivatives()
-        gradient -= self._penalty * self._points / POINTS
-        steps = np.clip(gradient / (hessian + self._penalty), -_LATER_STEP, _LATER_STEP)
+        penalties = self._penalties[self._labels]
+        gradient -= penalties * self._points / POINTS
+        steps = np.clip(gradient / (hessian + penalties), -_LATER_STEP, _LATER_STEP)
         steps[gradient * steps / 2 <= least_gain] = 0
         # Of two classes, points taken from one are points given to the other.
         least = -MOST_POINTS if self._softmax.is_binary else 0
@@ -188,7 +190,7 @@ class Member:
         logs = runs.sums(np.log([swapped, without]) * softmax.weights.take(runs.places))
         lost = (
             self._weights[leaves, label] * points / POINTS
-            - self._penalty / 2 * (points / POINTS) ** 2
+            - self._penalties[label] / 2 * (points / POINTS) ** 2
         )
         return lost + logs[0] - self._weights[leaves, new_label] * new_points / POINTS, lost + logs[
             1

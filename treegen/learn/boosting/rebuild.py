@@ -15,7 +15,7 @@ STALE, HOPELESS = 0.15, 0.5
 _LEAST_GAIN = 1.0  # in the loss, for a kept leaf's points to change; chance gives half of that
 _GROWTH = 1.25  # the most that one mending adds to the size
 _UNMENDED = 0.25  # of the staleness: the tests that stay were chosen without the new rows
-_CLOSENESS = 0.15  # equally good forests differ in how closely they fit, as if by so many new rows
+CLOSENESS = 0.15  # equally good forests differ in how closely they fit, as if by so many new rows
 _CHANCE = 2  # standard errors of a count of mistakes
 
 
@@ -40,12 +40,12 @@ def lacks_a_class(found: Ints, found_anew: Ints, is_new: Bools) -> bool:
     return bool(((found < found_anew) & (is_new | (2 * found + 1 < found_anew))).any())
 
 
-def is_sound(mistakes: float, on_learned: float, on_new: float, freshness: float) -> bool:
-    """Whether kept trees err no more than fresh ones would, had they missed as many rows.
+def is_sound(mistakes: float, on_learned: float, on_new: float, unlearned: float) -> bool:
+    """Whether kept trees err no more than fresh ones would, had they missed that share of rows.
 
     `on_learned` and `on_new` are fresh trees' mistakes, were all rows learned or all held out.
     """
-    expected = on_learned + (1 - freshness + _CLOSENESS) * max(on_new - on_learned, 0)
+    expected = on_learned + unlearned * max(on_new - on_learned, 0)
     return mistakes <= expected + _CHANCE * math.sqrt(expected + 0.25)
 
 

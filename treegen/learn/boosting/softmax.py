@@ -27,12 +27,15 @@ class Softmax:
         sample = NodeRows(rows, counts, objective.weights)
         if len(rows) > (most := min(_MOST_ROWS, _MOST_CELLS // matrix.classes)):
             sample = sample.thinned(_share(counts, most))
-        self.rows = sample.rows
+        self.rows, self._classes = sample.rows, matrix.classes
         self.truths = matrix.labels[self.rows].astype(np.intp)
         self.weights = np.ones(len(self.rows))
         if sample.weights is not None:
             self.weights = sample.weights[self.truths]
             self.weights /= self.weights.mean()
+        # The few rows of a rare class could never outweigh a full penalty on its points.
+        shares = self.class_weights(np.arange(len(self.rows))) / len(self.rows)
+        self.penalties: Floats = np.sqrt(np.clip(shares * np.count_nonzero(counts), 1e-6, 1))
         costs = objective.costs
         start = costs * (matrix.classes - 1) / costs.sum(1, keepdims=True) + np.eye(matrix.classes)
         self._odds: Floats = np.ascontiguousarray((start * (counts > 0))[self.truths].T)
@@ -40,11 +43,11 @@ class Softmax:
 
     @property
     def is_binary(self) -> bool:
-        return len(self._odds) == 2
+        return self._classes == 2
 
     def class_weights(self, places: Ints) -> Floats:
         """Of these places in `rows`, summed by class."""
-        sums = np.bincount(self.truths.take(places), self.weights.take(places), len(self._odds))
+        sums = np.bincount(self.truths.take(places), self.weights.take(places), self._classes)
         return np.asarray(sums, float)
 
     def probabilities(self, places: Ints, labels: Ints) -> Floats:
