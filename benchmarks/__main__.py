@@ -12,7 +12,7 @@ from benchmarks.run import Run
 from benchmarks.sources import Pool, written
 
 # Each is a module with compare(run).
-PARTS = ["code", "builds", "calls", "windows"]
+PARTS = ["code", "builds", "calls", "windows", "forests"]
 ON_REQUEST = ["ablation"]
 Part = StrEnum("Part", PARTS + ON_REQUEST)
 

@@ -22,8 +22,8 @@ def untidy(rows, seed=0):
     """The same, with a decimal, a category, a yes/no, and gaps in all three."""
     table, dice = slanted(rows, seed, classes=3), np.random.default_rng(seed)
     for row in table:
-        row["a"] /= 10
-        row["b"] = ["low", "mid", "high", "top"][int(np.digitize(row["b"], [-60, 0, 60]))]
+        row["b"] /= 10
+        row["a"] = ["low", "mid", "high", "top"][int(np.digitize(row["a"], [-60, 0, 60]))]
         row["c"] = "yes" if row["c"] > 0 else "no"
         row |= {name: None for name in "abc" if dice.random() < 0.05}
     return table

@@ -50,9 +50,9 @@ def test_a_new_rare_class_is_learned(old):
 
 def test_a_new_value_gets_a_branch_in_kept_trees():
     rows = untidy(700)
-    strange = [row | {"b": "odd"} for row in rows[:3]]
+    strange = [row | {"a": "odd"} for row in rows[:3]]
     before = treegen.train(rows, trees=12, max_leaves=80)
     after = treegen.train(rows + strange, previous=before)
-    assert "b" in before.model.names_read
+    assert "a" in before.model.names_read
     assert list(after.predict(rows)) == list(before.predict(rows))
     assert None not in list(after.predict(strange))

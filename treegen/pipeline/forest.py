@@ -21,6 +21,7 @@ _MARGIN = 0.25
 # A rebuild leans toward the kind that it has, so that chance does not rewrite the code: by one
 # standard error when a quarter of the rows are new, and by more for fewer, down to this share.
 _QUARTER, _FEWEST = 0.25, 0.02
+_MISTAKES = "they make more mistakes than fresh trees would"
 
 
 def forest(task: Task) -> Learned:
@@ -119,7 +120,9 @@ class _Rebuild:
             ensemble = ladder.ensemble(self._trial.style, kept)
             freshness = rebuild.mend(ensemble, self._trial.size, freshness)
             trees, _ = ladder.fitted(ensemble, fresh.calibration)
-            if len(trees) < 2 or self._fault(trees, freshness, 0):
+            # Once the rows have proved the trees wrong, the mended ones get no benefit of doubt.
+            slack = 0 if reason == _MISTAKES else rebuild.CLOSENESS
+            if len(trees) < 2 or self._fault(trees, freshness, slack):
                 return fresh._replace(reason=reason)
         return fresh._replace(trees=trees, fresh=fresh.trees, reason=reason, freshness=freshness)
 
@@ -140,7 +143,7 @@ class _Rebuild:
         on_new = judge.losses(*self._trial.held_out[:2]).mean() * len(rows)
         mistakes = judge.losses(rows, answers).sum()
         if not rebuild.is_sound(mistakes, on_learned, on_new, 1 - freshness + slack):
-            return "they make more mistakes than fresh trees would"
+            return _MISTAKES
         budget = task.options.max_flash
         if budget is not None and self._ladder.flash(trees, self._fresh.calibration) > budget:
             return "the kept rules outgrew --max-flash"
