@@ -4,6 +4,8 @@ import pytest
 
 import treegen
 from tests.forest.tables import slanted, untidy
+from tests.support.commands import build, need, report
+from tests.support.tables import write
 
 ROWS, UNSEEN = slanted(1600), slanted(4000, 1)
 
@@ -56,3 +58,14 @@ def test_a_new_value_gets_a_branch_in_kept_trees():
     assert "a" in before.model.names_read
     assert list(after.predict(rows)) == list(before.predict(rows))
     assert None not in list(after.predict(strange))
+
+
+def test_trees_that_outgrow_a_budget_on_the_same_rows_are_cut_and_recounted():
+    need("arm-none-eabi-gcc")
+    write(ROWS[:600])
+    build("t.csv", "--trees", 30, "--mcu", "cortex-m0plus", "--max-flash", 700)
+    built = build("t.csv", "--confidence")
+    assert built["size"]["flash"] <= 700
+    shown = report("show", "t.tree.json")
+    assert shown["trees"] > 1
+    assert sum(rule["rows"] for rule in shown["rules"]) == 600 * shown["trees"]

@@ -12,6 +12,8 @@ from treegen.learn.boosting import rebuild
 from treegen.learn.boosting.choice import Judge, Trial
 from treegen.learn.folds import Fold, plan
 from treegen.learn.held_out import HeldOut, decided
+from treegen.model.decide import leads, points
+from treegen.model.model import Step
 from treegen.pipeline.ladder import Ladder
 from treegen.pipeline.task import Learned, Offer, Task, Trees
 from treegen.pipeline.tree import one_tree
@@ -119,12 +121,13 @@ class _Rebuild:
             kept = rebuild.with_room(trees, task.options.trees, freshness)
             ensemble = ladder.ensemble(self._trial.style, kept)
             freshness = rebuild.mend(ensemble, self._trial.size, freshness)
-            trees, _ = ladder.fitted(ensemble, fresh.calibration)
+            trees, _ = ladder.fitted(ensemble, self._steps(ensemble.roots()))
             # Once the rows have proved the trees wrong, the mended ones get no benefit of doubt.
             slack = 0 if reason == _MISTAKES else rebuild.CLOSENESS
             if len(trees) < 2 or self._fault(trees, freshness, slack):
                 return fresh._replace(reason=reason)
-        return fresh._replace(trees=trees, fresh=fresh.trees, reason=reason, freshness=freshness)
+        steps = self._steps(trees)
+        return Learned(trees, fresh.held_out, fresh.offers, steps, fresh.trees, reason, freshness)
 
     def _fault(self, trees: Trees, freshness: float, slack: float) -> str:
         task, judge, rows = self._task, self._judge, self._task.matrix.rows
@@ -145,9 +148,22 @@ class _Rebuild:
         if not rebuild.is_sound(mistakes, on_learned, on_new, 1 - freshness + slack):
             return _MISTAKES
         budget = task.options.max_flash
-        if budget is not None and self._ladder.flash(trees, self._fresh.calibration) > budget:
+        if budget is not None and self._ladder.flash(trees, self._steps(trees)) > budget:
             return "the kept rules outgrew --max-flash"
         return "many rows are new to them" if 1 - freshness > rebuild.STALE else ""
+
+    def _steps(self, trees: Trees) -> tuple[Step, ...]:
+        """Fresh trees were calibrated, and kept ones may give points on another scale."""
+        matrix, fresh = self._task.matrix, self._fresh
+
+        def mean_lead(trees: Trees) -> float:
+            model = self._task.model(trees)
+            keys = {at: matrix.keys(at, matrix.rows) for at in model.columns_read}
+            return max(float(leads(points(model, len(matrix.rows), keys)[0]).mean()), 1)
+
+        if not fresh.calibration:
+            return ()
+        return rebuild.rescaled(fresh.calibration, mean_lead(trees) / mean_lead(fresh.trees))
 
     def _answers(self, trees: Trees, rows: Ints) -> Ints:
         return decided(self._task.model(trees), self._task.matrix, rows).answers

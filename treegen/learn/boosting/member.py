@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,11 +78,11 @@ class Member:
         return not self._points.any()
 
     def root(self, otherwise: int | None) -> Node:
-        """A leaf without points gives one to the class `otherwise`, if there is any."""
+        """With no counts of rows. A leaf without points gives one to `otherwise`, if any."""
 
         def scored(node: Node, below: list[Node]) -> Node:
             if isinstance(node, Split):
-                return node.with_nodes(below)
+                return replace(node.with_nodes(below), counts=())
             if points := int(self._points[at := self._numbers[node]]):
                 return Leaf(int(self._labels[at]), (), points=points)
             return Leaf(otherwise or 0, (), points=int(otherwise is not None))
