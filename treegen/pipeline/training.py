@@ -59,7 +59,7 @@ class Trainer:
     def __init__(self, table: Table, name: str, options: Options, old: Model | None) -> None:
         data = build_dataset(table, options, old)
         self.data = replace(data, schema=with_ranges(named(data.schema, name), options, old))
-        positions = tuple(table.positions)
+        positions = () if table.has_header else tuple(table.positions)
         options = replace(options, label=None)  # the schema holds it, by name
         self._ways = [
             _Way(data, name, options, positions, old) for data in datasets(self.data, options, old)
