@@ -14,7 +14,7 @@ from treegen.model.naming import named
 from treegen.model.options import Options
 from treegen.model.schema import INTEGER_TYPES, Column, Schema, Value, category
 from treegen.model.tree import Branch, new_leaf, new_split
-from treegen.model.window import Scale, Window
+from treegen.model.windows.window import Scale, Window
 from treegen.signals.inputs import windows_of
 
 

@@ -21,7 +21,7 @@ from treegen.model.keys import float_value
 from treegen.model.load import loads
 from treegen.model.save import dumps
 from treegen.model.schema import Column
-from treegen.model.window import Scale, Window
+from treegen.model.windows.window import Scale, Window
 from treegen.signals.inputs import windows_of
 
 SANITIZED = ("gcc", "-O1", "-fsanitize=undefined,address", "-fno-sanitize-recover=all")

@@ -8,9 +8,9 @@ import pytest
 
 from tests.signals.support import random_window
 from treegen.model.schema import Column
-from treegen.model.signal import KINDS
-from treegen.model.steps import number
-from treegen.model.window import Scale, Window
+from treegen.model.windows.signal import KINDS
+from treegen.model.windows.steps import number
+from treegen.model.windows.window import Scale, Window
 from treegen.signals.cutting import feature_keys, window_starts
 
 N = 50

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from treegen.cli.terminal import styled, table
+from treegen.model.grammar.syntax import OTHERWISE
+from treegen.model.grammar.wording import condition, conditions, outcome
 from treegen.model.model import Model
 from treegen.model.options import as_arguments
 from treegen.model.save import seal_of
 from treegen.model.schema import Column
-from treegen.model.syntax import OTHERWISE
 from treegen.model.tree import Leaf, Node, Region, Split, entropy, possible_keys
-from treegen.model.wording import condition, conditions, outcome
 from treegen.review.interface import fields, fields_read
 from treegen.review.rules import (
     candidate_gains,

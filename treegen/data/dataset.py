@@ -23,7 +23,7 @@ from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.model.schema import Schema
-from treegen.model.window import Window
+from treegen.model.windows.window import Window
 from treegen.text import counted
 
 

@@ -8,11 +8,11 @@ from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from treegen.draw.labels import WHITE, class_name, colour, details, edge_lines, fill, wrapped
+from treegen.model.grammar.syntax import ALWAYS
+from treegen.model.grammar.wording import MOST_VALUES, conditions, value_words
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
-from treegen.model.syntax import ALWAYS
 from treegen.model.tree import Leaf, Node, Region, Split, leaf_counts, possible_keys, walk
-from treegen.model.wording import MOST_VALUES, conditions, value_words
 from treegen.text import counted, printable, shortened
 
 FIGURE_NODES = 150

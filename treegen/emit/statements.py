@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from treegen.emit.conditions import Condition, Field, lowered, refusal
+from treegen.model.grammar.wording import condition as in_words
 from treegen.model.keys import Keys
 from treegen.model.schema import Column
 from treegen.model.tree import Leaf, Node, Region, Split, fold, leaf_counts
-from treegen.model.wording import condition as in_words
 
 _DEEP = 24  # past this nesting the largest branch runs on, which bounds the rest by log2(leaves)
 

@@ -7,7 +7,7 @@ from treegen.emit.language import Dialect
 from treegen.emit.python_text import literal
 from treegen.emit.window_steps import Printer, Syntax
 from treegen.model.schema import INTEGER_TYPES
-from treegen.model.steps import RATIO_MOST, RATIO_ONE, Step
+from treegen.model.windows.steps import RATIO_MOST, RATIO_ONE, Step
 from treegen.templating import render
 
 _C = Syntax(

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from treegen.model.steps import FOLDS, Step, in_order
-from treegen.model.window import unique
+from treegen.model.windows.steps import FOLDS, Step, in_order
+from treegen.model.windows.window import unique
 
 INDENT = "    "
 _NATIVE = 32  # bits; nothing is computed in fewer, so no language's promotions matter

@@ -15,7 +15,7 @@ from treegen.mcu.probes import Probe, holdable
 from treegen.model.decide import decide, ends
 from treegen.model.keys import MISSING, PRESENT, float_value
 from treegen.model.model import Model
-from treegen.model.window import Window
+from treegen.model.windows.window import Window
 from treegen.signals.inputs import decided, windows_of
 
 _SEARCHED = 300_000  # samples of made-up signals, which take some tenths of a second

@@ -20,7 +20,7 @@ from treegen.model.options import Options
 from treegen.model.save import FORMAT
 from treegen.model.schema import INTEGER_TYPES, Column, Schema, Value
 from treegen.model.tree import MOST_POINTS, Branch, Node, new_leaf, new_split
-from treegen.model.window import read_window
+from treegen.model.windows.window import read_window
 from treegen.recursion import Recursive, unwind
 from treegen.text import printable, quoted
 

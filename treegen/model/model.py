@@ -19,7 +19,7 @@ from treegen.model.options import Options, class_index
 from treegen.model.schema import Label, Schema
 from treegen.model.stated import Rule, stated_rules
 from treegen.model.tree import Leaf, Node, Region, splits, walk
-from treegen.model.window import Window
+from treegen.model.windows.window import Window
 
 SURE = 100  # the confidence of a stated rule
 

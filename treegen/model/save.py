@@ -7,12 +7,12 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from treegen.model.grammar.wording import value_words
 from treegen.model.keys import MISSING, PRESENT, Keys
 from treegen.model.model import Model
 from treegen.model.schema import Column, Label
 from treegen.model.tree import Leaf, Node, splits
-from treegen.model.window import window_entry
-from treegen.model.wording import value_words
+from treegen.model.windows.window import window_entry
 
 FORMAT = 2
 SUFFIX = ".tree.json"

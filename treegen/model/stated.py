@@ -8,11 +8,11 @@ from itertools import combinations
 
 from treegen.errors import InputError
 from treegen.model.examples import Examples
+from treegen.model.grammar.parse import parse
+from treegen.model.grammar.wording import conditions, outcome
 from treegen.model.keys import ONLY_MISSING
-from treegen.model.parse import parse
 from treegen.model.schema import Schema
 from treegen.model.tree import Region
-from treegen.model.wording import conditions, outcome
 from treegen.text import quoted
 
 

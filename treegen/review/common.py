@@ -9,10 +9,10 @@ from itertools import islice, pairwise
 
 from treegen.model.examples import Examples
 from treegen.model.keys import INVALID, MISSING, Keys
-from treegen.model.logic import Restate
 from treegen.model.markers import markers
 from treegen.model.model import Model
 from treegen.model.schema import YES_NO, Cell, Column, Label, Schema, category
+from treegen.model.search.logic import Restate
 from treegen.model.translate import key_if_any, key_translation
 from treegen.model.tree import Region, splits
 

@@ -9,14 +9,14 @@ from heapq import nlargest
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
-from treegen.model.endings import Endings
+from treegen.model.grammar.wording import conditions
 from treegen.model.keys import Keys
-from treegen.model.logic import Answer, Logic, Lowering, Tip
 from treegen.model.model import Model
-from treegen.model.outlook import Outlook
 from treegen.model.schema import Cell, Schema
+from treegen.model.search.endings import Endings
+from treegen.model.search.logic import Answer, Logic, Lowering, Tip
+from treegen.model.search.outlook import Outlook
 from treegen.model.tree import Region
-from treegen.model.wording import conditions
 from treegen.review.common import CommonGround
 from treegen.review.edits import Edits
 from treegen.review.interface import interface_changes, renumbered

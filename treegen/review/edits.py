@@ -9,10 +9,10 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import NamedTuple
 
+from treegen.model.grammar.wording import MOST_VALUES, condition, conditions
 from treegen.model.model import Model
 from treegen.model.schema import Label
 from treegen.model.tree import Branch, Leaf, Node, Region, Split, fold, splits
-from treegen.model.wording import MOST_VALUES, condition, conditions
 from treegen.review.alignment import Alignment, Fate
 from treegen.review.common import CommonGround, Side
 from treegen.review.renaming import respelled

@@ -12,9 +12,9 @@ from treegen.arrays import Bools, Ints
 from treegen.data.cells import Cells, as_texts
 from treegen.data.table import Table
 from treegen.model.decide import ends
-from treegen.model.endings import Guide
 from treegen.model.keys import INVALID, MISSING, Keys
 from treegen.model.route import route
+from treegen.model.search.endings import Guide
 from treegen.model.translate import key_if_any
 from treegen.model.tree import Branch, Leaf, Split
 from treegen.review.common import CommonGround

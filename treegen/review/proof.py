@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from treegen.model.endings import Endings, Settled
 from treegen.model.examples import Examples
+from treegen.model.grammar.parse import Parsed, parse
 from treegen.model.keys import Keys
-from treegen.model.logic import Answer, Logic, Lowering
 from treegen.model.markers import markers
 from treegen.model.model import Model
-from treegen.model.outlook import Outlook
-from treegen.model.parse import Parsed, parse
 from treegen.model.schema import Cell
+from treegen.model.search.endings import Endings, Settled
+from treegen.model.search.logic import Answer, Logic, Lowering
+from treegen.model.search.outlook import Outlook
 from treegen.model.tree import Region
 
 _STEPS_FOR_A_BETTER_EXAMPLE = 3_000  # the verdict is in by then, so a fraction of a second

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from treegen.arrays import Ints
 from treegen.data.table import Table
 from treegen.model.decide import decide, ends, points
+from treegen.model.grammar.wording import MOST_VALUES, conditions
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
 from treegen.model.route import contains
 from treegen.model.tree import Leaf, Node, Region, regions
-from treegen.model.wording import MOST_VALUES, conditions
 from treegen.signals.inputs import Inputs
 from treegen.text import printable, quoted
 

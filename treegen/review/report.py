@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from treegen.model.logic import Answer
-from treegen.model.wording import MOST_VALUES, NO_ANSWER_WORD
+from treegen.model.grammar.wording import MOST_VALUES, NO_ANSWER_WORD
+from treegen.model.search.logic import Answer
 from treegen.review.diff import Change, Difference
 from treegen.text import counted, percent, printable, shortened
 

@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from treegen.model.endings import Endings
-from treegen.model.logic import Lowering
+from treegen.model.grammar.syntax import OTHERWISE
+from treegen.model.grammar.wording import conditions, outcome
 from treegen.model.model import Model
 from treegen.model.schema import Label
-from treegen.model.syntax import OTHERWISE
+from treegen.model.search.endings import Endings
+from treegen.model.search.logic import Lowering
 from treegen.model.tree import Leaf, Node, Region, Split, children, entropy, fold, regions, splits
-from treegen.model.wording import conditions, outcome
 
 _STEPS_FOR_A_LEAF = 100  # in cutting the stated rules out of it; more pieces would not be read
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from treegen.arrays import Ints
-from treegen.model.steps import FOLDS, RATIO_MOST, RATIO_ONE, Step, in_order
+from treegen.model.windows.steps import FOLDS, RATIO_MOST, RATIO_ONE, Step, in_order
 
 _CHUNK = 65_536  # samples at a time, so that a series stays in the cache until its last use
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from treegen.model.steps import FOLDS, Step, in_order
+from treegen.model.windows.steps import FOLDS, Step, in_order
 
 Part = Step | str  # or the name of a helper function, which its callers share
 

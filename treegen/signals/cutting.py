@@ -11,7 +11,7 @@ from treegen.arrays import Bools, Ints
 from treegen.errors import InputError
 from treegen.model.route import contains
 from treegen.model.schema import Column
-from treegen.model.window import Window
+from treegen.model.windows.window import Window
 from treegen.signals.compute import computed
 from treegen.text import quoted
 

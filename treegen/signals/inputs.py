@@ -15,7 +15,7 @@ from treegen.errors import InputError
 from treegen.model.decide import NO_ANSWER, Decisions, decide
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
-from treegen.model.window import Window
+from treegen.model.windows.window import Window
 from treegen.signals.cutting import (
     feature_keys,
     is_same_rate,

@@ -15,8 +15,8 @@ from treegen.data.dataset import Dataset
 from treegen.errors import not_found
 from treegen.model.options import Options
 from treegen.model.prices import Prices, Toll
-from treegen.model.steps import Step
-from treegen.model.window import Window
+from treegen.model.windows.steps import Step
+from treegen.model.windows.window import Window
 from treegen.signals.costs import Part, cost_of, parts_of
 from treegen.signals.stage import asked_for
 

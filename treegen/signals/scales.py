@@ -12,7 +12,7 @@ from treegen.data.dataset import Dataset
 from treegen.model.keys import HIGHEST, LOWEST, PRESENT, float_value
 from treegen.model.schema import Column, Schema
 from treegen.model.stated import stated_rules
-from treegen.model.window import EXPONENTS, FIXED_BITS, Scale, Window, is_vector, level_bits
+from treegen.model.windows.window import EXPONENTS, FIXED_BITS, Scale, Window, is_vector, level_bits
 
 Extent = tuple[float, float]
 _HEADROOM = 4  # times the reach of the training samples, before a sample saturates

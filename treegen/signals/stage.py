@@ -16,9 +16,9 @@ from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.model.schema import Schema
-from treegen.model.signal import KINDS
 from treegen.model.stated import stated_rules
-from treegen.model.window import Window
+from treegen.model.windows.signal import KINDS
+from treegen.model.windows.window import Window
 from treegen.signals.cutting import (
     common_rate,
     feature_keys,

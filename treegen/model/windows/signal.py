@@ -7,8 +7,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from treegen.model import steps
-from treegen.model.steps import Step, fold, previous
+from treegen.model.windows import steps
+from treegen.model.windows.steps import Step, fold, previous
 
 _IN_UNITS = (
     *("mean", "least", "greatest", "last", "range", "spread", "peak", "dip", "step", "rise"),

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from treegen.model import syntax
+from treegen.model.grammar import syntax
+from treegen.model.grammar.syntax import MISSING_WORD, UNSEEN_WORD, spelled
 from treegen.model.keys import INVALID, MISSING, PRESENT, Keys, Span
 from treegen.model.schema import Column, Schema
-from treegen.model.syntax import MISSING_WORD, UNSEEN_WORD, spelled
 from treegen.model.tree import Region
 from treegen.text import printable
 

@@ -7,9 +7,9 @@ from fractions import Fraction
 from functools import reduce
 from operator import add
 
-from treegen.model import steps
-from treegen.model.signal import Feature, Reading, Signal
-from treegen.model.steps import fold, previous
+from treegen.model.windows import steps
+from treegen.model.windows.signal import Feature, Reading, Signal
+from treegen.model.windows.steps import fold, previous
 
 _ONE = Fraction(1)
 _SIGN = ", or 0 unless that is positive"

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from treegen.errors import InputError, not_found
-from treegen.model import syntax
+from treegen.model.grammar import syntax
 from treegen.model.keys import HIGHEST, INVALID, LOWEST, MISSING, ONLY_MISSING, Keys, float_key
 from treegen.model.options import class_index
 from treegen.model.schema import Column, Schema

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 from treegen import limits
 from treegen.errors import InputError
-from treegen.model import steps
-from treegen.model.features import of_column, of_pair, of_vector
 from treegen.model.keys import MISSING
 from treegen.model.schema import INTEGER_TYPES, Column, Schema
-from treegen.model.signal import Feature, Signal
+from treegen.model.windows import steps
+from treegen.model.windows.features import of_column, of_pair, of_vector
+from treegen.model.windows.signal import Feature, Signal
 from treegen.text import quoted
 
 # A float's exponent keeps subnormal numbers at 0. A whole number's keeps its limits in 64 bits.

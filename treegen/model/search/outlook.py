@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from treegen.model.keys import Keys
-from treegen.model.logic import Answer, Clause, Fork, Logic, Tip, Vertex
 from treegen.model.schema import Label, Schema
+from treegen.model.search.logic import Answer, Clause, Fork, Logic, Tip, Vertex
 from treegen.model.tree import Region, possible_keys
 
 if TYPE_CHECKING:
-    from treegen.model.points import Bounds
+    from treegen.model.search.points import Bounds
 
 _REFUSAL = Tip(None)
 _FIRST = 1e6  # more than any tree's stake
@@ -35,7 +35,7 @@ class Outlook:
     def of(cls, logic: Logic, schema: Schema, region: Region) -> Outlook:
         bounds = None
         if logic.is_forest:
-            from treegen.model.points import Bounds  # one tree needs no NumPy
+            from treegen.model.search.points import Bounds  # one tree needs no NumPy
 
             bounds = Bounds(logic)
         whole = cls(logic, schema, bounds)

@@ -9,8 +9,8 @@ import numpy as np
 
 from treegen.arrays import Bools
 from treegen.model.keys import Keys
-from treegen.model.logic import Answer, Logic, Tip, Vertex, ends_below
 from treegen.model.schema import Label
+from treegen.model.search.logic import Answer, Logic, Tip, Vertex, ends_below
 from treegen.model.tree import MOST_POINTS
 
 

@@ -14,9 +14,9 @@ from typing import NamedTuple, Protocol
 
 from treegen import limits
 from treegen.model.keys import Keys
-from treegen.model.logic import Answer, Logic
-from treegen.model.outlook import Outlook
 from treegen.model.schema import Schema
+from treegen.model.search.logic import Answer, Logic
+from treegen.model.search.outlook import Outlook
 from treegen.model.tree import Region, possible_keys
 
 Promise = Callable[[Sequence[Outlook]], float | None]  # None where nothing is wanted

@@ -1,0 +1,1 @@
+"""The grammar of a rule, which serves both printing and parsing."""

@@ -1,0 +1,1 @@
+"""The features of a window of samples, declared once for training and for every language."""
