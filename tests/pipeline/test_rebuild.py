@@ -142,10 +142,11 @@ def test_a_new_rare_class_is_learned():
 
 def test_evidence_against_kept_rules_adds_up_over_small_rebuilds(monkeypatch):
     """A corner of another class comes to light, too slowly for any one step to pay for it."""
-    monkeypatch.setattr("treegen.learn.rebuild._LEAST_PENALTY", 100)
+    monkeypatch.setattr("treegen.learn.rebuild._LEAST_PENALTY", 30)
+    monkeypatch.setattr("treegen.learn.rebuild._RECALL", 1)
     cells = np.random.default_rng(0).integers(100, size=(1200, 2))
     rows = pd.DataFrame(cells, columns=["x", "y"])
-    corner = (rows.x < 25) & (rows.y < 15) & (rows.index >= 400)
+    corner = (rows.x < 25) & (rows.y < 25) & (rows.index >= 400)
     flipped = rows.index % 23 == 0
     rows["label"] = np.where((rows.x < 50) ^ corner ^ flipped, "a", "b")
     model = None

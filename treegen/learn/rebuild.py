@@ -113,6 +113,11 @@ def _regrow_leaves(graph: Graph, leaves: list[Subtree], alpha: float) -> None:
             _regrow(leaf)
 
 
+def _cost(tree: Subtree, alpha: float) -> float:
+    """Without the search's preference for tests of highest gain, which kept tests do not pay."""
+    return sum(alpha * x.expansion.size if x.expansion else x.node.loss for x in tree.walk())
+
+
 def _regrow_where_it_saves(graph: Graph, tree: Subtree, fit: Fit, penalty: float) -> None:
     subtrees = list(tree.walk())
     # Regrowing at one depth costs about as much as one tree, so a large table skips some depths.
@@ -131,7 +136,7 @@ def _regrow_where_it_saves(graph: Graph, tree: Subtree, fit: Fit, penalty: float
             kept = np.inf
         else:
             kept = fit.alpha * each.expansion.size + sum(costs[child] for child in each.children)
-        anew = each.node.cost + penalty * (tests[each] + 1)
+        anew = _cost(best_tree(each.node), fit.alpha + penalty) + penalty * (tests[each] + 1)
         costs[each] = min(kept, anew)
         if anew < kept - 1e-9:
             regrown.add(each)
