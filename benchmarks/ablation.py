@@ -20,6 +20,7 @@ import treegen
 from benchmarks import tables
 from benchmarks.report import print_table
 from benchmarks.run import Run
+from treegen.learn.pruning import Tuning
 from treegen.mcu.size import measure
 
 Switch = dict[str, object]  # names below treegen.learn, and what stands in for them
@@ -30,7 +31,7 @@ LEARNING: dict[str, Switch] = {
     "lookahead": {"search.look_ahead": lambda *_: None},
     "leaving out questions far behind": {"graph._FAR_BEHIND": inf},
     "preferring the test of highest gain": {"graph._RUNNER_UP_SIZE": 0},
-    "validating alpha": {"pruning._validated": lambda *_: 1},
+    "validating alpha": {"pruning._validated": lambda *_: Tuning()},
     "further rounds on a small table": {"pruning._MOST_ROUNDS": 1},
     "the mean of alphas, for the best": {"pruning._TEMPERATURE": 1e-6},
     "the prior on alpha": {"pruning._PRIOR": 0},

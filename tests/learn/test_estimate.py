@@ -103,6 +103,21 @@ def test_a_huge_table_is_scored_by_the_tree_that_is_written(monkeypatch):
     assert sum(model.model.root.counts) == 10_000
 
 
+def test_a_huge_table_of_a_few_copied_rows_is_still_estimated(monkeypatch):
+    monkeypatch.setattr("treegen.pipeline.tree._HUGE", 500)
+    assert "shuffled" in treegen.train(machines(60) * 9).estimate.method
+
+
+def test_the_folds_of_a_long_log_learn_from_only_some_of_its_near_copies(monkeypatch):
+    monkeypatch.setattr("treegen.pipeline.tree._HUGE", 4000)
+    rows = recordings(count=30, length=200)
+    estimate = treegen.train(
+        [row | {"level": round(row["level"], -2)} for row in rows], group="take"
+    ).estimate
+    assert "learning from 1 in" in estimate.method
+    assert estimate.rows == 6000
+
+
 def test_a_huge_table_of_cases_loses_none_to_the_estimate(monkeypatch):
     monkeypatch.setattr("treegen.pipeline.tree._HUGE", 1000)
     values = random.Random(0).sample(range(3000), 3000)

@@ -61,6 +61,16 @@ def test_a_log_is_pruned_for_recordings_that_it_has_not_seen():
     assert 3 * treegen.train(rows.assign(take=takes), group="take").leaves <= shuffled.leaves
 
 
+def test_a_clock_beside_independent_rows_prunes_a_large_table_no_harder(monkeypatch):
+    monkeypatch.setattr("treegen.learn.pruning._MOST_WORK", 200_000)
+    dice = np.random.default_rng(0)
+    cells = dice.integers(100, size=(6000, 3))
+    rows = frame(cells, cells.sum(1) < 150)
+    stamped = treegen.train(rows.assign(timestamp=1_700_000_000 + np.arange(6000)), "label")
+    assert "recordings" in stamped.estimate.method
+    assert stamped.leaves > 0.8 * treegen.train(rows).leaves
+
+
 def test_a_clean_lookup_of_many_classes_is_not_pruned_away():
     codes = random.Random(0).sample(list(range(900)) * 3, 2700)
     rows = columns(code=[f"k{n}" for n in codes], label=[f"c{n * 7 % 900}" for n in codes])

@@ -29,10 +29,17 @@ _PRIOR = 0.3  # standard errors that a factor of e away from the guess must save
 _TEMPERATURE = 0.6  # standard errors by which a score may trail and keep 1/e of its weight
 
 
+class Tuning(NamedTuple):
+    """What validation found."""
+
+    factor: float = 1  # on the first guess of alpha
+    design_effect: float = 1  # how many rows of a log are worth one independent row
+
+
 class Fit(NamedTuple):
     tree: Subtree
     alpha: float
-    factor: float  # of alpha, on its first guess
+    tuning: Tuning
     work: int  # of growing one tree
 
 
@@ -41,24 +48,26 @@ class _Trials(NamedTuple):
 
     mistakes: Floats  # on held-out rows
     log_sizes: Floats
-    design_effect: float  # how many of the mistakes come together, and so count as one
+    design_effect: float
 
 
-def pruned_tree(graph: Graph, factor: float | None = None) -> Fit:
-    """The greedy tree, pruned. A `factor` that is given spares the validation."""
+def pruned_tree(graph: Graph, tuning: Tuning | None = None) -> Fit:
+    """The greedy tree, pruned. A `tuning` that is given spares the validation."""
     guess = _guess(graph)
-    if factor is None:
-        factor = _factor(graph, guess)
-    graph.grow([graph.root], factor * guess)
-    return Fit(graph.prune(factor * guess), factor * guess, factor, graph.work)
+    tuning = tuning or _tuning(graph, guess)
+    graph.grow([graph.root], alpha := tuning.factor * guess)
+    return Fit(graph.prune(alpha), alpha, tuning, graph.work)
 
 
-def _factor(graph: Graph, guess: float) -> float:
+def _tuning(graph: Graph, guess: float) -> Tuning:
     tree, rows, is_sample = best_tree(graph.root), len(graph.root.rows), graph.matrix.is_shuffleable
     is_plain = is_sample and tree.loss == 0 and not TINY <= rows < _PLAIN * tree.leaves
     if is_plain or rows < TINY / 2 or not graph.objective.pruned:
-        return 1
-    return _LARGE_FACTOR if is_sample and graph.work > _MOST_WORK else _validated(graph, guess)
+        return Tuning()
+    is_large = graph.work > _MOST_WORK
+    tuning = Tuning() if is_large and is_sample else _validated(graph, guess)
+    # Trials on a thinned log say too little where its rows turn out to be nearly independent.
+    return Tuning(_LARGE_FACTOR) if is_large and tuning.design_effect < 2 else tuning
 
 
 def _guess(graph: Graph) -> float:
@@ -86,7 +95,7 @@ def _unexplained(graph: Graph) -> int:
     return len(rows) - int(commonest.sum())
 
 
-def _validated(graph: Graph, alpha: float) -> float:
+def _validated(graph: Graph, alpha: float) -> Tuning:
     """A mean of the factors, weighted by how each does on held-out rows.
 
     Taking just the best would let chance swing the size of the tree from one build to the next.
@@ -99,7 +108,7 @@ def _validated(graph: Graph, alpha: float) -> float:
     factors = factors[(factors <= 1) | (alpha * factors < 2 * graph.root.loss)]
     trials = [t for turn in range(rounds) if (t := _trials(graph, alpha * factors, folds, turn))]
     if not trials:
-        return 1
+        return Tuning()
     mistakes, log_sizes, effect = (np.mean(each, axis=0) for each in zip(*trials, strict=True))
     error = math.sqrt(effect * (mistakes.min() + 1))
     for_size = _SIZE_ERRORS * error + _SIZE_SHARE * graph.root.loss * folds / FOLDS
@@ -108,7 +117,7 @@ def _validated(graph: Graph, alpha: float) -> float:
     surprise = np.log(factors / math.sqrt(effect)) ** 2  # alpha grows as the standard error does
     scores = mistakes + for_size * log_sizes + _PRIOR * error * surprise
     weights = np.exp((scores.min() - scores) / (_TEMPERATURE * error))
-    return round(math.exp(np.average(np.log(factors), weights=weights)), 3)
+    return Tuning(round(math.exp(np.average(np.log(factors), weights=weights)), 3), float(effect))
 
 
 def _trials(graph: Graph, alphas: Floats, most_folds: int, turn: int) -> _Trials | None:

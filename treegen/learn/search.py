@@ -7,18 +7,18 @@ import math
 
 from treegen.learn.graph import Graph, Subtree, best_tree
 from treegen.learn.lookahead import look_ahead, look_widely
-from treegen.learn.pruning import Fit, pruned_tree
+from treegen.learn.pruning import Fit, Tuning, pruned_tree
 
 EFFORT = 30_000_000  # in the cells that `Graph.work` counts: about a fifth of a second
 
 
-def learn(graph: Graph, effort: int = EFFORT, factor: float | None = None) -> Fit:
+def learn(graph: Graph, effort: int = EFFORT, tuning: Tuning | None = None) -> Fit:
     limit = graph.options.max_leaves
     if graph.options.classic:
         graph.grow([graph.root], 0)
-        fit = Fit(best_tree(graph.root, greedy=True), 0, 1, graph.work)
+        fit = Fit(best_tree(graph.root, greedy=True), 0, Tuning(), graph.work)
     else:
-        fit = pruned_tree(graph, factor)
+        fit = pruned_tree(graph, tuning)
         if limit is None or fit.tree.leaves <= limit:
             fit, effort = _improved(graph, fit, effort), 0
     return fit if limit is None else fit._replace(tree=within(graph, fit, limit, effort))

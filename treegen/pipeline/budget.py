@@ -12,7 +12,7 @@ from treegen.learn.folds import assigned, plan
 from treegen.learn.freeze import freeze
 from treegen.learn.graph import Graph, Subtree
 from treegen.learn.held_out import answered
-from treegen.learn.pruning import Fit
+from treegen.learn.pruning import Fit, Tuning
 from treegen.learn.search import EFFORT, learn, within
 from treegen.model.tree import Node
 from treegen.pipeline.task import Offer, Task
@@ -43,7 +43,7 @@ class Budget:
         trees = {tree.leaves: tree for tree in (*trees.values(), largest, fit.tree)}
         flash = {leaves: self._flash(graph, tree) for leaves, tree in trees.items()}
         self._sizes = [leaves for leaves in trees if flash[leaves] <= self._bytes]
-        results = self._validated(graph, fit.factor, list(trees))
+        results = self._validated(graph, fit.tuning, list(trees))
         chosen = _best(results, self._sizes)
         accuracy = {leaves: result.accuracy for leaves, result in results.items()}
         self.offers = [Offer(n, flash[n], accuracy.get(n), n == chosen) for n in trees]
@@ -51,7 +51,7 @@ class Budget:
 
     def choose_alike(self, graph: Graph, fit: Fit, effort: int) -> Subtree:
         """The same choice of size, made from other rows, so that it can be judged fairly."""
-        results = self._validated(graph, fit.factor, self._sizes)
+        results = self._validated(graph, fit.tuning, self._sizes)
         return within(graph, fit, _best(results, self._sizes), effort)
 
     def _flash(self, graph: Graph, tree: Subtree) -> int:
@@ -78,14 +78,14 @@ class Budget:
             )
         return best
 
-    def _validated(self, graph: Graph, factor: float, sizes: list[int]) -> dict[int, _Result]:
+    def _validated(self, graph: Graph, tuning: Tuning, sizes: list[int]) -> dict[int, _Result]:
         matrix, rows = graph.matrix, graph.root.rows
         if not (folds := plan(matrix, rows).folds):
             return {}
         answers: dict[int, list[Ints]] = {leaves: [] for leaves in sizes}
         for fold in folds:
             trial = Graph(matrix, graph.options, fold.training)
-            fit = learn(trial, 0, factor)
+            fit = learn(trial, 0, tuning)
             for leaves in sizes:
                 root = freeze(trial, within(trial, fit, leaves, effort=0))
                 answers[leaves].append(

@@ -21,13 +21,14 @@ from treegen.pipeline.task import Learned, Task
 # Past this many rows, learning again would double the time, and a smaller tree would understate
 # the accuracy. So the tree itself does without one row in so many, which costs it next to nothing.
 _HUGE, _ONE_IN = 200_000, 50
+_KEPT_NEIGHBOURS = 20  # of the rows that are worth one, when a long log's folds are thinned
 _FOLDS_EFFORT = EFFORT // 2  # for all of them: what lookahead finds, it mostly finds early
 
 
 def one_tree(task: Task) -> Learned:
     matrix = task.matrix
-    if task.validate and matrix.is_shuffleable and len(matrix.rows) > _HUGE:
-        spared = _spared(task)
+    is_huge = task.validate and matrix.is_shuffleable and len(matrix.rows) > _HUGE
+    if is_huge and len((spared := _spared(task)).held_out):  # a few rows, copied, spare none
         learned = _learned(task, spared.training, None)
         model = task.model(learned.fresh or learned.trees)
         held_out = HeldOut(*answered(model, matrix, spared), f"1 row in {_ONE_IN}")
@@ -81,11 +82,15 @@ def _learned(task: Task, rows: Ints, validation: Plan | None) -> Learned:
 def _validated(task: Task, validation: Plan, whole: Fit, budget: Budget | None) -> HeldOut | None:
     folds, method = validation
     # One number cannot fit itself to a thousand rows, but it can to a few recordings.
-    factor = whole.factor if task.matrix.is_shuffleable else None
+    tuning = whole.tuning if task.matrix.is_shuffleable else None
+    redundant = int(whole.tuning.design_effect / _KEPT_NEIGHBOURS)
+    if (step := min(sum(len(fold.training) for fold in folds) // _HUGE, redundant)) > 1:
+        folds = [Fold(fold.training[::step].copy(), fold.held_out) for fold in folds]
+        method += f", learning from 1 in {step} of the other rows"
 
     def without(fold: Fold) -> tuple[Ints, Ints, Ints]:
         graph, effort = _graph(task, fold.training), _FOLDS_EFFORT // len(folds)
-        fit = learn(graph, effort, factor)
+        fit = learn(graph, effort, tuning)
         tree = budget.choose_alike(graph, fit, effort) if budget else fit.tree
         return answered(task.model([freeze(graph, tree)]), task.matrix, fold)
 
