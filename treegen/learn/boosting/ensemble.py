@@ -29,7 +29,7 @@ class Style(NamedTuple):
 
 
 # The first suits clean tables, and the second small or noisy ones. Each is up to 3 points behind
-# on the other's tables, and a style between them is the best on few.
+# on the other's tables, so validation tries both.
 BOLD, CAUTIOUS = Style(6, 0.5, 2, 0.5), Style(2, 0.3, 6, 0.25)
 
 

@@ -19,7 +19,7 @@ from treegen.model.keys import ONLY_MISSING, PRESENT, Keys, at_least, below
 from treegen.model.options import Options
 from treegen.model.tree import Branch, Leaf, Node, Split
 
-# The sample for one tree. Fewer cost a large, noisy table two points; more gain nothing.
+# The sample for one tree. It grows with the rows: 4,000 alone cost a large table two points.
 _ENTRIES, _ONE_IN = 4_000, 5
 _AT_ONCE = 3  # one leaf in so many is split in each round, since a call costs more than its rows
 

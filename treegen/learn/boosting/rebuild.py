@@ -11,7 +11,7 @@ from treegen.model.model import Step
 from treegen.model.schema import Schema
 from treegen.model.tree import Leaf, Node, fold
 
-# Shares of the rows that the trees did not learn from. A seventh costs a few tenths of a point.
+# Shares of the rows that the trees did not learn from. A tenth more rows should change no tree.
 STALE, HOPELESS = 0.15, 0.5
 _LEAST_GAIN = 1.0  # in the loss, for a kept leaf's points to change; chance gives half of that
 _GROWTH = 1.25  # the most that one mending adds to the size
