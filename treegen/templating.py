@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import os
 from functools import cache
+from pathlib import Path
 
 import jinja2
 
 
 @cache
 def _environment() -> jinja2.Environment:
+    # Compiling the templates is a tenth of a small build, so they are kept beside Python's modules.
+    compiled = str(Path(__file__).with_name("__pycache__"))
+    is_writable = os.access(compiled, os.W_OK)
     return jinja2.Environment(
+        bytecode_cache=jinja2.FileSystemBytecodeCache(compiled) if is_writable else None,
         loader=jinja2.PackageLoader("treegen.templates", "."),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -8,7 +8,7 @@ import pytest
 from tests.emit.models import random_model
 from tests.support.commands import need
 from tests.support.generated import lint
-from treegen.emit.languages import LANGUAGES, source
+from treegen.emit.languages import SUFFIXES, source
 from treegen.mcu.verify import verify
 
 SANITIZED = "gcc -fsanitize=undefined -fno-sanitize-recover=all"
@@ -16,13 +16,13 @@ SANITIZED = "gcc -fsanitize=undefined -fno-sanitize-recover=all"
 
 @pytest.mark.parametrize("seed", [*range(60), 117])  # in that one, a region holds only a marker
 def test_each_language_agrees_with_the_model_and_draws_no_warning(seed):
-    languages = tuple(LANGUAGES) if seed % 5 < 2 else ("c", "python")  # the others compile slowly
+    languages = tuple(SUFFIXES) if seed % 5 < 2 else ("c", "python")  # the others compile slowly
     for program in ("gcc", "g++", "rustc"):
         need(program)
     model = random_model(seed)
     model = replace(model, options=replace(model.options, lang=languages))
     for language in languages:
-        path = Path(f"t{LANGUAGES[language].suffix}")
+        path = Path(f"t{SUFFIXES[language]}")
         path.write_text(source(model, language), encoding="utf-8")
         lint(path)
     verdicts = verify(model, Path(), SANITIZED)

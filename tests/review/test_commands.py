@@ -9,6 +9,7 @@ import pytest
 
 from tests.review.models import random_model
 from tests.support.commands import build, refused, report, rules, treegen
+from tests.support.generated import module
 from tests.support.tables import AWKWARD_TEXTS, columns, machines, write
 from treegen import Classifier, from_dict, limits
 
@@ -164,3 +165,15 @@ def test_windows():
     assert [report(*same)[key] for key in ("equivalent", "trained_on")] == [True, True]
     shake("calm/0.csv", 0.1, seed=1)
     assert report(*same)["trained_on"] is False
+
+
+@pytest.mark.parametrize("more", [(), ("--type", "level=int16")])
+def test_a_rule_that_names_a_marker_speaks_of_missing_cells(more):
+    levels = [*range(40), *[-999] * 10]
+    write("level,state\n" + "".join(f"{n},{'fault' if n < 0 else 'ok'}\n" for n in levels))
+    build("t.csv", "--missing", "-999", *more)
+    treegen("prove", "t.tree.json", "level = -999: fault")
+    treegen("prove", "t.tree.json", "level = -999: ok", status=1)
+    build("t.csv", "--class", "broken", "--rule", "level = -999: broken")
+    assert module()["predict"]({"level": -999}) == "broken"
+    treegen("verify", "t.tree.json")

@@ -72,7 +72,7 @@ def test_what_is_printed_parses_back(data, names, classes, forbids):
     ("typed", "meant"),
     [
         ("temperature>=90:overheat", "temperature >= 90.0: overheat"),
-        ("temperature > 4.1 : not  normal", "temperature >= 4.1000004: not normal"),
+        ("temperature > 4.1 : not  normal", "temperature > 4.1: not normal"),
         ("rpm <= 10 and rpm > 2.5: Dry Run", "3 <= rpm < 11: dry run"),
         ("1 < rpm <= 0x10: normal", "2 <= rpm < 17: normal"),
         ("rpm != 5: normal", "(rpm < 5 or rpm >= 6): normal"),
@@ -151,3 +151,10 @@ def test_of_two_classes_not_one_is_the_other_unless_both_are_forbidden():
         ["rpm < 0: not edible", "rpm > 5: not edible", "rpm > 9: not poisonous"], schema
     )
     assert [(rule.label, rule.forbids) for rule in rules] == [(1, False), (0, True), (1, True)]
+
+
+@pytest.mark.parametrize(
+    "text", ["temperature > 20.0", "temperature <= 160.0", "0.0 < temperature <= 4.1"]
+)
+def test_a_bound_that_includes_a_round_number_is_printed_with_it(text):
+    assert rule_text(read_rule(f"{text}: normal", PUMP), PUMP) == f"{text}: normal"

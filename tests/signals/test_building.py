@@ -290,3 +290,47 @@ def test_a_rebuild_may_change_the_features_the_columns_and_whether_there_is_a_wi
     assert build_logs("--features", "spread of ax")["reads"] == ["spread of ax"]
     assert build("logs", "--unset", "features", "--drop", "ay")["validation"]["accuracy"] == 1
     assert build("logs", "--unset", "window")["reads"] == ["ax"]
+
+
+def gappy(kind, samples, dice):
+    """One window in five lacks a sample of the column that tells the classes apart."""
+    cells = hum(kind, samples, dice)
+    cells["ax"][80] = np.nan
+    return cells
+
+
+@pytest.mark.parametrize(("more", "answered"), [((), 0.8), (("--unknown", "soft"), 0.9)])
+def test_the_stated_accuracy_counts_windows_that_lack_a_sample_as_eval_does(more, answered):
+    write_logs(gappy)
+    stated = build_logs(*more)["validation"]["accuracy"]
+    assert report("eval", "t.tree.json", "logs")["accuracy"] == pytest.approx(answered)
+    assert stated == pytest.approx(answered, abs=0.05)
+
+
+def test_a_window_that_lacks_a_sample_never_gets_a_forbidden_class():
+    write_logs(gappy, kinds=("loud", "soft", "still"))
+    build_logs("--unknown", "still", "--rule", "spread of ay > 1: not still")
+    assert report("predict", "t.tree.json", "logs/loud/0-0.csv")["predictions"][2] is None
+    treegen("verify", "t.tree.json")
+
+
+@pytest.mark.parametrize(
+    "more", [("--range", "ax=-2..2"), ("--missing", "-99"), ("--unknown", "soft")]
+)
+def test_models_that_treat_bad_samples_differently_are_not_called_equivalent(more):
+    write_logs()
+    build_logs()
+    Path("old.tree.json").write_bytes(Path("t.tree.json").read_bytes())
+    build_logs(*more)
+    assert not report("diff", "old.tree.json", "t.tree.json")["equivalent"]
+
+
+@pytest.mark.parametrize("more", [(), ("--confidence",)])
+def test_a_counterexample_is_within_its_features_bounds_and_the_module_confirms_it(more):
+    write_logs()
+    build_logs(*more)
+    rules = ["range of ay < 1: soft", "always: loud", "always: soft", "peak of ay < 0: soft"]
+    *broken, vacuous = report("prove", "t.tree.json", *rules, status=1)["rules"]
+    assert vacuous["holds"]
+    assert broken[0]["example"]["range of ay"] >= 0
+    assert [module()["predict"](each["example"]) for each in broken] == ["loud", "soft", "loud"]

@@ -13,7 +13,7 @@ from tests.signals.support import noise, random_model, random_window, reading_al
 from tests.support.commands import need, run
 from tests.support.generated import STRICT
 from tests.support.tables import write
-from treegen.emit.languages import LANGUAGES
+from treegen.emit.languages import SUFFIXES, source
 from treegen.mcu.probes import holdable
 from treegen.mcu.selftest import self_test
 from treegen.mcu.verify import verify
@@ -45,7 +45,7 @@ int main(void) {
 
 def emitted(model, *languages):
     for name in languages:
-        write(LANGUAGES[name].dialect(model).source(), model.name + LANGUAGES[name].suffix)
+        write(source(model, name), model.name + SUFFIXES[name])
 
 
 def trying_windows(model, seed):
@@ -89,7 +89,7 @@ def in_python(model, samples):
         column = model.window.samples[at]
         cells[column.name] = list(map(float_value if column.kind == "float" else int, keys))
     rows = (dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True))
-    return [list(window.features().values()) for row in rows if window.push(row)]
+    return [list(window._features().values()) for row in rows if window.push(row)]
 
 
 @pytest.mark.parametrize(("seed", "length"), list(enumerate([2, 3, 5, 37, 256, 257])))
@@ -125,14 +125,14 @@ def test_python_takes_a_double_as_the_float32_that_c_gets():
         halfway = (edge + float(np.nextafter(np.float32(edge), np.float32(0)))) / 2
         for number in (edge, halfway, math.nextafter(halfway, 0), -halfway):
             assert [window.push({"x": number}) for _ in range(2)] == [False, True]
-            assert window.features()["last of x"] == int(np.float32(number) * 1024)
+            assert window._features()["last of x"] == int(np.float32(number) * 1024)
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_every_language_answers_streams_as_the_saved_model_does(seed):
     need("g++"), need("rustc")
     model = random_model(seed)
-    emitted(model, *LANGUAGES)
+    emitted(model, *SUFFIXES)
     verdicts = verify(loads(dumps(model), "t"), Path())
     assert [verdict.problem for verdict in verdicts] == [None] * 4
 
@@ -149,7 +149,7 @@ def test_micropython_computes_the_same_features():
         }
         for row in np.array(list(samples.values())).T.tolist()
     ]
-    show = f"print([w.features()[name] for name in {model.names_read}])"
+    show = f"print([w._features()[name] for name in {model.names_read}])"
     write(f"import t\nw = t.Window()\nfor row in {rows}:\n    if w.push(row): {show}\n", "use.py")
     lines = run("micropython", "use.py").stdout.splitlines()
     assert lines == list(map(str, in_numpy(model, samples)))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from treegen.cli import options as shared
-from treegen.cli.terminal import progress, say, say_json, styled
+from treegen.cli.terminal import note, progress, say, say_json, styled
 from treegen.errors import CheckFailed
 from treegen.text import counted, printable
 
@@ -29,13 +29,19 @@ def prove(
     from treegen.review import proof
 
     with progress(["proving"]):
-        proofs = proof.prove(load(model_file), rules)
+        model = load(model_file)
+        proofs = proof.prove(model, rules)
     unproven = sum(not each.holds for each in proofs)
     if json:
         entries = [{key: getattr(each, key) for key in _KEYS} for each in proofs]
         say_json({"ok": not unproven, "rules": entries})
     else:
         say(line for each in proofs for line in _lines(each))
+    if model.window:
+        held = ", before --hold steadies the answer" * (model.options.hold > 1)
+        note(f"this speaks of windows that lack no sample{held}")
+        if any(each.example for each in proofs):
+            note("features count as independent, so there may be no window with an example's mix")
     if unproven:
         raise CheckFailed(f"{unproven:,} of {counted(len(proofs), 'rule')} not proven.")
 

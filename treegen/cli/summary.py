@@ -92,7 +92,8 @@ def _lines(built: Built) -> Iterator[tuple[str, str]]:
     leaves = counted(len(model.leaves), "leaf", "leaves")
     shape = f"{leaves}, depth {model.depth}; reads {listed(model.names_read) or 'nothing'}"
     if model.window:
-        yield "window", counted(model.window.length, "sample")
+        held = f"; the accuracy is before --hold {model.options.hold}" * (model.options.hold > 1)
+        yield "window", counted(model.window.length, "sample") + held
     yield ("trees", f"{len(model.trees):,} with {shape}") if model.is_forest else ("tree", shape)
     for at, (rule, rows) in enumerate(zip(model.stated, model.training.overruled, strict=False)):
         overrules = f"overrules {counted(rows, f'training {_noun(model)}')}"

@@ -41,6 +41,8 @@ class Dataset:
     doubts: dict[str, str] = field(default_factory=dict)  # by column: attention if a rule reads it
     window: Window | None = None  # set once the rows are windows, and the columns their features
     overlap: int = 0  # of windows: how many of the following rows share samples with a row
+    # Of the windows that were skipped: their labels, and which of them each sample column spoils.
+    skipped: tuple[Ints, dict[int, Bools]] | None = None
     files: Ints | None = None  # each row's file, counted up from 0
     periods: dict[str, float] = field(default_factory=dict)  # by file: seconds between samples
 

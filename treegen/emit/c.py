@@ -80,4 +80,4 @@ class C(CFamily):
 
 
 _ADVICE = "Install gcc or clang, or name a C compiler with --compiler."
-LANGUAGE = Language(".h", C, "verify.c", Compiler("CC", ("cc", "gcc", "clang"), ("-Os",), _ADVICE))
+LANGUAGE = Language(C, "verify.c", Compiler("CC", ("cc", "gcc", "clang"), ("-Os",), _ADVICE))

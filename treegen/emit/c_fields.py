@@ -41,7 +41,7 @@ def readings(column: Column) -> Keys:
 
 def marker_gaps(model: Model, column: Column) -> list[Gap]:
     """The numbers of --missing that the column's type holds."""
-    keys = sorted({column.key(number) for number in markers(model, column)})
+    keys = sorted({column.key(number) for number in markers(model.options.missing, column)})
     return [Gap(Keys.of([key]), key) for key in keys if key in readings(column)]
 
 
@@ -61,7 +61,11 @@ def marker_codes(model: Model, column: Column) -> list[int]:
     """The further codes for missing of a category whose values are their own codes."""
     least, most = INTEGER_TYPES.get(column.type, (0, 0))
     taken = {*column_codes(column), missing_code(column)}
-    return [int(n) for n in markers(model, column) if least <= n <= most and n not in taken]
+    return [
+        int(n)
+        for n in markers(model.options.missing, column)
+        if least <= n <= most and n not in taken
+    ]
 
 
 def contents(model: Model, field: Field, key: int) -> list[int]:

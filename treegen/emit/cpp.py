@@ -120,4 +120,4 @@ class Cpp(CFamily):
 
 _ADVICE = "Install g++ or clang++, or name a C++ compiler with --compiler."
 _COMPILER = Compiler("CXX", ("c++", "g++", "clang++"), ("-std=c++11", "-Os"), _ADVICE)
-LANGUAGE = Language(".hpp", Cpp, "verify.cpp", _COMPILER)
+LANGUAGE = Language(Cpp, "verify.cpp", _COMPILER)

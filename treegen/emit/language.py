@@ -179,7 +179,9 @@ class Dialect(ABC):
 
     def column_note(self, column: Column) -> str:
         if self.model.window and column.step is not None:
-            return self.comment(f"{column.name}: {self.model.window.meaning(column.name)}", 200)
+            meaning = self.model.window.meaning(column.name)
+            scale = f", times {float(1 / column.step):.7g}" * (column.step != 1)
+            return self.comment(f"{column.name}{scale}: {meaning}", 200)
         notes = [] if column.name == column.field else [f'"{self.comment(column.name, 40)}"']
         if column.bounds:
             notes.append(" to ".join(str(column.cell(key)) for key in column.bounds))
@@ -232,7 +234,6 @@ class Compiler(NamedTuple):
 
 
 class Language(NamedTuple):
-    suffix: str
     dialect: type[Dialect]
     driver: str  # the file that `verify` runs, made from the template of that name
     compiler: Compiler | None = None  # without one, this Python runs the driver

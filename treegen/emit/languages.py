@@ -1,17 +1,25 @@
-"""The back ends, by the names that --lang takes."""
+"""The back ends, by the names that --lang takes. Each is imported only when it is needed."""
 
 from __future__ import annotations
 
-from treegen.emit import c, cpp, python, rust
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from treegen.errors import not_found
 from treegen.model.model import Model
 
-_ALL = (c.LANGUAGE, cpp.LANGUAGE, rust.LANGUAGE, python.LANGUAGE)
-LANGUAGES = {language.dialect.language: language for language in _ALL}
-SUFFIXES = {name: language.suffix for name, language in LANGUAGES.items()}
+if TYPE_CHECKING:
+    from treegen.emit.language import Language
+
+SUFFIXES = {"c": ".h", "cpp": ".hpp", "rust": ".rs", "python": ".py"}
+
+
+def back_end(language: str) -> Language:
+    if language not in SUFFIXES:
+        raise not_found("--lang: no language", language, SUFFIXES)
+    found: Language = import_module(f"treegen.emit.{language}").LANGUAGE
+    return found
 
 
 def source(model: Model, language: str) -> str:
-    if language not in LANGUAGES:
-        raise not_found("--lang: no language", language, LANGUAGES)
-    return LANGUAGES[language].dialect(model).source()
+    return back_end(language).dialect(model).source()

@@ -104,7 +104,8 @@ class Python(Dialect):
         model = self.model
         columns = [column for column in self.given if self.uses(column)]
         missing = [*MISSING_TEXT, "<NA>", *(text.strip() for text in model.options.missing)]
-        missing += [str(float(n)) for c in columns if not c.is_number for n in markers(model, c)]
+        codes = (markers(model.options.missing, c) for c in columns if not c.is_number)
+        missing += [str(float(number)) for numbers in codes for number in numbers]
         return {
             "collection": collection,
             "text": literal,
@@ -159,7 +160,7 @@ class Python(Dialect):
 
     def _markers(self, column: Column) -> list[int | float]:
         """As typed, and as they arrive from a float32."""
-        typed = markers(self.model, column)
+        typed = markers(self.model.options.missing, column)
         rounded = [float_value(column.key(each)) for each in typed if column.kind == "float"]
         return sorted({*typed, *rounded})
 
@@ -208,4 +209,4 @@ def _functions(root: Node) -> dict[Node, str]:
     }
 
 
-LANGUAGE = Language(".py", Python, "verify.py")
+LANGUAGE = Language(Python, "verify.py")

@@ -190,4 +190,4 @@ class Rust(Dialect):
 
 _ADVICE = "Install Rust, or name its compiler in the variable RUSTC."
 _COMPILER = Compiler("RUSTC", ("rustc",), ("--edition=2021",), _ADVICE, "fn main() {}\n", False)
-LANGUAGE = Language(".rs", Rust, "verify.rs", _COMPILER)
+LANGUAGE = Language(Rust, "verify.rs", _COMPILER)

@@ -95,7 +95,7 @@ def part(code: Dialect) -> str:
     if "float" in kinds and isinstance(code, CFamily):
         code.helpers.add("bits")
     unusable = [text for column in samples if (text := code.unusable(column, "sample"))]
-    options, no_answer = model.options, code.answer(None)
+    options, no_answer = model.options, code.label(model.vetoed)
     firsts = ["0", *["false"] * bool(unusable), *["0"] * options.confidence]
     firsts += ["0", no_answer, no_answer] * (options.hold > 1) + ["0"] * len(printer.state)
     return render(

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from treegen.emit.language import Compiler
 from treegen.errors import InputError
-from treegen.model.options import check_chip
+from treegen.model.options import AVR_CHIPS, check_chip
 from treegen.text import printable, quoted
 
 _SECONDS = 600
@@ -27,8 +27,7 @@ class _Family(NamedTuple):
 
 _RISC_V = ("riscv64-unknown-elf-gcc", "gcc-riscv64-unknown-elf")
 _FAMILIES = (
-    # Atmel's ARM chips start with "at" too: atsam and at91.
-    _Family("avr|at(?!sam|91)", "avr-gcc", "gcc-avr avr-libc", ("-mmcu={chip}",)),
+    _Family(AVR_CHIPS, "avr-gcc", "gcc-avr avr-libc", ("-mmcu={chip}",)),
     _Family("cortex-", "arm-none-eabi-gcc", "gcc-arm-none-eabi", ("-mcpu={chip}", "-mthumb")),
     _Family("rv32e", *_RISC_V, ("-march={chip}", "-mabi=ilp32e")),
     _Family("rv32", *_RISC_V, ("-march={chip}", "-mabi=ilp32")),

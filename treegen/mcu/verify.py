@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from treegen.emit.language import Dialect, Language
-from treegen.emit.languages import LANGUAGES, SUFFIXES
+from treegen.emit.languages import SUFFIXES, back_end
 from treegen.emit.seal import as_written, is_generated, is_intact
 from treegen.errors import InputError
 from treegen.mcu.probes import Probe
@@ -51,7 +51,7 @@ def verify(model: Model, folder: Path, compiler: str | None = None) -> list[Verd
         if language not in present
     ]
     for name, path in present.items():
-        verdicts.append(_File(model, LANGUAGES[name], path, compiler).verdict(trial))
+        verdicts.append(_File(model, back_end(name), path, compiler).verdict(trial))
     return verdicts
 
 

@@ -11,13 +11,13 @@ from treegen.model.schema import Cell, Schema
 from treegen.model.tree import Region
 from treegen.text import printable
 
-_MOST_DECIMALS = 4  # a float with more lies just beside a threshold, and a whole one reads better
+_MOST_DECIMALS = 4  # a float with more lies just beside a threshold, and a round one reads better
 
 
 @dataclass(frozen=True)
 class Examples:
     schema: Schema
-    marked: Region = field(default_factory=dict)  # keys that no cell has, since --missing names it
+    marked: Region = field(default_factory=dict)  # keys that no input has, such as a marker's
 
     def exist_in(self, region: Region) -> bool:
         return not any(region[at] <= keys for at, keys in self.marked.items() if at in region)
@@ -45,6 +45,7 @@ class Examples:
         is_open = low == column.present.spans[0].low
         key = min(high, 0) if is_open else low
         if column.kind == "float" and round(number := short_float(key), _MOST_DECIMALS) != number:
-            whole = column.key(math.floor(number) if is_open else math.ceil(number))
-            key = whole if low <= whole <= high else key
+            inward = math.floor if is_open else math.ceil
+            near = (column.key(inward(number * 10**n) / 10**n) for n in range(_MOST_DECIMALS))
+            key = next((each for each in near if low <= each <= high), key)
         return column.cell(key)

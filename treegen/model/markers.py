@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from treegen.model.keys import MISSING
-from treegen.model.model import Model
+from treegen.model.keys import MISSING, Keys
 from treegen.model.schema import Column
 
 
-def markers(model: Model, column: Column) -> list[int | float]:
+def markers(missing: Iterable[str], column: Column) -> list[int | float]:
     """Those that a cell of this column can be. A window's features have none."""
     if column.step is not None or not (column.is_number or column.has_own_codes):
         return []
-    numbers = set(_numbers(model.options.missing, 16 if column.notation == "hex" else 10))
+    numbers = set(_numbers(missing, 16 if column.notation == "hex" else 10))
     if column.kind == "float":
         return sorted(float(each) for each in numbers if column.key(each) != MISSING)
     return sorted(int(each) for each in numbers if each == int(each))
 
 
-def _numbers(texts: tuple[str, ...], base: int) -> Iterator[int | float]:
+def marked_keys(missing: Iterable[str], column: Column) -> Keys:
+    """The keys that no cell has, since such a cell is missing."""
+    return Keys.of(map(column.key, markers(missing, column))) & column.present
+
+
+def _numbers(texts: Iterable[str], base: int) -> Iterator[int | float]:
     for text in texts:
         try:
             yield int(text, 16 if "0x" in text.lower() else base)

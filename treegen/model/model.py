@@ -83,7 +83,7 @@ class Model:
 
     @cached_property
     def stated(self) -> tuple[Rule, ...]:
-        return stated_rules(self.options.rule, self.schema)
+        return stated_rules(self.options.rule, self.schema, self.options.missing)
 
     @property
     def without_stated(self) -> Model:
@@ -97,7 +97,10 @@ class Model:
 
     @cached_property
     def vetoed(self) -> int | None:
-        """What stands in for a forbidden answer: the fallback, unless a rule forbids that too."""
+        """The fallback, unless a rule forbids it.
+
+        It stands in for a forbidden answer, and for a window that the rules cannot be asked about.
+        """
         forbidden = {rule.label for rule in self.stated if rule.forbids}
         return None if self.fallback in forbidden else self.fallback
 

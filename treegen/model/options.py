@@ -22,6 +22,7 @@ from treegen.text import printable, quoted
 LANGUAGES = ("c", "cpp", "rust", "python")
 TYPES = ("category", "bool", "float", "hex", *INTEGER_TYPES)
 AUTO = "auto"
+AVR_CHIPS = "avr|at(?!sam|91)"  # how their names start; Atmel's ARM chips are atsam and at91
 _LEAST_FACTOR, _MOST_FACTOR = 1e-9, 1e9  # of a cost; sums of such stay well within a double
 
 COMMON, FILES, COLUMNS = "Common", "Reading the files", "Choosing the columns"
@@ -254,6 +255,10 @@ def _is_a(value: object, annotation: str) -> bool:
     if isinstance(value, tuple):
         return annotation.startswith("tuple") and all(isinstance(each, str) for each in value)
     return ("None" if value is None else type(value).__name__) in annotation.split(" | ")
+
+
+def is_avr(chip: str) -> bool:
+    return re.match(AVR_CHIPS, chip) is not None
 
 
 def check_chip(name: str) -> None:

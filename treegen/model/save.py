@@ -7,8 +7,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from treegen.model.grammar.wording import value_words
-from treegen.model.keys import MISSING, PRESENT, Keys
+from treegen.model.keys import MISSING, PRESENT, Keys, Span
 from treegen.model.model import Model
 from treegen.model.schema import Column, Label
 from treegen.model.tree import Leaf, Node, splits
@@ -89,10 +88,17 @@ def when(column: Column, keys: Keys) -> list[Label | None]:
     """A branch's values, or its side of a threshold. None is the missing value."""
     present: list[Label | None]
     if column.is_number:
-        present = list(value_words(column, keys & PRESENT))
+        present = [_side(column, span) for span in (keys & column.present).spans]
     else:
         present = [column.values[key].label for key in keys & PRESENT]
     return present + [None] * (MISSING in keys)
+
+
+def _side(column: Column, span: Span) -> str:
+    lowest, highest = column.present.spans[0]
+    if span.low > lowest:
+        return f">= {column.cell(span.low)}"
+    return f"< {column.cell(span.high + 1)}" if span.high < highest else "any"
 
 
 def _window(model: Model) -> dict[str, Any]:

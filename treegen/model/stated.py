@@ -11,6 +11,7 @@ from treegen.model.examples import Examples
 from treegen.model.grammar.parse import parse
 from treegen.model.grammar.wording import conditions, outcome
 from treegen.model.keys import ONLY_MISSING
+from treegen.model.markers import markers
 from treegen.model.schema import Schema
 from treegen.model.tree import Region
 from treegen.text import quoted
@@ -26,9 +27,11 @@ class Rule:
     forbids: bool = False
 
 
-def stated_rules(texts: Sequence[str], schema: Schema) -> tuple[Rule, ...]:
+def stated_rules(
+    texts: Sequence[str], schema: Schema, missing: Sequence[str] = ()
+) -> tuple[Rule, ...]:
     """No two of them contradict each other, so their order does not matter."""
-    rules = [read_rule(text, schema) for text in texts]
+    rules = [read_rule(text, schema, missing) for text in texts]
     for first, second in combinations(rules, 2):
         if _clash(first, second) and (both := overlap(first.region, second.region)) is not None:
             raise InputError(
@@ -38,17 +41,16 @@ def stated_rules(texts: Sequence[str], schema: Schema) -> tuple[Rule, ...]:
     return tuple(_by_elimination(rule, rules, schema) for rule in rules)
 
 
-def read_rule(text: str, schema: Schema) -> Rule:
+def read_rule(text: str, schema: Schema, missing: Sequence[str] = ()) -> Rule:
     """One rule for --rule, just as it is written."""
-    region, label, forbids = parse(text, schema, "--rule")
+    region, label, forbids = parse(text, schema, "--rule", missing)
     if region is None:
         raise InputError(f"--rule {quoted(text)}: --unknown names the class for all other input.")
     for at, keys in region.items():
-        if schema.columns[at].promised and keys == ONLY_MISSING:
-            raise InputError(
-                f"--rule {quoted(text)}: --type promises that {quoted(schema.columns[at].name)} "
-                "is never missing."
-            )
+        column = schema.columns[at]
+        if column.promised and keys == ONLY_MISSING and not markers(missing, column):
+            promise = f"--type promises that {quoted(column.name)} is never missing"
+            raise InputError(f"--rule {quoted(text)}: {promise}.")
     tested = {at: keys for at, keys in region.items() if keys != schema.columns[at].domain}
     rule = Rule(text.strip(), tested, label, forbids)
     return rule if rule.text.isprintable() else replace(rule, text=rule_text(rule, schema))

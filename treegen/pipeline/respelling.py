@@ -38,7 +38,7 @@ def respelled(model: Model, rename: Rename) -> Model:
     spelled = _with_columns(model, label, columns)
     ordered = _with_columns(model, _sorted(label), tuple(map(_sorted, columns)))
     trees = tuple(translate(root, spelled.schema, ordered.schema) for root in model.trees)
-    rules = tuple(_restated(text, model.schema, spelled.schema) for text in model.options.rule)
+    rules = tuple(_restated(text, model, spelled.schema) for text in model.options.rule)
     options, training = replace(_following(model, rename), rule=rules), model.training
     if rename.of is None:
         names = {rename.old: rename.new}
@@ -63,10 +63,10 @@ def _with_columns(model: Model, label: Column, columns: tuple[Column, ...]) -> M
     return replace(model, schema=Schema(label, features), window=window)
 
 
-def _restated(text: str, before: Schema, after: Schema) -> str:
+def _restated(text: str, model: Model, after: Schema) -> str:
     """A rule that the rename does not touch keeps its own wording."""
-    rule = read_rule(text, before)
-    return text if (new := rule_text(rule, after)) == rule_text(rule, before) else new
+    rule = read_rule(text, model.schema, model.options.missing)
+    return text if (new := rule_text(rule, after)) == rule_text(rule, model.schema) else new
 
 
 def _with_value(column: Column, rename: Rename) -> Column:

@@ -25,6 +25,7 @@ from treegen.pipeline.settled import overruled, rows_left_open
 from treegen.pipeline.task import Learned, Offer, Task, Trees
 from treegen.pipeline.tree import one_tree
 from treegen.pipeline.windows import column_chooser, datasets
+from treegen.signals.stage import with_gaps
 
 Progress = Callable[[str], None]
 STAGES = ("reading", "coding the columns", "learning", "writing")
@@ -192,7 +193,7 @@ class _Way:
         if learned.held_out:
             fresh = task.model(learned.fresh) if learned.fresh else None
             anew = decided(fresh, matrix, matrix.rows).answers if fresh else answers
-            figures = estimate(matrix, learned.held_out, answers, anew)
+            figures = with_gaps(estimate(matrix, learned.held_out, answers, anew), model, self.data)
         training = replace(
             model.training,
             estimate=figures,

@@ -10,10 +10,10 @@ from treegen.data.dataset import Dataset
 from treegen.learn.matrix import Matrix
 from treegen.learn.selection import worth_reading
 from treegen.model.model import Model
-from treegen.model.options import Options
+from treegen.model.options import Options, is_avr
 from treegen.model.prices import Prices
 from treegen.model.stated import stated_rules
-from treegen.signals.costs import flash_of, is_avr
+from treegen.signals.costs import flash_of
 from treegen.signals.lengths import hint, lengths
 from treegen.signals.prices import prices_of
 from treegen.signals.stage import windowed
@@ -42,7 +42,11 @@ def column_chooser(
     """From some rows, and the columns that kept rules read: the columns worth reading."""
     if (prices := prices_of(data, options)) is None:
         return lambda rows, kept: matrix
-    stated = {at for rule in stated_rules(options.rule, data.schema) for at in rule.region}
+    stated = {
+        at
+        for rule in stated_rules(options.rule, data.schema, options.missing)
+        for at in rule.region
+    }
     if data.window and options.max_flash is not None:
         prices = _within_flash(data, matrix, options, stated)
     return lambda rows, kept: worth_reading(matrix, options, rows, prices, {*kept, *stated})

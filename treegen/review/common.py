@@ -45,7 +45,8 @@ class Side:
         """The cells that it takes for missing, and another model may not."""
         column = self.column(name)
         is_text = not (column.is_number or column.has_own_codes or self.model.window)
-        return set(self.model.options.missing if is_text else markers(self.model, column))
+        missing = self.model.options.missing
+        return set(missing if is_text else markers(missing, column))
 
 
 class CommonGround:
@@ -127,6 +128,8 @@ class CommonGround:
             return "--hold differs"
         if _scales(old) != _scales(new):
             return "the features are made from other samples, or rounded differently"
+        if _gaps(old) != _gaps(new):
+            return "they differ on windows with a sample that is missing or out of range"
         for name in self.sides[0].read.keys() & self.sides[1].read.keys():
             by_kind = {side.column(name).kind: side for side in self.sides}
             cuts = by_kind["int"].cuts(name)[1:-1] if by_kind.keys() == {"int", "float"} else []
@@ -140,6 +143,22 @@ def _scales(model: Model) -> dict[str, object]:
         return {}
     read = window.samples_read(model.names_read)
     return {window.samples[at].name: window.scales.get(at) for at in read}
+
+
+def _gaps(model: Model) -> object:
+    """What spoils a window, and what it then gets."""
+    if (window := model.window) is None:
+        return None
+    read = (window.samples[at] for at in window.samples_read(model.names_read))
+    usable = {
+        column.name: (
+            [column.cell(key) for key in column.bounds or ()],
+            markers(model.options.missing, column),
+            [value.label for value in column.values if column.kind == "category"],
+        )
+        for column in read
+    }
+    return usable, None if model.vetoed is None else model.schema.classes[model.vetoed]
 
 
 def _label(marker: Label | float) -> Label:

@@ -92,10 +92,13 @@ def _renamings(before: Model, after: Model) -> Iterator[str]:
 
 def _rule_changes(old: Model, new: Model) -> Iterator[str]:
     """By their meaning, not by how they were typed."""
-    before, after = (
-        {rule_text(read_rule(rule.text, m.schema), m.schema): rule.text for rule in m.stated}
-        for m in (old, new)
-    )
+
+    def by_meaning(model: Model) -> dict[str, str]:
+        schema, options = model.schema, model.options
+        rules = (read_rule(text, schema, options.missing) for text in options.rule)
+        return {rule_text(rule, schema): rule.text for rule in rules}
+
+    before, after = by_meaning(old), by_meaning(new)
     for verb, mine, theirs in (("removed", before, after), ("added", after, before)):
         texts = (text for meaning, text in mine.items() if meaning not in theirs)
         yield from (f"stated rule {verb}: {text}" for text in texts if text not in theirs.values())

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from treegen.model.examples import Examples
 from treegen.model.grammar.parse import Parsed, parse
 from treegen.model.keys import Keys
-from treegen.model.markers import markers
+from treegen.model.markers import marked_keys
 from treegen.model.model import Model
 from treegen.model.schema import Cell
 from treegen.model.search.endings import Endings, Settled
@@ -28,19 +28,28 @@ class Proof(NamedTuple):
 
 
 def prove(model: Model, texts: Sequence[str]) -> list[Proof]:
-    rules = [parse(text, model.schema, "rule") for text in texts]
+    rules = [parse(text, model.schema, "rule", model.options.missing) for text in texts]
     prover = _Prover(model)
     return [prover.proof(*pair) for pair in zip(texts, rules, strict=True)]
+
+
+def _impossible(model: Model) -> Region:
+    """The keys that --missing takes away, and those that no window can give a feature."""
+    features, found = model.window.features if model.window else {}, {}
+    for at, column in enumerate(model.schema.columns):
+        if feature := features.get(column.name):
+            step = feature.reading.step
+            found[at] = column.present - Keys([(step.low, step.high)])
+        elif keys := marked_keys(model.options.missing, column):
+            found[at] = keys
+    return found
 
 
 class _Prover:
     def __init__(self, model: Model) -> None:
         self._model, self._logic = model, Lowering(model.schema).logic(model)
         columns = list(enumerate(model.schema.columns))
-        marked = {at: Keys.of(map(each.key, markers(model, each))) for at, each in columns}
-        self._examples = Examples(
-            model.schema, {at: marked[at] & each.present for at, each in columns if marked[at]}
-        )
+        self._examples = Examples(model.schema, _impossible(model))
         self._sound = {at: each.present & each.in_range for at, each in columns}
         self._inputs = (
             model.columns_read if model.window else [at for at, c in columns if not c.retired]

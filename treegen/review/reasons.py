@@ -32,7 +32,7 @@ def reasons(model: Model, table: Table, inputs: Inputs, answers: Ints) -> NDArra
         held = answers != own.answers
         waiting = f"held until {model.options.hold} windows agree; this one alone: "
         texts[held] = waiting + texts[held]
-        texts[inputs.spoiled] = f"{_no_answer(model.fallback)}: a sample is missing or not valid"
+        texts[inputs.spoiled] = f"{_no_answer(model.vetoed)}: a sample is missing or not valid"
     return texts
 
 

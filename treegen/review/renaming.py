@@ -19,7 +19,10 @@ def respelled(old: Model, new: Model) -> Model:
         return old
     options = replace(
         old.options,
-        rule=tuple(rule_text(read_rule(text, old.schema), schema) for text in old.options.rule),
+        rule=tuple(
+            rule_text(read_rule(text, old.schema, old.options.missing), schema)
+            for text in old.options.rule
+        ),
         unknown=None if old.fallback is None else str(schema.classes[old.fallback]),
     )
     window = old.window

@@ -27,10 +27,6 @@ class Cost(NamedTuple):
     time: float  # instructions for each window
 
 
-def is_avr(chip: str) -> bool:
-    return chip.startswith(("avr", "atmega", "attiny", "atxmega", "at90"))
-
-
 def parts_of(features: Iterable[Step]) -> list[Part]:
     steps = in_order(features)
     return [*steps, *sorted({step.op for step in steps} & _HELPERS.keys())]

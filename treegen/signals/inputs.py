@@ -72,7 +72,7 @@ def decided(model: Model, inputs: Inputs) -> Decisions:
     if inputs.recordings is None or inputs.spoiled is None:
         return decisions
     own, confidences, rules = decisions
-    none = NO_ANSWER if model.fallback is None else model.fallback
+    none = NO_ANSWER if model.vetoed is None else model.vetoed
     answers = _held(own, inputs.recordings, inputs.spoiled, model.options.hold, none)
     answers[inputs.spoiled] = none
     is_own = (answers == own) & ~inputs.spoiled

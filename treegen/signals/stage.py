@@ -13,7 +13,7 @@ from treegen.arrays import Bools, Ints
 from treegen.data.dataset import Coded, Dataset
 from treegen.errors import InputError, not_found
 from treegen.model.keys import MISSING
-from treegen.model.model import Model
+from treegen.model.model import Estimate, Model
 from treegen.model.options import Options
 from treegen.model.schema import Schema
 from treegen.model.stated import stated_rules
@@ -55,7 +55,9 @@ def windowed(data: Dataset, options: Options, length: int, old: Model | None) ->
         read = set(old.names_read)
         offered = sorted({*offered, *(at for at, c in enumerate(window.columns) if c.name in read)})
     names = [window.columns[at].name for at in offered]
-    whole = _unspoiled(data, {at: spoiled[at] for at in window.samples_read(names)}, starts, notes)
+    spoiled = {at: spoiled[at] for at in window.samples_read(names)}
+    whole = _unspoiled(data, spoiled, starts, notes)
+    skipped = data.labels[starts[~whole]], {at: each[~whole] for at, each in spoiled.items()}
     starts, columns, coded = starts[whole], list(window.columns), {}
     for at, keys in feature_keys(window, offered, samples, starts).items():
         coded[at] = _coded(keys, len(columns[at].values))
@@ -72,6 +74,36 @@ def windowed(data: Dataset, options: Options, length: int, old: Model | None) ->
         notes=notes,
         window=window,
         overlap=math.ceil(length / stride) - 1,
+        skipped=skipped,
+    )
+
+
+def with_gaps(figures: Estimate, model: Model, data: Dataset) -> Estimate:
+    """Counts the windows that lack a sample which the model reads, as `eval` does.
+
+    Each class gets as many of them, beside its held-out windows, as it has in the whole log.
+    """
+    if model.window is None or data.skipped is None:
+        return figures
+    (labels, spoiled), classes = data.skipped, len(model.schema.classes)
+    is_lost = np.zeros(len(labels), bool)
+    for at in model.window.samples_read(model.names_read):
+        is_lost |= spoiled[at]
+    if not is_lost.any():
+        return figures
+    lost = np.bincount(labels[is_lost], minlength=classes)
+    usable = np.bincount(np.append(data.labels, labels[~is_lost]), minlength=classes)
+    rows, right = np.array(figures.by_class).T
+    more = np.rint(rows * lost / np.maximum(usable, 1)).astype(int)
+    rows += more
+    if model.vetoed is not None:
+        right[model.vetoed] += more[model.vetoed]
+    return Estimate(
+        int(rows.sum()),
+        int(right.sum()),
+        int(rows[(lost + usable).argmax()]),
+        f"{figures.method}; {int(more.sum()):,} lack a sample",
+        tuple(zip(rows.tolist(), right.tolist(), strict=True)),
     )
 
 
@@ -144,8 +176,8 @@ def _unspoiled(data: Dataset, spoiled: dict[int, Bools], starts: Ints, notes: li
         )
     skipped = f"{int((~whole).sum()):,} of {counted(len(whole), 'window')}"
     notes.append(
-        f"skipped {skipped} with {cause}, also in the stated accuracy. Where the rules read that "
-        "column, such a window gets no answer"
+        f"skipped {skipped} with {cause}. Where the rules read that column, such a window gets no "
+        "answer, and the stated accuracy counts it so"
     )
     return whole
 

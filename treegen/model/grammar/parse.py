@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
 from treegen.errors import InputError, not_found
 from treegen.model.grammar import syntax
 from treegen.model.keys import HIGHEST, INVALID, LOWEST, MISSING, ONLY_MISSING, Keys, float_key
+from treegen.model.markers import marked_keys
 from treegen.model.options import class_index
 from treegen.model.schema import Column, Schema
 from treegen.model.tree import Region
@@ -28,14 +29,14 @@ class Parsed(NamedTuple):
     forbids: bool
 
 
-def parse(text: str, schema: Schema, origin: str) -> Parsed:
-    """`origin` opens the message about a mistake."""
-    return _Parser(text, schema, origin).rule()
+def parse(text: str, schema: Schema, origin: str, missing: Sequence[str] = ()) -> Parsed:
+    """`origin` opens the message about a mistake, and `missing` is what --missing names."""
+    return _Parser(text, schema, origin, missing).rule()
 
 
 class _Parser:
-    def __init__(self, text: str, schema: Schema, origin: str) -> None:
-        self._text, self._schema, self._origin = text, schema, origin
+    def __init__(self, text: str, schema: Schema, origin: str, missing: Sequence[str]) -> None:
+        self._text, self._schema, self._origin, self._missing = text, schema, origin, missing
         self._at = self._start = 0  # where the last word ends, and where it starts
 
     def rule(self) -> Parsed:
@@ -78,8 +79,12 @@ class _Parser:
     def _test(self, slot: syntax.Slot) -> tuple[int, Keys]:
         if between := _BETWEEN.match(self._text, self._at):
             self._at = between.end()
-        names = (column.name for column in self._schema.features)
-        at = self._name(syntax.COLUMN, self._column, "no column", names)
+        names = [column.name for column in self._schema.features]
+        features = [column.name for column in self._schema.features if column.step is not None]
+        advice = "".join(
+            f" With a window, name a feature, as in {quoted(n)}." for n in features[:1]
+        )
+        at = self._name(syntax.COLUMN, self._column, "no column", names, advice)
         column = self._schema.columns[at]
         keys = self._comparison(column, slot)
         if between:
@@ -112,7 +117,8 @@ class _Parser:
             return ONLY_MISSING
         if column.is_number:
             number = self._number()
-            return self._compared(column, ">=", number) & self._compared(column, "<=", number)
+            keys = self._compared(column, ">=", number) & self._compared(column, "<=", number)
+            return ONLY_MISSING if keys & marked_keys(self._missing, column) else keys
         if self._take(re.escape(syntax.UNSEEN_WORD)):
             return Keys.of([INVALID])
         labels = (value.label for value in column.values)

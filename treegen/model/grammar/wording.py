@@ -14,6 +14,7 @@ from treegen.text import printable
 
 NO_ANSWER_WORD = "(no answer)"
 MOST_VALUES = 12  # of a set, in words that people only read
+_STRAY_DIGITS = 2  # by which a float is longer than its neighbour, if nobody would have typed it
 
 
 def value_words(column: Column, keys: Keys) -> list[str]:
@@ -71,24 +72,41 @@ def _set(column: Column, keys: Keys, most: int | None) -> str:
     return "{" + ", ".join(words) + (f" and {more:,} more" if more else "") + "}"
 
 
-def _bounds(column: Column, span: Span) -> tuple[str, str]:
-    """The first number in the span and the first above it; empty at an open end."""
+def _cut(column: Column, key: int) -> tuple[str, bool]:
+    """The number at the cut just below a key, and whether it lies below the cut itself.
+
+    It does where a range or a rule ends at 160.0, and the next float is 160.00002.
+    """
+    below, above = str(column.cell(key - 1)), str(column.cell(key))
+    is_end = column.bounds is not None and key - 1 == column.bounds[1]
+    if is_end or (column.kind == "float" and len(below) + _STRAY_DIGITS <= len(above)):
+        return below, True
+    return above, False
+
+
+def _comparisons(column: Column, span: Span) -> list[tuple[str, str]]:
+    """A sign and a number for each end that is not open."""
     lowest, highest = column.present.spans[0]
-    return (
-        str(column.cell(span.low)) if span.low > lowest else "",
-        str(column.cell(span.high + 1)) if span.high < highest else "",
-    )
+    found = []
+    if span.low > lowest:
+        number, is_below = _cut(column, span.low)
+        found.append((">" if is_below else ">=", number))
+    if span.high < highest:
+        number, is_below = _cut(column, span.high + 1)
+        found.append(("<=" if is_below else "<", number))
+    return found
 
 
 def _span_words(column: Column, span: Span) -> str:
-    start, end = _bounds(column, span)
-    parts = [f">= {start}"] * bool(start) + [f"< {end}"] * bool(end)
-    return " and ".join(parts) or "any"
+    return " and ".join(map(" ".join, _comparisons(column, span))) or "any"
 
 
 def _span_condition(name: str, column: Column, span: Span) -> str:
-    start, end = _bounds(column, span)
-    if start and end:
-        is_one_number = span.low == span.high and column.step is None
-        return f"{name} = {start}" if is_one_number else f"{start} <= {name} < {end}"
-    return f"{name} {_span_words(column, span)}" if start or end else f"{name} is not missing"
+    match _comparisons(column, span):
+        case []:
+            return f"{name} is not missing"
+        case [_, _] if span.low == span.high and column.step is None:
+            return f"{name} = {column.cell(span.low)}"
+        case [(after, start), (before, end)]:
+            return f"{start} {after.replace('>', '<')} {name} {before} {end}"
+    return f"{name} {_span_words(column, span)}"

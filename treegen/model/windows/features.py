@@ -42,12 +42,15 @@ def _levels(signal: Signal) -> Iterator[Feature]:
 def _extent(signal: Signal) -> Iterator[Feature]:
     least, greatest, total = map(signal.fold, ("least", "greatest", "sum"))
     length, unit = signal.length, signal.unit
-    crest = Reading((greatest - least) * length, unit / length) / signal.spread
+    extent, peak, dip = map(
+        steps.never_negative, (greatest - least, greatest * length - total, total - least * length)
+    )
+    crest = Reading(extent * length, unit / length) / signal.spread
     for kind, reading, meaning in (
-        ("range", Reading(greatest - least, unit), "the greatest sample less the least"),
+        ("range", Reading(extent, unit), "the greatest sample less the least"),
         ("spread", signal.spread, "the standard deviation of the samples"),
-        ("peak", Reading(greatest * length - total, unit / length), "the greatest less the mean"),
-        ("dip", Reading(total - least * length, unit / length), "the mean less the least"),
+        ("peak", Reading(peak, unit / length), "the greatest less the mean"),
+        ("dip", Reading(dip, unit / length), "the mean less the least"),
         ("crest", crest, "the range over the spread, which knocks raise"),
     ):
         yield signal.feature(kind, reading, meaning)

@@ -121,6 +121,11 @@ def at_least(step: Step, limit: int) -> Step:
     return _applied("max", (step, number(limit)), limit, max(step.high, limit))
 
 
+def never_negative(step: Step) -> Step:
+    """For what the meaning proves and the bounds alone do not, such as greatest less least."""
+    return replace(step, low=0)
+
+
 def is_less(left: Step, right: Step) -> Step:
     return _applied("<", (left, right), 0, 1)
 
