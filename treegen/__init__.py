@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from treegen.errors import CheckFailed, InputError
-    from treegen.library.classifier import Attention, Classifier
+    from treegen.library.classifier import Attention, Classifier, Note
     from treegen.library.sources import from_dict, from_sklearn, load, train
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "CheckFailed",
     "Classifier",
     "InputError",
+    "Note",
     "from_dict",
     "from_sklearn",
     "load",
@@ -26,9 +27,9 @@ def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'treegen' has no attribute {name!r}")
     from treegen import errors
-    from treegen.library import sources
+    from treegen.library import classifier, sources
 
-    return getattr(sources if hasattr(sources, name) else errors, name)
+    return next(getattr(m, name) for m in (sources, classifier, errors) if hasattr(m, name))
 
 
 def __dir__() -> list[str]:

@@ -189,3 +189,11 @@ def test_importing_is_quick():
     assert not {"numpy", "pandas", "matplotlib"} & set(
         run(sys.executable, "-c", script).stdout.split()
     )
+
+
+def test_rows_outside_the_training_range_are_counted():
+    model = treegen.train([{"heat": at % 50, "hot": at % 50 > 30} for at in range(100)])
+    rows = [{"heat": heat, "hot": True} for heat in (40, 104, 212)]
+    for method in (model.predict, model.explain, model.evaluate):
+        with pytest.warns(treegen.Note, match="2 rows lie outside the training range"):
+            method(rows)

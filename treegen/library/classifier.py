@@ -33,6 +33,10 @@ class Attention(UserWarning):
     """What the command line prints as ATTENTION: something that the user must act on."""
 
 
+class Note(UserWarning):
+    """What `predict` and `eval` print as a note, such as rows outside the training range."""
+
+
 class Proofs(list["Proof"]):
     """One for each rule. It is true only if all of them hold, so that it can be asserted."""
 
@@ -109,7 +113,8 @@ class Classifier:
     def predict(self, data: Any) -> Any:
         """Each row's class on the frame's index, or one mapping's class. None is no answer.
 
-        With a window there is a class for each whole window, at its last row.
+        With a window there is a class for each whole window, at its last row. Rows outside the
+        training range are counted in a `Note` warning.
         """
         import numpy as np
 
@@ -137,6 +142,8 @@ class Classifier:
             raise InputError(f"One row is no window. Pass {model.window.length:,} rows or more.")
         rows = rows_of([dict(data)] if is_one else data)
         answered = Answered(model, rows.for_model(model, {}, labelled=False))
+        for text in answered.notes():
+            warnings.warn(text, Note, stacklevel=3)
         if is_one:
             return find(answered).tolist()[0]
         return as_series(find(answered), data, answered.inputs.rows if model.window else None, name)
@@ -144,10 +151,14 @@ class Classifier:
     def evaluate(self, data: Data, labels: Any = None) -> Scores:
         """Accuracy, the confusion matrix, and precision and recall, on labelled rows or X and y."""
         from treegen.library.tables import rows_of
-        from treegen.review.scores import score
+        from treegen.review.predictions import Answered
+        from treegen.review.scores import scored
 
         rows = rows_of(data if labels is None else (data, labels))
-        return score(self.model, rows.for_model(self.model, {}, labelled=True))
+        answered = Answered(self.model, rows.for_model(self.model, {}, labelled=True))
+        for text in answered.notes():
+            warnings.warn(text, Note, stacklevel=2)
+        return scored(answered)
 
     def rules(self) -> list[FlatRule]:
         """The stated rules, then one for each leaf, with its rows and errors."""
