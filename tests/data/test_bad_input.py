@@ -18,7 +18,7 @@ LAST = "t.csv, line 32"
     ("table", "options", "parts"),
     [
         (GOOD + "1.5,2,a,extra\n", [], [LAST, "4 cells", "Remove the extra"]),
-        (GOOD + "1.5,2\n", [], [LAST, "2 cells", '"label"', "write ?"]),
+        (GOOD + "1.5,2\n1.5,2,a\n", [], [LAST, "2 cells", '"label"', "write ?"]),
         (GOOD + "oops,2,a\n", [], [LAST, 'column "heat"', '"oops"', "--missing"]),
         (GOOD + '"1.5,2,a\n', [], [LAST, "quote opens"]),
         ('x,label\n"1,a\n2,b\n', [], ["t.csv, line 2", "quote opens"]),

@@ -23,6 +23,33 @@ def test_a_torn_last_line_is_passed_over_with_a_note(end):
     assert data.notes == ["passed over 1 torn first or last line: t.csv, line 32"]
 
 
+@pytest.mark.parametrize("end", ["0.4\n", "0.41,1.\r\n\r\n", "0.4,1.2,walk\n", "Done.\n"])
+def test_a_terminal_may_end_the_torn_line(end):
+    write(HEAD + ROWS + end, "a.csv")
+    write(HEAD + "3,running\n" + ROWS, "b.csv")
+    data = dataset("a.csv", "b.csv")
+    assert (len(data.labels), data.schema.classes) == (60, ["running", "walking"])
+    assert "(a.csv, line 32)" in data.notes[0] and "(b.csv, line 2)" in data.notes[0]
+
+
+def test_a_short_last_row_of_a_typed_table_is_refused():
+    write(HEAD + "".join(LINES[:5]) + "0.4,1.2\n")
+    assert "t.csv, line 7" in refused("build", "t.csv")
+
+
+def test_the_log_prefix_of_esp_idf_is_a_stamp():
+    write("".join(f"I ({300 + 10 * at}) imu: {line}" for at, line in enumerate(LINES)))
+    data = dataset(label="3")
+    assert (cells(data, "column1"), list(data.left_out)) == (noise(30), ["monitor time"])
+
+
+def test_a_capture_that_missed_its_header_is_offered_the_others():
+    write(HEAD + ROWS, "a.csv")
+    write(ROWS, "b.csv")
+    (names,) = advised(refused("build", "a.csv", "b.csv") + " ", "--columns")
+    assert build("a.csv", "b.csv", *names)["rows"] == 60
+
+
 def test_a_whole_last_line_needs_no_newline():
     write(HEAD + ROWS + "0.4,1.2,jumping")
     assert (len(dataset().labels), dataset().notes) == (31, [])

@@ -24,7 +24,8 @@ def dressed(form):
 @pytest.mark.parametrize(
     "form",
     ["{:05}", "0x{:04X}", "0X{:x}", "{}°", "{} µg/m³", "{}%", "{} m/s^2", "{} deg C", "v:{}", "${}",
-     "v = {} mV", ">v:{}", "{}\xa0rpm"],
+     "v = {} mV", ">v:{}", "{}\xa0rpm", "0b{:012b}", "+0x{:x}", "温度:{}", "acc-x={}", "{} dB(A)",
+     "{} l/100km"],
 )  # fmt: skip
 def test_dressed_numbers(form):
     table(dressed(form))
@@ -47,11 +48,29 @@ def test_a_dressed_column_has_gaps_markers_and_decimal_commas_too():
 
 @pytest.mark.parametrize(
     "codes",
-    [["01", "1", "2"], ["1st", "2nd", "3rd", "3rd", "3rd"], ["A1", "B2", "C3"], ["10-19", "20-29"]],
+    [
+        ["01", "1", "2"],
+        ["1st", "2nd", "3rd", *(f"{grade}th" for grade in range(4, 13))],
+        ["A1", "B2", "C3"],
+        [f"{row}{seat}" for row in range(1, 4) for seat in "ABCDEF"],
+        [f"{rank}{suit}" for rank in range(2, 7) for suit in "CDHS"],
+        ["ff0000", "00ff00", "0000ff"],
+        ["10-19", "20-29"],
+        ["2.4GHz", "5GHz", "868MHz"],
+        ["1.0", "1.1", "1.1b", "2.0rc1"],
+        [f"v{major}.{minor}" for major in range(5) for minor in range(5)],
+        [f"1.{minor}.{patch}" for minor in range(5) for patch in range(5)],
+        [f"room {number}" for number in range(25)],
+    ],
 )
 def test_codes_stay_codes(codes):
     table((codes * 30)[:60])
     assert set(cells(dataset(), "v")) == set(codes)
+
+
+def test_a_few_ratings_with_a_unit_may_be_the_classes():
+    write(columns(v=READINGS, band=["2.4GHz", "5GHz"] * 30))
+    assert dataset().schema.classes == ["2.4GHz", "5GHz"]
 
 
 def test_classes_keep_their_spelling():
@@ -65,7 +84,9 @@ def test_classes_keep_their_spelling():
         (dressed("{} mV")[:40] + dressed("{} V")[40:], "another unit"),
         (["500mV", "1V", "2V"] * 20, "another unit"),
         (dressed("{:05}")[:30] + dressed("{}")[:30], "leading zero"),
-        (dressed("about {}.5"), "among other text"),
+        *((dressed(form), "among other text") for form in ("about {}.5", "[{}]", "{} m s-2")),
+        ([f"X {each - 2000}" for each in READINGS], "among other text"),
+        (dressed("{:04X}h"), "hexadecimal"),
         ([2**63 + each for each in READINGS], "too large"),
     ],
 )

@@ -89,6 +89,45 @@ def test_a_far_off_value_that_repeats_gets_attention(marker, readings):
     assert dataset().attention == []
 
 
+@pytest.mark.parametrize(
+    "odd", [[-999] * 80 + CODES[80:], [999] * 4 + X[4:], ["blocker", *STATES[1:]]]
+)
+def test_an_odd_value_that_is_meant_is_only_noted(odd):
+    write(columns(odd=odd, x=X, state=STATES[::-1]))
+    (line,) = dataset().attention
+    meant = dataset(type=advised(line, "--type")[0][1:])
+    assert (meant.attention, meant.notes) == ([], [line])
+
+
+def test_a_rare_class_that_is_meant_is_only_noted():
+    write(columns(x=X, state=["blocker", *STATES[1:]]))
+    assert len(dataset().attention) == 1
+    assert dataset(type=["state=category"]).attention == []
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("baud", [300, 1200, 2400, 4800, 9600, 19200, 115200, 9600] * 15),
+        ("calls_per_user", CODES[::-1]),
+        ("free_trial", [code % 2 for code in CODES[::-1]]),
+        ("x", list(range(ROWS))),
+        ("x", list(range(1, ROWS + 1))),
+        ("weight", sorted(noise(ROWS, 1))),
+    ],
+)
+def test_a_tidy_column_is_no_suspect(name, values):
+    write(columns(**{name: values}, other=X, state=STATES))
+    data = dataset()
+    assert (data.left_out, data.attention, data.doubts, data.recordings) == ({}, [], {}, None)
+
+
+def test_many_numbered_classes_are_offered_as_the_label():
+    write(columns(x=noise(400), fault=random.Random(0).choices(range(40), k=400)))
+    label = advised(refused("build", "t.csv"), "--label")[-1]
+    assert len(dataset(label=label[1]).schema.classes) == 40
+
+
 def test_a_machine_at_rest_gives_no_marker():
     write(columns(rpm=[0] * 9 + [1500 + each for each in X[9:]], state=STATES))
     assert dataset().attention == []

@@ -13,7 +13,7 @@ from treegen.data.columns.features import DROPPED, GROUP, Chooser, asked_of
 from treegen.data.columns.features import Coded as Coded
 from treegen.data.columns.label import label_name, read_classes
 from treegen.data.columns.profile import Profile
-from treegen.data.columns.suspects import as_group, marks_recordings, slips
+from treegen.data.columns.suspects import as_group, marks_recordings
 from treegen.data.drift import changes_little
 from treegen.data.encode import columns_of, value_keys
 from treegen.data.recordings import Recordings, find_recordings
@@ -57,7 +57,7 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
     labels = value_keys(table, label, options, profile.read)[profile.cells.index]
     is_labelled = labels != MISSING
     labelled, classes = table.keep(is_labelled), labels[is_labelled].astype(np.int16)
-    found = Chooser(labelled, options, asked, old).choose(name, classes)
+    found = Chooser(labelled, options, asked, old).choose(profile, classes)
     notes = profile.notes + found.notes
     if unlabelled := table.rows - labelled.rows:
         notes.append(f"skipped {counted(unlabelled, 'row')} with no label")
@@ -71,7 +71,7 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
         None if groups is None else groups[is_labelled],
         found.left_out,
         [*table.notes, *sorted(notes)],
-        attention=slips(profile) + sorted(found.attention),
+        attention=sorted(found.attention),
         doubts=found.doubts,
         files=labelled.source_of_rows,
     )

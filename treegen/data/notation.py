@@ -16,12 +16,13 @@ HEX = "hex"  # with no 0x
 # Samples of the marks that a few cells alone may leave open, and the decimal mark of each.
 MARKS = {"1.000": ",", "1,000": ".", "0,5": ","}
 BARE = r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?"
-WITH_0X = r"0[xX][0-9a-fA-F]+"
+WITH_BASE = r"[-+]?0(?:[xX][0-9a-fA-F]+|b[01]{4,})"
 _SIGNS = "°º%‰℃℉$€£¥"
 _LETTER = rf"(?:[^\W\d_]|[{_SIGNS}*])"
-_BEFORE = r">?[A-Za-z_][\w ./()\[\]]{0,30}? ?[:=] *|[$€£¥] ?|\((?!.*\))"  # (5) is negative
-_AFTER = rf"[);]|{_LETTER}(?:{_LETTER}|[/·]){{0,11}}(?:\^?-?[1-3])?(?: [A-Z]{{1,2}})?"
-_DRESSED = re.compile(rf"(?P<before>{_BEFORE})?(?>{WITH_0X}|{BARE})\s?(?P<after>{_AFTER})?")
+_BEFORE = r">?[^\W\d][-\w ./()\[\]]{0,30}? ?[:=] *|[$€£¥] ?|\((?!.*\))"  # (5) is negative
+_UNIT = rf"{_LETTER}(?:{_LETTER}|[/·]\d*){{0,11}}(?:\^?-?[1-3])?(?: [A-Z]{{1,2}}|\([A-Z]\))?"
+_AFTER = rf"[);]|(?!(?:st|nd|rd|th)$){_UNIT}"  # 3rd is a rank
+_DRESSED = re.compile(rf"(?P<before>{_BEFORE})?(?>{WITH_BASE}|{BARE})\s?(?P<after>{_AFTER})?")
 
 
 class Notation(NamedTuple):
@@ -47,7 +48,7 @@ class Dress(NamedTuple):
 
     @property
     def unit(self) -> str:
-        return self.after.strip(");") or self.before.strip() * (self.before.strip() in _SIGNS)
+        return self.after.lstrip(");") or self.before.strip() * (self.before.strip() in _SIGNS)
 
 
 PLAIN = Dress("", "")

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from treegen.arrays import Bools, Floats, Ints
 from treegen.data.cells import Cells, as_texts, matching, one_of, spread, taken
 from treegen.data.formats.records import Record
-from treegen.data.notation import HEX, MARKS, PLAIN, WITH_0X, Notation, dresses, undressed
+from treegen.data.notation import HEX, MARKS, PLAIN, WITH_BASE, Notation, dresses, undressed
 from treegen.data.table import Table
 from treegen.model.keys import HIGHEST, LARGEST_FLOAT, LOWEST, MISSING
 from treegen.model.options import Options
@@ -106,8 +106,9 @@ def read_numbers(table: Table, name: str, options: Options, known: Notation) -> 
 
 
 def _as_decimal(text: str, is_hex: bool) -> str:
-    is_hex = len(text) < 40 and bool(re.fullmatch(WITH_0X + "|[0-9a-fA-F]+" * is_hex, text))
-    return str(int(text, 16)) if is_hex else text
+    if is_hex and (digits := re.fullmatch(r"(?:0[xX])?([0-9a-fA-F]{1,32})h?", text)):
+        return str(int(digits[1], 16))
+    return str(int(text, 0)) if len(text) < 70 and re.fullmatch(WITH_BASE, text) else text
 
 
 def _typed(cells: Cells) -> Numbers:
@@ -139,7 +140,7 @@ def _written(table: Table, name: str, options: Options, known: Notation) -> Numb
         if dress not in (None, PLAIN) and 2 * times > sample.total():
             texts, unit = undressed(texts, dress), dress.unit
             is_missing = matching(texts, f"(?i:{markers})") & ~matching(texts, _PLAIN)
-    if is_hex or (not is_plain and matching(texts, WITH_0X).any()):
+    if is_hex or (not is_plain and matching(texts, WITH_BASE).any()):
         texts = as_texts([_as_decimal(text, is_hex) for text in texts.to_pylist()])
     is_dressed = texts is not cells.texts
     if not is_plain or is_hex or "," in (table.decimal, MARKS.get(known.marks)):

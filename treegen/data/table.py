@@ -16,6 +16,7 @@ from treegen import limits
 from treegen.arrays import Bools, Ints
 from treegen.data.cells import Cells, spread
 from treegen.errors import InputError
+from treegen.model.options import as_arguments
 from treegen.parallel import mapped
 from treegen.text import listed, printable, quoted
 
@@ -80,6 +81,14 @@ class Table:
             if lacks or adds:
                 how = [f"lacks {listed(lacks)}"] * bool(lacks)
                 how += [f"adds {listed(adds)}"] * bool(adds)
+                if first.has_header != other.has_header:
+                    named, bare = (first, other) if first.has_header else (other, first)
+                    if len(bare.columns) == len(named.columns):
+                        raise InputError(
+                            f"{bare.origin} has no header. If its columns are those of "
+                            f"{named.origin}, use "
+                            f"{as_arguments({'columns': ','.join(named.positions)})}"
+                        )
                 raise InputError(
                     f"The columns of {other.origin} differ from those of {first.origin}: it "
                     f"{' and '.join(how)}. Give all the files the same columns, or name only the "

@@ -10,6 +10,7 @@ from treegen.arrays import Floats
 from treegen.data.cells import matching, spread, taken
 from treegen.data.columns.moments import MOMENT
 from treegen.data.columns.profile import Profile
+from treegen.data.table import STAMP
 from treegen.model.identifiers import words
 
 TIME = "a date or time"
@@ -30,20 +31,22 @@ _CLOCK_NAME = re.compile(
     rf"|vremya)(_({_UNIT}|utc))?|seconds|millis|micros|milliseconds|microseconds"
 )
 _TIME_HINT = re.compile(
-    rf"(.*_)?(\w*time|date|ts|t|stamp|clock|epoch|ticks?|elapsed|at|{_UNIT})(_({_UNIT}|utc))?"
+    rf"(.*_)?(\w*timer?|date|ts|t|stamp|clock|epoch|ticks?|elapsed|at|logged|when|{_UNIT})"
+    rf"(_({_UNIT}|utc))?"
 )
 _COUNTER_HINT = re.compile(
     r"((sample|packet|pkt|frame|msg|message|loop|scan|seq|sequence)s?_?)?"
     r"(cnt|ctr|count|counter)?(_?(no|nr|num|number|index|idx))?"
 )
 _SINCE_1970 = (9.5e8, 2.3e9)  # seconds: from 2000 to 2042, and between two radio bands
+_TAIL = 2.5  # times the usual step; the outer tenths of a bell curve have about 4
 _ENOUGH = 20  # steps, below which chance alone makes readings rise evenly
 
 
 def clock_kind(profile: Profile) -> str | None:
     """TIME, COUNTER or UNSURE; None for a reading."""
     name = words(profile.name)
-    if profile.name in profile.table.dates:
+    if profile.name == STAMP or profile.name in profile.table.dates:
         return TIME
     if profile.is_numbers:
         return _among_numbers(profile, name)
@@ -81,13 +84,26 @@ def _among_numbers(profile: Profile, name: str) -> str | None:
     if back or not moves_each_row or len(steps) < _ENOUGH:
         return None
     # Under a name that says nothing, a sweep or a sorted reading rises too. But a sweep does
-    # not jitter, and the steps of a sorted reading are uneven.
+    # not jitter, and the steps of a sorted reading are uneven, and longest at an end.
     if forward == len(steps) and _evenness(steps) > 0.7:
         jitters = np.ptp(steps) > 1 and 2 * (steps != steps[0]).sum() > len(steps)
-        is_in_place = profile.is_first and not profile.read.has_point  # where loggers put a clock
-        if _starts_alike(profile) or (is_in_place and (jitters or not profile.table.has_header)):
+        is_in_place = profile.is_first and not profile.table.has_header  # where loggers put one
+        if _starts_alike(profile) or ((jitters or is_in_place) and not profile.read.has_point):
             return COUNTER if steps.min() == 1 else TIME
-    return UNSURE
+    elif len(steps) >= 2 * _ENOUGH and _thins_out(steps):
+        return None
+    return None if is_coordinate(profile) else UNSURE
+
+
+def is_coordinate(profile: Profile) -> bool:
+    """A table of a function steps through x, which is no clock. R calls its row numbers X."""
+    return bool(re.fullmatch(r"[xyz]\d?", profile.name))
+
+
+def _thins_out(steps: Floats) -> bool:
+    """Whether the steps grow towards an end, as in the tail of a distribution. Pauses do not."""
+    tenths = [np.sort(tenth)[:-1].mean() for tenth in np.array_split(steps, 10)]
+    return bool(max(tenths[0], tenths[-1]) > max(_TAIL * np.median(tenths), *tenths[2:-2]))
 
 
 def _evenness(steps: Floats) -> float:

@@ -85,13 +85,14 @@ class Chooser:
         self._reasons_before = old.training.left_out if old else {}
         self._found = Features()
         self._looks: dict[str, str] = {}  # why a feature would be left out, if it could be
-        self._far_off: dict[str, dict[str, int]] = defaultdict(dict)  # by number, then by column
+        self._far_off: dict[str, dict[Column, int]] = defaultdict(dict)  # rows, by number
 
-    def choose(self, label: str, labels: Ints) -> Features:
+    def choose(self, label: Profile, labels: Ints) -> Features:
         table, found = self._table, self._found
-        names = [n for n in table.columns if n != label and n not in self._asked.left_out]
-        verdicts = mapped(lambda n: self._judged(n, label, labels), names, table.rows * len(names))
-        found.left_out = {n: why for n, why in self._asked.left_out.items() if n != label}
+        names = [n for n in table.columns if n != label.name and n not in self._asked.left_out]
+        cells = table.rows * len(names)
+        verdicts = mapped(lambda n: self._judged(n, label.name, labels), names, cells)
+        found.left_out = {n: why for n, why in self._asked.left_out.items() if n != label.name}
         for name, verdict in zip(names, verdicts, strict=True):
             if isinstance(verdict, str):
                 found.left_out[name] = verdict
@@ -99,15 +100,12 @@ class Chooser:
                 found.kept[name] = verdict
         if not found.kept:
             self._keep_one([n for n in names if found.left_out[n] != EMPTY])
+        self._lines_on(label.name).extend(suspects.slips(label))
         if len(found.kept) == 1:
             self._doubt_the_only_feature()
-        self._look_for_groups(label)
+        self._look_for_groups(label.name)
         for number, rows in self._far_off.items():
-            where = listed(map(quoted, sorted(rows)), 4)
-            found.attention.append(
-                f"{number} comes {counted(sum(rows.values()), 'time')} in {where}, far from all "
-                f"other readings. If it stands for no reading, use --missing {number}"
-            )
+            self._say_far_off(number, rows)
         return found
 
     def _profile(self, name: str) -> Profile:
@@ -157,12 +155,25 @@ class Chooser:
         if column.is_number:
             keys, levels = np.unique(np.append(keys, MISSING), return_inverse=True)
             if lone := suspects.far_off(profile):
-                self._far_off[lone[0]][name] = lone[1]
+                self._far_off[lone[0]][column] = lone[1]
         else:
             keys, levels = np.append(MISSING, np.arange(len(column.values))), keys.clip(-1) + 1
-            self._found.attention += suspects.slips(profile)
+            self._lines_on(name).extend(suspects.slips(profile))
         levels = levels.astype(np.min_scalar_type(len(keys)))
         return column, Coded(keys, levels.take(profile.cells.index))
+
+    def _lines_on(self, *names: str) -> list[str]:
+        """An odd value is only noted once the user has declared what its column is."""
+        return self._found.notes if all(map(self._is_vouched_for, names)) else self._found.attention
+
+    def _say_far_off(self, number: str, rows: dict[Column, int]) -> None:
+        types = {column.name: column.declared_type for column in rows}
+        meant = tuple(sorted(f"{name}={kind}" for name, kind in types.items()))
+        self._lines_on(*types).append(
+            f"{number} comes {counted(sum(rows.values()), 'time')} in "
+            f"{listed(map(quoted, sorted(types)), 4)}, far from all other readings. If it is a "
+            f"reading, say so with {as_arguments({'type': meant})}; if not, use --missing {number}"
+        )
 
     def _doubt(self, column: Column, why: str) -> None:
         name = column.name

@@ -77,11 +77,15 @@ def _guessed(table: Table, options: Options, usable: list[str]) -> str:
             f"{table.origin} has {listed(map(quoted, named))}. Say which is the class with --label."
         )
     name = (named or usable or table.positions)[-1]
-    fault = _unlike_classes(Profile(table, name, options), by_name=bool(named))
+    profile = Profile(table, name, options)
+    fault = _unlike_classes(profile, by_name=bool(named))
     if fault or len(usable) < 2:
+        advice = _advice(table, options)
+        if _may_be_classes(profile) and len(usable) > 1:
+            advice += f" If it is the class after all, use {as_arguments({'label': name})}"
         raise InputError(
             f"{table.origin}: {quoted(name)} would be the label, but it "
-            f"{fault or 'is the only column'}. {_advice(table, options)}"
+            f"{fault or 'is the only column'}. {advice}"
         )
     return name
 
@@ -89,6 +93,8 @@ def _guessed(table: Table, options: Options, usable: list[str]) -> str:
 def _unlike_classes(profile: Profile, by_name: bool) -> str | None:
     distinct, rows = profile.distinct, profile.filled_rows
     if profile.is_numbers and profile.read.is_fraction.any():
+        if profile.is_few_kinds and (by_name or profile.read.is_dressed):  # as 2.4GHz and 5GHz
+            return None
         return "looks like a measurement"
     if by_name and distinct <= max(2 * FEW, 0.9 * rows):
         return None
@@ -99,6 +105,13 @@ def _unlike_classes(profile: Profile, by_name: bool) -> str | None:
     if distinct == 1 and not profile.options.class_:
         return f"has only one value, {quoted(profile.some_texts[0])}"
     return "looks like an id" if distinct > max(FEW, rows / 2) else None
+
+
+def _may_be_classes(profile: Profile) -> bool:
+    """Whether --label would take the column."""
+    most = min(limits.CLASSES, max(_MANY, profile.filled_rows / 5))
+    is_refused = profile.is_numbers and _is_measurement(profile, None)
+    return not is_refused and 2 <= profile.distinct <= most
 
 
 def _advice(table: Table, options: Options) -> str:
@@ -161,7 +174,8 @@ def _is_measurement(profile: Profile, old: Column | None) -> bool:
         return distinct > min(FEW, max(rows / 2, 3))
     numbers = read.numbers[read.is_number]
     counts_classes = int(numbers.max()) - int(numbers.min()) < distinct and 0 <= numbers.min() <= 1
-    return distinct > _MANY and (rows < 5 * distinct or not counts_classes)
+    is_named = profile.name.lower() in ("class", "label")  # a target may be a measurement
+    return distinct > _MANY and (rows < 5 * distinct or not (counts_classes or is_named))
 
 
 def _with_declared(label: Column, options: Options) -> Column:

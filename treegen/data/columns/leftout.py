@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from treegen.data.columns.clocks import UNSURE, clock_kind
+from treegen.data.columns.clocks import UNSURE, clock_kind, is_coordinate
 from treegen.data.columns.profile import Profile
 from treegen.data.columns.unsure import refuse_unsure
 from treegen.data.table import unnamed
@@ -64,4 +64,4 @@ def _among_numbers(profile: Profile, name: str, is_row_name: bool) -> str | None
         return ROW_NUMBER if len(numbers) >= 0.9 * rows else None
     # Under any other name, only a first column that runs from 1 to the last row is one.
     in_full = low == 1 and high == len(numbers) == table.rows >= 10
-    return ROW_NUMBER if in_full and profile.is_first else None
+    return ROW_NUMBER if in_full and profile.is_first and not is_coordinate(profile) else None

@@ -15,9 +15,15 @@ DAY = 86_400
 _YEAR_1000 = -970 * 365 * DAY
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _WEEKDAY = r"(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
-_TIME = (
-    r"(?P<hours>\d{1,2}):(?P<minutes>\d\d)(?::(?P<seconds>\d\d))?(?:[.,:_](?P<fraction>\d+))?"
-    r"(?: ?(?i:(?P<half>[ap])m))?(?: ?(?:Z|UTC|GMT|[A-Z]{2,3}T))?(?: ?[-+]\d\d:?\d*)?"
+_AFTER_CLOCK = (
+    r"(?:[.,:_](?P<fraction>\d+))?(?: ?(?i:(?P<half>[ap])m))?"
+    r"(?: ?(?:Z|UTC|GMT|[A-Z]{2,3}T|[-+]\d\d:?\d*))*"
+)
+# A sketch that prints a clock chip's fields pads none of them, but 4:3 is a ratio.
+_TIME = rf"(?:\d+ days?,? )?(?:\d+:\d\d?:\d\d?|\d\d?:\d\d){_AFTER_CLOCK}"
+_TIME_FIELDS = (
+    r"(?:(?P<days>\d+) days?,? )?(?P<hours>\d+):(?P<minutes>\d\d?)(?::(?P<seconds>\d\d?))?"
+    + _AFTER_CLOCK
 )
 _DATE = (
     r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{4}|\d{1,2}/\d{1,2}/\d\d"
@@ -51,7 +57,7 @@ def seconds(texts: pa.Array) -> Floats:
 
 
 def _since_midnight(texts: pa.Array) -> Floats:
-    parts = pc.extract_regex(texts, _TIME)
+    parts = pc.extract_regex(texts, _TIME_FIELDS)
 
     def number(name: str, before: str = "0") -> Floats:
         digits = pc.utf8_replace_slice(parts.field(name), 0, 0, before)
@@ -61,7 +67,7 @@ def _since_midnight(texts: pa.Array) -> Floats:
         return as_mask(pc.match_substring_regex(parts.field(name), pattern))
 
     hours = np.where(has("half"), number("hours") % 12 + 12 * has("half", "[pP]"), number("hours"))
-    minutes = hours * 60 + number("minutes")
+    minutes = (number("days") * 24 + hours) * 60 + number("minutes")
     is_stopwatch = has("fraction") & ~has("seconds")  # 12:34.5 is minutes and seconds
     whole = np.where(is_stopwatch, minutes, minutes * 60 + number("seconds"))
     return np.asarray(whole + number("fraction", "0."))

@@ -52,6 +52,8 @@ class Profile:
         kinds_of_number, kinds_of_word = read.is_number.sum(), read.is_word.sum()
         if kinds_of_word > max(FEW, kinds_of_number // 20):
             return False
+        if len(tally) <= FEW // 2 and words and tally.min() >= FEW:
+            return False  # no word is a stray one, as among 2.4GHz, 5GHz and 868MHz
         rare = words <= max(1, numbers // 50) and numbers >= 4 * words
         return bool(rare or kinds_of_number > FEW or read.is_fraction.any())
 
@@ -88,6 +90,11 @@ class Profile:
     @property
     def is_yes_no(self) -> bool:
         return self.distinct <= 16 and not self.is_numbers and is_yes_no(self.spellings)
+
+    @property
+    def is_few_kinds(self) -> bool:
+        """A handful of values that each come often are kinds, however much like readings."""
+        return self.distinct <= min(FEW // 2, self.filled_rows / 5)
 
     @property
     def is_mostly_distinct(self) -> bool:

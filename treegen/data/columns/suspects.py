@@ -11,23 +11,28 @@ import numpy as np
 
 from treegen.arrays import Ints
 from treegen.data.cells import spread
-from treegen.data.columns.profile import Profile
+from treegen.data.columns.profile import FEW, Profile
 from treegen.data.formats.judge import LABEL_NAMES
 from treegen.model.identifiers import words
 from treegen.model.options import as_arguments
 from treegen.model.schema import folded
 from treegen.text import counted, listed, quoted
 
+_MARKER = re.compile(r"-9{3,}(\.9+)?")  # while 99999 may be where a scale ends
 _RARE = 20  # times rarer than the value that it resembles
 _MOST_COMPARED = 2_000  # values; beyond that they are codes, which are all alike
 _CODE_WORDS = re.compile(
     r"names?|id|code|coded|encoded|enc|num|numeric|number|no|nr|index|idx|int|text|str|string"
     r"|value|file|copy|true|labels?|class|target|\d+"
 )
-_GROUP_NAME = re.compile(
-    r"(.*_)?(subject|subj|user|person|participant|patient|volunteer|wearer|driver|operator|animal"
-    r"|device|session|recording|trial|take)(_?(id|no|nr|num|number|name))?"
-    r"|((machine|unit|sensor|board|node|run|batch|experiment|serial)_?(id|no|nr|num|number))"
+_GROUPS = (
+    "subject|subj|user|person|participant|patient|volunteer|wearer|driver|device|session"
+    "|recording|trial|take"
+)
+_NUMBERED = "_?(id|no|nr|num|number)"
+_GROUP_NAME = re.compile(  # but not calls_per_user, new_user or free_trial
+    rf"(test_)?({_GROUPS})|(.*_)?({_GROUPS}|operator|animal)({_NUMBERED}|_?name)"
+    rf"|(machine|unit|sensor|board|node|run|batch|experiment|serial){_NUMBERED}"
 )
 
 
@@ -35,11 +40,12 @@ def slips(profile: Profile) -> list[str]:
     """What to say of a category or a label that has misspelt values, if it has."""
     found = sorted(_near_misses(profile))
     pairs = (f"{quoted(a)} ({counted(rows, 'row')}) is nearly {quoted(b)}" for a, b, rows in found)
-    text = (
+    return [
         f"in {quoted(profile.name)}, {listed(pairs, 4)}, and counts as another value. Correct the "
-        "spelling, or pass it over with "
-    )
-    return [text + as_arguments({"missing": found[0][0]})] if found else []
+        f"spelling, pass it over with {as_arguments({'missing': rare})}, or say that it is meant "
+        f"with {as_arguments({'type': f'{profile.name}=category'})}"
+        for rare, _, _ in found[:1]
+    ]
 
 
 def _near_misses(profile: Profile) -> Iterator[tuple[str, str, int]]:
@@ -80,20 +86,24 @@ def far_off(profile: Profile) -> tuple[str, int] | None:
     """A repeated number far from all others, such as loggers write for no reading; its rows."""
     read = profile.read
     numbers = read.numbers[read.is_number].astype(np.float64)
-    if len(numbers) < 6:
-        return None
-    for sign in (1, -1):
+    for sign in (1, -1) if len(numbers) > 2 else ():
         signed = sign * numbers
         lone = signed.min()
         rest = signed[signed != lone]
-        if not lone or not len(rest):  # 0 is what a machine at rest gives
+        if not lone or len(rest) < 2:  # 0 is what a machine at rest gives
             continue
         gap, width = rest.min() - lone, np.ptp(rest)
-        is_only_negative = sign == 1 and lone <= -99 and rest.min() >= 0
-        if gap > 1.5 * width or (is_only_negative and gap > 10 * width / len(rest)):
-            rows = int(profile.cells.tally[read.is_number][signed == lone].sum())
-            if rows >= 2 + (lone % 1 != 0) and 2 * rows < profile.filled_rows:
-                return f"{sign * lone:.15g}", rows
+        rows = int(profile.cells.tally[read.is_number][signed == lone].sum())
+        text, is_below_all = f"{sign * lone:.15g}", sign == 1 and lone <= -99 and rest.min() >= 0
+        if _MARKER.fullmatch(text):
+            is_far = gap > max(width / 2, 10 * width / len(rest))
+        else:  # a few numbers may be settings, such as baud rates, of which each doubles the last
+            is_far = gap > (1.5 if len(rest) >= FEW else 10) * width and len(rest) >= 5
+            is_far &= 2 * rows < profile.filled_rows
+        if rows >= 2 + (lone % 1 != 0) and (
+            is_far or (is_below_all and gap > 10 * width / len(rest))
+        ):
+            return text, rows
     return None
 
 

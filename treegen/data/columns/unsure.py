@@ -13,7 +13,10 @@ from treegen.data.notation import PLAIN, dress_of, dresses
 from treegen.data.numbers import WHOLE
 from treegen.model.options import as_arguments
 
-_DECIMAL = re.compile(r"(?<![\d.])-?\d+\.\d+(?![\d.])")
+_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+# Of a text whose numbers are all written 0 or 0.0: a decimal, or a lone whole number that has
+# something after it, or a key before it.
+_AROUND_READING = re.compile(r"(?<![vV])0\.0|^\D*0(?: \D.*|\D*[^\w.])$|\D[:=] *0$")
 _MOST_UNITS = 4  # more kinds of letters after digits make a code, such as a seat or a postcode
 
 
@@ -34,8 +37,8 @@ def refuse_unsure(profile: Profile) -> None:
             "is written with another unit or name than most of its column. Give them all the "
             f"same, or use {as_category}",
         )
-    if not profile.is_numbers and _hides_decimals(profile):
-        problem = f"has a decimal among other text. Leave only the number, or use {as_category}"
+    if not profile.is_numbers and _hides_readings(profile):
+        problem = f"has a number among other text. Leave only the number, or use {as_category}"
         raise profile.table.fault(name, read.is_word, problem)
     if read.has_twins and profile.distinct > 2 * FEW and not profile.is_numbers:
         raise profile.table.fault(
@@ -62,29 +65,43 @@ def _has_several_units(profile: Profile) -> bool:
     are_related = any(
         a != b and b and (a.endswith(b) or a[:1] == b[0] == "°") for a in units for b in units
     )
-    return are_related or profile.distinct > FEW or any("." in t for t in profile.some_texts)
+    if len(units) > 2 and all(re.fullmatch(r"\d+[A-Z]", text) for text in profile.some_texts):
+        return False  # as seats and rooms are numbered
+    has_decimals = any("." in text for text in profile.some_texts)
+    return are_related or profile.distinct > FEW or (has_decimals and not profile.is_few_kinds)
 
 
-def _hides_decimals(profile: Profile) -> bool:
-    """Whether most cells are one and the same text, around decimals that vary."""
+def _hides_readings(profile: Profile) -> bool:
+    """Whether most cells are the same text around numbers that vary, and are no mere codes.
+
+    A code ends in its whole number, as "room 12" does, and a version follows a v.
+    """
     if profile.distinct <= 2 * FEW:
         return False
-    shapes = Counter(_DECIMAL.sub("\0", text) for text in profile.some_texts)
-    shape, times = shapes.most_common(1)[0]
-    return "\0" in shape and 2 * times > shapes.total()
+    shapes = Counter(_NUMBER.sub(_as_zero, text) for text in profile.some_texts)
+    unsigned = Counter(re.sub(r"- ?(?=0)", "", shape) for shape in shapes.elements())
+    shape, times = unsigned.most_common(1)[0]
+    varies_in_sign = 0 < shapes[shape] < times and shape.count("0") == 1
+    is_reading = varies_in_sign or _AROUND_READING.search(shape)
+    return bool(is_reading) and 2 * times > shapes.total()
+
+
+def _as_zero(number: re.Match[str]) -> str:
+    return "0.0" if number[0].count(".") == 1 else "0"
 
 
 def _is_bare_hex(profile: Profile) -> bool:
-    """Codes such as A1 to C9 start with a letter, and hashes are longer than any register."""
-    if not profile.read.is_word.any():
+    """Codes such as A1 and 9C keep letters to one end, and hashes are longer than any register."""
+    if not profile.read.is_word.any() or profile.is_few_kinds:
         return False
     texts = profile.cells.texts
-    if not (matching(texts, r"[0-9A-F]{1,8}|[0-9a-f]{1,8}") | profile.read.is_missing).all():
+    if not (matching(texts, r"[0-9A-F]{1,8}h?|[0-9a-f]{1,8}") | profile.read.is_missing).all():
         return False
-    is_padded = matching(texts, r"0.+").any()
-    last_letters = {text[-1] for text in profile.some_texts if text[-1].isalpha()}
+    lasts = {text.removesuffix("h")[-1] for text in profile.some_texts}
+    letters = sum(map(str.isalpha, lasts))
     has_digits = matching(texts, r".*[0-9].*").any()
-    return bool(is_padded or (profile.distinct > FEW and has_digits and len(last_letters) > 2))
+    is_mixed = profile.distinct > FEW and has_digits and 2 < letters < len(lasts)
+    return bool(is_mixed or matching(texts, r"0.+").any())
 
 
 def _hex_fault(profile: Profile) -> Exception:

@@ -14,13 +14,16 @@ from typing import NamedTuple
 from treegen.data.formats.header import Layout, NoRows, find_layout
 from treegen.data.formats.judge import starts_torn
 from treegen.data.formats.reading import Reading
-from treegen.data.formats.records import count_lines, lines
+from treegen.data.formats.records import Record, count_lines, lines
 from treegen.data.notation import dress_of
 from treegen.errors import InputError
 
 _TIME = rb"(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.:]\d+)?"
-# As the Arduino IDE, PlatformIO, Tera Term and minicom write them.
-_STAMP = re.compile(rb"^(?:(%s) -?> ?|\[(%s)\] |[\d:. ]*-> )" % (_TIME, _TIME), re.MULTILINE)
+# As the Arduino IDE, PlatformIO, Tera Term, minicom and ESP-IDF write them.
+_STAMP = re.compile(
+    rb"^(?:(%s) -?> ?|\[(%s)\] |[IDV] \((\d+)\) \w+: |[\d:. ]*-> )" % (_TIME, _TIME), re.MULTILINE
+)
+TELLING = 10  # rows, in fewer of which one that is short or unlike the others may be a typing error
 _HEAD = 4096  # bytes, within which a file that is like the one before it has its header
 
 
@@ -37,7 +40,11 @@ class Part(NamedTuple):
     start: int  # in its text
     line: int
     stamps: list[bytes]  # of each line of the capture, if a serial monitor stamped them
-    is_open: bool = False  # its last line has no end, so its last cell may be cut short
+
+    @property
+    def is_open(self) -> bool:
+        """Whether its last line has no end."""
+        return not self.capture.text.endswith((b"\n", b"\r"))
 
 
 class Body:
@@ -52,6 +59,16 @@ class Body:
             texts = [text + b"\n" * (text[-1:] not in b"\n") for text in texts]
             self.text, self.start = b"".join(texts), 0
             self.firsts = list(accumulate(map(count_lines, texts[:-1]), initial=1))
+
+    def is_torn(self, record: Record) -> bool:
+        """Whether a short record is the line in which its capture started or ended."""
+        at = bisect_right(self.firsts, record.line) - 1
+        first, end = self.firsts[at], [*self.firsts[at + 1 : at + 2], len(self.lines) + 1][0]
+        is_long = end - first > TELLING
+        if record.line == first:
+            return is_long and starts_torn(record.cells, self.layout.sample[1:], self.layout.width)
+        below = (self.lines[line - 1] for line in range(record.next_line, end))
+        return not any(map(bytes.strip, below)) and (is_long or self.parts[at].is_open)
 
     def place(self, line: int) -> str:
         at = bisect_right(self.firsts, line) - 1
@@ -85,7 +102,7 @@ def bodies(captures: Iterable[Capture], reading: Reading) -> Iterator[Body]:
             header = b"".join(above[layout.header.line - 1 :]) if layout.header else b""
         assert layout
         line = count_lines(capture.text[:start]) + 1
-        parts.append(_with_whole_end(Part(capture, start, line, stamps), layout, reading))
+        parts.append(Part(_without_open_quote(capture, start, reading), start, line, stamps))
     if layout:
         yield Body(layout, parts)
 
@@ -117,22 +134,15 @@ def _cells(line: bytes, sep: str) -> list[str]:
     return [cell.strip() for cell in next(reader, [])]
 
 
-def _with_whole_end(part: Part, layout: Layout, reading: Reading) -> Part:
-    text = part.capture.text
-    if text.endswith((b"\n", b"\r")):
-        return part
+def _without_open_quote(capture: Capture, start: int, reading: Reading) -> Capture:
+    """A last line that is cut within quotes would run on into the next capture."""
+    text = capture.text
     end = text.rfind(b"\n") + 1
     end = max(end, text.rfind(b"\r", end) + 1)
-    last = text[end:]
-    if last.count(b'"') % 2:
-        is_torn = text.count(b'"') % 2 == 1  # else it ends a cell of several lines
-    else:
-        cells = _cells(last, layout.sep)
-        is_torn = any(cells) and len(cells) < layout.extent
-    if not is_torn or end <= part.start:
-        return part._replace(is_open=True)
-    reading.torn.append(f"{part.capture.origin}, line {count_lines(text)}")
-    return part._replace(capture=part.capture._replace(text=text[:end]))
+    if end <= start or not (text.count(b'"', end) % 2 and text.count(b'"') % 2):
+        return capture
+    reading.torn.append(f"{capture.origin}, line {count_lines(text)}")
+    return capture._replace(text=text[:end])
 
 
 def _without_colours(capture: Capture) -> Capture:
@@ -158,10 +168,12 @@ def _without_nul(capture: Capture, reading: Reading) -> Capture:
 
 def _without_stamps(capture: Capture) -> tuple[Capture, list[bytes]]:
     head = capture.text[:_HEAD]
-    is_marked = b"> " in head or b"] " in head
+    is_marked = any(mark in head for mark in (b"> ", b"] ", b") "))
     if not is_marked or 2 * len(_STAMP.findall(head)) <= head.count(b"\n"):
         return capture, []
     rows = capture.text.splitlines(keepends=True)
     found = list(map(_STAMP.match, rows))
     text = b"".join(row[at.end() :] if at else row for row, at in zip(rows, found, strict=True))
-    return capture._replace(text=text), [(at and (at[1] or at[2])) or b"" for at in found]
+    return capture._replace(text=text), [
+        at[at.lastindex] if at and at.lastindex else b"" for at in found
+    ]

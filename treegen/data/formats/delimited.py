@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from treegen import limits
 from treegen.arrays import Bools, Ints
 from treegen.data.cells import Cells, as_ints, matching, one_of, taken
-from treegen.data.formats.captures import Body, Capture, bodies
+from treegen.data.formats.captures import TELLING, Body, Capture, bodies
 from treegen.data.formats.parse import parse
 from treegen.data.formats.reading import Reading
 from treegen.data.notation import BARE, PLAIN, dress_of, dresses
@@ -19,8 +19,6 @@ from treegen.data.numbers import decimal_mark
 from treegen.data.table import STAMP, Source, Table, check_shape, column_names
 from treegen.errors import InputError
 from treegen.text import counted
-
-_TELLING = 10  # rows, in fewer of which a value that comes once is nothing strange
 
 
 def read_delimited(captures: Iterable[Capture], reading: Reading) -> Iterator[Table]:
@@ -53,8 +51,10 @@ def _table(body: Body, reading: Reading) -> Table:
     unwanted = _blank_rows(columns, numbers, body, reading)
     if layout.header:
         unwanted |= _rows_of(columns, titles)
-    is_open = np.array([part.is_open for part in body.parts]) & (sizes > 0)
-    torn = _fragments(columns[-1], (starts + sizes - 1)[is_open], reading, at_end=True)
+    lasts, is_open = starts + sizes - 1, np.array([part.is_open for part in body.parts])
+    # A line that ends, and whose last cell is empty or no word, was written so.
+    is_word = matching(taken(columns[-1].texts, columns[-1].index[lasts]), r"\pL\pL.*")
+    torn = _fragments(columns[-1], lasts[(is_open | is_word) & (sizes > 0)], reading, at_end=True)
     if not layout.header:
         torn += _fragments(columns[0], starts[sizes > 0], reading, at_end=False)
     reading.torn.extend(table.place(row) for row in torn if not unwanted[row])
@@ -88,7 +88,7 @@ def _rows_of(columns: list[Cells], texts: list[str]) -> Bools:
 
 def _fragments(cells: Cells, rows: Ints, reading: Reading, at_end: bool) -> list[int]:
     """Of these first or last rows, those whose cell is only a piece of what its column holds."""
-    if not len(rows) or len(cells.index) < _TELLING:
+    if not len(rows) or len(cells.index) < TELLING:
         return []
     elsewhere = cells.tally - np.bincount(cells.index[rows], minlength=len(cells.tally))
     rows = rows[elsewhere[cells.index[rows]] == 0]

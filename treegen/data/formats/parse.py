@@ -27,16 +27,16 @@ _MOST_UNEVEN = 100_000  # different lines; where there are more, all rows are ev
 
 def parse(body: Body, reading: Reading) -> tuple[list[Cells], Ints]:
     """The columns, and each row's line in the body."""
-    bad: list[int] = []
-    found = _as_it_is(body, reading, bad)
+    passed = Reading(reading.options, every_row=reading.every_row)  # by the try that succeeds
+    found = _as_it_is(body, passed)
     if found is None:
-        bad.clear()
-        found = _evened(body, reading, bad)
-    reading.bad.extend(map(body.place, bad))
+        return _evened(body, reading)
+    reading.torn.extend(passed.torn)
+    reading.bad.extend(passed.bad)
     return found
 
 
-def _as_it_is(body: Body, reading: Reading, bad: list[int]) -> tuple[list[Cells], Ints] | None:
+def _as_it_is(body: Body, reading: Reading) -> tuple[list[Cells], Ints] | None:
     """None where Arrow would read the text otherwise than people mean it."""
     text, start, sep, width = body.text, body.start, body.layout.sep, body.layout.width
     has_quotes = text.find(b'"', start) >= 0
@@ -61,17 +61,17 @@ def _as_it_is(body: Body, reading: Reading, bad: list[int]) -> tuple[list[Cells]
         return None
     for number in numbers:
         for record in records(body.lines[number - 1], sep, body.place, number):
-            if _is_row(record, body, reading, bad):  # it needs evening out
+            if _is_row(record, body, reading):  # it needs evening out
                 return None
     return columns, np.delete(np.arange(1, count + 1, dtype=np.int32), np.array(numbers, int) - 1)
 
 
-def _evened(body: Body, reading: Reading, bad: list[int]) -> tuple[list[Cells], Ints]:
+def _evened(body: Body, reading: Reading) -> tuple[list[Cells], Ints]:
     layout = body.layout
     evened, numbers = io.StringIO(), []
     writer = csv.writer(evened, quoting=csv.QUOTE_ALL)
     for record in records(body.text[body.start :], layout.sep, body.place, 1, reading.every_row):
-        if not record.filled or _is_row(record, body, reading, bad):
+        if not record.filled or _is_row(record, body, reading):
             writer.writerow((record.cells + [""] * layout.widest)[: layout.widest])
             numbers.append(record.line)
     origin = body.parts[0].capture.origin
@@ -84,7 +84,7 @@ def _evened(body: Body, reading: Reading, bad: list[int]) -> tuple[list[Cells], 
         raise InputError(f"{origin} has a row over the limit of {_BLOCK:,} bytes.") from None
 
 
-def _is_row(record: Record, body: Body, reading: Reading, bad: list[int]) -> bool:
+def _is_row(record: Record, body: Body, reading: Reading) -> bool:
     """Rows may differ only in empty cells at their end. Comments and headers are no rows."""
     layout, cells = body.layout, record.cells
     header, extent = layout.header, layout.extent
@@ -97,8 +97,9 @@ def _is_row(record: Record, body: Body, reading: Reading, bad: list[int]) -> boo
     lost_one = len(cells) == extent < layout.width and not cells[-1]
     if len(cells) >= extent and record.extent <= layout.widest and not lost_one:
         return True
-    if reading.options.skip_bad_rows:
-        bad.append(record.line)
+    is_torn = len(cells) - lost_one < extent and body.is_torn(record)
+    if is_torn or reading.options.skip_bad_rows:
+        (reading.torn if is_torn else reading.bad).append(body.place(record.line))
         return False
     found = len(cells) - lost_one if len(cells) <= extent else record.extent
     if found > extent:
