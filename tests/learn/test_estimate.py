@@ -111,9 +111,7 @@ def test_a_huge_table_of_a_few_copied_rows_is_still_estimated(monkeypatch):
 def test_the_folds_of_a_long_log_learn_from_only_some_of_its_near_copies(monkeypatch):
     monkeypatch.setattr("treegen.pipeline.tree._HUGE", 4000)
     rows = recordings(count=30, length=200)
-    estimate = treegen.train(
-        [row | {"level": round(row["level"], -2)} for row in rows], group="take"
-    ).estimate
+    estimate = treegen.train(rows, group="take").estimate
     assert "learning from 1 in" in estimate.method
     assert estimate.rows == 6000
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.arrays import Floats, Ints
+from treegen.arrays import Bools, Floats, Ints
 from treegen.learn.folds import FOLDS, Fold, assigned, folds_of
 from treegen.learn.graph import Graph, SearchNode, Subtree, best_tree
 from treegen.learn.objective import TINY
@@ -131,6 +131,13 @@ def _trials(graph: Graph, alphas: Floats, most_folds: int, turn: int) -> _Trials
     roots = [trial.new_root(fold.training[::step].copy()) for fold in folds]
     trial.grow(roots, alphas[0] / step)
     reaching = [_held_out_rows(trial, root, fold) for root, fold in zip(roots, folds, strict=True)]
+    effect = 1.0
+    if not matrix.is_shuffleable:  # the unpruned trees show best how mistakes come together
+        wrong = np.zeros(len(matrix.rows), bool)
+        for root, each in zip(roots, reaching, strict=True):
+            for leaf in each.keys() & _leaves(root):
+                wrong[each[leaf]] = matrix.labels[each[leaf]] != leaf.label
+        effect = _design_effect(wrong[rows], assignment.units, matrix.labels[rows])
     costs = trial.objective.costs
     losses = [
         {node: float(matrix.counts(some) @ costs[:, node.label]) for node, some in each.items()}
@@ -143,14 +150,6 @@ def _trials(graph: Graph, alphas: Floats, most_folds: int, turn: int) -> _Trials
             leaves = _leaves(root)
             mistakes[at] += sum(loss_at.get(leaf, 0) for leaf in leaves)
             log_sizes[at] += math.log(len(leaves) + 1) / len(folds)
-    if matrix.is_shuffleable:
-        return _Trials(mistakes, log_sizes, 1)
-    trial.prune(alphas[mistakes.argmin()] / step)
-    wrong = np.zeros(len(matrix.rows), bool)
-    for root, each in zip(roots, reaching, strict=True):
-        for leaf in each.keys() & _leaves(root):
-            wrong[each[leaf]] = matrix.labels[each[leaf]] != leaf.label
-    effect = _design_effect(wrong[rows], assignment.units, matrix.labels[rows])
     return _Trials(mistakes, log_sizes, effect)
 
 
@@ -171,7 +170,7 @@ def _held_out_rows(graph: Graph, root: SearchNode, fold: Fold) -> dict[SearchNod
     return reaching
 
 
-def _design_effect(wrong: np.typing.NDArray[np.bool_], units: Ints, labels: Ints) -> float:
+def _design_effect(wrong: Bools, units: Ints, labels: Ints) -> float:
     """Kish's: how much more the mistakes vary from unit to unit than independent rows' would."""
     classes = int(labels.max()) + 1
     cells, cell_of = np.unique(units.astype(np.int64) * classes + labels, return_inverse=True)

@@ -21,14 +21,13 @@ from treegen.learn.search import EFFORT
 from treegen.model.route import route
 from treegen.model.tree import Leaf, Node
 
-_PENALTY = 0.45  # in alphas; as little as this keeps nearly every line through a tenth more rows
-_LEAST_PENALTY = 0.3  # mistakes added to that, so that clean data does not make change free
+_PENALTY = 0.3  # in alphas; as little as this keeps nearly every line through a tenth more rows
+_LEAST_PENALTY = 0.2  # mistakes added to that, so that clean data does not make change free
 # The powers by which the penalty falls with the share of the rows that are old, and with the share
 # of the old rows that are left. Rows that go or change their label say that the world has moved.
 _FADING_ADDED, _FADING_LOST = 6, 20
 _BLOAT = 1.25  # of a fresh tree's leaves, past which patching an old tree to fit has failed
 _RECALL = 0.1  # of a class: a fresh tree that finds so much more of it waives the penalty
-_STALE = 0.4  # the freshness after a sixth more rows; past it, such a class is worth a new tree
 SAVES = "the change saves enough mistakes"
 
 
@@ -50,8 +49,7 @@ def rebuild(graph: Graph, old: Node, freshness: float | None, fit: Fit) -> Rebui
     if (missed := _missed(tree, fit.tree)).any():  # a rare class saves too few mistakes to pay
         reason = "a fresh tree finds more of a class"
         _regrow_leaves(graph, [x for x in _leaves(tree) if x.node.counts[missed].any()], fit.alpha)
-        is_due = (np.array(old.counts) == 0) | (freshness < _STALE)  # a new class, or old rules
-        if (_missed(tree, fit.tree) & is_due).any():
+        if (_missed(tree, fit.tree) & (np.array(old.counts) == 0)).any():  # and the class is new
             tree = fit.tree
     if fit.tree.loss == 0 and (wrong := _wrong_leaves(graph, tree)):
         reason = "a fresh tree fits every row"
