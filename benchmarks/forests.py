@@ -24,7 +24,7 @@ from treegen.errors import CheckFailed
 
 _PEER = "emlearn's forest"
 _BUDGETS = (128, 512, 2048, 8192, 32768)
-_TABLES = 4  # the largest, on which one split says most
+_TABLES = 4  # with most rows outside the commonest class, on which one split says most
 _SHAPES = [(trees, leaves) for trees in (1, 3, 10, 30) for leaves in (2, 5, 16, 64, 200)]
 _PEER_BUILD = """
 import sys, emlearn, pandas
@@ -39,7 +39,7 @@ emlearn.convert(forest, method="inline", dtype="float").save(file="forest.h", na
 
 
 def compare(run: Run) -> None:
-    paths = sorted(run.tables, key=lambda path: -path.stat().st_size)[:_TABLES]
+    paths = sorted(run.tables, key=_rows_to_find, reverse=True)[:_TABLES]
     budgets = _BUDGETS[1:2] if run.smoke else _BUDGETS
     records = pd.DataFrame(each for path in paths for each in _measured(path, budgets, run.smoke))
     print_table(
@@ -60,6 +60,10 @@ def compare(run: Run) -> None:
     if run.plots:
         _draw(records).savefig(run.plots / "forests.png", dpi=110, metadata={"Software": None})
     print_table("From a CSV file to a forest's header, in seconds", HEADS, _races(run))
+
+
+def _rows_to_find(path: Path) -> int:
+    return next(tables.splits(path)).train["label"].value_counts().iloc[1:].sum()
 
 
 def _measured(path: Path, budgets: tuple[int, ...], smoke: bool) -> Iterator[dict[str, object]]:

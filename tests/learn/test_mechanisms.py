@@ -71,6 +71,13 @@ def test_a_clock_beside_independent_rows_prunes_a_large_table_no_harder(monkeypa
     assert stamped.leaves > 0.8 * treegen.train(rows).leaves
 
 
+def test_a_clean_log_keeps_its_rare_class():
+    levels = np.random.default_rng(0).integers(10, size=8000) + 20 * (np.arange(8000) // 50 % 2)
+    levels[::1500] = 90
+    rows = frame(levels, np.digitize(levels, [15, 50])).assign(millis=np.arange(8000) * 10)
+    assert treegen.train(rows, "label").leaves == 3
+
+
 def test_a_clean_lookup_of_many_classes_is_not_pruned_away():
     codes = random.Random(0).sample(list(range(900)) * 3, 2700)
     rows = columns(code=[f"k{n}" for n in codes], label=[f"c{n * 7 % 900}" for n in codes])

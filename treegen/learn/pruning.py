@@ -112,7 +112,7 @@ def _validated(graph: Graph, alpha: float) -> Tuning:
     mistakes, log_sizes, effect = (np.mean(each, axis=0) for each in zip(*trials, strict=True))
     error = math.sqrt(effect * (mistakes.min() + 1))
     for_size = _SIZE_ERRORS * error + _SIZE_SHARE * graph.root.loss * folds / FOLDS
-    if graph.options.max_flash is not None:  # the budget speaks for size
+    if graph.options.max_flash is not None or not mistakes.min():  # size is given, or is no noise
         for_size = 0
     surprise = np.log(factors / math.sqrt(effect)) ** 2  # alpha grows as the standard error does
     scores = mistakes + for_size * log_sizes + _PRIOR * error * surprise
