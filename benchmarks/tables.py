@@ -25,7 +25,7 @@ class Split(NamedTuple):
 
 
 def splits(path: Path) -> Iterator[Split]:
-    """70 to 30, at random: five times for a small table, where luck counts for more."""
+    """70 to 30, at random: five times for a small table, where chance counts for more."""
     frame = _in_plain_names(path)
     whole = frame.select_dtypes("Int64").items()
     types = {n: narrowest_type(c.min(), c.max() + 1, signed=False) for n, c in whole}
