@@ -159,3 +159,11 @@ def test_classes_are_declared_retired_and_brought_back():
     fires = [state.replace("leaking", "fire") for state in STATES]
     assert [name for name, gone in retired(fires).items() if gone] == ["leaking"]
     assert not any(retired(fires, class_=["leaking"]).values())
+
+
+def test_numbered_runs_that_give_the_label_are_in_doubt():
+    runs = random.Random(0).choices(range(24), k=ROWS)
+    write(columns(lap=runs, x=X, state=["ab"[run % 2] for run in runs]))
+    assert "alone gives the label" in dataset().doubts["lap"]
+    write(columns(lap=runs, x=X, state=["ab"[run > 9] for run in runs]))
+    assert dataset().doubts == {}

@@ -197,3 +197,26 @@ def test_rows_outside_the_training_range_are_counted():
     for method in (model.predict, model.explain, model.evaluate):
         with pytest.warns(treegen.Note, match="2 rows lie outside the training range"):
             method(rows)
+
+
+@pytest.mark.parametrize("start", [pd.Timestamp("2024-01-01", tz="UTC"), pd.Timedelta(0)])
+def test_an_index_of_times_is_the_clock(frame, start):
+    timed = frame.set_index(start + pd.to_timedelta(np.arange(len(frame)), "s"))
+    model = treegen.train(timed, label=len(frame.columns))
+    assert model.left_out == {"index": "a date or time"}
+    assert "shuffled" not in model.estimate.method
+    assert model.evaluate(timed).rows == len(model.predict(timed)) == len(frame)
+
+
+def test_bins_from_pandas_are_categories(frame):
+    binned = pd.DataFrame({"bin": pd.qcut(frame["load"], 3), "state": frame["state"]})
+    values = treegen.train(binned).model.schema.columns[0].values
+    assert {value.label for value in values} == set(map(str, binned["bin"]))
+
+
+def test_a_flat_row_is_not_taken_for_a_column():
+    rows = np.array([[at, at % 3] for at in range(40)])
+    model = treegen.train(rows, rows[:, 0] > 20)
+    with pytest.raises(treegen.InputError, match="one dimension"):
+        model.predict(rows[30])
+    assert model.predict(rows[30:31]).tolist() == [True]

@@ -242,3 +242,18 @@ def test_check_says_that_a_model_was_edited():
     write(text.replace(f' {cut}"', ' 30.0"'), "t.tree.json")
     treegen("emit", "t.tree.json", "--no-pictures")
     assert "edited by hand" in treegen(*REBUILD, "--check", status=1).stderr
+
+
+def test_a_value_under_a_wholly_new_name_gets_the_rename():
+    write("gear,state\n" + "eco,slow\nturbo,fast\n" * 20)
+    build()
+    respell("turbo", "boost")
+    assert "--rename gear:turbo=boost" in " ".join(build()["attention"])
+
+
+def test_swapped_classes_get_attention():
+    loads = [at * 37 % 100 for at in range(100)]
+    write(columns(load=loads, state=["hot" if load > 50 else "cold" for load in loads]))
+    assert build()["attention"] == []
+    write(columns(load=loads, state=["cold" if load > 50 else "hot" for load in loads]))
+    assert "wrong on 100 of 100 rows" in build()["attention"][0]

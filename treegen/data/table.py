@@ -43,6 +43,7 @@ class Table:
     notes: tuple[str, ...] = ()  # on what the reader passed over
     keeps_case: bool = False  # its categories may differ in nothing else
     path_label: str | None = None  # the column that holds the class of each row's file
+    stamp: str = STAMP  # the column, if any, of times that stood beside the rows, not in them
 
     @classmethod
     def from_arrow(cls, arrow: pa.Table, origin: str) -> Table:
@@ -112,7 +113,7 @@ class Table:
     @property
     def positions(self) -> list[str]:
         """The columns as a user counts them in the file."""
-        return [name for name in self.columns if name not in (STAMP, self.path_label)]
+        return [name for name in self.columns if name not in (self.stamp, self.path_label)]
 
     @property
     def origin(self) -> str:

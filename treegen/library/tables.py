@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -82,6 +83,7 @@ class Frame:
 
     def __init__(self, data: Any, labels: Any = None) -> None:
         self._frame, self._labels = _frame(data), labels
+        self._is_flat = isinstance(data, np.ndarray | list) and not any(map(is_list_like, data[:1]))
         self.paths: list[Path] = []
         self.watched = self.paths
 
@@ -108,14 +110,25 @@ class Frame:
         frame, features = self._frame, [c.name for c in columns_of(model) if not c.retired]
         if not isinstance(frame.columns, pd.RangeIndex) or set(features) <= set(map(str, frame)):
             return frame
+        if self._is_flat and len(features) > 1 and len(frame):
+            raise InputError(
+                f"The model has {len(features):,} features, and the data has one dimension. Pass "
+                "one row as a mapping, or as [row]."
+            )
         if len(frame.columns) == len(features):
             return frame.set_axis(features, axis=1)
         return frame.add_prefix("x")
 
 
 def _whole(frame: pd.DataFrame) -> Table:
+    """An index of times is the clock."""
     columns = [_arrow(column) for _, column in frame.items()]
-    return Table.from_arrow(pa.table(columns, list(map(str, frame.columns))), _ORIGIN)
+    table = Table.from_arrow(pa.table(columns, list(map(str, frame.columns))), _ORIGIN)
+    index, name = frame.index, str(frame.index.name or "index")
+    if not isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex) or name in table.columns:
+        return table
+    times = pd.Series(pd.Timestamp(0) + index if isinstance(index, pd.TimedeltaIndex) else index)
+    return replace(table, columns={name: Cells.of(_arrow(times)), **table.columns}, stamp=name)
 
 
 def _only(frame: pd.DataFrame, model: Model) -> Table:
@@ -156,7 +169,10 @@ def _arrow(column: pd.Series[Any]) -> pa.ChunkedArray:
         cells = pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
         cells = None
-    if cells is None or pa.types.is_nested(cells.type) or isinstance(cells.type, pa.ExtensionType):
+    kind = None if cells is None else cells.type
+    if isinstance(kind, pa.DictionaryType):  # such as the intervals of pd.cut
+        kind = kind.value_type
+    if cells is None or pa.types.is_nested(kind) or isinstance(kind, pa.ExtensionType):
         # Cells of mixed or unusual types count as what a CSV file would show.
         texts = np.array([str(cell) for cell in column], object)
         cells = pa.array(texts, pa.string(), mask=column.isna().to_numpy())

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from treegen.data.dataset import Dataset
+from treegen.data.encode import columns_read
 from treegen.model.model import Model
 from treegen.text import percent
 
 
 def attention(model: Model, data: Dataset) -> Iterator[str]:
     yield from data.attention
-    read = model.names_read
-    if window := model.window:
-        read = [window.samples[at].name for at in window.samples_read(read)]
+    read = {column.name for column in columns_read(model)}
     yield from (text for name, text in data.doubts.items() if name in read)
     if text := _no_better_than_baseline(model):
         yield text

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from treegen.data.columns.profile import FEW
 from treegen.data.dataset import Dataset
-from treegen.data.encode import columns_of, row_keys
+from treegen.data.encode import columns_of, columns_read, row_keys
 from treegen.data.notation import unit_of
 from treegen.data.table import Table
 from treegen.errors import InputError, not_found
@@ -91,15 +92,9 @@ def _nearest(old: Label, new: Sequence[Label]) -> str | None:
     return next(iter(difflib.get_close_matches(str(old), list(map(str, new)), n=1)), None)
 
 
-def _read(old: Model) -> list[Column]:
-    if old.window is None:
-        return [old.schema.columns[at] for at in old.columns_read]
-    return [old.window.samples[at] for at in old.window.samples_read(old.names_read)]
-
-
 def _moved_readings(old: Model, data: Dataset, table: Table, options: Options) -> Iterator[str]:
     now = {column.name: column for column in data.schema.columns}
-    for before in _read(old):
+    for before in columns_read(old):
         after = now.get(before.name)
         if after is None or after.retired or not (before.is_number and after.is_number):
             continue
@@ -126,11 +121,23 @@ def _span(column: Column) -> str:
     return " to ".join(str(column.cell(key)) for key in column.seen)
 
 
+def turned(old: Model, errors: int, new: Model) -> Iterator[str]:
+    """Where rules that were mostly right are mostly wrong, though names and ranges stayed."""
+    before, rows = old.training.estimate, sum(new.trees[0].counts)
+    columns = {column.name for column in columns_of(new) if not column.retired}
+    is_same = all(column.name in columns for column in columns_read(old))
+    if is_same and before and before.accuracy > 0.75 and 2 * errors > rows:
+        yield (
+            f"the old rules are wrong on {errors:,} of {rows:,} rows. If a unit changed or classes "
+            "were swapped, the firmware must follow"
+        )
+
+
 def likely_renames(old: Model, new: Model, table: Table) -> Iterator[str]:
     """Where something that the rules read went as something else came."""
     before, after = ({c.name: c for c in columns_of(model)} for model in (old, new))
     added = [name for name in after if name not in before]
-    for column in _read(old):
+    for column in columns_read(old):
         if column.name not in table.columns:
             if advice := _if_respelled("", column.name, added, _UNDO):
                 yield f"the column {quoted(column.name)} is gone, and another is new{advice}"
@@ -138,10 +145,12 @@ def likely_renames(old: Model, new: Model, table: Table) -> Iterator[str]:
             come = [v.label for v in after[column.name].values if column.key(v.label) == INVALID]
             texts = table.columns[column.name].texts.to_pylist() if come else []
             present = set(map(folded, texts))
-            for value in column.values if come and not column.has_own_codes else ():
-                if folded(value.label) not in present and _nearest(value.label, come):
+            gone = [v.label for v in column.values if folded(v.label) not in present]
+            is_swap = len(gone) == len(come) == 1 and len(column.values) <= FEW
+            for value in gone if come and not column.has_own_codes else ():
+                if is_swap or _nearest(value, come):
                     yield (
-                        f"no row has {quoted(value.label)} in {quoted(column.name)} any more, and "
-                        "a like value is new"
-                        + _if_respelled(f"{column.name}:", value.label, come, _UNDO)
+                        f"no row has {quoted(value)} in {quoted(column.name)} any more, and "
+                        "another value is new"
+                        + _if_respelled(f"{column.name}:", value, come, _UNDO)
                     )

@@ -81,6 +81,8 @@ class Job:
             if is_edited(old) and not settings.fresh:
                 notes.append("the model was edited by hand; its rules were refitted to the rows")
             attention += self._for_firmware(old, model)
+            if trained.rebuild and not (settings.accept or is_edited(old)):
+                attention += meaning.turned(old, trained.rebuild.errors_before, model)
         built = Built(trained, old, remembered, notes, attention)
         progress(STAGES[3])
         if self._request.test is not None:

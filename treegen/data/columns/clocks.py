@@ -10,7 +10,6 @@ from treegen.arrays import Floats
 from treegen.data.cells import matching, spread, taken
 from treegen.data.columns.moments import MOMENT
 from treegen.data.columns.profile import Profile
-from treegen.data.table import STAMP
 from treegen.model.identifiers import words
 
 TIME = "a date or time"
@@ -46,7 +45,7 @@ _ENOUGH = 20  # steps, below which chance alone makes readings rise evenly
 def clock_kind(profile: Profile) -> str | None:
     """TIME, COUNTER or UNSURE; None for a reading."""
     name = words(profile.name)
-    if profile.name == STAMP or profile.name in profile.table.dates:
+    if profile.name == profile.table.stamp or profile.name in profile.table.dates:
         return TIME
     if profile.is_numbers:
         return _among_numbers(profile, name)

@@ -132,8 +132,7 @@ class Chooser:
             return str(reason)
         column, coded = self._coded(profile)
         values, rows = len(coded.keys) - 1, profile.filled_rows
-        is_code = not column.is_number or values <= int(labels.max()) + 1
-        gives_label = is_code and suspects.gives_label(coded.levels, labels)
+        gives_label = suspects.gives_label(coded.levels, labels, column.kind)
         if is_new and gives_label and 2 * values <= rows and suspects.are_named_alike(name, label):
             return COPY
         if is_new and not column.is_number and 2 * values > rows >= 5 * FEW and not gives_label:

@@ -15,7 +15,7 @@ from treegen.data.columns.profile import FEW, Profile
 from treegen.data.formats.judge import LABEL_NAMES
 from treegen.model.identifiers import words
 from treegen.model.options import as_arguments
-from treegen.model.schema import folded
+from treegen.model.schema import Kind, folded
 from treegen.text import counted, listed, quoted
 
 _MARKER = re.compile(r"-9{3,}(\.9+)?")  # while 99999 may be where a scale ends
@@ -107,14 +107,18 @@ def far_off(profile: Profile) -> tuple[str, int] | None:
     return None
 
 
-def gives_label(levels: Ints, labels: Ints) -> bool:
-    """Whether each of a column's values comes with one class only. Level 0 is missing."""
+def gives_label(levels: Ints, labels: Ints, kind: Kind) -> bool:
+    """Whether a column is a code, each value of which has one class only. Level 0 is missing."""
     for rows in (spread(len(labels), 1_000), slice(None)):  # a few rows rule out most columns
         some, classes = levels[rows], labels[rows]
         last = np.zeros(int(some.max()) + 1, labels.dtype)
         last[some] = classes
         if ((last[some] != classes) & (some > 0)).any():
             return False
+    # A reading has a few thresholds, while the classes of numbered runs alternate.
+    alternates = kind == "int" and np.count_nonzero(np.diff(last[1:])) >= max(FEW, len(last) / 4)
+    if kind in ("int", "float") and len(last) - 1 > int(labels.max()) + 1 and not alternates:
+        return False
     return bool(2 * np.count_nonzero(levels) > len(levels) and labels.min() < labels.max())
 
 
