@@ -82,7 +82,7 @@ def test_a_huge_tree_is_cut_with_stubs_and_says_so():
 
 def test_stated_rules_come_first_and_are_marked():
     shown = texts(MODELS["stated"]().plot())
-    assert shown.index("stated") < shown.index("otherwise")
+    assert shown.index("stated") < shown.index("names a class")
     assert {"not good", "and door = no"} <= set(shown)
 
 

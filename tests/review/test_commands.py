@@ -163,7 +163,10 @@ def test_windows():
     assert held["rules"][0].startswith("held until 2 windows agree")
     same = ("diff", MODEL, MODEL, "--data", "calm", "--data", "rough")
     assert [report(*same)[key] for key in ("equivalent", "trained_on")] == [True, True]
-    shake("calm/0.csv", 0.1, seed=1)
+    shake("calm/more.csv", 0.1, seed=1)
+    assert report(*same)["trained_on"] is None
+    for take in range(3):
+        shake(f"rough/{take}.csv", 1, seed=2 + take)
     assert report(*same)["trained_on"] is False
 
 

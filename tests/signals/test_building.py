@@ -334,3 +334,25 @@ def test_a_counterexample_is_within_its_features_bounds_and_the_module_confirms_
     assert vacuous["holds"]
     assert broken[0]["example"]["range of ay"] >= 0
     assert [module()["predict"](each["example"]) for each in broken] == ["loud", "soft", "loud"]
+
+
+def test_no_rule_speaks_of_a_window_that_lacks_a_sample():
+    write_logs(lambda *given: hum(*given) | {"lid": np.resize(["open", "shut"], given[1])})
+    assert "--unknown names a class" in refused(*WINDOW, 32, "--rule", "lid is missing: soft")
+
+
+@pytest.mark.parametrize(
+    ("file", "right", "wrong"),
+    [
+        ("t.h", "T_WINDOW 32", "T_WINDOW 64"),
+        ("t.h", "T_SAMPLE_RATE 50", "T_SAMPLE_RATE 25"),
+        ("t.h", "*confidence = percent", "*confidence = percent / 2"),
+        ("t.py", "SAMPLE_RATE = 50", "SAMPLE_RATE = 25"),
+    ],
+)
+def test_verify_catches_an_edit_to_a_windows_constants_or_confidence(file, right, wrong):
+    need("gcc")
+    write_logs(clocked(50))
+    build_logs("--confidence")
+    write(Path(file).read_text().replace(right, wrong), file)
+    treegen("verify", "t.tree.json", status=1)

@@ -52,7 +52,9 @@ def lint(path):
     """The file is clean under its language's strictest usual checks."""
     checks = {
         ".h": [("gcc", "-std=c99", *STRICT, "-Os", "-c", "-xc", "-o", "lint.o")],
-        ".hpp": [("g++", "-std=c++11", *STRICT, "-Os", "-c", "-xc++", "-o", "lint.o")],
+        ".hpp": [
+            ("g++", "-std=c++11", *STRICT, "-Wold-style-cast", "-Os", "-c", "-xc++", "-o", "lint.o")
+        ],
         ".rs": [
             ("clippy-driver", "-Dwarnings", "--crate-type=lib", "--emit=metadata"),
             ("rustfmt", "--check"),

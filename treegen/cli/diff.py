@@ -88,14 +88,23 @@ def diff(
         raise typer.Exit(1)
 
 
-def _trained(model: "Model", rows: "Table") -> bool:
-    """Training windows overlap, so only the digest of a build tells whether they are these."""
+def _trained(model: "Model", rows: "Table") -> bool | None:
+    """Training windows overlap, so only the digest of a build tells whether they are these.
+
+    Logs that hold the least and the greatest sample of the training perhaps include it.
+    """
     from treegen.pipeline.training import Trainer
 
     try:
-        return Trainer(rows, model.name, model.options, model).unchanged() is not None
+        trainer = Trainer(rows, model.name, model.options, model)
     except InputError:  # they could not train it at all
         return False
+    if trainer.unchanged():
+        return True
+    assert model.window is not None
+    coded, samples = trainer.data.coded, model.window.samples
+    ends = ((at, key) for at in model.window.scales for key in samples[at].seen)
+    return None if all(at in coded and key in coded[at].keys for at, key in ends) else False
 
 
 def _measure(difference: "Difference", asked: str | None, compiler: str | None) -> list[str]:

@@ -166,7 +166,8 @@ def _rebuild(built: Built, old: Model) -> Iterator[tuple[str, str]]:
 
 
 def _choices(built: Built) -> Iterator[tuple[str, str]]:
-    options = built.trained.model.options
+    model = built.trained.model
+    options = model.options
 
     def tabled(topic: str, *rows: tuple[str, ...]) -> Iterator[tuple[str, str]]:
         for at, line in enumerate(table(rows, left=0) if rows[1:] else ()):
@@ -177,12 +178,14 @@ def _choices(built: Built) -> Iterator[tuple[str, str]]:
 
     def offer(each: Offer) -> tuple[str, ...]:
         is_over = options.max_flash is not None and (each.flash or 0) > options.max_flash
+        is_written = (each.trees, each.leaves) == (len(model.trees), len(model.leaves))
+        chosen = "chosen" if is_written or built.old is None else "what --fresh would choose"
         return (
             f"{each.trees:,}",
             f"{each.leaves:,}",
             "-" if each.flash is None else f"{each.flash:,}",
             share(each.accuracy),
-            "chosen" if each.chosen else "too large" * is_over,
+            chosen if each.chosen else "too large" * is_over,
         )
 
     lengths = [(f"{n:,}", share(a), "chosen" * chosen) for n, a, chosen in built.trained.lengths]

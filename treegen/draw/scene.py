@@ -56,6 +56,8 @@ def scene(model: Model, depth: int | None, most_nodes: int) -> Scene:
     caption = [f"{model.name} predicts {label}: {trees}{leaves}, depth {model.depth}"]
     if model.window:
         caption.append(f"Each answer is for a window of {model.window.length:,} samples.")
+    if model.options.range:
+        caption.append("A reading outside its --range takes no branch.")
     if cut_at is not None:
         caption.append(f"Cut to the top {counted(depth, 'level')}; --picture-depth sets how many.")
     if any(box.takes_missing for box in boxes):
@@ -84,7 +86,10 @@ def _fitting_depth(roots: Sequence[Node], most_nodes: int) -> int:
 def _boxes(model: Model, roots: list[Node], last_depth: int) -> list[Box]:
     """The stated rules, and several trees, each hang from a box of their own."""
     boxes = _stated_boxes(model) if model.stated else []
-    place = Box("test", [], [], WHITE, *((0, ("otherwise",)) if boxes else ()))
+    # Input that meets a rule with `not` still goes to the trees.
+    forbids = any(rule.forbids for rule in model.stated)
+    edge = ("unless a rule", "names a class") if forbids else ("otherwise",)
+    place = Box("test", [], [], WHITE, *((0, edge) if boxes else ()))
     if not model.is_forest:
         _add_tree(boxes, model, model.root, place, last_depth)
         return boxes

@@ -61,7 +61,8 @@ class C(CFamily):
             Define(f"{self.prefix}_UNKNOWN", c_text.integer(unknown_code(self.model.schema))),
             Define(f"{self.prefix}_RULES_ID", f"{self.rules_id}UL"),
         ]
-        return [f"{name} == {value}" for name, value, _ in defines] + self.name_facts()
+        window = self.window_facts(f"{self.prefix}_WINDOW", f"{self.prefix}_SAMPLE_RATE")
+        return [f"{name} == {value}" for name, value, _ in defines] + window + self.name_facts()
 
     def _uses(self, column: Column) -> Define:
         return Define(f"{self.prefix}_{column_constants(column)[0]}", str(int(self.uses(column))))

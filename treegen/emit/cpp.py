@@ -102,6 +102,7 @@ class Cpp(CFamily):
             *(f"uses::{column.field} == {int(self.uses(column))}" for column in self.given),
             f"kNumClasses == {len(self.model.schema.classes)}",
             f"kRulesId == {self.rules_id}UL",
+            *self.window_facts("kWindow", "kSampleRate"),
             *self.name_facts(),
         ]
 

@@ -152,6 +152,12 @@ class Dialect(ABC):
 
         return part(self).strip("\n")
 
+    def window_facts(self, length: str, rate: str) -> list[str]:
+        """For `facts`, from the names of a window's two constants."""
+        if (window := self.model.window) is None:
+            return []
+        return [f"{length} == {window.length}", *[f"{rate} == {window.rate}"] * bool(window.rate)]
+
     @cached_property
     def given(self) -> list[Column]:
         """The columns that a user's program fills, in the order of their fields."""

@@ -98,7 +98,11 @@ class Python(Dialect):
         return f"return {answer}" + f", {confidence}" * self.model.options.confidence
 
     def facts(self) -> list[str]:
-        return [f"CLASSES == [{', '.join(self._classes())}]", f"RULES_ID == {self.rules_id}"]
+        return [
+            f"CLASSES == [{', '.join(self._classes())}]",
+            f"RULES_ID == {self.rules_id}",
+            *self.window_facts("WINDOW", "SAMPLE_RATE"),
+        ]
 
     def layout(self) -> dict[str, object]:
         model = self.model

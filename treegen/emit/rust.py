@@ -147,6 +147,7 @@ class Rust(Dialect):
             *(f"USES_{column.stem} == {self.truths[self.uses(column)]}" for column in self.given),
             *(f"{self.constant(label, at)}.name() == {text}" for at, text in self._names().items()),
             f"RULES_ID == {self.rules_id}",
+            *self.window_facts("WINDOW", "SAMPLE_RATE"),
         ]
 
     def layout(self) -> dict[str, object]:

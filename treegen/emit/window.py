@@ -103,7 +103,7 @@ def part(code: Dialect) -> str:
         code=code,
         name=model.name,
         length=window.length,
-        rate=window.rate and f"{window.rate:g}",
+        rate=window.rate and str(window.rate).removesuffix(".0"),
         hold=options.hold,
         no_answer=no_answer,
         confidence=options.confidence,

@@ -93,7 +93,7 @@ class _File:
             code=self._code,
             trial=trial,
             facts=self._facts,
-            confidence=model.options.confidence and not trial.is_stream,
+            confidence=model.options.confidence,
             unknown=class_code(model, NO_ANSWER),
         )
         with tempfile.TemporaryDirectory() as scratch:
@@ -120,8 +120,8 @@ class _File:
     def _expected(self, probe: Probe, trial: Trial) -> str:
         if probe.answer is None:
             return _PENDING
-        has_confidence = self._model.options.confidence and not trial.is_stream
-        return f"{class_code(self._model, probe.answer)} {probe.confidence * has_confidence}"
+        confidence = probe.confidence * self._model.options.confidence
+        return f"{class_code(self._model, probe.answer)} {confidence}"
 
     def _mismatch(self, probe: Probe, trial: Trial, line: str, count: int) -> Verdict:
         names = {str(value.code): quoted(value.label) for value in self._model.schema.label.values}

@@ -46,8 +46,14 @@ def read_rule(text: str, schema: Schema, missing: Sequence[str] = ()) -> Rule:
     region, label, forbids = parse(text, schema, "--rule", missing)
     if region is None:
         raise InputError(f"--rule {quoted(text)}: --unknown names the class for all other input.")
+    has_window = any(column.step is not None for column in schema.columns)
     for at, keys in region.items():
         column = schema.columns[at]
+        if has_window and not keys & column.present:
+            raise InputError(
+                f"--rule {quoted(text)}: a window that lacks a sample gets no answer from any "
+                "rule. --unknown names a class for it."
+            )
         if column.promised and keys == ONLY_MISSING and not markers(missing, column):
             promise = f"--type promises that {quoted(column.name)} is never missing"
             raise InputError(f"--rule {quoted(text)}: {promise}.")

@@ -34,12 +34,14 @@ def prove(model: Model, texts: Sequence[str]) -> list[Proof]:
 
 
 def _impossible(model: Model) -> Region:
-    """The keys that --missing takes away, and those that no window can give a feature."""
+    """The keys that --missing takes away, and those that no whole window can give."""
     features, found = model.window.features if model.window else {}, {}
     for at, column in enumerate(model.schema.columns):
         if feature := features.get(column.name):
             step = feature.reading.step
             found[at] = column.present - Keys([(step.low, step.high)])
+        elif model.window:
+            found[at] = column.domain - column.present
         elif keys := marked_keys(model.options.missing, column):
             found[at] = keys
     return found
