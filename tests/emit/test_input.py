@@ -19,6 +19,14 @@ def test_a_forgotten_number_gets_no_answer_and_a_saturated_one_gets_its_class():
     assert c_says(fills) == [None, "low", "high", "low", "low"]
 
 
+@pytest.mark.parametrize("outcome", ["high", "not low"])
+def test_a_forgotten_field_does_not_switch_a_stated_rule_off(outcome):
+    write(columns(**LEVELS, heat=[20, 21, 21, 20, 22] * 4))
+    build("t.csv", "--class", "other", "--rule", f"heat >= 90: {outcome}")
+    assert c_says(["in.x = 10;", "in.x = 10; in.heat = 20;"]) == [None, "low"]
+    assert answers([{"x": 10, "heat": None}, {"x": 10, "heat": 20}]) == [None, "low"]
+
+
 def test_a_forgotten_yes_or_no_gets_no_answer():
     write(columns(x=["no", "yes"] * 10, label=["low", "high"] * 10))
     build()

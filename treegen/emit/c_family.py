@@ -142,7 +142,8 @@ class CFamily(Dialect):
             guards = self.body(forest.guards(model, self.fields))
             blocks = [self.body(block) for block in forest.blocks(model, self.fields)]
         else:
-            guards, blocks = [], [self.body(statements.tree(model.root, self.fields, {}))]
+            lines = statements.tree(model.root, self.fields, model.admitted, {})
+            guards, blocks = [], [self.body(lines)]
         return {
             "guards": guards,
             "blocks": blocks,

@@ -130,7 +130,11 @@ class Python(Dialect):
 
     def _tree(self) -> dict[str, object]:
         names = _functions(self.model.root)
-        bodies = (self.body(statements.tree(root, self.fields, names)) for root in names)
+        admitted = {self.model.root: self.model.admitted}
+        bodies = (
+            self.body(statements.tree(root, self.fields, admitted.get(root, {}), names))
+            for root in names
+        )
         return {"functions": list(zip(names.values(), bodies, strict=True))}
 
     def _forest(self) -> dict[str, object]:

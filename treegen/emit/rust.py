@@ -156,7 +156,7 @@ class Rust(Dialect):
             guards = self.body(forest.guards(model, self.fields))
             blocks = [self.body(block) for block in forest.blocks(model, self.fields)]
         else:
-            *lines, last = self.body(statements.tree(model.root, self.fields, {}))
+            *lines, last = self.body(statements.tree(model.root, self.fields, model.admitted, {}))
             guards, blocks = [], [[*lines, last.replace("return ", "", 1).removesuffix(";")]]
         return {
             "guards": guards,

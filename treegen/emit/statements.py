@@ -89,23 +89,27 @@ def flattened(first: Visit, expand: Callable[[Visit, int], Steps]) -> Lines:
             yield nesting, item
 
 
-def tree(root: Node, fields: Sequence[Field], elsewhere: Mapping[Node, str]) -> Lines:
-    """`elsewhere` are subtrees with functions of their own."""
+def tree(
+    root: Node, fields: Sequence[Field], admitted: Region, elsewhere: Mapping[Node, str]
+) -> Lines:
+    """`admitted` is guarded first, and `elsewhere` are subtrees with functions of their own."""
     sizes, needs = leaf_counts(root), fold(root, _always_tested)
 
     def expand(visit: Visit, nesting: int) -> Steps:
         node, region = visit
         if node in elsewhere and node is not root:
             yield 0, Call(elsewhere[node])
-        elif isinstance(node, Leaf):
+            return
+        # A column that every branch goes on to test is guarded here, and not in each.
+        early = needs[node].difference([node.column]) if isinstance(node, Split) else frozenset()
+        for at in sorted(early.union(admitted).difference(region)):
+            field, column = fields[at], fields[at].column
+            region = {**region, at: field.held(column.known & column.in_range)}
+            yield 0, Read(column)
+            yield from guard(field, region[at], field.held(column.domain))
+        if isinstance(node, Leaf):
             yield 0, Answer(node.label, node.confidence)
         else:
-            # A column that every branch goes on to test is guarded here, and not in each.
-            for at in sorted(needs[node].difference(region, [node.column])):
-                field, column = fields[at], fields[at].column
-                region = {**region, at: field.held(column.known & column.in_range)}
-                yield 0, Read(column)
-                yield from guard(field, region[at], field.held(column.domain))
             yield from _test(node, region, fields[node.column], sizes if nesting >= _DEEP else None)
 
     return flattened(Visit(root, {}), expand)

@@ -79,6 +79,8 @@ def _by_leaf(model: Model, rows: int, keys: Cells) -> tuple[Ints, Ints]:
     for node, some in ends(model, model.root, rows, keys):
         if isinstance(node, Leaf):
             answers[some], confidences[some] = node.label, node.confidence
+    refused = ~meets(model.admitted, rows, keys)
+    answers[refused], confidences[refused] = NO_ANSWER, 0
     return answers, confidences
 
 

@@ -4,8 +4,8 @@ An input gets its answer in three steps:
 
 1. The first stated rule that names a class, and whose conditions it meets, answers.
 2. Otherwise the trees do. One tree answers by its leaf. Several add up their leaves' points, and a
-   tie goes to the class that sorts first. Where any has no branch, or where a column that
-   several trees read holds a key that is not `Model.admitted`, `fallback` stands in.
+   tie goes to the class that sorts first. Where any has no branch, or where a column holds a key
+   that is not `Model.admitted`, `fallback` stands in.
 3. If the input meets a stated rule that forbids that answer, it gets `vetoed` instead.
 """
 
@@ -127,9 +127,15 @@ class Model:
 
     @cached_property
     def admitted(self) -> Region:
-        """What the columns must hold for any answer from several trees, whatever their paths."""
-        tested = {split.column for root in self.trees for split in splits(root)}
-        columns = {at: self.schema.columns[at] for at in sorted(tested) if self.is_forest}
+        """What columns must hold for any answer from the trees, whatever their paths.
+
+        Several trees need every column that they read. So does a stated rule, which a field that
+        was left unset would otherwise switch off in silence; a window has checked its samples.
+        """
+        tested = {at for rule in self.stated for at in rule.region if self.window is None}
+        if self.is_forest:
+            tested.update(split.column for root in self.trees for split in splits(root))
+        columns = {at: self.schema.columns[at] for at in sorted(tested)}
         return {at: column.known & column.in_range for at, column in columns.items()}
 
     @property

@@ -46,12 +46,13 @@ class _Reasons:
     def __init__(self, model: Model, table: Table, inputs: Inputs) -> None:
         self._model, self._table, self._inputs = model, table, inputs
         self.texts = np.empty(len(inputs.rows), object)
-        self._leaves: list[tuple[int, Leaf, str]] = []  # each with its tree and its conditions
         if model.is_forest:
             self._by_points()
         else:
             for _, when, rows in self._reached(model.root):
                 self.texts[rows] = when
+        for column, admitted in reversed(model.admitted.items()):
+            self._refuse(np.flatnonzero(~contains(admitted, inputs.keys[column])), column, {})
 
     def _reached(self, root: Node) -> list[tuple[Leaf, str, Ints]]:
         """The leaves that inputs reach. Inputs that reach none get their reason."""
@@ -91,8 +92,6 @@ class _Reasons:
         facts = [each for best in (winners, seconds) for each in (best[at], totals[best[at], at])]
         facts += list(-largest[:, at] % (1 << 32))
         self.texts[at] = list(map(words, *(each.tolist() for each in facts)))
-        for column, admitted in reversed(model.admitted.items()):
-            self._refuse(np.flatnonzero(~contains(admitted, keys[column])), column, {})
 
     def _refuse(self, rows: Ints, at: int, region: Region) -> None:
         """For inputs whose cell in this column has no branch."""

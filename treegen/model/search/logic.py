@@ -1,6 +1,6 @@
 """A model as plain tests, for reasoning about all of its inputs at once.
 
-Ranges, and the guards of several trees, become tests like any other. Equal subtrees are one
+Ranges, and the guards before the trees, become tests like any other. Equal subtrees are one
 object, so that two models are seen at a glance to agree on them.
 """
 
@@ -105,17 +105,17 @@ class Lowering:
         def clauses(region: Region) -> tuple[tuple[int, Keys], ...]:
             return tuple(moved(column, keys) for column, keys in region.items())
 
-        guard: Vertex = Tip(names[0])
+        roots = [fold(root, lowered)[root] for root in model.trees]
+        guard = Tip(names[0]) if model.is_forest else roots.pop()
         for column, keys in reversed(clauses(model.admitted)):
             guard = self._test(column, [(keys, guard)])
-        trees = [guard] * model.is_forest + [fold(root, lowered)[root] for root in model.trees]
         stated = (
             Clause(clauses(each.region), names[each.label], each.forbids) for each in model.stated
         )
         fallback, vetoed = (
             None if at is None else names[at] for at in (model.fallback, model.vetoed)
         )
-        return Logic(tuple(trees), names, tuple(stated), fallback, vetoed)
+        return Logic((guard, *roots), names, tuple(stated), fallback, vetoed)
 
     def _test(self, column: int, branches: Iterable[tuple[Keys, Vertex]]) -> Vertex:
         """Branches that lead to the same are one, and the keys that have none get no answer."""

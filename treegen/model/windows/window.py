@@ -92,11 +92,6 @@ class Window:
         direct = (at for at, column in enumerate(self.samples) if column.name in names)
         return sorted({step.column for step in needed if step.column >= 0}.union(direct))
 
-    def saturation(self, at: int) -> tuple[Fraction, Fraction]:
-        """In the log's units, the least and the greatest that a sample counts for."""
-        level, scale = self._signal(at).level, self.scales[at]
-        return (level.low + scale.origin) * scale.unit, (level.high + scale.origin) * scale.unit
-
     def _signal(self, at: int) -> Signal:
         column, scale, bits = self.samples[at], self.scales[at], level_bits(self.length)
         field, (exponent, origin) = column.stem.lower(), scale
