@@ -72,9 +72,9 @@ def test_a_clock_beside_independent_rows_prunes_a_large_table_no_harder(monkeypa
 
 
 def test_a_clean_log_keeps_its_rare_class():
-    levels = np.random.default_rng(0).integers(10, size=8000) + 20 * (np.arange(8000) // 50 % 2)
-    levels[1000::3000] = 90
-    rows = frame(levels, np.digitize(levels, [15, 50])).assign(millis=np.arange(8000) * 10)
+    levels = np.random.default_rng(0).integers(10, size=30_000) + 20 * (np.arange(30_000) // 50 % 2)
+    levels[1000::6000] = 90
+    rows = frame(levels, np.digitize(levels, [15, 50])).assign(millis=np.arange(30_000) * 10)
     assert treegen.train(rows, "label").leaves == 3
 
 
