@@ -68,7 +68,7 @@ def _among_numbers(profile: Profile, name: str) -> str | None:
     rises = forward >= 2 and forward >= 9 * back  # it may start again now and then
     if not (rises or is_named or hint):
         return None
-    numbers = profile.read.numbers[profile.read.is_number]
+    numbers = profile.read.present
     if _is_calendar(numbers, name) and (is_named or hint == TIME or len(steps) >= _ENOUGH):
         return TIME
     if is_named and (rises or (_STAMP_NAME.fullmatch(name) and profile.distinct > 2)):
@@ -132,7 +132,7 @@ def _epoch_tick(low: float, high: float) -> float | None:
 
 def tick_of(profile: Profile) -> float | None:
     """The seconds in one unit of a clock of numbers, where its values or its name tell."""
-    numbers = profile.read.numbers[profile.read.is_number]
+    numbers = profile.read.present
     named = [*words(profile.name).split("_"), profile.read.notation.unit]
     by_name = next((_UNITS[word] for word in named if word in _UNITS), None)
     return _epoch_tick(numbers.min(), numbers.max()) or by_name
