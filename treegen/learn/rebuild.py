@@ -21,11 +21,11 @@ from treegen.learn.search import EFFORT
 from treegen.model.route import route
 from treegen.model.tree import Leaf, Node
 
-_PENALTY = 0.5  # in alphas; as little as this keeps nearly every line through a tenth more rows
-_LEAST_PENALTY = 0.5  # mistakes added to that, so that clean data does not make change free
+_PENALTY = 0.45  # in alphas; as little as this keeps nearly every line through a tenth more rows
+_LEAST_PENALTY = 0.4  # mistakes added to that, so that clean data does not make change free
 # The powers by which the penalty falls with the share of the rows that are old, and with the share
 # of the old rows that are left. Rows that go or change their label say that the world has moved.
-_FADING_ADDED, _FADING_LOST = 9, 20
+_FADING_ADDED, _FADING_LOST = 8, 20
 _BLOAT = 1.25  # of a fresh tree's leaves, past which patching an old tree to fit has failed
 _RECALL = 0.1  # of a class: a fresh tree that finds so much more of it waives the penalty
 SAVES = "the change saves enough mistakes"
