@@ -10,4 +10,5 @@ def test_a_build_imports_only_the_back_end_that_it_writes():
     script += f"; import runpy; runpy.run_module({TREEGEN[-1]!r}, run_name='__main__')"
     said = run(sys.executable, "-c", script, "build", "t.csv", "--lang", "c", "--no-pictures")
     back_ends = {f"treegen.emit.{name}" for name in ("c", "cpp", "rust", "python", "window")}
-    assert back_ends & set(said.stdout.split()) == {"treegen.emit.c"}
+    unneeded = {"treegen.review.edits", "treegen.model.search", "treegen.pipeline.forest"}
+    assert (back_ends | unneeded) & set(said.stdout.split()) == {"treegen.emit.c"}

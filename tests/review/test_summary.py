@@ -1,18 +1,18 @@
 """What a build says of the model that it writes."""
 
-import re
+from types import SimpleNamespace
 
-from tests.forest.tables import slanted
-from tests.support.commands import report, treegen
-from tests.support.tables import write
+import pytest
+
+from tests.review.models import voters
+from treegen.cli.summary import _choices
+from treegen.pipeline.task import Offer
+from treegen.pipeline.training import Trained
 
 
-def test_an_offer_is_called_chosen_only_if_it_is_the_model_that_is_written():
-    rows, marks = slanted(900), []
-    for count in (300, 900):
-        write(rows[:count])
-        said = treegen("build", "t.csv", "--trees", 12, "--no-pictures").stdout
-        ((leaves, mark),) = re.findall(r"(\d+) +- +[\d.]+% +(\w.*)", said)
-        assert (mark == "chosen") == (int(leaves) == report("show", "t.tree.json")["leaves"])
-        marks.append(mark)
-    assert set(marks) == {"chosen", "what --fresh would choose"}
+@pytest.mark.parametrize(("leaves", "mark"), [(5, "chosen"), (9, "what --fresh would choose")])
+def test_an_offer_is_called_chosen_only_if_a_rebuild_wrote_it(leaves, mark):
+    kept = voters(2)
+    trained = Trained(kept, offers=[Offer(leaves, None, 0.9, chosen=True, trees=3)])
+    _, (_, line) = _choices(SimpleNamespace(trained=trained, old=kept, size=None))
+    assert line.endswith(f"%  {mark}")

@@ -14,7 +14,6 @@ from treegen.model.save import tree_lines
 from treegen.model.schema import Label
 from treegen.pipeline.project import Built
 from treegen.pipeline.task import Offer
-from treegen.review.edits import tally
 from treegen.review.interface import interface_changes, newly_read
 from treegen.text import counted, listed, percent, printable
 
@@ -66,6 +65,8 @@ def _as_json(built: Built) -> dict[str, Any]:
 def _rebuild_json(built: Built) -> dict[str, Any] | None:
     if built.old is None or built.trained.rebuild is None:
         return None
+    from treegen.review.edits import tally
+
     tests = tally(built.old, built.trained.model)
     counts = {f"tests_{what}": count for what, count in tests._asdict().items()}
     before = tests.kept + tests.moved + tests.removed
@@ -157,6 +158,8 @@ def _rebuild(built: Built, old: Model) -> Iterator[tuple[str, str]]:
     elif list(tree_lines(old)) == list(tree_lines(model)):
         yield "rules", "all kept: no change would save enough mistakes"
     else:
+        from treegen.review.edits import tally
+
         mistakes = counted(rebuild.errors_before, "error")
         yield "rules", f"{tally(old, model)}; changed because {rebuild.reason}"
         yield "", f"the old rules make {mistakes} on these {_noun(model)}s; `treegen diff` has more"

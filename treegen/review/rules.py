@@ -10,8 +10,6 @@ from treegen.model.grammar.syntax import OTHERWISE
 from treegen.model.grammar.wording import conditions, outcome
 from treegen.model.model import Model
 from treegen.model.schema import Label
-from treegen.model.search.endings import Endings
-from treegen.model.search.logic import Lowering
 from treegen.model.tree import Leaf, Node, Region, Split, children, entropy, fold, regions, splits
 
 _STEPS_FOR_A_LEAF = 100  # in cutting the stated rules out of it; more pieces would not be read
@@ -48,6 +46,9 @@ def overruled_rows(model: Model) -> list[int | None]:
 
 def bare_rules(model: Model) -> Iterator[str]:
     """Lines that parse back. Of one tree, each holds by itself, whatever stands above it."""
+    from treegen.model.search.endings import Endings  # which a build starts faster without
+    from treegen.model.search.logic import Lowering
+
     schema = model.schema
     yield from (f"{rule.text}  # stated" for rule in model.stated)
     is_cut = model.stated and not model.is_forest
