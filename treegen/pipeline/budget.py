@@ -18,6 +18,7 @@ from treegen.model.tree import Node
 from treegen.pipeline.task import Offer, Task
 
 _SIZES = 6  # validated, from a stump to the largest tree that fits: enough to show the trade-off
+_OFFER_EFFORT = EFFORT // 10  # for each fold; greedy trees alone would understate the offers
 
 
 class _Result(NamedTuple):
@@ -43,7 +44,7 @@ class Budget:
         trees = {tree.leaves: tree for tree in (*trees.values(), largest, fit.tree)}
         flash = {leaves: self._flash(graph, tree) for leaves, tree in trees.items()}
         self._sizes = [leaves for leaves in trees if flash[leaves] <= self._bytes]
-        results = self._validated(graph, fit.tuning, list(trees))
+        results = self._validated(graph, fit.tuning, list(trees), _OFFER_EFFORT)
         chosen = _best(results, self._sizes)
         accuracy = {leaves: result.accuracy for leaves, result in results.items()}
         self.offers = [Offer(n, flash[n], accuracy.get(n), n == chosen) for n in trees]
@@ -51,7 +52,7 @@ class Budget:
 
     def choose_alike(self, graph: Graph, fit: Fit, effort: int) -> Subtree:
         """The same choice of size, made from other rows, so that it can be judged fairly."""
-        results = self._validated(graph, fit.tuning, self._sizes)
+        results = self._validated(graph, fit.tuning, self._sizes, 0)
         return within(graph, fit, _best(results, self._sizes), effort)
 
     def _flash(self, graph: Graph, tree: Subtree) -> int:
@@ -78,7 +79,9 @@ class Budget:
             )
         return best
 
-    def _validated(self, graph: Graph, tuning: Tuning, sizes: list[int]) -> dict[int, _Result]:
+    def _validated(
+        self, graph: Graph, tuning: Tuning, sizes: list[int], effort: int
+    ) -> dict[int, _Result]:
         matrix, rows = graph.matrix, graph.root.rows
         if not (folds := plan(matrix, rows).folds):
             return {}
@@ -86,6 +89,7 @@ class Budget:
         for fold in folds:
             trial = Graph(matrix, graph.options, fold.training)
             fit = learn(trial, 0, tuning)
+            within(trial, fit, max(self._sizes), effort)  # what this finds serves every size
             for leaves in sizes:
                 root = freeze(trial, within(trial, fit, leaves, effort=0))
                 answers[leaves].append(

@@ -90,9 +90,13 @@ def _offers(task: Task, single: Learned, trials: list[Trial], chosen: Trial | No
         return Offer(len(task.model(trees).leaves), flash, accuracy, is_chosen, len(trees))
 
     own = single.offers or [offer(single.trees, None, single.held_out, True)]
+    forests = [offer(each.trees, each.flash, each.held_out, each is chosen) for each in trials]
+    # Of two styles that came to one size, the chosen or else the better is shown.
+    forests.sort(key=lambda each: (each.chosen, each.accuracy or 0))
+    by_size = {(each.leaves, each.trees): each for each in forests}
     return [
         *(each._replace(chosen=each.chosen and chosen is None) for each in own),
-        *sorted(offer(each.trees, each.flash, each.held_out, each is chosen) for each in trials),
+        *(by_size[size] for size in sorted(by_size)),
     ]
 
 
