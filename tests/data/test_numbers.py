@@ -68,6 +68,11 @@ def test_codes_stay_codes(codes):
     assert set(cells(dataset(), "v")) == set(codes)
 
 
+def test_a_common_word_among_a_few_readings_is_still_refused():
+    table(["0.5", "1.5", "ERR"] * 20)
+    assert "--missing ERR" in refused("build", "t.csv")
+
+
 def test_a_few_ratings_with_a_unit_may_be_the_classes():
     write(columns(v=READINGS, band=["2.4GHz", "5GHz"] * 30))
     assert dataset().schema.classes == ["2.4GHz", "5GHz"]

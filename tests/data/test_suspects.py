@@ -114,6 +114,8 @@ def test_a_rare_class_that_is_meant_is_only_noted():
         ("x", list(range(ROWS))),
         ("x", list(range(1, ROWS + 1))),
         ("weight", sorted(noise(ROWS, 1))),
+        ("wait_time", sorted(noise(ROWS, 1, centre=9))),
+        ("time", noise(ROWS, 1, centre=9)),
     ],
 )
 def test_a_tidy_column_is_no_suspect(name, values):

@@ -9,7 +9,7 @@ from treegen.arrays import Ints
 from treegen.data.cells import Cells, matching, taken
 from treegen.data.notation import Notation, unit_of
 from treegen.data.numbers import TORN_NUMBER, Numbers, missing_texts, read_numbers
-from treegen.data.table import Table
+from treegen.data.table import Table, as_type
 from treegen.errors import not_found
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
@@ -74,7 +74,7 @@ def refuse_words(table: Table, name: str, read: Numbers) -> None:
     else:
         advice = "Correct it, or name each text that means no value with --missing"
     if not read.is_fraction.any() and len(texts) <= limits.CATEGORIES:
-        advice += f"; if these are codes, build with {as_arguments({'type': f'{name}=category'})}"
+        advice += f"; if these are codes, build with {as_type('category', name)}"
     raise table.fault(name, read.is_word, f"is not a number, in a column of numbers. {advice}")
 
 

@@ -47,6 +47,10 @@ class Numbers:
     has_twins: bool = False  # 01 stands beside 1, so they are codes
 
     @property
+    def present(self) -> Floats | Ints:
+        return self.numbers[self.is_number]
+
+    @property
     def is_word(self) -> Bools:
         return ~(self.is_number | self.is_missing)
 

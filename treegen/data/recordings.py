@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Bools, Floats, Ints
+from treegen.data.columns.features import GROUP
 from treegen.data.columns.profile import Profile
 from treegen.data.encode import columns_of
 from treegen.data.table import Table
 from treegen.data.timeline import Clock, find_clock
 from treegen.model.model import Model
+from treegen.model.schema import folded
 
 _JUMP = 4  # times a long usual step; jitter and a lost sample or two end no recording
 
@@ -25,7 +27,7 @@ class Recordings(NamedTuple):
 def recordings_for(model: Model, table: Table) -> Recordings:
     """Of a log that is put to a model. It need not have the label, the group or a clock."""
     label = model.schema.label
-    groups = [name for name, why in model.training.left_out.items() if why == "--group"]
+    groups = [name for name, why in model.training.left_out.items() if why == GROUP]
     used = {
         label.name,
         *groups,
@@ -34,7 +36,7 @@ def recordings_for(model: Model, table: Table) -> Recordings:
     clock = find_clock([Profile(table, n, model.options) for n in table.columns if n not in used])
     labels = group = None
     if cells := table.columns.get(label.name):
-        spellings = [text.lower() if len(text) > 2 else text for text in cells.texts.to_pylist()]
+        spellings = list(map(folded, cells.texts.to_pylist()))
         labels = np.unique(spellings, return_inverse=True)[1][cells.index]
     if groups and groups[0] in table.columns:
         group = table.columns[groups[0]].index

@@ -161,6 +161,11 @@ class Table:
         return InputError(f"{place}: {quoted(cells.text(row))} {problem}")
 
 
+def as_type(kind: str, *names: str) -> str:
+    """The option that declares these columns, for a message to offer."""
+    return as_arguments({"type": tuple(f"{name}={kind}" for name in names)})
+
+
 def check_shape(rows: int, columns: int, origin: str) -> None:
     limits.require(columns, limits.COLUMNS, f"{origin} has {columns:,} columns")
     limits.require(rows * columns, limits.CELLS, f"{origin} has {rows * columns:,} cells")

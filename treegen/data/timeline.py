@@ -53,7 +53,7 @@ def _clock(profile: Profile) -> Clock | None:
             return None
         return Clock(ticks[cells.index], 1.0, DAY if np.nanmax(abs(ticks)) < DAY else None)
     read = profile.read
-    low, high = read.numbers[read.is_number].min(), read.numbers[read.is_number].max()
+    low, high = read.present.min(), read.present.max()
     ticks = np.where(read.is_number, read.numbers - low, np.nan)[cells.index]
     is_full_range = low == 0 and high in (255, 65_535)  # of a counter in a byte or two
     return Clock(ticks, tick_of(profile), float(high) + 1 if is_full_range else None)

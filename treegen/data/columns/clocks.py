@@ -68,7 +68,7 @@ def _among_numbers(profile: Profile, name: str) -> str | None:
     rises = forward >= 2 and forward >= 9 * back  # it may start again now and then
     if not (rises or is_named or hint):
         return None
-    numbers = profile.read.numbers[profile.read.is_number]
+    numbers = profile.read.present
     if _is_calendar(numbers, name) and (is_named or hint == TIME or len(steps) >= _ENOUGH):
         return TIME
     if is_named and (rises or (_STAMP_NAME.fullmatch(name) and profile.distinct > 2)):
@@ -79,7 +79,8 @@ def _among_numbers(profile: Profile, name: str) -> str | None:
             steps, moves_each_row = np.diff(np.sort(numbers)), True
         if moves_each_row and len(steps) >= 8 and _evenness(steps) > 0.6 + 2 / len(steps):
             return hint or TIME
-        return UNSURE if rises or (is_named and profile.is_mostly_distinct) else None
+        may_be_clock = rises or (is_named and profile.is_mostly_distinct)
+        return UNSURE if may_be_clock and not _thins_out(np.diff(np.sort(numbers))) else None
     if back or not moves_each_row or len(steps) < _ENOUGH:
         return None
     # Under a name that says nothing, a sweep or a sorted reading rises too. But a sweep does
@@ -89,7 +90,7 @@ def _among_numbers(profile: Profile, name: str) -> str | None:
         is_in_place = profile.is_first and not profile.table.has_header  # where loggers put one
         if _starts_alike(profile) or ((jitters or is_in_place) and not profile.read.has_point):
             return COUNTER if steps.min() == 1 else TIME
-    elif len(steps) >= 2 * _ENOUGH and _thins_out(steps):
+    elif _thins_out(steps):
         return None
     return None if is_coordinate(profile) else UNSURE
 
@@ -101,6 +102,8 @@ def is_coordinate(profile: Profile) -> bool:
 
 def _thins_out(steps: Floats) -> bool:
     """Whether the steps grow towards an end, as in the tail of a distribution. Pauses do not."""
+    if len(steps) < 2 * _ENOUGH:
+        return False
     tenths = [np.sort(tenth)[:-1].mean() for tenth in np.array_split(steps, 10)]
     return bool(max(tenths[0], tenths[-1]) > max(_TAIL * np.median(tenths), *tenths[2:-2]))
 
@@ -132,7 +135,7 @@ def _epoch_tick(low: float, high: float) -> float | None:
 
 def tick_of(profile: Profile) -> float | None:
     """The seconds in one unit of a clock of numbers, where its values or its name tell."""
-    numbers = profile.read.numbers[profile.read.is_number]
+    numbers = profile.read.present
     named = [*words(profile.name).split("_"), profile.read.notation.unit]
     by_name = next((_UNITS[word] for word in named if word in _UNITS), None)
     return _epoch_tick(numbers.min(), numbers.max()) or by_name

@@ -18,7 +18,7 @@ from treegen.data.columns.leftout import EMPTY, ID, reason_to_leave_out
 from treegen.data.columns.profile import FEW, Profile
 from treegen.data.encode import columns_of, value_keys
 from treegen.data.notation import HEX, Notation
-from treegen.data.table import Table
+from treegen.data.table import Table, as_type
 from treegen.errors import InputError
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
@@ -179,7 +179,7 @@ class Chooser:
         self._found.doubts[name] = (
             f"the rules read {quoted(name)}, which {why}. Such rules fail in the field. Leave it "
             f"out with {as_arguments({'drop': name})}, or say that it is a reading with "
-            + as_arguments({"type": f"{name}={column.declared_type}"})
+            + as_type(column.declared_type, name)
         )
 
     def _keep_one(self, guessed: list[str]) -> None:
@@ -206,7 +206,7 @@ class Chooser:
             self._found.doubts[name] = (
                 f"the only feature, {quoted(name)}, looks like {self._looks[name]}, and rules on "
                 "that fail in the field. Add columns of readings, or say that it is one with "
-                + as_arguments({"type": f"{name}={column.declared_type}"})
+                + as_type(column.declared_type, name)
             )
 
     def _look_for_groups(self, label: str) -> None:

@@ -13,9 +13,9 @@ from treegen.data.columns.profile import FEW, Profile
 from treegen.data.encode import refuse_words, value_keys
 from treegen.data.notation import HEX, unit_of
 from treegen.data.numbers import missing_texts
+from treegen.data.table import as_type
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.naming import unset_code
-from treegen.model.options import as_arguments
 from treegen.model.schema import (
     INTEGER_TYPES,
     YES_NO,
@@ -81,7 +81,7 @@ def _refuse_retyped(profile: Profile, old: Column) -> None:
     keys = value_keys(profile.table, old, profile.options, profile.read)
     is_new = profile.read.is_number & (keys == INVALID)
     if is_new.sum() > max(FEW, len(old.values)) or (is_new & profile.read.is_fraction).sum() > 2:
-        as_category = as_arguments({"type": f"{profile.name}=category"})
+        as_category = as_type("category", profile.name)
         raise profile.table.fault(
             profile.name,
             is_new,

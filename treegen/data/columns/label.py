@@ -15,7 +15,7 @@ from treegen.data.encode import refuse_words, value_keys
 from treegen.data.folders import ways_to_label
 from treegen.data.formats.judge import LABEL_NAMES
 from treegen.data.numbers import WHOLE
-from treegen.data.table import Table
+from treegen.data.table import Table, as_type
 from treegen.errors import InputError, not_found
 from treegen.model.keys import INVALID
 from treegen.model.model import Model
@@ -146,7 +146,7 @@ def read_classes(profile: Profile, old: Column | None, declared: bool) -> Column
             name,
             profile.read.is_fraction if profile.read.has_point else profile.read.is_number,
             "is a measurement, and a label must be a class. Choose another --label"
-            + f", or insist with {as_arguments({'type': f'{name}=category'})}"
+            + f", or insist with {as_type('category', name)}"
             * (profile.distinct <= limits.CLASSES),
         )
     limits.require(profile.distinct, limits.CLASSES, what, "Is --label right?")
@@ -172,7 +172,7 @@ def _is_measurement(profile: Profile, old: Column | None) -> bool:
         return False
     if read.is_fraction.any():
         return distinct > min(FEW, max(rows / 2, 3))
-    numbers = read.numbers[read.is_number]
+    numbers = read.present
     counts_classes = int(numbers.max()) - int(numbers.min()) < distinct and 0 <= numbers.min() <= 1
     is_named = profile.name.lower() in ("class", "label")  # a target may be a measurement
     return distinct > _MANY and (rows < 5 * distinct or not (counts_classes or is_named))

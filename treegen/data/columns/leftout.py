@@ -54,7 +54,7 @@ def _among_numbers(profile: Profile, name: str, is_row_name: bool) -> str | None
         return None
     if not (profile.is_mostly_distinct or name == "id"):
         return None
-    numbers = profile.read.numbers[profile.read.is_number]
+    numbers = profile.read.present
     low, high, table = int(numbers.min()), int(numbers.max()), profile.table
     counts_up = len(numbers) > 2 and high - low < 1.5 * len(numbers)
     if _ID_NAME.fullmatch(name):

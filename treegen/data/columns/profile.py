@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from treegen import limits
 from treegen.arrays import Bools, Floats
-from treegen.data.cells import Cells, as_ints
+from treegen.data.cells import Cells, as_ints, matching
 from treegen.data.notation import Notation
 from treegen.data.numbers import Numbers, missing_texts, read_numbers
 from treegen.data.table import Table
@@ -52,8 +52,9 @@ class Profile:
         kinds_of_number, kinds_of_word = read.is_number.sum(), read.is_word.sum()
         if kinds_of_word > max(FEW, kinds_of_number // 20):
             return False
-        if len(tally) <= FEW // 2 and words and tally.min() >= FEW:
-            return False  # no word is a stray one, as among 2.4GHz, 5GHz and 868MHz
+        is_handful = words and len(tally) <= FEW // 2 and tally.min() >= FEW
+        if is_handful and matching(self.cells.texts, r".*\d.*")[read.is_word].all():
+            return False  # none is a stray word, as among 2.4GHz, 5GHz and 868MHz
         rare = words <= max(1, numbers // 50) and numbers >= 4 * words
         return bool(rare or kinds_of_number > FEW or read.is_fraction.any())
 

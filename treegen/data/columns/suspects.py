@@ -13,6 +13,7 @@ from treegen.arrays import Ints
 from treegen.data.cells import spread
 from treegen.data.columns.profile import FEW, Profile
 from treegen.data.formats.judge import LABEL_NAMES
+from treegen.data.table import as_type
 from treegen.model.identifiers import words
 from treegen.model.options import as_arguments
 from treegen.model.schema import Kind, folded
@@ -43,7 +44,7 @@ def slips(profile: Profile) -> list[str]:
     return [
         f"in {quoted(profile.name)}, {listed(pairs, 4)}, and counts as another value. Correct the "
         f"spelling, pass it over with {as_arguments({'missing': rare})}, or say that it is meant "
-        f"with {as_arguments({'type': f'{profile.name}=category'})}"
+        f"with {as_type('category', profile.name)}"
         for rare, _, _ in found[:1]
     ]
 
@@ -85,7 +86,7 @@ def _one_letter_less(form: str) -> Iterator[str]:
 def far_off(profile: Profile) -> tuple[str, int] | None:
     """A repeated number far from all others, such as loggers write for no reading; its rows."""
     read = profile.read
-    numbers = read.numbers[read.is_number].astype(np.float64)
+    numbers = read.present.astype(np.float64)
     for sign in (1, -1) if len(numbers) > 2 else ():
         signed = sign * numbers
         lone = signed.min()
@@ -142,7 +143,7 @@ def marks_recordings(levels: Ints, labels: Ints, recordings: Ints) -> bool:
 
 
 def as_group(name: str, is_feature: bool) -> str:
-    as_reading = as_arguments({"type": f"{name}=category"})
+    as_reading = as_type("category", name)
     return (
         f"{quoted(name)} looks like a group, such as people or devices, so the accuracy may not "
         f"hold for a new one. Use {as_arguments({'group': name})}"

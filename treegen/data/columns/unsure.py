@@ -11,6 +11,7 @@ from treegen.data.cells import matching
 from treegen.data.columns.profile import FEW, Profile
 from treegen.data.notation import PLAIN, dress_of, dresses
 from treegen.data.numbers import WHOLE
+from treegen.data.table import as_type
 from treegen.model.options import as_arguments
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
@@ -25,7 +26,7 @@ def refuse_unsure(profile: Profile) -> None:
     read, name = profile.read, profile.name
     if name in profile.table.categories:
         return
-    as_category = as_arguments({"type": f"{name}=category"})
+    as_category = as_type("category", name)
     if _is_bare_hex(profile):
         raise _hex_fault(profile)
     if read.is_word.any() and _has_several_units(profile):
@@ -45,12 +46,12 @@ def refuse_unsure(profile: Profile) -> None:
             name,
             matching(profile.cells.texts, r"[-+]?0[0-9]+"),
             "has a leading zero, and the same numbers also come without. Say which they are: "
-            f"{as_arguments({'type': f'{name}=int32'})} or {as_category}",
+            f"{as_type('int32', name)} or {as_category}",
         )
     if read.has_point and profile.is_numbers and abs(read.numbers).max() >= 9.2e18:
         huge = matching(profile.cells.texts, r"[-+]?[0-9]+") & ~matching(profile.cells.texts, WHOLE)
         if (huge := huge & read.is_number).any():
-            as_float = as_arguments({"type": f"{name}=float"})
+            as_float = as_type("float", name)
             problem = f"is too large for int64. Use {as_float} to round it, {as_category} or "
             problem += as_arguments({"drop": name})
             raise profile.table.fault(name, huge, problem)
@@ -114,9 +115,6 @@ def _hex_fault(profile: Profile) -> Exception:
         if _is_bare_hex(other)
         or (other.read.is_dressed and matching(other.cells.texts, f"[0-9]{{{width}}}").all())
     ]
-    as_hex, as_codes = (
-        as_arguments({"type": tuple(f"{name}={kind}" for name in names)})
-        for kind in ("hex", "category")
-    )
+    as_hex, as_codes = as_type("hex", *names), as_type("category", *names)
     problem = f"looks like hexadecimal. If it is, use {as_hex}; if these are codes, {as_codes}"
     return table.fault(profile.name, profile.read.is_word, problem)

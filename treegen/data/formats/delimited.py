@@ -54,7 +54,8 @@ def _table(body: Body, reading: Reading) -> Table:
     lasts, is_open = starts + sizes - 1, np.array([part.is_open for part in body.parts])
     # A line that ends, and whose last cell is empty or no word, was written so.
     is_word = matching(taken(columns[-1].texts, columns[-1].index[lasts]), r"\pL\pL.*")
-    torn = _fragments(columns[-1], lasts[(is_open | is_word) & (sizes > 0)], reading, at_end=True)
+    may_be_cut = (is_open | (is_word & (not reading.every_row))) & (sizes > 0)
+    torn = _fragments(columns[-1], lasts[may_be_cut], reading, at_end=True)
     if not layout.header:
         torn += _fragments(columns[0], starts[sizes > 0], reading, at_end=False)
     reading.torn.extend(table.place(row) for row in torn if not unwanted[row])
