@@ -1,6 +1,7 @@
 """python -m benchmarks [FOLDER]: prints the comparison as Markdown tables."""
 
 import tempfile
+import warnings
 from enum import StrEnum
 from importlib import import_module
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+import treegen
 from benchmarks.run import Run
 from benchmarks.sources import Pool, written
 
@@ -31,6 +33,8 @@ def main(
     smoke: Annotated[bool, typer.Option("--smoke", help="Only show that all of it runs.")] = False,
 ) -> None:
     """Compare treegen with scikit-learn plus emlearn, m2cgen or micromlgen, and with YDF."""
+    for kind in (treegen.Attention, treegen.Note):  # about the tables, and no part of the figures
+        warnings.simplefilter("ignore", kind)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         is_tuning = smoke or not set(only or ()).isdisjoint(ON_REQUEST)

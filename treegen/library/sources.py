@@ -31,7 +31,7 @@ def train(
     Only with `out` does it write files. What the user must act on is warned as `Attention`.
     """
     from treegen.pipeline import project
-    from treegen.pipeline.retraining import Job
+    from treegen.pipeline.retraining import Retraining
 
     old = previous.model if previous and not options.get("reset") else None
     if previous and options.get("name") is None:
@@ -44,7 +44,7 @@ def train(
     else:
         old = old or (project.existing_model(request) if request.recipe else None)
         with request.placing_errors():
-            built = Job(request, old).run(lambda _: None)
+            built = Retraining(request, old).run(lambda _: None)
     for text in built.attention:
         warnings.warn(text, Attention, stacklevel=2)
     notes = [*built.replaced, *built.notes, *built.written.notes]

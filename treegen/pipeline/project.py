@@ -22,7 +22,7 @@ from treegen.pipeline.ownership import FOREIGN, claim, is_ours, objection
 from treegen.pipeline.recipe import governing
 from treegen.pipeline.request import Request
 from treegen.pipeline.retraining import Built as Built
-from treegen.pipeline.retraining import Job, is_edited
+from treegen.pipeline.retraining import Retraining, is_edited
 from treegen.pipeline.staging import write_all
 from treegen.pipeline.training import Progress
 from treegen.text import listed, printable
@@ -37,7 +37,7 @@ def build(request: Request, progress: Progress, previous: Model | None = None) -
     """`previous` stands in for the model file."""
     with request.placing_errors():
         settings, name = request.settings, request.name
-        job = Job(request, previous or existing_model(request))
+        job = Retraining(request, previous or existing_model(request))
         outputs = Outputs(request.out, name, job.options.lang, pictures_for(settings))
         if job.old is None and not settings.reset:
             _refuse_orphans(outputs)
@@ -67,7 +67,7 @@ def check(request: Request, progress: Progress) -> Checked:
         raise InputError("--check trains nothing, so it cannot go with --fresh or --reset.")
     with request.placing_errors():
         old = existing_model(request)
-        job = Job(request, old)
+        job = Retraining(request, old)
         outputs = Outputs(request.out, request.name, job.options.lang, None)
         model, path = job.unchanged(progress), printable(outputs.model)
     if old is None:

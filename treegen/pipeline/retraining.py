@@ -44,7 +44,7 @@ def is_edited(model: Model) -> bool:
     return model.training.seal not in ("", seal_of(model))
 
 
-class Job:
+class Retraining:
     """A request with its options settled. No row is read until it runs."""
 
     def __init__(self, request: Request, old: Model | None) -> None:
