@@ -16,6 +16,7 @@ from treegen.model.options import Options, class_pair
 _FLOAT = 1.6
 _VALUE = 0.2  # for each category value that is named
 _GUARDED = (0.7, 1.2)  # for a column that needs a guard: when it has had one, and when it gets it
+_GUARDED_WHOLE = (0.85, 1.4)  # its guard is one more comparison, on the upper side alone
 _RUN_TIME = 0.25  # added for a test that every row passes
 _ALPHA = 0.5  # for one mistake; validation chooses about this on tables of middling size
 TINY = 100  # rows; a smaller table is more likely a list of cases than a sample
@@ -65,7 +66,7 @@ class Objective:
         column = self._matrix.features[question.feature].column
         size = _FLOAT if column.kind == "float" else 1.0
         if column.has_missing or not column.promised:
-            size *= _GUARDED[is_first_read]
+            size *= (_GUARDED_WHOLE if column.kind == "int" else _GUARDED)[is_first_read]
         if question.sides and len(column.values) > 2:
             levels = self._matrix.levels_of(question.feature, rows)
             seen = np.bincount(levels, minlength=len(question.sides)) > 0
