@@ -18,7 +18,7 @@ FOLDS = 5
 _ENOUGH_ROWS = 1_000  # held out, they give an accuracy to about a point
 _ENOUGH_UNITS = 100  # held-out groups or recordings, which differ more than rows do
 _SMALL_LOG = 50_000  # rows; all its folds are cheap, and a log may change as time goes on
-_GAP = 0.02  # of a class's rows, kept out of training beside a block: a tenth of the block
+_GAP = 0.04  # of a class's rows, kept out of training beside a block: a fifth of the block
 _LEAST_LEFT = 0.1  # of a class's rows: a class is not learned from the scraps of one recording
 
 
