@@ -72,8 +72,7 @@ def assigned(matrix: Matrix, rows: Ints, turn: int = 0) -> Assignment:
     if matrix.groups is not None and _several(groups := matrix.groups[rows]):
         return Assignment(_dealt(groups, labels), groups, "{} folds of whole groups")
     if matrix.log is None:
-        copies = matrix.copies[rows]
-        units = np.append(0, copies[1:] != copies[:-1]).cumsum()
+        units = matrix.originals(rows)
         lap, place = np.divmod(units, FOLDS)
         return Assignment((place + turn * lap) % FOLDS, units, "{} shuffled folds")
     files = matrix.log.files[rows]

@@ -51,12 +51,10 @@ def answered(model: Model, matrix: Matrix, fold: Fold) -> tuple[Ints, Ints, Ints
     """A part of `HeldOut`, whose scores are the confidences of the fold's own model."""
     keys = held_out_keys(model, matrix, fold)
     answers, confidences, _ = decide(model, len(fold.held_out), keys)
-    by_tree = decide(model.without_stated, len(answers), keys).answers == answers
-    return (
-        fold.held_out,
-        answers,
-        np.where(by_tree & (confidences > 0), confidences.astype(int), -1),
-    )
+    by_tree = confidences > 0
+    if model.stated:
+        by_tree &= decide(model.without_stated, len(answers), keys).answers == answers
+    return fold.held_out, answers, np.where(by_tree, confidences.astype(int), -1)
 
 
 def estimate(matrix: Matrix, held_out: HeldOut, written: Ints, fresh: Ints) -> Estimate:

@@ -100,6 +100,11 @@ class Matrix:
                 natural[some] = expected >= np.where(seen < _OFTEN, seen / 2, 1)
         return np.where(natural.repeat(times), self.rows, firsts.repeat(times))
 
+    def originals(self, rows: Ints) -> Ints:
+        """Numbers these ascending rows from 0, with one number for a row and its copies."""
+        copies = self.copies[rows]
+        return np.append(0, copies[1:] != copies[:-1]).cumsum()
+
     def runs(self, rows: Ints) -> tuple[Ints, Ints]:
         """Where each run of equal rows starts among these ascending ones, and its length."""
         hashes, labels = self.hashes[rows], self.labels[rows]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from treegen.arrays import Ints
 from treegen.learn.calibration import calibrated, calibration
 from treegen.learn.folds import Fold, Plan, plan
@@ -50,7 +48,7 @@ def one_tree(task: Task) -> Learned:
 def _spared(task: Task) -> Fold:
     """Counted within each class, so that a rare one loses no row."""
     matrix = task.matrix
-    units = np.append(0, matrix.copies[1:] != matrix.copies[:-1]).cumsum()
+    units = matrix.originals(matrix.rows)
     is_spared = (units - units[matrix.class_starts[matrix.labels]]) % _ONE_IN == _ONE_IN - 1
     return Fold(matrix.rows[~is_spared], matrix.rows[is_spared])
 
