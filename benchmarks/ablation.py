@@ -1,7 +1,5 @@
 """Turns each mechanism of the learner off, and shows what it buys. Run it on the tuning pool."""
 
-from __future__ import annotations
-
 import contextlib
 import difflib
 import time

@@ -1,12 +1,10 @@
 """Whole builds, from CSV files to a header, timed in turns with what they replace."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import tables
+from benchmarks import tables, yggdrasil
 from benchmarks.report import print_table
 from benchmarks.run import Run
 from benchmarks.timing import HEADS, TREEGEN, process, race
@@ -16,6 +14,7 @@ _CAPTURES, _ROWS_EACH = 5000, 100
 
 
 def compare(run: Run) -> None:
+    yggdrasil.install()
     print_table("From CSV files to a header, in seconds", HEADS, _races(run))
 
 
@@ -31,14 +30,15 @@ def _races(run: Run) -> Iterator[list[str]]:
 
 def _table_races(name: str, path: Path, label: str, run: Run) -> Iterator[list[str]]:
     ours = process(*TREEGEN, "build", path, "--no-pictures", "--max-depth=10")
-    for against, peer in (("scikit-learn, emlearn", "sklearn"), ("YDF", "ydf")):
-        theirs = process(*_PIPELINE, peer, path, label, 10)
+    peers = {"scikit-learn, emlearn": _PIPELINE, "YDF": (*yggdrasil.COMMAND, "build")}
+    for against, command in peers.items():
+        theirs = process(*command, path, label, 10)
         yield race(f"{name}, depth 10", against, ours, theirs, run)
     yield race(
         f"{name}, defaults",
         "scikit-learn, plot_tree, emlearn",
         process(*TREEGEN, "build", path),
-        process(*_PIPELINE, "sklearn-picture", path, label),
+        process(*_PIPELINE, path, label),
         run,
     )
 

@@ -1,7 +1,5 @@
 """Quick commands and single calls, timed in turns with what they replace."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from typing import Any

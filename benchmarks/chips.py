@@ -1,7 +1,5 @@
 """Flash from treegen's own compiler code, and time from simulators."""
 
-from __future__ import annotations
-
 import re
 import subprocess
 import tempfile

@@ -1,7 +1,5 @@
 """The generated code: its accuracy, flash and time, and how much of it changes with more rows."""
 
-from __future__ import annotations
-
 import difflib
 import warnings
 from collections.abc import Iterator
@@ -15,7 +13,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import treegen
-from benchmarks import tables
+from benchmarks import tables, yggdrasil
 from benchmarks.chips import AVR, M0, Cost, cost
 from benchmarks.contenders import OURS, Tuned, entries, headers_as_rows_arrive
 from benchmarks.report import print_table
@@ -28,6 +26,7 @@ _UNMEASURED = Cost(np.nan, np.nan, np.nan)
 
 
 def compare(run: Run) -> None:
+    yggdrasil.install()
     with ProcessPoolExecutor() as pool:
         measured = pool.map(partial(_measured, smoke=run.smoke), run.tables)
         records = pd.DataFrame(record for table in measured for record in table)

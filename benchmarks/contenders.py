@@ -1,11 +1,11 @@
 """Each generator's classifier for one split, in a form that can be put on a chip."""
 
-from __future__ import annotations
-
 import copy
 import re
-import warnings
+import subprocess
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import emlearn
@@ -13,12 +13,12 @@ import m2cgen
 import micromlgen
 import numpy as np
 import pandas as pd
-import ydf
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.tree import DecisionTreeClassifier
 
 import treegen
+from benchmarks import yggdrasil
 from benchmarks.chips import Program
 from benchmarks.tables import Split
 from treegen.data.encode import row_keys
@@ -139,9 +139,11 @@ def _ydf(split: Split) -> Entry:
         frame.apply(lambda c: c.astype(float) if c.dtype.kind in "if" else c.fillna(""))
         for frame in split[:2]
     )
-    with warnings.catch_warnings(action="ignore"):
-        model = ydf.CartLearner(label="label").train(train, verbose=0)
-    header, predicted = model.to_standalone_cc("m", "IF_ELSE"), model.predict_class(test)
+    with tempfile.TemporaryDirectory() as folder:
+        train.to_parquet(Path(folder, "train.parquet"), index=False)
+        test.to_parquet(Path(folder, "test.parquet"), index=False)
+        printed = subprocess.check_output([*yggdrasil.COMMAND, "answer"], cwd=folder, text=True)
+        header, predicted = Path(folder, "tree.h").read_text(), np.array(printed.split())
     codes = {
         enum: {name.lower(): int(code) for name, code in re.findall(r"k(\w+) = (\d+)", body)}
         for enum, body in re.findall(r"enum class (\w+) .*?\{(.*?)\}", header, re.DOTALL)

@@ -1,7 +1,5 @@
 """--trees against scikit-learn's random forest, compiled by emlearn: accuracy, flash and time."""
 
-from __future__ import annotations
-
 import contextlib
 import sys
 from collections.abc import Iterator

@@ -5,8 +5,6 @@ Learning Repository, to KEEL (Alcala-Fdez and others, 2011) and, for kc1, to NAS
 metrics program by way of PROMISE (Sayyad Shirabad and Menzies, 2005).
 """
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Callable, Iterator
@@ -16,6 +14,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import pandas as pd
+lazy from sklearn import datasets
 
 Source = Callable[[], pd.DataFrame]  # the label is the last column
 
@@ -26,8 +25,6 @@ class Pool(StrEnum):
 
 
 def _bundled(name: str) -> pd.DataFrame:
-    from sklearn import datasets
-
     return getattr(datasets, f"load_{name}")(as_frame=True).frame
 
 

@@ -1,7 +1,5 @@
 """Splits of a table that every side can read, and generated tables to time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple

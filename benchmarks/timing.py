@@ -1,7 +1,5 @@
 """Jobs timed in turns, so that a busy spell slows both sides."""
 
-from __future__ import annotations
-
 import os
 import statistics
 import subprocess

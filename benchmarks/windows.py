@@ -3,17 +3,18 @@
 Run as `windows.py FILE [tuned]`, this file is the peer, so it imports no more than that needs.
 """
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+lazy import emlearn
+lazy from sklearn.model_selection import GridSearchCV, GroupKFold
+lazy from sklearn.tree import DecisionTreeClassifier
 
-if TYPE_CHECKING:
-    from benchmarks.run import Run
+lazy from benchmarks.report import print_table
+lazy from benchmarks.run import Run
+lazy from benchmarks.timing import HEADS, TREEGEN, process, race
 
 WINDOW, _TAKE, _CLASSES = 128, 2_000, 6
 
@@ -33,9 +34,6 @@ def simulated_log(path: Path, samples: int) -> Path:
 
 
 def compare(run: Run) -> None:
-    from benchmarks.report import print_table
-    from benchmarks.timing import HEADS, TREEGEN, process, race
-
     log = simulated_log(run.scratch / "log.csv", run.rows)
     tenth = simulated_log(run.scratch / "tenth.csv", run.rows // 10)
 
@@ -65,10 +63,6 @@ def _features(cells: np.ndarray) -> np.ndarray:
 
 def _peer(path: str, is_tuned: bool) -> None:
     """Windows overlap by half, as is usual."""
-    import emlearn
-    from sklearn.model_selection import GridSearchCV, GroupKFold
-    from sklearn.tree import DecisionTreeClassifier
-
     frame = pd.read_csv(path, engine="pyarrow")
     labels = frame.pop("class").factorize()[0]
     takes = np.append(0, np.diff(labels) != 0).cumsum()

@@ -1,13 +1,9 @@
 """Decision trees from a table to small, exact, readable code. See docs/library.md."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from treegen.errors import CheckFailed, InputError
-    from treegen.library.classifier import Attention, Classifier, Note
-    from treegen.library.sources import from_dict, from_sklearn, load, train
+# The command line starts here too, so the library is loaded only when it is used.
+lazy from treegen.errors import CheckFailed, InputError
+lazy from treegen.library.classifier import Attention, Classifier, Note
+lazy from treegen.library.sources import from_dict, from_sklearn, load, train
 
 __all__ = [
     "Attention",
@@ -20,17 +16,3 @@ __all__ = [
     "load",
     "train",
 ]
-
-
-def __getattr__(name: str) -> object:
-    """The command line starts here too, so the library is loaded only when it is used."""
-    if name not in __all__:
-        raise AttributeError(f"module 'treegen' has no attribute {name!r}")
-    from treegen import errors
-    from treegen.library import classifier, sources
-
-    return next(getattr(m, name) for m in (sources, classifier, errors) if hasattr(m, name))
-
-
-def __dir__() -> list[str]:
-    return __all__

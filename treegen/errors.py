@@ -1,7 +1,5 @@
 """The two ways in which a command ends badly, and help with naming the cause."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterable
 

@@ -1,15 +1,12 @@
 """Recursion that a deep tree cannot overflow."""
 
-from __future__ import annotations
-
 from collections.abc import Generator
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
-Recursive = Generator[Any, Any, T]
+type Recursive[T] = Generator[Any, Any, T]
 
 
-def unwind(call: Recursive[T]) -> T:
+def unwind[T](call: Recursive[T]) -> T:
     """Run a generator that writes each of its recursive calls as `result = yield f(...)`."""
     stack: list[Recursive[Any]] = [call]
     result: Any = None

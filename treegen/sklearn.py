@@ -1,7 +1,5 @@
 """treegen's learner as a scikit-learn estimator. It needs the extra "sklearn"."""
 
-from __future__ import annotations
-
 import warnings
 from typing import Any, Self
 

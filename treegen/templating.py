@@ -1,7 +1,5 @@
 """Renders the templates. Every name and literal is decided before it gets here."""
 
-from __future__ import annotations
-
 import os
 from functools import cache
 from pathlib import Path

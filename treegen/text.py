@@ -1,7 +1,5 @@
 """Small pieces of wording, safe for a terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 

@@ -79,6 +79,18 @@ def test_every_kind_of_column_under_micropython(predict):
     assert under_micropython("t", rows) == [str(predict(row)) for row in rows]
 
 
+@pytest.mark.parametrize("words", [(), ("--trees", 20, "--confidence")])
+def test_under_the_systems_own_python(words):
+    """Devices run the Python of their distribution, which is older than treegen's."""
+    write(machines(400, noise=0.1))
+    build("t.csv", *words)
+    rows = [*machines(300, seed=1), ROW | {"heat": None}, ROW | {"mode": "new"}]
+    write("\n".join(map(json.dumps, rows)), "rows")
+    script = "import json, t\nfor line in open('rows'): print(t.predict(json.loads(line)))"
+    given = run("/usr/bin/python3", "-c", script).stdout.split()
+    assert given == list(map(str, map(module()["predict"], rows)))
+
+
 def test_5000_leaves_under_micropython():
     rows = write(
         columns(x=[at + 0.5 for at in range(5000)], label=[f"c{n}" for n in range(500)] * 10)

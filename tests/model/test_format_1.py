@@ -32,7 +32,7 @@ def holds_all_of(new, old):
     if isinstance(old, dict):
         return all(holds_all_of(new[key], value) for key, value in old.items())
     if isinstance(old, list):
-        return len(new) == len(old) and all(map(holds_all_of, new, old))
+        return len(new) == len(old) and all(map(holds_all_of, new, old, strict=False))
     return new == old
 
 

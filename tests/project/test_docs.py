@@ -19,6 +19,8 @@ PAGES = [
 ]
 TOOLS = {
     "cmake": ["cmake", "make", "arm-none-eabi-gcc", "qemu-system-arm"],
+    "arm-none-eabi-gcc": ["arm-none-eabi-gcc"],
+    "qemu-system-arm": ["qemu-system-arm"],
     "atmega": ["avr-gcc"],
     "gcc": ["gcc"],
     "verify": ["gcc"],
@@ -43,7 +45,7 @@ def clone(examples):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")])
 def test_commands(page, clone):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path, "GIT_CONFIG_GLOBAL": os.devnull, "PYTHONUTF8": "1"}
+    environment = os.environ | {"PATH": path, "GIT_CONFIG_GLOBAL": os.devnull}
     for step in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
         command, *shown = step.splitlines()
         for tool in (tool for word in TOOLS if word in command for tool in TOOLS[word]):

@@ -50,7 +50,7 @@ def test_a_rule_is_proven_just_when_it_holds(trees):
                 return is_met and (answer == "PQR"[label]) == forbids
 
             (proof,) = prove(model, [text])
-            assert proof.holds is not any(map(breaks, INPUTS, given))
+            assert proof.holds is not any(map(breaks, INPUTS, given, strict=False))
             if not proof.holds:
                 assert answers(model, [proof.example]) == [proof.answer]
                 assert breaks(proof.example, proof.answer)

@@ -137,7 +137,8 @@ def test_every_language_answers_streams_as_the_saved_model_does(seed):
     assert [verdict.problem for verdict in verdicts] == [None] * 4
 
 
-def test_micropython_computes_the_same_features():
+@pytest.mark.parametrize("python", ["micropython", "/usr/bin/python3"])
+def test_the_pythons_of_devices_compute_the_same_features(python):
     model = reading_all(*random_window(random.Random(3), 20))
     emitted(model, "python")
     samples = trying_windows(model, 0)
@@ -151,7 +152,7 @@ def test_micropython_computes_the_same_features():
     ]
     show = f"print([w._features()[name] for name in {model.names_read}])"
     write(f"import t\nw = t.Window()\nfor row in {rows}:\n    if w.push(row): {show}\n", "use.py")
-    lines = run("micropython", "use.py").stdout.splitlines()
+    lines = run(python, "use.py").stdout.splitlines()
     assert lines == list(map(str, in_numpy(model, samples)))
 
 

@@ -1,10 +1,10 @@
-"""The command line. Each command imports what it needs when it runs, so that all start quickly."""
-
-from __future__ import annotations
+"""The command line. Its slow imports are lazy, so that a command loads only what it uses."""
 
 import gc
 import os
 import sys
+
+lazy from treegen.cli.app import app
 
 
 def main() -> None:
@@ -13,8 +13,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-
-    from treegen.cli.app import app
 
     try:
         # On Windows typer would expand every word, so that --drop "sensor*" became file names.

@@ -1,10 +1,9 @@
 """The commands, and how their failures become exit statuses."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from typing import Annotated
+lazy from importlib.metadata import version
 
 import typer
 
@@ -18,8 +17,6 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 
 def _version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
         typer.echo(f"treegen {version('treegen')}")
         raise typer.Exit
 

@@ -8,6 +8,12 @@ from treegen.cli.terminal import note, progress, say, say_json
 from treegen.errors import CheckFailed
 from treegen.pipeline.settings import KEYWORDS, Settings, normalised
 from treegen.text import listed
+lazy from treegen.cli import summary
+lazy from treegen.model.load import load
+lazy from treegen.pipeline import project
+lazy from treegen.pipeline.outputs import write_again
+lazy from treegen.pipeline.request import request_for_paths
+lazy from treegen.pipeline.training import STAGES
 
 PICTURE_OPTIONS = ("no_pictures", "picture", "picture_depth")
 
@@ -15,11 +21,6 @@ PICTURE_OPTIONS = ("no_pictures", "picture", "picture_depth")
 @taking(KEYWORDS)
 def build(data: shared.DataOrRecipe, **options: Any) -> None:
     """Train on the data, or as a recipe says. Write the code, the pictures and the model."""
-    from treegen.cli import summary
-    from treegen.pipeline import project
-    from treegen.pipeline.request import request_for_paths
-    from treegen.pipeline.training import STAGES
-
     request = request_for_paths(data, given(**options))
     json, quiet = request.settings.json, request.settings.quiet
     try:
@@ -40,9 +41,6 @@ def build(data: shared.DataOrRecipe, **options: Any) -> None:
 @taking(["lang", "out", *PICTURE_OPTIONS, "force", "json", "quiet"])
 def emit(model_file: shared.ModelFile, **options: Any) -> None:
     """Write a model's code and pictures again, with no data and no training."""
-    from treegen.model.load import load
-    from treegen.pipeline.outputs import write_again
-
     languages = options.pop("lang") or ()
     settings = Settings(**normalised(given(**options)))
     written, replaced = write_again(load(model_file), languages, settings)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -11,12 +11,14 @@ from treegen.cli.options import given, taking
 from treegen.cli.terminal import note, progress, say, say_json, styled, table
 from treegen.errors import InputError
 from treegen.model.options import READING, check_chip
-
-if TYPE_CHECKING:
-    from treegen.data.table import Table
-    from treegen.model.model import Model
-    from treegen.review.diff import Difference
-    from treegen.review.report import Report
+lazy from treegen.data.matching import read_for
+lazy from treegen.data.table import Table
+lazy from treegen.mcu.size import measure
+lazy from treegen.model.model import Model
+lazy from treegen.pipeline.training import Trainer
+lazy from treegen.review.diff import Difference, compare
+lazy from treegen.review.report import Report, as_markdown, report
+lazy from treegen.review.revisions import load_pair
 
 _MOST_LINES = 100
 
@@ -59,18 +61,12 @@ def diff(
     **reading: Any,
 ) -> None:
     """Say exactly what changed in meaning between two models."""
-    from treegen.review.diff import compare
-    from treegen.review.report import as_markdown, report
-    from treegen.review.revisions import load_pair
-
     if markdown and json:
         raise InputError("--markdown and --json exclude each other.")
     before, after = load_pair(old, new)
     with progress(["comparing"]):
         rows = None
         if data:
-            from treegen.data.matching import read_for
-
             rows = read_for(after, data, given(**reading), labelled=True)
         difference = compare(before, after, rows)
         if rows and difference.replay and after.window:
@@ -88,13 +84,11 @@ def diff(
         raise typer.Exit(1)
 
 
-def _trained(model: "Model", rows: "Table") -> bool | None:
+def _trained(model: Model, rows: Table) -> bool | None:
     """Training windows overlap, so only the digest of a build tells whether they are these.
 
     Logs that hold the least and the greatest sample of the training perhaps include it.
     """
-    from treegen.pipeline.training import Trainer
-
     try:
         trainer = Trainer(rows, model.name, model.options, model)
     except InputError:  # they could not train it at all
@@ -107,14 +101,12 @@ def _trained(model: "Model", rows: "Table") -> bool | None:
     return None if all(at in coded and key in coded[at].keys for at, key in ends) else False
 
 
-def _measure(difference: "Difference", asked: str | None, compiler: str | None) -> list[str]:
+def _measure(difference: Difference, asked: str | None, compiler: str | None) -> list[str]:
     """Adds the flash. For a chip that only the model names, a missing compiler is just noted."""
     old, new = difference.old, difference.new
     named = new.options.mcu or (old.options.mcu if old else None)
     if (chip := asked or (named if difference.replay else None)) is None:
         return []
-    from treegen.mcu.size import measure
-
     check_chip(chip)
     try:
         was, now = (measure(each, chip, compiler).flash if each else None for each in (old, new))
@@ -126,7 +118,7 @@ def _measure(difference: "Difference", asked: str | None, compiler: str | None) 
     return []
 
 
-def _lines(found: "Report") -> Iterator[str]:
+def _lines(found: Report) -> Iterator[str]:
     for title, items, hidden in found.sections:
         yield styled(f"{title}:" if items else f"{title}.", bold=True)
         yield from (f"  {item}" for item in items)

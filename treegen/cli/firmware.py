@@ -1,7 +1,7 @@
 """`treegen verify` and `treegen size`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,9 +9,11 @@ from treegen.cli import options as shared
 from treegen.cli.terminal import note, progress, say, say_json
 from treegen.errors import CheckFailed, InputError
 from treegen.text import counted, printable
-
-if TYPE_CHECKING:
-    from treegen.mcu.verify import Verdict
+lazy from treegen.mcu import verify as mcu
+lazy from treegen.mcu.size import measure
+lazy from treegen.mcu.verify import Verdict
+lazy from treegen.model.load import load
+lazy from treegen.pipeline.outputs import write_self_test
 
 
 def verify(
@@ -27,10 +29,6 @@ def verify(
     json: shared.Json = False,
 ) -> None:
     """Run the generated files beside a model, and compare their answers with it."""
-    from treegen.mcu import verify as mcu
-    from treegen.model.load import load
-    from treegen.pipeline.outputs import write_self_test
-
     model = load(model_file)
     with progress(["verifying"]):
         verdicts = mcu.verify(model, model_file.parent, compiler)
@@ -48,7 +46,7 @@ def verify(
         )
 
 
-def _verdict_lines(verdict: "Verdict") -> Iterator[str]:
+def _verdict_lines(verdict: Verdict) -> Iterator[str]:
     agreement = f"agrees with the model on {counted(verdict.probes, 'probe')}"
     yield f"{printable(verdict.file)}: {verdict.problem or agreement}"
     for name, cell in (verdict.input or {}).items():
@@ -65,9 +63,6 @@ def size(
     json: shared.Json = False,
 ) -> None:
     """Measure a model's flash, RAM and stack with the chip's real compiler."""
-    from treegen.mcu.size import measure
-    from treegen.model.load import load
-
     model = load(model_file)
     if (chip := mcu or model.options.mcu) is None:
         raise InputError("Name the chip with --mcu, such as --mcu atmega328p.")

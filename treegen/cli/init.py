@@ -8,13 +8,12 @@ from treegen.cli.options import given, taking
 from treegen.cli.terminal import attention, note, progress, say, say_json
 from treegen.model.options import DECLARED, as_arguments
 from treegen.text import printable
+lazy from treegen.pipeline.starter import start
 
 
 @taking([*DECLARED, "out", "test", "compiler", "name", *PICTURE_OPTIONS, "force", "json", "quiet"])
 def init(data: shared.DataPatterns, **options: Any) -> None:
     """Write a recipe, NAME.toml, with these options and what the data shows. Trains nothing."""
-    from treegen.pipeline.starter import start
-
     with progress(["reading"], wanted=not options["quiet"]):
         started = start(data, given(**options))
     for text in started.notes * (not options["quiet"]):

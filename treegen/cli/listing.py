@@ -1,7 +1,5 @@
 """A model as text and as JSON, for `treegen show`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from typing import Any

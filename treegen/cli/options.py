@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 
@@ -11,8 +11,6 @@ from treegen.model.options import CHIP, CODE, COLUMNS, COMMON, FILES, KNOWN, TRE
 from treegen.pipeline.inputs import expanded
 from treegen.pipeline.settings import KEYWORDS, KINDS, REBUILD, REPORT, WRITTEN
 
-Command = TypeVar("Command", bound=Callable[..., None])
-_TYPED_AS = {"tuple": list[str], "bool": bool, "int": int, "str": str}
 _TOPICS = (COMMON, COLUMNS, FILES, WINDOWS, TREE, KNOWN, CODE, CHIP, REBUILD, WRITTEN, REPORT)
 
 
@@ -21,14 +19,14 @@ def option(name: str) -> Any:
     flags = {"header": ["--header/--no-header"], "quiet": ["--quiet", "-q"]}.get(name, [flag(name)])
     return typer.Option(
         *flags,
-        help=declared.help + " Repeatable." * (KINDS[name] == ["tuple"]),
+        help=declared.help + " Repeatable." * (KINDS[name] == [tuple]),
         metavar=declared.metavar,
         rich_help_panel=declared.topic,
         show_default=False,
     )
 
 
-def taking(names: Iterable[str]) -> Callable[[Command], Command]:
+def taking[Command: Callable[..., None]](names: Iterable[str]) -> Callable[[Command], Command]:
     """Gives a command these options of `build`, in place of its `**options`."""
 
     def extended(command: Command) -> Command:
@@ -45,7 +43,8 @@ def taking(names: Iterable[str]) -> Callable[[Command], Command]:
 
 
 def _parameter(name: str) -> inspect.Parameter:
-    typed = Annotated[_TYPED_AS[KINDS[name][-1]] | None, option(name)]  # type: ignore[valid-type]
+    kind = list[str] if KINDS[name] == [tuple] else KINDS[name][-1]
+    typed = Annotated[kind | None, option(name)]  # type: ignore[valid-type]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=typed)
 
 

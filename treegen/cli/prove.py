@@ -1,7 +1,7 @@
 """`treegen prove`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,9 +9,9 @@ from treegen.cli import options as shared
 from treegen.cli.terminal import note, progress, say, say_json, styled
 from treegen.errors import CheckFailed
 from treegen.text import counted, printable
-
-if TYPE_CHECKING:
-    from treegen.review.proof import Proof
+lazy from treegen.model.load import load
+lazy from treegen.review import proof
+lazy from treegen.review.proof import Proof
 
 _KEYS = ("rule", "holds", "example", "answer")
 
@@ -25,9 +25,6 @@ def prove(
     json: shared.Json = False,
 ) -> None:
     """Check that rules hold for every input, or give an input that breaks them."""
-    from treegen.model.load import load
-    from treegen.review import proof
-
     with progress(["proving"]):
         model = load(model_file)
         proofs = proof.prove(model, rules)
@@ -46,7 +43,7 @@ def prove(
         raise CheckFailed(f"{unproven:,} of {counted(len(proofs), 'rule')} not proven.")
 
 
-def _lines(proof: "Proof") -> Iterator[str]:
+def _lines(proof: Proof) -> Iterator[str]:
     word, colour = {
         True: ("holds", "green"),
         False: ("fails", "red"),

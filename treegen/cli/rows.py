@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -13,9 +13,12 @@ from treegen.cli.terminal import note, progress, say, say_json, table
 from treegen.errors import CheckFailed
 from treegen.model.options import READING
 from treegen.text import counted, listed, percent, printable, shortened
-
-if TYPE_CHECKING:
-    from treegen.review.scores import Scores
+lazy from treegen.data.matching import read_for
+lazy from treegen.model.load import load
+lazy from treegen.pipeline.outputs import write_confusion
+lazy from treegen.review.export import as_csv
+lazy from treegen.review.predictions import Answered
+lazy from treegen.review.scores import Scores, failed_gates, scored
 
 _STAGES = ("reading", "predicting")
 _MOST_IN_MATRIX = 25  # classes
@@ -32,11 +35,6 @@ def predict(
     **reading: Any,
 ) -> None:
     """Print the rows as CSV, with a last column `prediction`, which is empty for no answer."""
-    from treegen.data.matching import read_for
-    from treegen.model.load import load
-    from treegen.review.export import as_csv
-    from treegen.review.predictions import Answered
-
     model = load(model_file)
     with progress(_STAGES) as report:
         rows = read_for(model, data, given(**reading), False)
@@ -80,11 +78,6 @@ def evaluate(
     **reading: Any,
 ) -> None:
     """Score a model on labelled rows: accuracy, confusion matrix, precision and recall."""
-    from treegen.data.matching import read_for
-    from treegen.model.load import load
-    from treegen.review.predictions import Answered
-    from treegen.review.scores import failed_gates, scored
-
     model = load(model_file)
     with progress(_STAGES) as report:
         rows = read_for(model, data, given(**reading), True)
@@ -94,8 +87,6 @@ def evaluate(
     failures = failed_gates(model, scores, min_accuracy, never or [])
     notes = list(answered.notes())
     if plot is not None:
-        from treegen.pipeline.outputs import write_confusion
-
         notes += write_confusion(scores, plot, force)
     for text in notes:
         note(text)
@@ -111,7 +102,7 @@ def evaluate(
         raise CheckFailed("; ".join(failures) + ".")
 
 
-def _score_lines(scores: "Scores") -> Iterator[str]:
+def _score_lines(scores: Scores) -> Iterator[str]:
     def name(label: object) -> str:
         return shortened(printable(label), 30)
 

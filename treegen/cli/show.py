@@ -10,6 +10,9 @@ from treegen.cli import options as shared
 from treegen.cli.terminal import attention, say, say_json
 from treegen.errors import InputError
 from treegen.text import printable
+lazy from treegen.cli import listing
+lazy from treegen.model.load import load
+lazy from treegen.review.rules import bare_rules
 
 
 def show(
@@ -24,10 +27,6 @@ def show(
     json: shared.Json = False,
 ) -> None:
     """Print a model: its columns, its size, and its rules with their rows and errors."""
-    from treegen.cli import listing
-    from treegen.model.load import load
-    from treegen.review.rules import bare_rules
-
     try:
         model = load(model_file)
     except InputError:

@@ -1,12 +1,9 @@
 """What `treegen build` says when it is done."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from treegen.cli.listing import overview
 from treegen.cli.terminal import attention, note, say, say_json, styled, table
 from treegen.model.model import Model
 from treegen.model.options import as_arguments
@@ -14,8 +11,10 @@ from treegen.model.save import tree_lines
 from treegen.model.schema import Label
 from treegen.pipeline.project import Built
 from treegen.pipeline.task import Offer
-from treegen.review.interface import interface_changes, newly_read
 from treegen.text import counted, listed, percent, printable
+lazy from treegen.cli.listing import overview
+lazy from treegen.review.edits import tally
+lazy from treegen.review.interface import interface_changes, newly_read
 
 _MOST_CHANGES = 30
 
@@ -65,8 +64,6 @@ def _as_json(built: Built) -> dict[str, Any]:
 def _rebuild_json(built: Built) -> dict[str, Any] | None:
     if built.old is None or built.trained.rebuild is None:
         return None
-    from treegen.review.edits import tally
-
     tests = tally(built.old, built.trained.model)
     counts = {f"tests_{what}": count for what, count in tests._asdict().items()}
     before = tests.kept + tests.moved + tests.removed
@@ -158,8 +155,6 @@ def _rebuild(built: Built, old: Model) -> Iterator[tuple[str, str]]:
     elif list(tree_lines(old)) == list(tree_lines(model)):
         yield "rules", "all kept: no change would save enough mistakes"
     else:
-        from treegen.review.edits import tally
-
         mistakes = counted(rebuild.errors_before, "error")
         yield "rules", f"{tally(old, model)}; changed because {rebuild.reason}"
         yield "", f"the old rules make {mistakes} on these {_noun(model)}s; `treegen diff` has more"

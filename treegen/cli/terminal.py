@@ -1,7 +1,5 @@
 """Results to standard output; notes, progress and errors to standard error."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
@@ -9,6 +7,10 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import typer
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TimeElapsedColumn
+lazy from rich.table import Column, Table
+lazy from rich.text import Text
 
 
 def say(lines: Iterable[str]) -> None:
@@ -41,10 +43,6 @@ def styled(text: str, colour: str | None = None, *, bold: bool = False, dim: boo
 
 def table(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
     """Aligned columns under a bold first row: so many to the left, and the rest to the right."""
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
     columns = (Column(justify="left" if at < left else "right") for at in range(len(rows[0])))
     grid = Table.grid(*columns, padding=(0, 2))
     for row in rows:
@@ -60,8 +58,6 @@ def progress(stages: Sequence[str], wanted: bool = True) -> Iterator[Callable[[s
     if not (wanted and sys.stderr.isatty()):
         yield lambda _: None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
     columns = ("{task.description}", BarColumn(), TimeElapsedColumn())
     with Progress(

@@ -4,8 +4,6 @@ Arrow's own conversions to and from NumPy import pandas, which takes longer than
 The few used here do not.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -126,6 +124,13 @@ class Cells:
     def tally(self) -> Ints:
         """The rows that hold each value."""
         return np.bincount(self.index, minlength=len(self.values))
+
+    @cached_property
+    def has_digit(self) -> bool:
+        """In full width too. A column with none holds neither numbers nor dates."""
+        digit = r"(?s:.*[0-9\x{ff10}-\x{ff19}].*)"
+        parts = self.texts[:20], self.texts[20:]  # the first few settle most columns
+        return any(matching(part, digit).any() for part in parts if len(part))
 
     def text_order(self) -> Ints:
         """The values' places, from the first in the alphabet to the last."""

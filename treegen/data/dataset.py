@@ -1,7 +1,5 @@
 """From a table to what the learner takes: a schema, and each cell as a small integer."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -16,7 +14,6 @@ from treegen.data.columns.profile import Profile
 from treegen.data.columns.suspects import as_group, marks_recordings
 from treegen.data.drift import changes_little
 from treegen.data.encode import columns_of, value_keys
-from treegen.data.recordings import Recordings, find_recordings
 from treegen.data.table import Table
 from treegen.data.timeline import find_clock
 from treegen.model.keys import MISSING
@@ -25,6 +22,7 @@ from treegen.model.options import Options
 from treegen.model.schema import Schema
 from treegen.model.windows.window import Window
 from treegen.text import counted
+lazy from treegen.data.recordings import Recordings, find_recordings
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Tells a log with no clock by its readings, which change little from row to row."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -34,7 +32,8 @@ def changes_little(columns: Sequence[tuple[Ints, bool]], labels: Ints, groups: I
     for ranks in (ranks for ranks, is_number in columns if is_number):
         found = ranks[rows].astype(np.int64)
         steps, nearby, anywhere = (found[1:] - found[0])[:, found.all(axis=0)]
-        is_sorted |= ranks.max() > FEW and _trend(steps) > 0.7  # it may start anew now and then
+        # A sorted column may start anew now and then.
+        is_sorted |= int(ranks.max()) > FEW and _trend(steps) > 0.7
         if _trend(steps) > 0.7 or not _is_reading(steps, int(ranks.max())):
             ratios.append([1.0, 1.0])
         else:
@@ -64,12 +63,13 @@ def _compared(series: Ints) -> Ints:
     at = at[ascending[at] == ascending[at + 1]]
     first, last = ascending.searchsorted(ascending[at]), ascending.searchsorted(ascending[at] + 1)
     anywhere = first + (np.arange(len(at)) ** 2 * GOLDEN % 1 * (last - first)).astype(int)
-    return order.take(np.stack([at, at + 1, np.minimum(at + _NEARBY, last - 1), anywhere]))
+    places = np.stack([at, at + 1, np.minimum(at + _NEARBY, last - 1), anywhere])
+    return np.asarray(order.take(places))
 
 
 def _trend(steps: Ints) -> float:
     """1 if all steps that move go one way, and 0 if half do."""
-    return float(abs(np.sign(steps).sum()) / max(np.count_nonzero(steps), 1))
+    return float(abs(np.sign(steps).sum()) / max(int(np.count_nonzero(steps)), 1))
 
 
 def _is_reading(steps: Ints, values: int) -> bool:

@@ -1,7 +1,5 @@
 """Codes cells as keys under a known column, for training and for prediction alike."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from treegen import limits

@@ -1,7 +1,5 @@
 """Finds the tables below a folder, and the class that each file's path gives it."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Reads files to train on, or for a model that exists, whose names help to find their columns."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

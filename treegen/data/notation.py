@@ -1,7 +1,5 @@
 """The ways in which loggers dress a number: 0x7F, 90°, ax:12, and what a model keeps of that."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from typing import NamedTuple
@@ -14,7 +12,7 @@ from treegen.model.schema import Column
 
 HEX = "hex"  # with no 0x
 # Samples of the marks that a few cells alone may leave open, and the decimal mark of each.
-MARKS = {"1.000": ",", "1,000": ".", "0,5": ","}
+MARKS = frozendict({"1.000": ",", "1,000": ".", "0,5": ","})
 BARE = r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?"
 WITH_BASE = r"[-+]?0(?:[xX][0-9a-fA-F]+|b[01]{4,})"
 _SIGNS = "°º%‰℃℉$€£¥"

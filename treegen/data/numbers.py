@@ -1,7 +1,5 @@
 """Reads a column's values as numbers, however they are punctuated."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treegen.arrays import Bools, Floats, Ints
-from treegen.data.cells import Cells, as_texts, matching, one_of, spread, taken
+from treegen.data.cells import Cells, as_mask, as_texts, matching, one_of, spread, taken
 from treegen.data.formats.records import Record
 from treegen.data.notation import HEX, MARKS, PLAIN, WITH_BASE, Notation, dresses, undressed
 from treegen.data.table import Table
@@ -93,7 +91,8 @@ def decimal_mark(sample: Sequence[Record], sep: str) -> str | None:
 
 
 def missing_texts(cells: Cells, options: Options) -> Bools:
-    return matching(cells.texts, one_of([*MISSING_TEXT, *map(str.strip, options.missing)]))
+    markers = as_texts([*MISSING_TEXT, *map(str.strip, options.missing)])
+    return as_mask(pc.is_in(cells.texts, markers))
 
 
 def read_numbers(table: Table, name: str, options: Options, known: Notation) -> Numbers:
@@ -129,8 +128,12 @@ def _typed(cells: Cells) -> Numbers:
 
 def _written(table: Table, name: str, options: Options, known: Notation) -> Numbers:
     cells = table.columns[name]
-    texts, is_number = cells.texts, matching(cells.texts, _PLAIN)
+    texts = cells.texts
     markers = one_of([*MISSING_TEXT, *MISSING_NUMBERS, *map(str.strip, options.missing)])
+    if known.unit != HEX and not cells.has_digit:  # which spares a column of words the rest
+        none = np.zeros(len(texts), np.int64)
+        return Numbers(none, none.astype(bool), matching(texts, f"(?i:{markers})"))
+    is_number = matching(texts, _PLAIN)
     others = np.flatnonzero(~is_number)
     is_missing = np.zeros(len(texts), bool)
     is_missing[others] = matching(taken(texts, others), f"(?i:{markers})")

@@ -1,7 +1,5 @@
 """Finds a log's recordings: its unbroken stretches in time."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

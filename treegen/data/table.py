@@ -1,7 +1,5 @@
 """Rows from any source, each of which can say where it came from."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

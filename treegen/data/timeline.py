@@ -1,7 +1,5 @@
 """Picks the clock of a table, and reads each row's time from it."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterable
 from typing import NamedTuple

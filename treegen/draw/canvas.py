@@ -1,7 +1,5 @@
 """What every matplotlib picture needs: known settings, fonts that have its letters, a file."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import warnings

@@ -1,7 +1,5 @@
 """A confusion matrix as a figure."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

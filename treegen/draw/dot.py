@@ -1,7 +1,5 @@
 """The tree as Graphviz DOT."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from treegen.draw.scene import MOST_NODES, scene

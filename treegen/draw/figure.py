@@ -1,7 +1,5 @@
 """The tree as a matplotlib figure. All lengths are points, and y grows downward."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The words and the colour of one box."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 

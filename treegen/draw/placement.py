@@ -1,10 +1,8 @@
 """Places the boxes of a tree so that none overlap. It knows sizes, and nothing of plotting."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
-Outline = list[tuple[float, float]]  # a subtree's two edges at each depth, about its root
+type Outline = list[tuple[float, float]]  # a subtree's two edges at each depth, about its root
 
 
 def centres(parents: Sequence[int | None], breadths: Sequence[float], gap: float) -> list[float]:

@@ -1,7 +1,5 @@
 """What a picture says: its boxes, labels and colours, shared by the DOT file and the figure."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate

@@ -1,7 +1,5 @@
 """The C back end: decides every name, type and literal of the header."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from treegen.emit import c_text

@@ -1,7 +1,5 @@
 """What C and C++ share: the functions that hold the rules."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from typing import NamedTuple
 

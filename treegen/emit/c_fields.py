@@ -1,7 +1,5 @@
 """How a field of C or C++ holds a column, and what it holds when it is unset."""
 
-from __future__ import annotations
-
 from treegen.emit.conditions import Field, Gap
 from treegen.model.keys import LARGEST_FLOAT, MISSING, PRESENT, Keys
 from treegen.model.markers import markers

@@ -1,7 +1,5 @@
 """Numbers, strings and comments as C spells them."""
 
-from __future__ import annotations
-
 import re
 
 from treegen.model.keys import short_float

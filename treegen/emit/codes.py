@@ -1,7 +1,5 @@
 """Numbers a new model's categories and lays out its fields so that its tests are cheap."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import replace
 

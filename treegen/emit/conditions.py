@@ -4,8 +4,6 @@ A language says only how its fields hold a column. What is compared with what, a
 value needs a term of its own, is decided here.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -86,8 +84,8 @@ class Join(NamedTuple):
     parts: tuple[Condition, ...]
 
 
-Atom = Compare | IsGap | Among | IsUnknown
-Condition = Atom | Join
+type Atom = Compare | IsGap | Among | IsUnknown
+type Condition = Atom | Join
 ALWAYS, NEVER = Join(True, ()), Join(False, ())
 
 

@@ -1,7 +1,5 @@
 """The C++ back end: the C's rules, behind a type for each category."""
 
-from __future__ import annotations
-
 import re
 
 from treegen.emit import c_text

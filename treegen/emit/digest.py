@@ -1,7 +1,5 @@
 """The number that tells one model's rules from another's, for telemetry."""
 
-from __future__ import annotations
-
 import json
 import zlib
 

@@ -3,8 +3,6 @@
 A clash is settled in the order of fields and of codes, which a rebuild only adds to.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from itertools import count

@@ -1,7 +1,5 @@
 """The call that opens a generated file."""
 
-from __future__ import annotations
-
 from itertools import islice
 
 from treegen.model.keys import PRESENT, Keys

@@ -1,7 +1,5 @@
 """Several trees as statements: the guards once, then for each tree a block that adds points."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple

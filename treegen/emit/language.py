@@ -1,7 +1,5 @@
 """What a language is to treegen: how it spells a model, and how its code is run."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import ClassVar, NamedTuple
@@ -17,6 +15,7 @@ from treegen.model.schema import Cell, Column
 from treegen.model.stated import rule_text
 from treegen.templating import render
 from treegen.text import printable, shortened
+lazy from treegen.emit.window import part as window_part
 
 INDENT = "    "
 
@@ -148,9 +147,7 @@ class Dialect(ABC):
         """The code that turns samples into the rules' input."""
         if self.model.window is None:
             return ""
-        from treegen.emit.window import part
-
-        return part(self).strip("\n")
+        return window_part(self).strip("\n")
 
     def window_facts(self, length: str, rate: str) -> list[str]:
         """For `facts`, from the names of a window's two constants."""

@@ -1,17 +1,12 @@
 """The back ends, by the names that --lang takes. Each is imported only when it is needed."""
 
-from __future__ import annotations
-
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from treegen.errors import not_found
 from treegen.model.model import Model
+lazy from treegen.emit.language import Language
 
-if TYPE_CHECKING:
-    from treegen.emit.language import Language
-
-SUFFIXES = {"c": ".h", "cpp": ".hpp", "rust": ".rs", "python": ".py"}
+SUFFIXES = frozendict({"c": ".h", "cpp": ".hpp", "rust": ".rs", "python": ".py"})
 
 
 def back_end(language: str) -> Language:

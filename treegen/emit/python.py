@@ -4,8 +4,6 @@ For speed, the rules take cells as they come. One that is spelled in any other w
 raises TypeError before it can reach a leaf, and the rules then run again on a tidied row.
 """
 
-from __future__ import annotations
-
 import keyword
 import unicodedata
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Numbers and strings as Python spells them."""
 
-from __future__ import annotations
-
 import math
 
 from treegen.model.keys import LARGEST_FLOAT, float_key, float_value, short_float

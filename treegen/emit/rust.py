@@ -1,7 +1,5 @@
 """The Rust back end: one file for a no_std crate, in which every field is an Option."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 

@@ -1,7 +1,5 @@
 """A digest on the first line of a generated file shows whether anyone has edited it since."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 

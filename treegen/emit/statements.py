@@ -4,16 +4,14 @@ A test nests its first branches and runs on into its last, so code stays shallow
 that changes moves no other line.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from treegen.emit.conditions import Condition, Field, lowered, refusal
-from treegen.model.grammar.wording import condition as in_words
 from treegen.model.keys import Keys
 from treegen.model.schema import Column
 from treegen.model.tree import Leaf, Node, Region, Split, fold, leaf_counts
+lazy from treegen.model.grammar.wording import condition as in_words
 
 _DEEP = 24  # past this nesting the largest branch runs on, which bounds the rest by log2(leaves)
 
@@ -73,9 +71,9 @@ class Way(NamedTuple):
     note: str
 
 
-Statement = Read | If | Else | End | Answer | Add | Call | Note
-Lines = Iterator[tuple[int, Statement]]  # each with its nesting
-Steps = Iterator[tuple[int, Statement | Visit]]
+type Statement = Read | If | Else | End | Answer | Add | Call | Note
+type Lines = Iterator[tuple[int, Statement]]  # each with its nesting
+type Steps = Iterator[tuple[int, Statement | Visit]]
 
 
 def flattened(first: Visit, expand: Callable[[Visit, int], Steps]) -> Lines:

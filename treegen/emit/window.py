@@ -1,7 +1,5 @@
 """The part of each language's file that takes samples: the window's state, and `push`."""
 
-from __future__ import annotations
-
 from treegen.emit.c_family import CFamily
 from treegen.emit.language import Dialect
 from treegen.emit.python_text import literal

@@ -1,7 +1,5 @@
 """Prints the features' steps as statements, in any language that a `Syntax` describes."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple

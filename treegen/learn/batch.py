@@ -1,7 +1,5 @@
 """Many nodes' rows laid end to end, so that one NumPy call serves them all."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -49,11 +47,10 @@ class Batch:
 
     def tally(self, cells: Ints, size: int, some: Ints | slice = slice(None)) -> Ints:
         """What falls in each of so many cells. The last axis of `cells` is `some` of the rows."""
-        if self._amounts is None:
-            return np.bincount(cells.ravel(), minlength=size)
-        return np.bincount(
-            cells.ravel(), np.broadcast_to(self._amounts[some], cells.shape).ravel(), size
-        )
+        amounts = self._amounts
+        if amounts is not None:
+            amounts = np.broadcast_to(amounts[some], cells.shape).ravel()
+        return np.asarray(np.bincount(cells.ravel(), amounts, size))
 
     def histogram(self, bins: Ints, width: int) -> Ints:
         """Counts by class, node, feature and bin, from each feature's bin for each row."""

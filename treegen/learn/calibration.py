@@ -1,7 +1,5 @@
 """Turns how sure an answer looks into how often such answers were right on held-out rows."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
@@ -30,7 +28,7 @@ def calibration(scores: Ints, right: Bools) -> tuple[Step, ...]:
     # One more row right and one more wrong, so that a few rows never claim certainty.
     percents = [round(100 * (hits + 1) / (rows + 2)) for _, rows, hits in pools]
     leads = [0, *(level for level, _, _ in pools[1:])]
-    return tuple(map(Step, leads, percents)) or (Step(0, 50),)
+    return tuple(map(Step, leads, percents, strict=False)) or (Step(0, 50),)
 
 
 def calibrated(root: Node, steps: tuple[Step, ...]) -> Node:

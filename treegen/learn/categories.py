@@ -3,8 +3,6 @@
 With few rows to a value, some grouping of the values fits any labels at all.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from treegen.arrays import Floats, Ints

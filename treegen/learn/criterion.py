@@ -1,7 +1,5 @@
 """What the scans ask of a measure of splits. The class is the first axis of all counts."""
 
-from __future__ import annotations
-
 from typing import Protocol
 
 from treegen.arrays import Floats, Ints

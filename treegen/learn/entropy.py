@@ -4,9 +4,7 @@ Counts are whole numbers with the class on the first axis. Class weights are app
 so that no sum depends on the order of rows.
 """
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
@@ -46,7 +44,9 @@ class InformationGain:
             weights = np.array([ones if node.weights is None else node.weights for node in nodes])
             self._weights = weights[kept].T
         self._min_rows = min_rows
-        self._x_log_x = _table().take if self.batch.lengths.max() < _TABLE_SIZE else x_log_x
+        self._x_log_x: Callable[[Ints], Floats] = x_log_x
+        if self.batch.lengths.max() < _TABLE_SIZE:
+            self._x_log_x = _table().take
 
     def gains(self, left: Ints, nodes: Ints) -> Floats:
         total = self._totals[:, nodes]

@@ -4,8 +4,6 @@ The field brings new people, new recordings or new rows. So the folds keep whole
 has most of a kind of: its groups, else its files, else its recordings, else stretches of time.
 """
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Turns a subtree into a model's tree, deciding where each value goes that a node never saw."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

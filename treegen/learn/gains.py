@@ -1,7 +1,5 @@
 """Notes on each test what the other columns would have gained, for `show --gains`."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from treegen.learn.batch import NodeRows

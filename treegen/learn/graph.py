@@ -5,8 +5,6 @@ best tree at any alpha is one pass from the bottom up. Alpha is that of cost-com
 the mistakes that a test of size 1 must save.
 """
 
-from __future__ import annotations
-
 import math
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,13 +17,13 @@ import numpy as np
 from treegen.arrays import Ints
 from treegen.learn.batch import NodeRows
 from treegen.learn.matrix import Matrix
-from treegen.learn.mistakes import MistakesSaved
 from treegen.learn.objective import Objective
 from treegen.learn.question import Candidate, Question
 from treegen.learn.splitter import Splitter
 from treegen.limits import DEPTH
 from treegen.model.options import Options
 from treegen.model.tree import Leaf, Node, entropy
+lazy from treegen.learn.mistakes import MistakesSaved
 
 # Early stopping spares the time that a large node of noise would take, only to be pruned.
 _LARGE = 2_000  # rows; a smaller node is cheap enough to grow out

@@ -1,7 +1,5 @@
 """What models answer for rows that they did not learn from, and the figures that follow."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

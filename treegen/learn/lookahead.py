@@ -1,7 +1,5 @@
 """Judges other questions by the subtrees that they lead to, rather than by their own gain."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The training rows in an order of their own, so that the order in the file cannot matter."""
 
-from __future__ import annotations
-
 import copy
 import hashlib
 from collections.abc import Collection
@@ -9,13 +7,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 from treegen.arrays import Ints
 from treegen.data.dataset import Dataset
 from treegen.model.schema import Column
 
-Hashes = NDArray[np.uint64]
+type Hashes = NDArray[np.uint64]
 _ODD = np.uint64(0x9E37_79B9_7F4A_7C15)
 _OFTEN = 10  # times; nobody pastes a table into itself so often
 

@@ -1,7 +1,5 @@
 """The criterion for a test that no other test will follow."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from treegen.arrays import Floats, Ints

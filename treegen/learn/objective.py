@@ -1,7 +1,5 @@
 """What makes one tree better than another: its mistakes, plus alpha times its size."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -4,8 +4,6 @@ It grows a level at a time. A feature is bought where the information that it ad
 nodes of the level, is worth the parts of its code that no earlier feature has paid for.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Chooses the alpha of cost-complexity pruning: a guess from the noise, then cross-validation."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

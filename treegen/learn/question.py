@@ -1,7 +1,5 @@
 """The learner's form of a test: which branch each level of one feature takes."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +18,7 @@ class Question(NamedTuple):
 
     def goes_right(self, levels: Ints) -> Bools:
         if self.sides:
-            return np.frombuffer(self.sides, bool).take(levels)
+            return np.asarray(np.frombuffer(self.sides, bool).take(levels))
         right = levels > self.cut
         return right if self.missing_left else right | (levels == 0)
 

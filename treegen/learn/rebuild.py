@@ -5,8 +5,6 @@ penalty for each test written or erased. The idea is Keep-Regrow (arXiv 2408.163
 fades as the rows move away from those that the rules were learned from, over any number of builds.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Brings a tree's counts of rows up to date."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from treegen.arrays import Ints

@@ -1,7 +1,5 @@
 """Puts new rows through an old tree, and moves a threshold or a value where they call for it."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from treegen.arrays import Bools, Floats, Ints

@@ -1,7 +1,5 @@
 """Finds each feature's best question at each node of a batch, from histograms."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 

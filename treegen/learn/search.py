@@ -1,7 +1,5 @@
 """Learns a tree: grow by information gain, prune, then look ahead while the effort lasts."""
 
-from __future__ import annotations
-
 import heapq
 import math
 

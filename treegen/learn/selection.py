@@ -4,8 +4,6 @@ A surcharge is paid only if a quick tree without its columns makes that many mor
 window's features, the learner then gets just those that such a tree buys.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 import numpy as np

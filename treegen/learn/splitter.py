@@ -1,7 +1,5 @@
 """Ranks the questions that could be asked of many nodes, by their gain."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -34,7 +32,7 @@ _REFINE_WORK = 3  # a row, when a cut is refined
 _NODE_WORK = 8_000  # the Python around one node
 _CALL_WORK = 30_000  # the Python around one scan
 _ALL_LEVELS = (1, 2**31 - 1)
-_Scanner = Callable[[Matrix, Ints, Criterion], Scan]
+type _Scanner = Callable[[Matrix, Ints, Criterion], Scan]
 
 
 class _Block(NamedTuple):

@@ -1,7 +1,5 @@
 """Picks the number to write between two training values: short, central and cheap to load."""
 
-from __future__ import annotations
-
 import math
 
 from treegen.model.keys import float_key, float_value, short_float

@@ -1,12 +1,16 @@
-"""A model as a Python programmer holds it. Each method imports what it needs when it runs."""
-
-from __future__ import annotations
+"""A model as a Python programmer holds it."""
 
 import os
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
+
+lazy import numpy as np
+lazy import pandas as pd
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
+lazy from numpy.typing import NDArray
 
 from treegen.errors import InputError
 from treegen.library.nested import nested_of_model, python_labels
@@ -15,18 +19,18 @@ from treegen.model.model import Estimate, Model
 from treegen.model.save import dumps
 from treegen.model.schema import Label
 from treegen.text import counted, quoted
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-    from numpy.typing import NDArray
-
-    from treegen.library.tables import Data, Row
-    from treegen.review.predictions import Answered
-    from treegen.review.proof import Proof
-    from treegen.review.rules import FlatRule
-    from treegen.review.scores import Scores
+lazy from treegen.draw.canvas import as_bytes
+lazy from treegen.draw.dot import dot
+lazy from treegen.draw.figure import draw
+lazy from treegen.draw.scene import FIGURE_NODES, scene
+lazy from treegen.emit.languages import source
+lazy from treegen.library.tables import Data, Row, as_series, is_one_row, rows_of
+lazy from treegen.pipeline.ownership import claim_for_model
+lazy from treegen.pipeline.staging import write_all
+lazy from treegen.review.predictions import Answered
+lazy from treegen.review.proof import Proof, prove
+lazy from treegen.review.rules import FlatRule, gains, importances, rules
+lazy from treegen.review.scores import Scores, scored
 
 
 class Attention(UserWarning):
@@ -102,8 +106,6 @@ class Classifier:
     @property
     def importances(self) -> dict[str, float]:
         """Each column that the rules read, with its share of what they gain, largest first."""
-        from treegen.review.rules import importances
-
         return importances(self.model)
 
     @overload
@@ -116,12 +118,12 @@ class Classifier:
         With a window there is a class for each whole window, at its last row. Rows outside the
         training range are counted in a `Note` warning.
         """
-        import numpy as np
 
         def labels(answered: Answered) -> NDArray[Any]:
             answers, classes = answered.answers, self.classes
             is_plain = not isinstance(classes[0], str) and (answers >= 0).all()
-            return (np.array(classes) if is_plain else np.array([*classes, None], object))[answers]
+            known = np.array(classes) if is_plain else np.array([*classes, None], object)
+            return np.asarray(known[answers])
 
         return self._for_each(data, labels, "prediction")
 
@@ -134,9 +136,6 @@ class Classifier:
         return self._for_each(data, lambda answered: answered.explanations(), "rule")
 
     def _for_each(self, data: Any, find: Callable[[Answered], NDArray[Any]], name: str) -> Any:
-        from treegen.library.tables import as_series, is_one_row, rows_of
-        from treegen.review.predictions import Answered
-
         model, is_one = self.model, is_one_row(data)
         if is_one and model.window:
             raise InputError(f"One row is no window. Pass {model.window.length:,} rows or more.")
@@ -150,10 +149,6 @@ class Classifier:
 
     def evaluate(self, data: Data, labels: Any = None) -> Scores:
         """Accuracy, the confusion matrix, and precision and recall, on labelled rows or X and y."""
-        from treegen.library.tables import rows_of
-        from treegen.review.predictions import Answered
-        from treegen.review.scores import scored
-
         rows = rows_of(data if labels is None else (data, labels))
         answered = Answered(self.model, rows.for_model(self.model, {}, labelled=True))
         for text in answered.notes():
@@ -162,20 +157,14 @@ class Classifier:
 
     def rules(self) -> list[FlatRule]:
         """The stated rules, then one for each leaf, with its rows and errors."""
-        from treegen.review.rules import rules
-
         return list(rules(self.model))
 
     def gains(self) -> list[dict[str, Any]]:
         """Each test's entropy, and the information gain of each candidate there."""
-        from treegen.review.rules import gains
-
         return gains(self.model)
 
     def prove(self, *rules: str | Sequence[str]) -> Proofs:
         """Whether each rule holds for every input, with an input that breaks it if not."""
-        from treegen.review.proof import prove
-
         texts = [text for each in rules for text in ([each] if isinstance(each, str) else each)]
         if not texts:
             raise InputError("There is no rule to prove.")
@@ -183,24 +172,15 @@ class Classifier:
 
     def emit(self, lang: str = "c") -> str:
         """The generated file as text: "c", "cpp", "rust", "python" or "dot"."""
-        from treegen.draw.dot import dot
-        from treegen.emit.languages import source
-
         return dot(self.model) if lang == "dot" else source(self.model, lang)
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Writes the model file. Only with `force` does it replace a file that is no model."""
-        from treegen.pipeline.ownership import claim_for_model
-        from treegen.pipeline.staging import write_all
-
         claim_for_model(Path(path), force)
         write_all({Path(path): dumps(self.model).encode()})
 
     def plot(self, ax: Axes | None = None, *, depth: int | None = None) -> Figure:
         """Draws the tree, or its top `depth` levels, on a figure of its own or into `ax`."""
-        from treegen.draw.figure import draw
-        from treegen.draw.scene import FIGURE_NODES, scene
-
         figure, fonts = draw(scene(self.model, depth, FIGURE_NODES), ax)
         if fonts.note:
             warnings.warn(fonts.note, stacklevel=2)
@@ -216,8 +196,6 @@ class Classifier:
         return f"<treegen.Classifier of {quoted(self.label)}: {trees}{leaves}, depth {self.depth}>"
 
     def _repr_svg_(self) -> str:
-        from treegen.draw.canvas import as_bytes
-
         return as_bytes(self.plot(), "svg", "treegen").decode()
 
     def __reduce__(self) -> tuple[Callable[..., Classifier], tuple[Any, ...]]:

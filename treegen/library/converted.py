@@ -1,7 +1,5 @@
 """A scikit-learn tree as a model with the same answers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 
@@ -59,7 +57,8 @@ def model_of_sklearn(fitted: Any, names: Iterable[str] | None, name: str, label:
             nodes[at] = new_leaf(keys[tree.value[at, 0].argmax()], counts[at])
             continue
         sides = _sides(float(tree.threshold[at]), bool(tree.missing_go_to_left[at]))
-        branches = list(map(Branch, sides, (nodes.pop(lefts[at]), nodes.pop(rights[at]))))
+        children = nodes.pop(lefts[at]), nodes.pop(rights[at])
+        branches = list(map(Branch, sides, children, strict=True))
         nodes[at] = new_split(int(tree.feature[at]), branches)
     return Model(
         name, named(Schema(classes, tuple(columns)), name), (without_idle_tests(nodes[0]),)

@@ -5,8 +5,6 @@ exponentially. None is the missing value, and a threshold's keys are "< 2.5" and
 Others write "<=2.5" and ">2.5", which are read too.
 """
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping

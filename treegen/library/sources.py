@@ -1,21 +1,21 @@
 """The ways to come by a classifier."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from treegen.library.classifier import Attention, Classifier
 from treegen.model import load as files
 from treegen.model.identifiers import name_for
-
-if TYPE_CHECKING:
-    from treegen.library.tables import Data
-    from treegen.pipeline.request import Request
+lazy from treegen.library.converted import model_of_sklearn
+lazy from treegen.library.nested import model_of_nested
+lazy from treegen.library.tables import Data, Frame, as_paths, is_labels, rows_of, with_labels
+lazy from treegen.pipeline import project
+lazy from treegen.pipeline.request import Request, request_for, request_for_paths
+lazy from treegen.pipeline.retraining import Retraining
 
 
 def train(
@@ -30,9 +30,6 @@ def train(
     With `previous` this is a rebuild, which keeps that classifier's options, codes and rules.
     Only with `out` does it write files. What the user must act on is warned as `Attention`.
     """
-    from treegen.pipeline import project
-    from treegen.pipeline.retraining import Retraining
-
     old = previous.model if previous and not options.get("reset") else None
     if previous and options.get("name") is None:
         options["name"] = previous.model.name
@@ -52,9 +49,6 @@ def train(
 
 
 def _request(data: Data, label: Any, options: dict[str, Any]) -> Request:
-    from treegen.library.tables import Frame, as_paths, is_labels, rows_of, with_labels
-    from treegen.pipeline.request import request_for, request_for_paths
-
     if is_labels(label):
         data, label = with_labels(data, label)
     test = options.pop("test", None)
@@ -71,8 +65,6 @@ def load(path: str | os.PathLike[str]) -> Classifier:
 
 def from_dict(nested: object, *, name: str = "model", label: str = "class") -> Classifier:
     """From a textbook's nested dictionaries: `{column: {value: class or subtree}}`."""
-    from treegen.library.nested import model_of_nested
-
     return Classifier(model_of_nested(nested, name_for(name, None), label))
 
 
@@ -87,6 +79,4 @@ def from_sklearn(
 
     Columns are named as in the frame that it was fitted on, or else x0, x1 and so on.
     """
-    from treegen.library.converted import model_of_sklearn
-
     return Classifier(model_of_sklearn(fitted, feature_names, name_for(name, None), label))

@@ -1,12 +1,10 @@
 """Whatever a caller passes as data, as the table that the reader makes of a file."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,11 +22,11 @@ from treegen.model.options import Options
 from treegen.parallel import mapped
 from treegen.pipeline.inputs import Files, Rows
 
-PathName: TypeAlias = str | os.PathLike[str]
-Data: TypeAlias = (
+type PathName = str | os.PathLike[str]
+type Data = (
     pd.DataFrame | PathName | Sequence[PathName] | Sequence[Mapping[str, Any]] | NDArray[Any]
 )
-Row: TypeAlias = "Mapping[str, Any] | pd.Series[Any]"
+type Row = Mapping[str, Any] | pd.Series[Any]
 _ORIGIN = "The frame"
 
 
@@ -167,7 +165,7 @@ def _frame(data: Any) -> pd.DataFrame:
 def _arrow(column: pd.Series[Any]) -> pa.ChunkedArray:
     try:
         cells = pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):
+    except pa.ArrowException, OverflowError, TypeError:
         cells = None
     kind = None if cells is None else cells.type
     if isinstance(kind, pa.DictionaryType):  # such as the intervals of pd.cut

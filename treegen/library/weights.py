@@ -1,7 +1,5 @@
 """Weights of rows as copies of them, since the learner counts rows."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,10 +1,8 @@
 """Inputs that reach every leaf, both sides of every threshold, and every way to no answer."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +17,7 @@ _MOST_VALUES = 64  # of one category in one region; beyond that, the ends of its
 _MOST_CELLS = 2_000_000  # of all probes; past that a sample of them, which takes some seconds
 _MIXED = 2_000  # further inputs where answers depend on more than one path
 
-T = TypeVar("T")
-Input = dict[int, int]  # a key for each column that is read
+type Input = dict[int, int]  # a key for each column that is read
 
 
 class Probe(NamedTuple):
@@ -33,7 +30,7 @@ def probes(model: Model) -> list[Probe]:
     inputs = list({tuple(keys.values()): keys for keys in _Inputs(model).all()}.values())
     table = {at: np.array([keys[at] for keys in inputs]) for at in model.columns_read}
     answers, confidences, _ = decide(model, len(inputs), table)
-    return list(map(Probe, inputs, answers.tolist(), confidences.tolist()))
+    return list(map(Probe, inputs, answers.tolist(), confidences.tolist(), strict=False))
 
 
 def holdable(model: Model, column: Column) -> Keys:
@@ -68,7 +65,7 @@ class _Inputs:
         yield from (base | {at: key} for base, at, key in self._sample(changes, most // 2))
         yield from (self._inside({}) for _ in range(min(_MIXED, most) * self._is_mixed))
 
-    def _sample(self, items: list[T], most: int) -> list[T]:
+    def _sample[T](self, items: list[T], most: int) -> list[T]:
         return items if len(items) <= most else self._dice.sample(items, most)
 
     def _readings_of(self, at: int) -> list[int]:

@@ -1,7 +1,5 @@
 """Probes as a C header: a known-answer test for the board."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from treegen.emit import c_text, seal
@@ -13,7 +11,7 @@ from treegen.templating import render
 _MOST_STEPS = 3_000  # of 6 bytes or 10: with the header they fit an ATmega328P's 32 KB
 _ANSWER, _CONFIDENCE, _PUSH = 0, 32767, 32766  # kinds of step, beside those that set a field
 
-Row = list[tuple[int, int]]
+type Row = list[tuple[int, int]]
 
 
 def self_test(model: Model) -> str:

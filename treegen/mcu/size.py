@@ -1,23 +1,21 @@
 """Measures what a classifier adds to a linked image."""
 
-from __future__ import annotations
-
 import tempfile
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from elftools.common.exceptions import ELFError
-from elftools.elf.constants import SH_FLAGS
-from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import SymbolTableSection
+lazy from elftools.common.exceptions import ELFError
+lazy from elftools.elf.constants import SH_FLAGS
+lazy from elftools.elf.elffile import ELFFile
+lazy from elftools.elf.sections import SymbolTableSection
 
 from treegen.emit.c import C
 from treegen.errors import InputError
-from treegen.mcu.toolchain import ToolFailed, cross_compiler, run, unknown_chip
 from treegen.model.model import Model
 from treegen.templating import render
 from treegen.text import printable
+lazy from treegen.mcu.toolchain import ToolFailed, cross_compiler, run, unknown_chip
 
 SIZE_FLAGS = ("-Os", "-ffunction-sections", "-fdata-sections", "-w")
 _OWN_FLAGS = ("-fstack-usage", "-fno-lto", "-fno-exceptions")  # whatever --compiler adds
@@ -82,7 +80,7 @@ def _linked(source: str, linker: Linker) -> Size:
             frames = (folder / "call.su").read_text(encoding="utf-8").splitlines()
             state = _symbols(folder / "call.o").get("treegen_state", 0)
             symbols, (flash, ram) = _symbols(folder / "call.elf"), _sections(folder / "call.elf")
-        except (OSError, ELFError):
+        except OSError, ELFError:
             symbols = {}
     if "treegen_call" not in symbols:
         raise InputError(

@@ -4,8 +4,6 @@ Features cannot be run backwards, so windows are found by search. Made-up signal
 answers, and halving the way between two that differ gives a pair that the least error would part.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np
@@ -23,7 +21,7 @@ _MOST = 30_000  # samples in the stream, unless so few windows are longer:
 _FEWEST = 4
 _HALVINGS = 16  # as many as a level has bits
 
-Windows = dict[int, Ints]  # by column of the log: keys, by window and position
+type Windows = dict[int, Ints]  # by column of the log: keys, by window and position
 
 
 def stream(model: Model) -> list[Probe]:

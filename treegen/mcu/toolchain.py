@@ -1,7 +1,5 @@
 """Finds the compiler for a chip, and runs it."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

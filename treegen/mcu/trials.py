@@ -3,8 +3,6 @@
 Step 0 asks for an answer. Step N puts a value in the Nth field, or with no value leaves it unset.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -15,8 +13,9 @@ from treegen.model.decide import NO_ANSWER
 from treegen.model.model import Model
 from treegen.model.naming import unknown_code
 from treegen.model.schema import Cell, Column
+lazy from treegen.mcu.streams import stream
 
-Step = tuple[int, Cell]
+type Step = tuple[int, Cell]
 
 
 class Trial(NamedTuple):
@@ -33,8 +32,6 @@ class Case(NamedTuple):
 def trial_of(model: Model) -> Trial:
     if (window := model.window) is None:
         return Trial({at: model.schema.columns[at] for at in model.columns_read}, probes(model))
-    from treegen.mcu.streams import stream
-
     columns = {at: window.samples[at] for at in window.samples_read(model.names_read)}
     return Trial(columns, stream(model), is_stream=True)
 

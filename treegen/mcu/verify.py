@@ -1,7 +1,5 @@
 """Runs the generated files on disk, and holds their answers against the model's."""
 
-from __future__ import annotations
-
 import json
 import shutil
 import sys

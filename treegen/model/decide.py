@@ -1,7 +1,5 @@
 """A model's answers for many coded inputs at once, by the steps that `model.py` gives."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -14,7 +12,7 @@ from treegen.model.route import contains, route
 from treegen.model.tree import Leaf, Node, Region
 
 NO_ANSWER = -1
-Cells = Mapping[int, Ints]  # by column, each input's key
+type Cells = Mapping[int, Ints]  # by column, each input's key
 
 
 class Decisions(NamedTuple):

@@ -1,7 +1,5 @@
 """Inputs that stand for regions."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field

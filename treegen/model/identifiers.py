@@ -1,11 +1,11 @@
 """Turns any text into an ASCII identifier that says what it came from."""
 
-from __future__ import annotations
-
 import keyword
 import re
 import unicodedata
 from pathlib import Path
+
+lazy from anyascii import anyascii
 
 _SIGNS = {
     "<=": "le", ">=": "ge", "!=": "ne", "<": "lt", ">": "gt", "=": "eq", "+": "plus",
@@ -36,8 +36,6 @@ def words(text: str) -> str:
     """Lower snake case, perhaps with a digit first."""
     spelled = _SIGN.sub(lambda sign: f" {_SIGNS[sign[0]]} ", _MINUS.sub(" minus ", text))
     if not spelled.isascii():
-        from anyascii import anyascii
-
         spelled = anyascii(spelled)
     parts = re.findall(r"[a-z0-9]+", _CAMEL_HUMP.sub(" ", spelled).lower())
     if not parts:

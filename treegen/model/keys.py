@@ -4,8 +4,6 @@ A category's key is its place among the column's sorted values, a whole number i
 and a float32's key is its bits, rearranged to sort as the numbers do.
 """
 
-from __future__ import annotations
-
 import struct
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator

@@ -1,13 +1,11 @@
 """Opens a model file. Its text ends up in generated code, so nothing in it is taken on trust."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from treegen import limits
 from treegen.errors import InputError
@@ -24,7 +22,6 @@ from treegen.model.windows.window import read_window
 from treegen.recursion import Recursive, unwind
 from treegen.text import printable, quoted
 
-T = TypeVar("T")
 _FIELD_TYPES = {
     "float": ["float"],
     "bool": ["bool", "uint8"],
@@ -72,7 +69,7 @@ def _need(holds: object, fault: str) -> None:
         raise ValueError(fault)
 
 
-def _typed(value: object, kind: type[T]) -> T:
+def _typed[T](value: object, kind: type[T]) -> T:
     if type(value) is not kind:
         raise ValueError(f"{quoted(value)} stands where a {kind.__name__} belongs")
     if isinstance(value, str):

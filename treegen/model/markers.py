@@ -1,7 +1,5 @@
 """The numbers that --missing names, such as -999."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
 

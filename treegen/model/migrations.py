@@ -1,7 +1,5 @@
 """Brings the document of an earlier format up to the present one, before it is checked."""
 
-from __future__ import annotations
-
 from fnmatch import fnmatchcase
 from typing import Any
 

@@ -9,8 +9,6 @@ An input gets its answer in three steps:
 3. If the input meets a stated rule that forbids that answer, it gets `vetoed` instead.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Gives each column and value its identifier and code, once and for good."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count

@@ -3,15 +3,13 @@
 The command line, a recipe, the library and the model file all take them from `Options`.
 """
 
-from __future__ import annotations
-
 import math
 import re
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args, get_origin
 
 from treegen import limits
 from treegen.errors import InputError, not_found
@@ -138,7 +136,7 @@ class Options:
     def __post_init__(self) -> None:
         for each in fields(self):
             value, least = getattr(self, each.name), DECLARED[each.name].least
-            if not _is_a(value, str(each.type)):
+            if not _is_a(value, each.type):
                 raise InputError(f"{flag(each.name)} cannot be {quoted(value)}.")
             if least is not None and isinstance(value, int) and value < least:
                 raise InputError(f"{flag(each.name)} must be at least {least}.")
@@ -251,10 +249,17 @@ def _priced(text: str, option: str) -> tuple[str, float]:
     return subject, cost
 
 
-def _is_a(value: object, annotation: str) -> bool:
-    if isinstance(value, tuple):
-        return annotation.startswith("tuple") and all(isinstance(each, str) for each in value)
-    return ("None" if value is None else type(value).__name__) in annotation.split(" | ")
+def types_of(annotation: Any) -> tuple[type, ...]:
+    """The types that an option takes. A repeatable one takes a tuple, whose items are texts."""
+    if get_origin(annotation) is tuple:
+        return (tuple,)
+    return get_args(annotation) or (annotation,)
+
+
+def _is_a(value: object, annotation: Any) -> bool:
+    if isinstance(value, tuple) and not all(isinstance(each, str) for each in value):
+        return False
+    return type(value) in types_of(annotation)
 
 
 def is_avr(chip: str) -> bool:

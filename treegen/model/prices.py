@@ -1,7 +1,5 @@
 """What it costs a tree to read a column: the share of the rows that it must set right."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

@@ -1,7 +1,5 @@
 """--range: the readings outside which a column gives no answer."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from fnmatch import fnmatchcase

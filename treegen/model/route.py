@@ -1,7 +1,5 @@
 """Sends many coded rows down a tree at once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 import numpy as np

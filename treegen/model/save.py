@@ -1,7 +1,5 @@
 """A model as JSON with one fact to a line. docs/model-format.md describes it."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The columns and classes of a model, with the names and codes that firmware relies on."""
 
-from __future__ import annotations
-
 import math
 import unicodedata
 from collections.abc import Iterable
@@ -23,18 +21,23 @@ from treegen.model.keys import (
     short_float,
 )
 
-Kind = Literal["category", "bool", "int", "float"]
-Label = str | int  # a category or a class: the file's text, or an int where all are whole numbers
-Cell = str | int | float | None
+type Kind = Literal["category", "bool", "int", "float"]
+# A category or a class: the file's text, or an int where all are whole numbers.
+type Label = str | int
+type Cell = str | int | float | None
 
-INTEGER_TYPES = {
-    **{f"int{n}": (-(2 ** (n - 1)), 2 ** (n - 1) - 1) for n in (8, 16, 32, 64)},
-    **{f"uint{n}": (0, 2**n - 1) for n in (8, 16, 32)},
-}
-YES_NO = {
-    **dict.fromkeys(("no", "n", "false", "f", "0", "0.0"), 0),
-    **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0"), 1),
-}
+INTEGER_TYPES = frozendict(
+    {
+        **{f"int{n}": (-(2 ** (n - 1)), 2 ** (n - 1) - 1) for n in (8, 16, 32, 64)},
+        **{f"uint{n}": (0, 2**n - 1) for n in (8, 16, 32)},
+    }
+)
+YES_NO = frozendict(
+    {
+        **dict.fromkeys(("no", "n", "false", "f", "0", "0.0"), 0),
+        **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0"), 1),
+    }
+)
 _YES_NO_FAMILIES = [{"no", "yes", "n", "y"}, {"false", "true", "f", "t"}]
 MISSING_TEXT = ("", "?")
 MISSING_NUMBERS = (

@@ -1,20 +1,18 @@
 """Rules that people state."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 from treegen.errors import InputError
-from treegen.model.examples import Examples
-from treegen.model.grammar.parse import parse
-from treegen.model.grammar.wording import conditions, outcome
 from treegen.model.keys import ONLY_MISSING
 from treegen.model.markers import markers
 from treegen.model.schema import Schema
 from treegen.model.tree import Region
 from treegen.text import quoted
+lazy from treegen.model.examples import Examples
+lazy from treegen.model.grammar.parse import parse
+lazy from treegen.model.grammar.wording import conditions, outcome
 
 
 @dataclass(frozen=True, eq=False)

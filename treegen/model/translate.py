@@ -1,7 +1,5 @@
 """Restates a tree for another schema, whose keys, columns and classes are numbered differently."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Callable
@@ -79,7 +77,7 @@ def key_if_any(column: Column, other: Column, key: int) -> int:
     """The key in this column of a cell that is not missing, given its key in the other."""
     try:
         found = INVALID if key == INVALID else column.key(other.cell(key))
-    except (ValueError, OverflowError):  # a word, where there are numbers
+    except ValueError, OverflowError:  # a word, where there are numbers
         return INVALID
     return INVALID if found == MISSING else found
 

@@ -1,19 +1,16 @@
 """The tree, and the regions of input that end at each of its leaves."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from treegen.model.keys import PRESENT, Keys
 from treegen.model.schema import Schema
 
-T = TypeVar("T")
 MOST_POINTS = 255  # of one leaf: an operand that small chips add in one instruction
-Region = dict[int, Keys]  # by column; one that is absent may hold anything
+type Region = dict[int, Keys]  # by column; one that is absent may hold anything
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +59,7 @@ class Split:
         return replace(self, branches=tuple(branches))
 
 
-Node = Leaf | Split
+type Node = Leaf | Split
 
 
 class Ending(NamedTuple):
@@ -105,7 +102,7 @@ def splits(root: Node) -> list[Split]:
     return [node for node, _ in walk(root) if isinstance(node, Split)]
 
 
-def fold(root: Node, combine: Callable[[Node, list[T]], T]) -> dict[Node, T]:
+def fold[T](root: Node, combine: Callable[[Node, list[T]], T]) -> dict[Node, T]:
     """A value for each node, made from those of its children."""
     values: dict[Node, T] = {}
     for node, _ in reversed(list(walk(root))):

@@ -1,7 +1,5 @@
 """What a user must act on after a build."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from treegen.data.dataset import Dataset

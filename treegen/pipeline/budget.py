@@ -1,7 +1,5 @@
 """Finds the best validated tree whose compiled code fits --max-flash."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

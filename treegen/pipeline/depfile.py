@@ -1,7 +1,5 @@
 """--depfile: a rule in Make's syntax, which Ninja and CMake read too."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from pathlib import Path

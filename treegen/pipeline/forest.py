@@ -1,7 +1,5 @@
 """--trees: several small trees, where they do better than one."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

@@ -1,18 +1,17 @@
 """Where a build's rows come from."""
 
-from __future__ import annotations
-
 import contextlib
 import glob
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
-if TYPE_CHECKING:
-    from treegen.data.table import Table
-    from treegen.model.model import Model
-    from treegen.model.options import Options
+lazy from treegen.data.folders import tables_in
+lazy from treegen.data.matching import read_for, read_for_training
+lazy from treegen.data.table import Table
+lazy from treegen.model.model import Model
+lazy from treegen.model.options import Options
 
 
 class Rows(Protocol):
@@ -27,7 +26,6 @@ class Rows(Protocol):
         """All that a build system must look at to know that the rows changed."""
 
     def for_training(self, options: Options, old: Model | None) -> Table: ...
-
     def for_model(self, model: Model, reading: Mapping[str, Any], labelled: bool) -> Table: ...
 
 
@@ -48,8 +46,6 @@ class Files:
     @property
     def watched(self) -> list[Path]:
         """With the folders, whose times change when a file comes or goes."""
-        from treegen.data.folders import tables_in
-
         tables = tables_in(self.paths)[0]
         globs = sorted(set(map(Path, self._names)) - set(self._relative))
         above = [self._base / folder for each in globs for folder in _folders_of(each, self._base)]
@@ -57,14 +53,10 @@ class Files:
         return [*tables, *above, *below]
 
     def for_training(self, options: Options, old: Model | None) -> Table:
-        from treegen.data.matching import read_for_training
-
         with self._in_base():
             return read_for_training(self._relative, options, old)
 
     def for_model(self, model: Model, reading: Mapping[str, Any], labelled: bool) -> Table:
-        from treegen.data.matching import read_for
-
         with self._in_base():
             return read_for(model, self._relative, reading, labelled)
 

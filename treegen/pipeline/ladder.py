@@ -1,7 +1,5 @@
 """Validates forests of rising sizes, up to what --max-flash holds or to where more stops paying."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Finds test rows that a model was trained on, which would flatter it."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from treegen.data.dataset import Dataset

@@ -1,7 +1,5 @@
 """Whether new rows change what existing firmware means, though it still compiles."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterator, Sequence
 
@@ -17,8 +15,9 @@ from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
 from treegen.model.options import Options, as_arguments
 from treegen.model.schema import Column, Label, folded
-from treegen.pipeline.respelling import Rename
 from treegen.text import listed, quoted
+lazy from treegen.pipeline.respelling import Rename
+lazy from treegen.signals.cutting import common_rate, is_same_rate, rate_words
 
 _UNDO = "restore the model from before this build and "
 
@@ -51,14 +50,13 @@ def stops(old: Model, data: Dataset, table: Table, options: Options) -> list[str
 
 
 def _other_rate(old: Model, data: Dataset, options: Options) -> Iterator[str]:
-    if old.window and options.window and (before := old.window.rate):
-        from treegen.signals.cutting import common_rate, is_same_rate, rate_words
-
-        if (now := common_rate(data.periods)) and not is_same_rate(before, now):
-            yield (
-                f"the rules learned from samples at {rate_words(before)}, and the data now has "
-                f"{rate_words(now)}, so the firmware must sample at that rate"
-            )
+    if not (old.window and options.window and (before := old.window.rate)):
+        return
+    if (now := common_rate(data.periods)) and not is_same_rate(before, now):
+        yield (
+            f"the rules learned from samples at {rate_words(before)}, and the data now has "
+            f"{rate_words(now)}, so the firmware must sample at that rate"
+        )
 
 
 def _lost_classes(old: Model, data: Dataset) -> Iterator[str]:

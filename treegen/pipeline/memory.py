@@ -1,7 +1,5 @@
 """The options of a rebuild: those given, and for the rest those that the model remembers."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 

@@ -1,12 +1,11 @@
 """The files that a model gives rise to."""
 
-from __future__ import annotations
-
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from matplotlib.figure import Figure
 
 from treegen.emit.languages import SUFFIXES, source
 from treegen.emit.seal import BLANK, as_written, sealed
@@ -18,11 +17,13 @@ from treegen.pipeline.ownership import PICTURE_MARK, PICTURES, claim, is_ours, o
 from treegen.pipeline.settings import Settings
 from treegen.pipeline.staging import write_all
 from treegen.text import printable
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from treegen.review.scores import Scores
+lazy from treegen.draw.canvas import as_bytes
+lazy from treegen.draw.confusion import draw_confusion
+lazy from treegen.draw.dot import dot
+lazy from treegen.draw.figure import draw
+lazy from treegen.draw.scene import FIGURE_NODES, scene
+lazy from treegen.mcu.selftest import self_test
+lazy from treegen.review.scores import Scores
 
 SELF_TEST = "_selftest.h"
 
@@ -59,7 +60,7 @@ class Outputs:
     def __init__(
         self, folder: Path, name: str, languages: Sequence[str], pictures: Pictures | None
     ) -> None:
-        def wanted(suffixes: dict[str, str], asked: Sequence[str]) -> dict[str, Path]:
+        def wanted(suffixes: Mapping[str, str], asked: Sequence[str]) -> dict[str, Path]:
             paths = {kind: folder / (name + suffix) for kind, suffix in suffixes.items()}
             return {kind: path for kind, path in paths.items() if kind in asked or is_ours(path)}
 
@@ -82,8 +83,6 @@ class Outputs:
         written = Written()
         texts = self._texts(model, with_model)
         if "dot" in self.pictures:
-            from treegen.draw.dot import dot
-
             texts[self.pictures["dot"]] = dot(model, self._depth)
         files = {path: text.encode() for path, text in texts.items() if not _holds(path, text)}
         files |= self._figures(model, written.notes)
@@ -109,8 +108,6 @@ class Outputs:
         """A picture holds a digest of what it shows, so an unchanged one is not drawn again."""
         if not self.pictures:
             return {}
-        from treegen.draw.scene import FIGURE_NODES, scene
-
         shown = scene(model, self._depth, FIGURE_NODES)
         creator = f"{PICTURE_MARK} {hashlib.sha256(ascii(shown).encode()).hexdigest()[:16]}"
         due = {
@@ -120,8 +117,6 @@ class Outputs:
         }
         if not due:
             return {}
-        from treegen.draw.figure import draw
-
         figure, fonts = draw(shown)
         if shown.cut_at is not None:
             notes.append(f"the picture is cut at depth {shown.cut_at}; --picture-depth sets that")
@@ -151,8 +146,6 @@ def write_self_test(model: Model, folder: Path, force: bool) -> list[str]:
 
 def write_confusion(scores: Scores, path: Path, force: bool) -> list[str]:
     """Returns notes."""
-    from treegen.draw.confusion import draw_confusion
-
     if (kind := path.suffix[1:].lower()) not in PICTURES:
         raise not_found("--plot: no format", kind, PICTURES)
     replaced = claim([path], force)
@@ -162,8 +155,6 @@ def write_confusion(scores: Scores, path: Path, force: bool) -> list[str]:
 
 
 def _picture(figure: Figure, kind: str, creator: str) -> bytes:
-    from treegen.draw.canvas import as_bytes
-
     if kind != "svg":
         return as_bytes(figure, kind, creator)
     return sealed(as_written(as_bytes(figure, kind, f"{creator}, seal {BLANK}"))).encode()
@@ -174,8 +165,6 @@ def _shows(path: Path, creator: str) -> bool:
 
 
 def _self_test(model: Model) -> str:
-    from treegen.mcu.selftest import self_test
-
     return self_test(model)
 
 

@@ -1,7 +1,5 @@
 """Tells treegen's own files from a user's, which are never replaced unasked."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from pathlib import Path

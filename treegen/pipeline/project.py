@@ -1,7 +1,5 @@
 """`treegen build`: data and a folder in, files in that folder out."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,11 +9,9 @@ from typing import NamedTuple
 from treegen.data.folders import tables_in
 from treegen.emit.languages import SUFFIXES
 from treegen.errors import CheckFailed, InputError
-from treegen.model.load import load
 from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.model.save import SUFFIX
-from treegen.pipeline.depfile import claim_depfile, depfile_text
 from treegen.pipeline.inputs import Files
 from treegen.pipeline.outputs import Outputs, pictures_for
 from treegen.pipeline.ownership import FOREIGN, claim, is_ours, objection
@@ -26,6 +22,9 @@ from treegen.pipeline.retraining import Retraining, is_edited
 from treegen.pipeline.staging import write_all
 from treegen.pipeline.training import Progress
 from treegen.text import listed, printable
+lazy from treegen.mcu.size import measure
+lazy from treegen.model.load import load
+lazy from treegen.pipeline.depfile import claim_depfile, depfile_text
 
 
 class Checked(NamedTuple):
@@ -49,8 +48,6 @@ def build(request: Request, progress: Progress, previous: Model | None = None) -
         built = job.run(progress)
         model, old, chip = built.trained.model, job.old, job.options.mcu
         if chip is not None and (not old or built.trained.rebuild or old.options.mcu != chip):
-            from treegen.mcu.size import measure
-
             built.size = measure(model, chip, settings.compiler)
     built.replaced = replaced
     built.attention += _departures(request, job.options)
@@ -107,7 +104,7 @@ def _departures(request: Request, options: Options) -> list[str]:
         return []
     try:
         listed_there = _tables(Files(recipe.data, recipe.path.parent).paths)
-    except (InputError, OSError):
+    except InputError, OSError:
         listed_there = set()
     differ = ["data"] * (listed_there != _tables(paths))
     differ += ["options"] * (replace(Options.of(recipe.given), label=options.label) != options)

@@ -1,13 +1,12 @@
 """A recipe: the data and the options of `build`, in a TOML file that people edit and review."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+lazy import tomllib
 
 from treegen import limits
 from treegen.errors import InputError, not_found
@@ -64,8 +63,6 @@ def is_recipe(path: Path) -> bool:
 
 
 def read_recipe(path: Path) -> Recipe:
-    import tomllib
-
     origin = printable(path)
     limits.require(path.stat().st_size, limits.MODEL_BYTES, f"The bytes of {origin}")
     try:

@@ -1,7 +1,5 @@
 """--rename: what each OLD=NEW means in the existing model, and whether it is still to do."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from treegen.data.encode import columns_of

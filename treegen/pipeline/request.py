@@ -1,7 +1,5 @@
 """What a build is asked to do, by the command line, a recipe or the library."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """One rename, made in a model. Its rules, codes and identifiers stay."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase

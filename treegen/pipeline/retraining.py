@@ -1,30 +1,26 @@
 """From a request and the model before it, if any, to a model. It touches no file but the data."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from treegen.errors import InputError
+from treegen.mcu.size import Size
 from treegen.model.model import Model
 from treegen.model.options import READING, Options
 from treegen.model.save import seal_of
 from treegen.pipeline import meaning
 from treegen.pipeline.inputs import Rows
-from treegen.pipeline.leaks import rows_trained_on
 from treegen.pipeline.memory import recalled
 from treegen.pipeline.outputs import Written
-from treegen.pipeline.renaming import renamed
 from treegen.pipeline.request import Request
-from treegen.pipeline.respelling import Rename, spelled_as_before
 from treegen.pipeline.training import STAGES, Progress, Trained, Trainer
-from treegen.review.interface import newly_read
+from treegen.review.scores import Scores, score
 from treegen.text import quoted
-
-if TYPE_CHECKING:
-    from treegen.mcu.size import Size
-    from treegen.review.scores import Scores
+lazy from treegen.pipeline.leaks import rows_trained_on
+lazy from treegen.pipeline.renaming import renamed
+lazy from treegen.pipeline.respelling import Rename, spelled_as_before
+lazy from treegen.review.interface import newly_read
 
 
 @dataclass
@@ -100,8 +96,6 @@ class Retraining:
             yield f"now reads {quoted(name)}: the firmware must fill that field"
 
     def _test(self, built: Built, rows: Rows, trainer: Trainer) -> None:
-        from treegen.review.scores import score
-
         reading = {name: value for name, value in self.options.given().items() if name in READING}
         table = rows.for_model(built.trained.model, reading, labelled=True)
         built.test = score(built.trained.model, table)

@@ -1,21 +1,29 @@
 """The options of `build` that say how one run goes. No model remembers them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral
+from types import NoneType
 from typing import Any
 
 from treegen.errors import InputError, not_found
-from treegen.model.options import CHIP, COMMON, DECLARED, Declared, Options, field_name, flag
+from treegen.model.options import (
+    CHIP,
+    COMMON,
+    DECLARED,
+    Declared,
+    Options,
+    field_name,
+    flag,
+    types_of,
+)
 from treegen.text import quoted
 
 WRITTEN, REBUILD, REPORT = "Files written", "Rebuilding", "Reporting"
 EVERYTHING = "all"  # as the option that --unset names
 _NAMING_A_CELL = ("label", "group", "unknown")  # which may be a number, or True
-_WANTED = {"bool": "true or false", "int": "a whole number", "str": "text"}
+_WANTED = {bool: "true or false", int: "a whole number", str: "text"}
 
 
 def _setting(default: Any, *declared: Any, **more: Any) -> Any:
@@ -52,9 +60,9 @@ class Settings:
 
 SETTINGS: dict[str, Declared] = {each.name: each.metadata["declared"] for each in fields(Settings)}
 KEYWORDS = DECLARED | SETTINGS
-# What each keyword takes: "tuple", or some of "bool", "int" and "str".
+# What each keyword takes: a tuple, or some of bool, int and str.
 KINDS = {
-    each.name: str(each.type).partition("[")[0].removesuffix(" | None").split(" | ")
+    each.name: [kind for kind in types_of(each.type) if kind is not NoneType]
     for each in (*fields(Options), *fields(Settings))
 }
 
@@ -69,7 +77,7 @@ def normalised(keywords: Mapping[str, Any]) -> dict[str, Any]:
         if name not in KEYWORDS:
             raise not_found("There is no option", word, KEYWORDS)
         if value is not None:
-            found[name] = _several(name, value) if KINDS[name] == ["tuple"] else _one(name, value)
+            found[name] = _several(name, value) if KINDS[name] == [tuple] else _one(name, value)
     return found
 
 
@@ -79,7 +87,7 @@ def _one(name: str, value: Any) -> object:
         return ",".join(_several(name, value))
     if isinstance(value, os.PathLike) or (name in _NAMING_A_CELL and isinstance(value, Integral)):
         return str(value)
-    if type(value).__name__ not in KINDS[name]:
+    if type(value) not in KINDS[name]:
         wanted = " or ".join(_WANTED[kind] for kind in KINDS[name])
         raise InputError(f"{flag(name)} takes {wanted}, not {_described(value)}.")
     if (least := KEYWORDS[name].least) is not None and isinstance(value, int) and value < least:

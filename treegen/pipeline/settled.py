@@ -1,7 +1,5 @@
 """The training rows that stated rules settle, and those whose label they overrule."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from treegen.arrays import Bools

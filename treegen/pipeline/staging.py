@@ -1,7 +1,5 @@
 """Writes a set of files so that a failure, Ctrl-C or a kill leaves each of them whole."""
 
-from __future__ import annotations
-
 import contextlib
 import errno
 import os

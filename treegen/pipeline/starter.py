@@ -1,7 +1,5 @@
 """`treegen init`: a first recipe, from the data, the options and the existing model if any."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What a learner is given, and what it gives back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -12,8 +10,9 @@ from treegen.learn.matrix import Matrix
 from treegen.model.model import Model, Step
 from treegen.model.options import Options
 from treegen.model.tree import Node
+lazy from treegen.mcu.size import measure
 
-Trees = tuple[Node, ...]
+type Trees = tuple[Node, ...]
 
 
 @dataclass(frozen=True)
@@ -43,8 +42,6 @@ class Task:
 
     def flash(self, trees: Sequence[Node], calibration: tuple[Step, ...] = ()) -> int:
         """In bytes, on the chip of --mcu."""
-        from treegen.mcu.size import measure
-
         model = self.finished(self.model(trees, calibration))
         return measure(model, self.options.mcu or "", self.compiler).flash
 

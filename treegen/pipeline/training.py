@@ -1,7 +1,5 @@
 """From a table, and the model before it if any, to a model. The CLI and the library share it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -18,16 +16,17 @@ from treegen.model.naming import named
 from treegen.model.options import Effect, Options
 from treegen.model.ranges import with_ranges
 from treegen.model.save import seal_of
-from treegen.model.translate import translate
 from treegen.model.tree import Leaf, splits
 from treegen.pipeline.attention import attention
 from treegen.pipeline.settled import overruled, rows_left_open
 from treegen.pipeline.task import Learned, Offer, Task, Trees
 from treegen.pipeline.tree import one_tree
 from treegen.pipeline.windows import column_chooser, datasets
-from treegen.signals.stage import with_gaps
+lazy from treegen.model.translate import translate
+lazy from treegen.pipeline.forest import forest
+lazy from treegen.signals.stage import with_gaps
 
-Progress = Callable[[str], None]
+type Progress = Callable[[str], None]
 STAGES = ("reading", "coding the columns", "learning", "writing")
 
 
@@ -152,12 +151,7 @@ class _Way:
         task = Task(
             matrix, blank, is_open, columns, self._finished, kept, freshness, compiler, validate
         )
-        if blank.options.trees > 1:
-            from treegen.pipeline.forest import forest
-
-            learned = forest(task)
-        else:
-            learned = one_tree(task)
+        learned = forest(task) if blank.options.trees > 1 else one_tree(task)
         model = self._with_figures(task, learned)
         if old is None:
             return Trained(model, None, learned.offers)

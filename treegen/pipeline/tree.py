@@ -1,9 +1,6 @@
 """One tree: learned, validated, and merged with the one before it."""
 
-from __future__ import annotations
-
 from treegen.arrays import Ints
-from treegen.learn.calibration import calibrated, calibration
 from treegen.learn.folds import Fold, Plan, plan
 from treegen.learn.freeze import freeze, with_confidences_kept
 from treegen.learn.gains import with_gains
@@ -13,8 +10,10 @@ from treegen.learn.pruning import Fit
 from treegen.learn.search import EFFORT, learn
 from treegen.model.tree import Node, splits
 from treegen.parallel import mapped
-from treegen.pipeline.budget import Budget
 from treegen.pipeline.task import Learned, Task
+lazy from treegen.learn.calibration import calibrated, calibration
+lazy from treegen.learn.rebuild import rebuild
+lazy from treegen.pipeline.budget import Budget
 
 # Past this many rows, learning again would double the time, and a smaller tree would understate
 # the accuracy. So the tree itself does without one row in so many, which costs it next to nothing.
@@ -68,8 +67,6 @@ def _learned(task: Task, rows: Ints, validation: Plan | None) -> Learned:
     fresh, offers = freeze(graph, fit.tree), budget.offers if budget else []
     if old is None or any(len(split.branches) != 2 for split in splits(old)):
         return Learned((with_gains(graph, fresh),), held_out, offers)
-    from treegen.learn.rebuild import rebuild
-
     tree, reason, freshness = rebuild(graph, old, task.freshness, fit)
     root = freeze(graph, tree)
     if budget and not budget.fits(root):

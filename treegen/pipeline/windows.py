@@ -1,22 +1,20 @@
 """Where windows, and columns that cost something to read, join a build."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from treegen.arrays import Ints
 from treegen.data.dataset import Dataset
 from treegen.learn.matrix import Matrix
-from treegen.learn.selection import worth_reading
 from treegen.model.model import Model
 from treegen.model.options import Options, is_avr
 from treegen.model.prices import Prices
 from treegen.model.stated import stated_rules
-from treegen.signals.costs import flash_of
 from treegen.signals.lengths import hint, lengths
-from treegen.signals.prices import prices_of
-from treegen.signals.stage import windowed
+lazy from treegen.learn.selection import worth_reading
+lazy from treegen.signals.costs import flash_of
+lazy from treegen.signals.prices import prices_of
+lazy from treegen.signals.stage import windowed
 
 # Of --max-flash. One tree has about two tests for each feature, and several trees have dozens.
 _FOR_FEATURES, _BESIDE_TREES = 0.75, 0.45

@@ -1,7 +1,5 @@
 """Walks two trees together, and tells what became of each node."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice, permutations
 from typing import Literal, NamedTuple
@@ -13,7 +11,7 @@ _LEVELS = 3  # below a changed test, in which its old self is looked for
 _WIDTH = 8  # branches of a test that are looked at for that
 _SAME, _MOVED, _SAME_CLASS = 1, 0.5, 0.25  # the likeness of two tests, or of two leaves
 
-_Pair = tuple[Node | None, Node | None, Keys]  # old and new, and the keys that lead there
+type _Pair = tuple[Node | None, Node | None, Keys]  # old and new, and the keys that lead there
 
 
 class Fate(NamedTuple):

@@ -1,7 +1,5 @@
 """Puts two models under one schema, so that their regions can be compared."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property

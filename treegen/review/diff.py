@@ -1,13 +1,11 @@
 """The difference of two models: the regions of input whose answer changed."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from heapq import nlargest
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from treegen.model.grammar.wording import conditions
 from treegen.model.keys import Keys
@@ -19,12 +17,10 @@ from treegen.model.search.outlook import Outlook
 from treegen.model.tree import Region
 from treegen.review.common import CommonGround
 from treegen.review.edits import Edits
+from treegen.review.effect import Impact, Replay
 from treegen.review.interface import interface_changes, renumbered
 from treegen.review.renaming import respelled
-
-if TYPE_CHECKING:
-    from treegen.data.table import Table
-    from treegen.review.effect import Impact, Replay
+lazy from treegen.data.table import Table
 
 # Once several trees are known to differ, more regions only illustrate it: about two seconds' worth.
 _STEPS_AFTER_THE_FIRST = 8_000
@@ -111,8 +107,6 @@ def compare(old: Model | None, new: Model, table: Table | None = None) -> Differ
     ground = CommonGround(respelled(old, new) if old else new, new)
     replay = None
     if table is not None:
-        from treegen.review.effect import Replay  # a plain diff starts faster without Arrow
-
         replay = Replay(ground, table, is_first=old is None)
     difference = Difference(old, new, ground, Edits(ground, is_first=old is None), replay)
     if old and (old.window and old.window.length) != (new.window and new.window.length):

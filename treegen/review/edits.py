@@ -1,7 +1,5 @@
 """The edits that turn one model's trees into another's, in words."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace

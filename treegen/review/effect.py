@@ -1,26 +1,24 @@
 """What a difference does to real rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import numpy as np
+lazy import numpy as np
 
-from treegen.arrays import Bools, Ints
-from treegen.data.cells import Cells, as_texts
-from treegen.data.table import Table
-from treegen.model.decide import ends
 from treegen.model.keys import INVALID, MISSING, Keys
-from treegen.model.route import route
 from treegen.model.search.endings import Guide
 from treegen.model.translate import key_if_any
 from treegen.model.tree import Branch, Leaf, Split
 from treegen.review.common import CommonGround
 from treegen.review.interface import fields_read
-from treegen.review.predictions import Answered
-from treegen.review.scores import Scores, scored, true_classes
+lazy from treegen.arrays import Bools, Ints
+lazy from treegen.data.cells import Cells, as_texts
+lazy from treegen.data.table import Table
+lazy from treegen.model.decide import ends
+lazy from treegen.model.route import route
+lazy from treegen.review.predictions import Answered
+lazy from treegen.review.scores import Scores, scored, true_classes
 
 
 class Impact(NamedTuple):

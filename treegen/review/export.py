@@ -1,7 +1,5 @@
 """Predictions as CSV that is safe to print and to open in a spreadsheet."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cache

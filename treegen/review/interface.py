@@ -1,7 +1,5 @@
 """What changed between two models for the firmware that calls them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from treegen.model.model import Model

@@ -1,7 +1,5 @@
 """A model's answers for a table."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 

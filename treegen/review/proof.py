@@ -1,7 +1,5 @@
 """Checks rules against every input of a model."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Why each input got its answer, or none."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import numpy as np
@@ -91,7 +89,7 @@ class _Reasons:
 
         facts = [each for best in (winners, seconds) for each in (best[at], totals[best[at], at])]
         facts += list(-largest[:, at] % (1 << 32))
-        self.texts[at] = list(map(words, *(each.tolist() for each in facts)))
+        self.texts[at] = list(map(words, *(each.tolist() for each in facts), strict=False))
 
     def _refuse(self, rows: Ints, at: int, region: Region) -> None:
         """For inputs whose cell in this column has no branch."""

@@ -1,7 +1,5 @@
 """Finds what --rename respelled between two models: its generated name and its code stayed."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from treegen.model.keys import INVALID

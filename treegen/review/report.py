@@ -1,19 +1,16 @@
 """A difference in words, for a terminal or a pull request."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from treegen.model.grammar.wording import MOST_VALUES, NO_ANSWER_WORD
 from treegen.model.search.logic import Answer
 from treegen.review.diff import Change, Difference
+from treegen.review.effect import Impact
 from treegen.text import counted, percent, printable, shortened
-
-if TYPE_CHECKING:
-    from treegen.review.effect import Impact
+lazy from treegen.templating import render
 
 _MARKDOWN_LINES = 30  # with the cuts below, well within the 65,536 characters of a GitHub comment
 _SAMPLES = 10  # of a list that is not complete in any case
@@ -162,8 +159,6 @@ def _answer(label: Answer) -> str:
 
 
 def as_markdown(difference: Difference) -> str:
-    from treegen.templating import render  # a plain diff starts faster without Jinja
-
     found = report(difference, _MARKDOWN_LINES)
     return render("markdown/diff.md", name=difference.new.name, report=found, code=_code)
 

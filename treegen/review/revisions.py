@@ -1,7 +1,5 @@
 """Opens a model from a file or from git."""
 
-from __future__ import annotations
-
 import shutil
 import subprocess
 from pathlib import Path

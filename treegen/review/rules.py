@@ -1,7 +1,5 @@
 """A model as flat rules, and what each of its tests is worth."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -11,6 +9,8 @@ from treegen.model.grammar.wording import conditions, outcome
 from treegen.model.model import Model
 from treegen.model.schema import Label
 from treegen.model.tree import Leaf, Node, Region, Split, children, entropy, fold, regions, splits
+lazy from treegen.model.search.endings import Endings
+lazy from treegen.model.search.logic import Lowering
 
 _STEPS_FOR_A_LEAF = 100  # in cutting the stated rules out of it; more pieces would not be read
 
@@ -46,9 +46,6 @@ def overruled_rows(model: Model) -> list[int | None]:
 
 def bare_rules(model: Model) -> Iterator[str]:
     """Lines that parse back. Of one tree, each holds by itself, whatever stands above it."""
-    from treegen.model.search.endings import Endings  # which a build starts faster without
-    from treegen.model.search.logic import Lowering
-
     schema = model.schema
     yield from (f"{rule.text}  # stated" for rule in model.stated)
     is_cut = model.stated and not model.is_forest

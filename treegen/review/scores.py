@@ -1,7 +1,5 @@
 """How well a model does on labelled rows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,13 +11,13 @@ from treegen.data.encode import value_keys
 from treegen.data.table import Table
 from treegen.errors import InputError, not_found
 from treegen.model.decide import NO_ANSWER
-from treegen.model.grammar.wording import NO_ANSWER_WORD
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
 from treegen.model.options import class_pair
 from treegen.model.schema import Label
 from treegen.review.predictions import Answered
 from treegen.text import counted, percent, printable, quoted
+lazy from treegen.model.grammar.wording import NO_ANSWER_WORD
 
 
 class ClassScore(NamedTuple):

@@ -1,7 +1,5 @@
 """Runs the features' steps in NumPy, on many windows at once."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

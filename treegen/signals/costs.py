@@ -1,13 +1,11 @@
 """What a window's code costs on a chip, estimated from its steps so that no compiler is needed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from treegen.model.windows.steps import FOLDS, Step, in_order
 
-Part = Step | str  # or the name of a helper function, which its callers share
+type Part = Step | str  # or the name of a helper function, which its callers share
 
 # Thumb instructions, as gcc -Os has them. A step that is not listed takes two.
 _INSTRUCTIONS = {

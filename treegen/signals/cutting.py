@@ -1,7 +1,5 @@
 """Cuts recordings into windows, for training and for prediction alike."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from statistics import median_low
 

@@ -1,7 +1,5 @@
 """What a table puts to a model: its rows, or its windows."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -86,7 +84,7 @@ def _held(answers: Ints, recordings: Ints, spoiled: Bools, hold: int, none: int)
     is_new = is_first | spoiled | np.roll(spoiled, 1) | (answers != np.roll(answers, 1))
     is_steady = (places - np.maximum.accumulate(places * is_new) + 1 >= hold) & ~spoiled
     latest = np.maximum.accumulate(places * (is_steady | is_first))
-    return np.where(is_steady[latest], answers[latest], none).astype(answers.dtype)
+    return np.asarray(np.where(is_steady[latest], answers[latest], none), answers.dtype)
 
 
 def _check_rate(window: Window, periods: Mapping[str, float]) -> None:

@@ -1,7 +1,5 @@
 """The lengths of window that suit a log."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from treegen.data.dataset import Dataset

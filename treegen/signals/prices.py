@@ -3,8 +3,6 @@
 A price is a share of the rows: the mistakes that reading the feature or the column must save.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -15,10 +13,10 @@ from treegen.data.dataset import Dataset
 from treegen.errors import not_found
 from treegen.model.options import Options
 from treegen.model.prices import Prices, Toll
-from treegen.model.windows.steps import Step
 from treegen.model.windows.window import Window
-from treegen.signals.costs import Part, cost_of, parts_of
-from treegen.signals.stage import asked_for
+lazy from treegen.model.windows.steps import Step
+lazy from treegen.signals.costs import Part, cost_of, parts_of
+lazy from treegen.signals.stage import asked_for
 
 # A kilobyte of flash, 160 bytes of RAM and 60 instructions a sample leave the smallest chips room
 # for their own work. Each of those is worth one mistake in a hundred windows.

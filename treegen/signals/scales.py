@@ -1,7 +1,5 @@
 """Sets the fixed point of each column of a log, and finds the columns that form a vector."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator
@@ -14,7 +12,7 @@ from treegen.model.schema import Column, Schema
 from treegen.model.stated import stated_rules
 from treegen.model.windows.window import EXPONENTS, FIXED_BITS, Scale, Window, is_vector, level_bits
 
-Extent = tuple[float, float]
+type Extent = tuple[float, float]
 _HEADROOM = 4  # times the reach of the training samples, before a sample saturates
 _RARE = 1_000  # one sample in so many may be a glitch, which must not cost the others their bits
 _BEYOND_RARE = 8  # times the reach of the rest, up to which such samples still count
@@ -38,7 +36,7 @@ def _extent(data: Dataset, at: int) -> Extent:
     below = np.bincount(levels, minlength=len(keys))[1:].cumsum()
     if not len(below) or not below[-1]:
         return 0, 0
-    rare, last = below[-1] // _RARE, below[-1] - 1
+    rare, last = int(below[-1]) // _RARE, int(below[-1]) - 1
     ends = keys[1:][below.searchsorted([0, rare, last - rare, last], side="right")].tolist()
     is_float = data.schema.columns[at].kind == "float"
     least, low, high, most = map(float_value if is_float else float, ends)

@@ -1,7 +1,5 @@
 """From a table of samples to a table of windows, whose columns are the features."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -17,17 +15,17 @@ from treegen.model.model import Estimate, Model
 from treegen.model.options import Options
 from treegen.model.schema import Schema
 from treegen.model.stated import stated_rules
-from treegen.model.windows.signal import KINDS
 from treegen.model.windows.window import Window
-from treegen.signals.cutting import (
+from treegen.text import counted, listed, quoted
+lazy from treegen.model.windows.signal import KINDS
+lazy from treegen.signals.cutting import (
     common_rate,
     feature_keys,
     is_same_rate,
     spoiled_by,
     window_starts,
 )
-from treegen.signals.scales import fitted
-from treegen.text import counted, listed, quoted
+lazy from treegen.signals.scales import fitted
 
 _ENOUGH = 3_000  # windows; with fewer they overlap, since the firmware's may start anywhere
 _MOST_OVERLAP = 8  # windows that hold one sample; closer ones are all but copies

@@ -1,7 +1,5 @@
 """Tells clocks and counters from readings, by how they move in each file and then by name."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np
@@ -51,6 +49,8 @@ def clock_kind(profile: Profile) -> str | None:
         return _among_numbers(profile, name)
     if _STAMP_NAME.fullmatch(name) and profile.is_mostly_distinct:
         return TIME
+    if not profile.cells.has_digit:
+        return None
     some = taken(profile.cells.texts, profile.cells.index[spread(profile.table.rows, 200)])
     if matching(some, MOMENT).sum() <= 0.9 * (~matching(some, r"\??")).sum():
         return None
@@ -138,4 +138,4 @@ def tick_of(profile: Profile) -> float | None:
     numbers = profile.read.present
     named = [*words(profile.name).split("_"), profile.read.notation.unit]
     by_name = next((_UNITS[word] for word in named if word in _UNITS), None)
-    return _epoch_tick(numbers.min(), numbers.max()) or by_name
+    return _epoch_tick(float(numbers.min()), float(numbers.max())) or by_name

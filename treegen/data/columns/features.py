@@ -1,7 +1,5 @@
 """Decides which of a table's columns the tree may read, and codes their cells."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Decides from all of a column's cells what it is, or holds it to what it was declared to be."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Finds the class column, and the columns that an option names."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from fnmatch import fnmatchcase

@@ -1,7 +1,5 @@
 """Spots row numbers, ids and times. A tree on them looks perfect and fails in the field."""
 
-from __future__ import annotations
-
 import re
 
 from treegen.data.columns.clocks import UNSURE, clock_kind, is_coordinate

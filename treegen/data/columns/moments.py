@@ -1,7 +1,5 @@
 """Reads dates and times of day, however they are written, as seconds."""
 
-from __future__ import annotations
-
 import contextlib
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a column's cells show, each fact worked out once and only when asked for."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -49,7 +47,7 @@ class Profile:
         numbers, words = int(tally[read.is_number].sum()), int(tally[read.is_word].sum())
         if read.has_twins or numbers <= words:
             return False
-        kinds_of_number, kinds_of_word = read.is_number.sum(), read.is_word.sum()
+        kinds_of_number, kinds_of_word = int(read.is_number.sum()), int(read.is_word.sum())
         if kinds_of_word > max(FEW, kinds_of_number // 20):
             return False
         is_handful = words and len(tally) <= FEW // 2 and tally.min() >= FEW

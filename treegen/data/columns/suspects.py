@@ -1,7 +1,5 @@
 """Finds values and columns that a tree would take at face value, and the user should not."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter
@@ -97,9 +95,9 @@ def far_off(profile: Profile) -> tuple[str, int] | None:
         rows = int(profile.cells.tally[read.is_number][signed == lone].sum())
         text, is_below_all = f"{sign * lone:.15g}", sign == 1 and lone <= -99 and rest.min() >= 0
         if _MARKER.fullmatch(text):
-            is_far = gap > max(width / 2, 10 * width / len(rest))
+            is_far = bool(gap > max(width / 2, 10 * width / len(rest)))
         else:  # a few numbers may be settings, such as baud rates, of which each doubles the last
-            is_far = gap > (1.5 if len(rest) >= FEW else 10) * width and len(rest) >= 5
+            is_far = bool(gap > (1.5 if len(rest) >= FEW else 10) * width) and len(rest) >= 5
             is_far &= 2 * rows < profile.filled_rows
         if rows >= 2 + (lone % 1 != 0) and (
             is_far or (is_below_all and gap > 10 * width / len(rest))

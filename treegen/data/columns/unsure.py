@@ -1,7 +1,5 @@
 """Refuses cells that may be numbers, rather than let a reading become a category in silence."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 

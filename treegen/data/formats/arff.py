@@ -1,7 +1,5 @@
 """Reads Weka's ARFF files."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Text files as loggers and serial monitors leave them, joined so that many are parsed as one."""
 
-from __future__ import annotations
-
 import csv
 import re
 from bisect import bisect_right

@@ -1,11 +1,11 @@
 """Turns a text file's bytes into UTF-8, and says so where its code page is unclear."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from functools import lru_cache
 from itertools import islice
+
+lazy import chardet
 
 from treegen.errors import InputError
 from treegen.text import quoted
@@ -72,8 +72,6 @@ def _words(raw: bytes) -> bytes:
 @lru_cache(maxsize=64)  # the files of a folder mostly have the same words
 def _likeliest(words: bytes) -> tuple[str, str]:
     """The encoding, and why it cannot be trusted, if it cannot."""
-    import chardet
-
     guesses = chardet.detect_all(words, True, include_encodings=_ENCODINGS, compat_names=False)
     if (best := guesses[0]["encoding"]) is None:
         return "cp1252", "is a binary file, or text whose encoding you must name with --encoding."

@@ -1,7 +1,5 @@
 """Reads comma-separated text and its relatives."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 

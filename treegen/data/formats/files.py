@@ -1,7 +1,5 @@
 """Opens a user's files, whatever their form, as one table."""
 
-from __future__ import annotations
-
 import io
 import re
 import sys
@@ -11,8 +9,10 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import IO, cast
+lazy import gzip
 
 import pyarrow as pa
+lazy import pyarrow.parquet
 
 from treegen import limits
 from treegen.data.cells import matching
@@ -24,6 +24,8 @@ from treegen.data.formats.reading import Reading
 from treegen.data.table import Table, check_shape
 from treegen.errors import InputError
 from treegen.text import listed, printable
+lazy from treegen.data.formats.arff import read_arff
+lazy from treegen.data.formats.workbook import read_workbook
 
 _ARFF = re.compile(rb"\s*(?:%[^\r\n]*+\s*)*+@relation\b", re.IGNORECASE)
 _NO_TABLES = {
@@ -66,8 +68,6 @@ def _opened(path: Path, reading: Reading, doubts: list[InputError]) -> Table | C
     if raw.startswith(b"PAR1") and raw.endswith(b"PAR1"):
         table = _parquet(raw, origin)
     elif raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from treegen.data.formats.workbook import read_workbook
-
         table = read_workbook(raw, origin, reading)
     else:
         text, doubt = as_utf8(raw, origin, reading.options.encoding, reading.usual.encoding)
@@ -77,8 +77,6 @@ def _opened(path: Path, reading: Reading, doubts: list[InputError]) -> Table | C
                 raise InputError(f"{origin} is {form}, not a table. Save its rows as CSV.")
         if not _ARFF.match(text):
             return Capture(origin, text, path if is_named else None)
-        from treegen.data.formats.arff import read_arff
-
         table = read_arff(text, origin)
     return replace(table, sources=(table.sources[0]._replace(path=path if is_named else None),))
 
@@ -103,8 +101,6 @@ def _read_all(stream: IO[bytes], what: str) -> bytes:
 
 
 def _gunzipped(raw: bytes, origin: str) -> bytes:
-    import gzip
-
     try:
         with gzip.open(io.BytesIO(raw)) as stream:
             # Seeking decompresses and keeps nothing, so a file past the limit takes no memory.
@@ -118,8 +114,6 @@ def _gunzipped(raw: bytes, origin: str) -> bytes:
 
 def _parquet(raw: bytes, origin: str) -> Table:
     """A pandas index comes first, as in a CSV file, and only if it has a name or holds times."""
-    import pyarrow.parquet
-
     try:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(raw))
         check_shape(file.metadata.num_rows, file.metadata.num_columns, origin)

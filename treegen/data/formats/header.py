@@ -1,7 +1,5 @@
 """Works out from its first records how a text table is laid out: titles, header, rows."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Tells what the first records of a text table are: titles, names, or a torn or whole row."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Splits rows into columns. Arrow takes those that are even; the others are judged one by one."""
 
-from __future__ import annotations
-
 import csv
 import io
 import math

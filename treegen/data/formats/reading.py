@@ -1,7 +1,5 @@
 """One reading of some files: what is known of them beforehand, and what was passed over."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass, field
 

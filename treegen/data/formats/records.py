@@ -1,7 +1,5 @@
 """Splits text into records with Python's csv module, which knows the line that each starts on."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Finds the character that parts a text table's cells."""
 
-from __future__ import annotations
-
 import contextlib
 from collections import Counter
 from itertools import islice

@@ -1,7 +1,5 @@
 """Reads the table in an Excel workbook."""
 
-from __future__ import annotations
-
 import contextlib
 import csv
 import io

@@ -1,7 +1,5 @@
 """Chooses among one tree and forests of several sizes, and says how that choice does."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

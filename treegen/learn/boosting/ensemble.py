@@ -1,7 +1,5 @@
 """A forest that grows past a size and is pruned back, which keeps the tests that earn most."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterable

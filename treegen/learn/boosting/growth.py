@@ -1,7 +1,5 @@
 """Grows the tests of one small tree, best first."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 
@@ -88,7 +86,7 @@ class Grower:
             return Leaf(0, ())
         question = bud.best.question
         keys = self._branch_keys(question, [child.entries for child in bud.children])
-        branches = map(Branch, keys, map(self._node, bud.children))
+        branches = map(Branch, keys, map(self._node, bud.children), strict=False)
         return Split(self._matrix.features[question.feature].at, tuple(branches), ())
 
     def _branch_keys(self, question: Question, parts: list[NodeRows]) -> list[Keys]:

@@ -1,7 +1,5 @@
 """One tree of a forest that is being learned: its tests, and the points that its leaves give."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any, NamedTuple
 

@@ -4,8 +4,6 @@ A row stands once for each class of which it needs more points, or fewer. These 
 as the splitter's classes are: first those that want each class, then those that do not.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

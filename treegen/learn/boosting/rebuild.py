@@ -1,7 +1,5 @@
 """Keeps a forest as rows arrive: untouched while it is sound, then mended, then given up."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The loss that boosting lowers: the cross-entropy of the softmax of each row's points."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from treegen.arrays import Floats, Ints

@@ -1,7 +1,5 @@
 """Reads a rule, in the grammar that docs/rules.md gives."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal

@@ -3,8 +3,6 @@
 A name stands bare up to whatever may follow it in its place. One that would end early is quoted.
 """
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Conditions in words, the same in rules, differences and pictures. `parse` reads them back."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
 

@@ -5,8 +5,6 @@ too many regions to list, so the search drops those in which bounds on the point
 that is wanted, and takes the most promising first.
 """
 
-from __future__ import annotations
-
 import heapq
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -19,14 +17,13 @@ from treegen.model.search.logic import Answer, Logic
 from treegen.model.search.outlook import Outlook
 from treegen.model.tree import Region, possible_keys
 
-Promise = Callable[[Sequence[Outlook]], float | None]  # None where nothing is wanted
+type Promise = Callable[[Sequence[Outlook]], float | None]  # None where nothing is wanted
 
 
 class Guide(Protocol):
     """Inputs whose regions are to be found first."""
 
     def __len__(self) -> int: ...
-
     def divided(self, column: int, parts: Sequence[Keys]) -> Sequence[Guide]: ...
 
 

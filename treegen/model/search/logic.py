@@ -4,8 +4,6 @@ Ranges, and the guards before the trees, become tests like any other. Equal subt
 object, so that two models are seen at a glance to agree on them.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -18,8 +16,9 @@ from treegen.model.model import Model
 from treegen.model.schema import Label, Schema
 from treegen.model.tree import Leaf, Node, Region, fold
 
-Answer = Label | None
-Restate = Callable[[int, Keys], tuple[int, Keys]]  # a model's column and keys, in another schema
+type Answer = Label | None
+# Gives a model's column and keys as another schema has them.
+type Restate = Callable[[int, Keys], tuple[int, Keys]]
 
 
 class Tip(NamedTuple):
@@ -52,7 +51,7 @@ class Fork:
         return [self.branches[at] for at in sorted(found)]
 
 
-Vertex = Fork | Tip
+type Vertex = Fork | Tip
 
 
 class Clause(NamedTuple):

@@ -1,18 +1,13 @@
 """What a model may still answer within a region, by the steps that `model.py` gives."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from treegen.model.keys import Keys
 from treegen.model.schema import Label, Schema
 from treegen.model.search.logic import Answer, Clause, Fork, Logic, Tip, Vertex
 from treegen.model.tree import Region, possible_keys
-
-if TYPE_CHECKING:
-    from treegen.model.search.points import Bounds
+lazy from treegen.model.search.points import Bounds
 
 _REFUSAL = Tip(None)
 _FIRST = 1e6  # more than any tree's stake
@@ -35,8 +30,6 @@ class Outlook:
     def of(cls, logic: Logic, schema: Schema, region: Region) -> Outlook:
         bounds = None
         if logic.is_forest:
-            from treegen.model.search.points import Bounds  # one tree needs no NumPy
-
             bounds = Bounds(logic)
         whole = cls(logic, schema, bounds)
         whole.vertices = tuple(_followed(tree, region) for tree in logic.trees)
@@ -64,7 +57,7 @@ class Outlook:
 
     def _judge(self) -> None:
         logic, first = self.logic, self.vertices[0]
-        self.leads, self._stakes = {}, [0]
+        self.leads, self._stakes = {}, [0.0]
         if _REFUSAL in self.vertices:
             found: frozenset[Answer] = frozenset([None])
         elif self._bounds:

@@ -1,7 +1,5 @@
 """Bounds on the points that several trees give within a region of input."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -17,7 +15,7 @@ from treegen.model.tree import MOST_POINTS
 class Standing(NamedTuple):
     answers: frozenset[Answer]  # every one that the trees may give, and perhaps more
     leads: dict[Label, float]  # of each such class over the best other, in expected points
-    stakes: list[int]  # for each tree, how far it can still move those classes' points
+    stakes: list[float]  # for each tree, how far it can still move those classes' points
 
 
 class Bounds:

@@ -1,7 +1,5 @@
 """The features that a window offers, each declared once, in the steps of `steps.py`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import reduce

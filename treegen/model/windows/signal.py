@@ -1,7 +1,5 @@
 """A series of samples, the readings that its features share, and what a feature is."""
 
-from __future__ import annotations
-
 import math
 from fractions import Fraction
 from functools import cached_property

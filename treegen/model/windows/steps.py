@@ -7,8 +7,6 @@ A step with `ticks` is a series: it has a value at those positions in the window
 series as the samples arrive, and every step above a fold is taken once, at the window's end.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property

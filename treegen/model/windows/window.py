@@ -1,7 +1,5 @@
 """How raw samples become the features that the trees read."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,15 +13,15 @@ from treegen.errors import InputError
 from treegen.model.keys import MISSING
 from treegen.model.schema import INTEGER_TYPES, Column, Schema
 from treegen.model.windows import steps
-from treegen.model.windows.features import of_column, of_pair, of_vector
-from treegen.model.windows.signal import Feature, Signal
 from treegen.text import quoted
+lazy from treegen.model.windows.features import of_column, of_pair, of_vector
+lazy from treegen.model.windows.signal import Feature, Signal
 
 # A float's exponent keeps subnormal numbers at 0. A whole number's keeps its limits in 64 bits.
-EXPONENTS = {"float": range(-100, 108), "int": range(48)}
+EXPONENTS = frozendict({"float": range(-100, 108), "int": range(48)})
 # Of a sample over 2**exponent. A float32's significand then has a bit to spare, and a window's sum
 # of whole numbers has few enough digits for a double to name each of its thresholds.
-FIXED_BITS = {"float": 23, "int": 33}
+FIXED_BITS = frozendict({"float": 23, "int": 33})
 _FEW = 8  # columns outside any vector, of which every two are offered together
 
 
