@@ -78,7 +78,7 @@ class ID3Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         table = Frame(frame.assign(**{label: y})).for_training(options, None)
         trainer = Trainer(table, "model", options, None)
         trained = trainer.train(validate=False)
-        self.model_ = Classifier(trained.model, trainer.notes, trainer.attention(trained.model))
+        self.model_ = Classifier(trained.model, trainer.notes(trained), trainer.attention(trained))
         classes, firsts = np.unique(y, return_index=True)
         keys = row_keys(table, trained.model.schema.label, options)[firsts]
         if MISSING in keys or len(set(keys)) < len(firsts):

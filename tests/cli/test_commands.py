@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.support.commands import TREEGEN, build, report, run, snapshot, treegen
-from tests.support.tables import AWKWARD_TEXTS, TENNIS, columns, write
+from tests.support.tables import AWKWARD_TEXTS, TENNIS, columns, machines, write
 from treegen.cli.app import app
 
 
@@ -75,7 +75,7 @@ def test_quick_commands_load_neither_pandas_nor_matplotlib(mushrooms, command):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 def test_progress_shows_on_a_terminal_and_not_in_a_log():
-    write(TENNIS)
+    write(machines(200))
     command = [*TREEGEN, "build", "t.csv", "--no-pictures"]
     assert run(*command).stderr == ""
     screen, terminal = os.openpty()

@@ -77,7 +77,7 @@ def test_a_reading_stays_though_its_values_are_all_distinct(name):
 def test_rows_with_no_label_are_skipped_and_counted():
     write("x,label\n1,cat\n2,\n3,dog\n4,?\n")
     built = build()
-    assert (built["rows"], built["notes"]) == (2, ["skipped 2 rows with no label"])
+    assert (built["rows"], built["notes"][0]) == (2, "skipped 2 rows with no label")
 
 
 def test_the_label_is_the_column_so_named_or_else_the_last():

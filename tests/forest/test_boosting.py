@@ -9,10 +9,8 @@ from tests.forest.tables import slanted
 from tests.support.tables import write
 from treegen.data.dataset import build_dataset
 from treegen.data.matching import read_for_training
-from treegen.learn.boosting.choice import Judge, Trial
 from treegen.learn.boosting.ensemble import BOLD, Ensemble
 from treegen.learn.boosting.softmax import POINTS, Softmax
-from treegen.learn.held_out import HeldOut
 from treegen.learn.matrix import Matrix
 from treegen.model.decide import points
 from treegen.model.model import Model
@@ -53,22 +51,3 @@ def test_a_sample_of_a_large_table_keeps_every_rare_row(monkeypatch):
     assert matrix.counts(softmax.rows)[2] == 7
     shares = np.bincount(softmax.truths, softmax.weights) / len(softmax.rows)
     assert shares == pytest.approx(matrix.counts(matrix.rows) / len(matrix.rows))
-
-
-def test_the_best_of_many_guesses_is_not_stated_at_its_own_accuracy():
-    matrix, dice = coded(slanted(300)), np.random.default_rng(0)
-
-    def guesses():
-        answers = dice.integers(2, size=300)
-        return HeldOut(matrix.rows, answers, answers, "")
-
-    own, stated = [], []
-    for _ in range(20):
-        judge = Judge(matrix, OPTIONS, guesses(), margin=0)
-        tried = (guesses() for _ in range(20))
-        trials = [Trial(BOLD, 1, (), None, each, 1.0 - each.right(matrix)) for each in tried]
-        winner = judge.best_forest(trials).held_out
-        own.append(winner.right(matrix).mean())
-        stated.append(judge.unflattering(trials, winner).right(matrix).mean())
-    assert np.mean(own) > 0.54
-    assert np.mean(stated) == pytest.approx(0.5, abs=0.02)

@@ -31,7 +31,7 @@ def frame():
 @pytest.mark.parametrize("dtypes", DTYPES)
 def test_a_frame_gives_the_same_model_as_the_command_line(frame, dtypes):
     frame.to_csv("t.csv", index=False)
-    build()
+    build("t.csv", "--label", "state")
     treegen.train(DTYPES[dtypes](frame), "state", name="t", lang=["c", "python"]).save("mine.json")
     assert Path("mine.json").read_text() == Path("t.tree.json").read_text()
     assert treegen.load("mine.json").emit("c") == Path("t.h").read_text()

@@ -22,7 +22,7 @@ def test_a_model_opens_whole(rows):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda m: m.update(format=3), "newer format 3"),
+        (lambda m: m.update(format=4), "newer format 4"),
         (lambda m: m.pop("format"), "not a treegen model"),
         (lambda m: m.pop("columns"), 'lacks "columns"'),
         (lambda m: m["tree"].pop(), "damaged"),

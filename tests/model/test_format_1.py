@@ -10,7 +10,7 @@ from tests.support.commands import report, treegen
 from tests.support.generated import model_file
 from tests.support.tables import machines, write
 from treegen.model.load import load
-from treegen.model.save import dumps
+from treegen.model.save import FORMAT, dumps
 
 STORED = Path(__file__).with_name("format-1")
 KINDS = ["classic", "costs", "confidence", "missing", "no_header", "log"]
@@ -64,6 +64,6 @@ def test_a_rebuild_on_the_same_rows_keeps_its_rules_and_codes(kind):
     shutil.copy(STORED / f"{kind}.tree.json", ".")
     before = rules_and_codes()
     treegen("build", "t.csv", "--name", kind, "--no-pictures")
-    assert model_file(kind)["format"] == 2
+    assert model_file(kind)["format"] == FORMAT
     assert rules_and_codes() == before
     treegen("build", "t.csv", "--name", kind, "--check")

@@ -198,7 +198,7 @@ def test_a_column_that_is_newly_read_is_announced():
 
 def test_what_cannot_be_kept_names_reset():
     rows = write(machines(100))
-    build()
+    build("t.csv", "--label", "state")
     assert "--reset" in refused("build", "t.csv", "--label", "mode")
     write([*rows, rows[0] | {"door": "maybe"}])
     assert 'line 102, column "door": "maybe"' in refused("build", "t.csv")

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.commands import ROOT
 
-BASICS = {"arrays", "errors", "limits", "parallel", "recursion", "templating", "text"}
+BASICS = {"arrays", "errors", "hashing", "limits", "parallel", "recursion", "templating", "text"}
 MAY_IMPORT = {
     "model": set(),
     "data": {"model"},
@@ -17,9 +17,13 @@ MAY_IMPORT = {
     "review": {"model", "data", "signals"},
     "mcu": {"model", "emit", "signals"},
     "draw": {"model", "emit", "review"},
-    "pipeline": {"model", "data", "emit", "learn", "signals", "review", "mcu", "draw"},
+    "validate": {"model", "data", "learn", "signals"},
 }
-MAY_IMPORT["library"] = MAY_IMPORT["cli"] = {"pipeline", *MAY_IMPORT["pipeline"]} - {"learn"}
+MAY_IMPORT["pipeline"] = set(MAY_IMPORT)
+MAY_IMPORT["library"] = MAY_IMPORT["cli"] = {"pipeline", *MAY_IMPORT["pipeline"]} - {
+    "learn",
+    "validate",
+}
 
 
 def imported(path):

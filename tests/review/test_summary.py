@@ -13,6 +13,6 @@ from treegen.pipeline.training import Trained
 @pytest.mark.parametrize(("leaves", "mark"), [(5, "chosen"), (9, "what --fresh would choose")])
 def test_an_offer_is_called_chosen_only_if_a_rebuild_wrote_it(leaves, mark):
     kept = voters(2)
-    trained = Trained(kept, offers=[Offer(leaves, None, 0.9, chosen=True, trees=3)])
+    trained = Trained(kept, None, offers=[Offer(leaves, None, 0.9, chosen=True, trees=3)])
     _, (_, line) = _choices(SimpleNamespace(trained=trained, old=kept, size=None))
     assert line.endswith(f"%  {mark}")

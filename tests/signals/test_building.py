@@ -94,13 +94,13 @@ def test_short_recordings_are_counted_and_may_not_empty_a_class():
 def test_gaps_cost_their_windows_and_a_sparse_column_is_not_offered():
     def signal(kind, samples, dice):
         cells = hum(kind, samples, dice) | {"heat": np.where(np.arange(samples) % 10, np.nan, 20.5)}
-        cells["ay"][5] = np.nan
+        cells["ax"][5] = np.nan
         return cells
 
     write_logs(signal)
     said = treegen(*WINDOW, 32, "--no-pictures").output
     assert 'no feature of "heat" is offered' in said
-    assert 'skipped 16 of 264 windows with a sample of "ay"' in said
+    assert 'skipped 16 of 264 windows with a sample of "ax"' in said
 
 
 def clocked(rate):

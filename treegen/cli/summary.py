@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from treegen.cli.terminal import attention, note, say, say_json, styled, table
-from treegen.model.model import Model
+from treegen.model.model import Estimate, Model
 from treegen.model.options import as_arguments
 from treegen.model.save import tree_lines
 from treegen.model.schema import Label
@@ -40,6 +40,8 @@ def _as_json(built: Built) -> dict[str, Any]:
     validation = estimate and {
         **{name: getattr(estimate, name) for name in ("rows", "right", "baseline", "method")},
         "accuracy": estimate.accuracy,
+        "interval": estimate.interval,
+        "upper_bound": estimate.upper_bound,
         "recall": _recall(model),
     }
     return overview(model) | {
@@ -90,8 +92,10 @@ def _lines(built: Built) -> Iterator[tuple[str, str]]:
     leaves = counted(len(model.leaves), "leaf", "leaves")
     shape = f"{leaves}, depth {model.depth}; reads {listed(model.names_read) or 'nothing'}"
     if model.window:
-        held = f"; the accuracy is before --hold {model.options.hold}" * (model.options.hold > 1)
-        yield "window", counted(model.window.length, "sample") + held
+        hold = (
+            f"; the accuracy includes --hold {model.options.hold}" if model.options.hold > 1 else ""
+        )
+        yield "window", counted(model.window.length, "sample") + hold
     yield ("trees", f"{len(model.trees):,} with {shape}") if model.is_forest else ("tree", shape)
     for at, (rule, rows) in enumerate(zip(model.stated, model.training.overruled, strict=False)):
         overrules = f"overrules {counted(rows, f'training {_noun(model)}')}"
@@ -136,7 +140,9 @@ def _accuracy(built: Built) -> Iterator[tuple[str, str]]:
         yield "accuracy", f"not estimated: there are too few {noun}s to hold any out"
     else:
         held_out = f"{counted(estimate.rows, f'held-out {noun}')} ({printable(estimate.method)})"
-        yield "accuracy", line(estimate.accuracy, held_out, estimate.baseline / estimate.rows)
+        figure = line(estimate.accuracy, held_out, estimate.baseline / estimate.rows)
+        yield "accuracy", f"at most {figure}" if estimate.upper_bound else figure
+        yield from (("", text) for text in _limits_of(estimate, built))
     shares = [(share, name) for name, share in _recall(model).items() if share is not None]
     if shares:  # the worst first, since a long list is cut
         yield "recall", listed(f"{name} {percent(share)}" for share, name in sorted(shares))
@@ -146,6 +152,16 @@ def _accuracy(built: Built) -> Iterator[tuple[str, str]]:
         unanswered = f", {test.unanswered:,} with no answer" if test.unanswered else ""
         rows = counted(test.rows, f"test {noun}") + unanswered
         yield "test", line(test.accuracy, rows, test.baseline)
+
+
+def _limits_of(estimate: Estimate, built: Built) -> Iterator[str]:
+    if estimate.interval:
+        low, high = map(percent, estimate.interval)
+        yield f"95% interval {low} to {high}, from {counted(estimate.cases, 'independent case')}"
+    if estimate.upper_bound:
+        yield "some class has only one recording to speak of, so a new one may do worse"
+    if built.old is not None:
+        yield "the folds train afresh, since the existing rules have seen their held-out rows"
 
 
 def _rebuild(built: Built, old: Model) -> Iterator[tuple[str, str]]:

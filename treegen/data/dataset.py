@@ -5,24 +5,27 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from treegen.arrays import Bools, Ints
-from treegen.data.columns.clocks import COUNTER, TIME
-from treegen.data.columns.features import DROPPED, GROUP, Chooser, asked_of
+from treegen.arrays import Ints
+from treegen.data.autocorrelation import changes_little
+from treegen.data.columns.features import Chooser, Features, asked_of
 from treegen.data.columns.features import Coded as Coded
 from treegen.data.columns.label import label_name, read_classes
 from treegen.data.columns.profile import Profile
 from treegen.data.columns.suspects import as_group, marks_recordings
-from treegen.data.drift import changes_little
 from treegen.data.encode import columns_of, value_keys
+from treegen.data.folders import groups_by_path
 from treegen.data.table import Table
 from treegen.data.timeline import find_clock
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
-from treegen.model.options import Options
-from treegen.model.schema import Schema
+from treegen.model.options import NO_CLOCK, Options
+from treegen.model.roles import Role
+from treegen.model.schema import Column, Schema
 from treegen.model.windows.window import Window
 from treegen.text import counted
-lazy from treegen.data.recordings import Recordings, find_recordings
+lazy from treegen.data.columns.drift import drifting
+lazy from treegen.data.copies import Series, merged, takes_of
+lazy from treegen.data.recordings import find_recordings
 
 
 @dataclass(frozen=True)
@@ -30,19 +33,58 @@ class Dataset:
     schema: Schema
     coded: dict[int, Coded]  # by column; retired ones have no cells
     labels: Ints
-    groups: Ints | None
-    left_out: dict[str, str]
-    notes: list[str]
-    # Of a log, whose rows are in order of time: each row's recording, counted up from 0.
-    recordings: Ints | None = None
+    groups: Ints | None = None
+    left_out: dict[str, Role] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
     attention: list[str] = field(default_factory=list)
     doubts: dict[str, str] = field(default_factory=dict)  # by column: attention if a rule reads it
+    rows: Ints | None = None  # each row's place in the table
+    # Of a log, whose rows are in order of time. Each row's recording is counted up from 0.
+    recordings: Ints | None = None
+    # Recordings that share samples are one take. So are their files one file, and likewise groups.
+    takes: Ints | None = None
+    files: Ints | None = None
+    periods: dict[str, float] = field(default_factory=dict)  # by file: seconds between samples
     window: Window | None = None  # set once the rows are windows, and the columns their features
     overlap: int = 0  # of windows: how many of the following rows share samples with a row
-    # Of the windows that were skipped: their labels, and which of them each sample column spoils.
-    skipped: tuple[Ints, dict[int, Bools]] | None = None
-    files: Ints | None = None  # each row's file, counted up from 0
-    periods: dict[str, float] = field(default_factory=dict)  # by file: seconds between samples
+
+    @property
+    def cells(self) -> int:
+        return len(self.labels) * len(self.coded)
+
+    def take(self, rows: Ints) -> Dataset:
+        """Just these ascending rows. Each number's range is that of these rows alone."""
+        coded = {at: Coded(keys, levels.take(rows)) for at, (keys, levels) in self.coded.items()}
+        columns = (
+            _seen_in(column, coded[at]) if at in coded and column.is_number else column
+            for at, column in enumerate(self.schema.columns)
+        )
+        by_row = {
+            name: values.take(rows)
+            for name in ("labels", "groups", "rows", "takes", "files")
+            if (values := getattr(self, name)) is not None
+        }
+        return replace(
+            self,
+            schema=Schema(self.schema.label, tuple(columns)),
+            coded=coded,
+            recordings=None if self.recordings is None else self.recordings_of(rows),
+            **by_row,
+        )
+
+    def recordings_of(self, rows: Ints) -> Ints:
+        """Of these ascending rows of a log. A recording also ends where rows were taken out."""
+        assert self.recordings is not None
+        ends = (np.diff(self.recordings[rows]) != 0) | (np.diff(rows) != 1)
+        return np.append(0, ends.cumsum())
+
+
+def _seen_in(column: Column, coded: Coded) -> Column:
+    keys, levels = coded
+    if not (greatest := levels.max()):
+        return column
+    least = levels.min(where=levels > 0, initial=greatest)
+    return replace(column, seen=(int(keys[least]), int(keys[greatest])))
 
 
 def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
@@ -53,66 +95,92 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
     old_label = old.schema.label if old else None
     label = read_classes(profile, old_label, asked.types.get(name) == "category")
     labels = value_keys(table, label, options, profile.read)[profile.cells.index]
+    groups = _groups(table, options, asked.left_out)
+
     is_labelled = labels != MISSING
-    labelled, classes = table.keep(is_labelled), labels[is_labelled].astype(np.int16)
-    found = Chooser(labelled, options, asked, old).choose(profile, classes)
+    rows: Ints = np.flatnonzero(is_labelled)
+    classes = labels[rows].astype(np.int16)
+    own_groups = None if groups is None else groups[rows]
+    chooser = Chooser(table.keep(is_labelled), options, asked, old, own_groups)
+    found = chooser.choose(profile, classes)
+
+    clock = find_clock(table, options, found.left_out)
+    ranks = [(coded.levels, column.is_number) for column, coded in found.kept.values()]
+    is_log = bool(clock or options.labels_by_path or options.window or options.rate)
+    recordings: Ints | None = None
+    periods: dict[str, float] = {}
+    if options.time != NO_CLOCK and (is_log or changes_little(ranks, classes, own_groups)):
+        # These are found among all rows, since a stretch with no label ends a recording too.
+        in_time, numbers, periods = find_recordings(table, clock, labels, groups, options.rate)
+        rows, numbers = in_time[is_labelled[in_time]], numbers[is_labelled[in_time]]
+        recordings = np.append(0, (np.diff(numbers) != 0).cumsum())
+        found.reorder((is_labelled.cumsum() - 1)[rows])
+        numeric = {n: Series.of(c, *coded) for n, (c, coded) in found.kept.items() if c.is_number}
+        chooser.leave_out_drift(
+            drifting(numeric, recordings, labels[rows], table.source_of_rows[rows])
+        )
+
     notes = profile.notes + found.notes
-    if unlabelled := table.rows - labelled.rows:
+    if unlabelled := table.rows - len(rows):
         notes.append(f"skipped {counted(unlabelled, 'row')} with no label")
-    columns = {c.name: replace(c, retired=True) for c in columns_of(old)} if old else {}
-    columns |= {name: column for name, (column, _) in found.kept.items()}
-    groups = _groups(table, found.left_out)
     data = Dataset(
-        Schema(label, tuple(columns.values())),
-        {at: found.kept[name][1] for at, name in enumerate(columns) if name in found.kept},
-        classes,
-        None if groups is None else groups[is_labelled],
-        found.left_out,
-        [*table.notes, *sorted(notes)],
+        *_schema_and_cells(label, found, old),
+        labels=labels[rows].astype(np.int16),
+        groups=None if groups is None else groups[rows],
+        left_out=found.left_out,
+        notes=[*table.notes, *sorted(notes)],
         attention=sorted(found.attention),
         doubts=found.doubts,
-        files=labelled.source_of_rows,
+        rows=rows,
+        periods=periods,
     )
-    spare = [n for n, reason in found.left_out.items() if reason in (TIME, COUNTER, DROPPED)]
-    clock = find_clock([Profile(table, each, options) for each in spare])
-    ranks = [(coded.levels, column.is_number) for column, coded in found.kept.values()]
-    is_log = bool(clock or options.labels_by_path or options.window)
-    if is_log or changes_little(ranks, classes, data.groups):
-        data = _as_log(data, find_recordings(table, clock, labels, groups), is_labelled)
+    if recordings is None:
+        return data
+    data = _as_log(data, recordings, table.source_of_rows[rows])
     if groups is None and len(data.coded) > 1:
-        data.doubts.update(_unnamed_groups(data, asked.types))
+        data.doubts.update(_unnamed_groups(data, recordings, asked.types))
     return data
 
 
-def _unnamed_groups(data: Dataset, declared: Container[str]) -> Iterator[tuple[str, str]]:
-    if data.recordings is None:
-        return
+def _schema_and_cells(
+    label: Column, found: Features, old: Model | None
+) -> tuple[Schema, dict[int, Coded]]:
+    columns = {c.name: replace(c, retired=True) for c in columns_of(old)} if old else {}
+    columns |= {name: column for name, (column, _) in found.kept.items()}
+    coded = {at: found.kept[name][1] for at, name in enumerate(columns) if name in found.kept}
+    return Schema(label, tuple(columns.values())), coded
+
+
+def _groups(table: Table, options: Options, left_out: dict[str, Role]) -> Ints | None:
+    """Numbered by their text, so that the order of rows cannot matter."""
+    cells = next((table.columns[name] for name in left_out if left_out[name] == Role.GROUP), None)
+    if options.group_pattern is not None:
+        cells = groups_by_path(table, options.group_pattern)
+    return None if cells is None else np.argsort(cells.text_order())[cells.index]
+
+
+def series_of(data: Dataset) -> list[Series]:
+    return [Series.of(data.schema.columns[at], *coded) for at, coded in data.coded.items()]
+
+
+def _as_log(data: Dataset, recordings: Ints, files: Ints) -> Dataset:
+    takes = takes_of(series_of(data), recordings, files)
+    return replace(
+        data,
+        recordings=recordings,
+        takes=takes[recordings],
+        files=merged(files, recordings, takes),
+        groups=None if data.groups is None else merged(data.groups, recordings, takes),
+    )
+
+
+def _unnamed_groups(
+    data: Dataset, recordings: Ints, declared: Container[str]
+) -> Iterator[tuple[str, str]]:
     for at, (_, levels) in data.coded.items():
         column = data.schema.columns[at]
         if column.kind != "category" or column.name in declared:
             continue
         line = as_group(column.name, is_feature=True)
-        if line not in data.attention and marks_recordings(levels, data.labels, data.recordings):
+        if line not in data.attention and marks_recordings(levels, data.labels, recordings):
             yield column.name, line
-
-
-def _groups(table: Table, left_out: dict[str, str]) -> Ints | None:
-    """Numbered by their text, so that the order of rows cannot matter."""
-    cells = next((table.columns[name] for name in left_out if left_out[name] == GROUP), None)
-    return None if cells is None else np.argsort(cells.text_order())[cells.index]
-
-
-def _as_log(data: Dataset, found: Recordings, is_labelled: Bools) -> Dataset:
-    """`found` is of all rows, since a stretch with no label ends a recording too."""
-    kept = is_labelled[found.rows]
-    rows = (is_labelled.cumsum() - 1)[found.rows[kept]]
-    recordings = np.append(0, (np.diff(found.numbers[kept]) != 0).cumsum())
-    data = replace(data, recordings=recordings, periods=found.periods)
-    if (np.diff(rows) > 0).all():
-        return data
-    return replace(
-        data,
-        coded={at: Coded(keys, levels[rows]) for at, (keys, levels) in data.coded.items()},
-        labels=data.labels[rows],
-        groups=None if data.groups is None else data.groups[rows],
-    )

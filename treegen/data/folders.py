@@ -72,7 +72,7 @@ def with_path_labels(table: Table, options: Options, name: str) -> Table:
     """The table with one more column, in which each row has the class of its file."""
     classes = Cells.of_texts(_classes(_paths(table), options))
     columns = {**table.columns, name: classes.take(table.source_of_rows)}
-    return replace(table, columns=columns, path_label=name)
+    return replace(table, columns=columns, added_label=name)
 
 
 def _paths(table: Table) -> list[Path]:
@@ -91,18 +91,36 @@ def _classes(paths: Sequence[Path], options: Options) -> list[str]:
             printable(name if name.strip(".") else path.parent.resolve().name)
             for name, path in zip(names, paths, strict=True)
         ]
+    return _found_in(paths, options.label_pattern, "--label-pattern", "class")
+
+
+def groups_by_path(table: Table, pattern: str) -> Cells:
+    """The group of each row's file, for --group-pattern."""
+    paths = [source.path for source in table.sources if source.path]
+    if len(paths) < len(table.sources):
+        raise InputError(f"{table.origin} has no path to take a group from. Use --group COLUMN.")
+    groups = _found_in(paths, pattern, "--group-pattern", "person or device")
+    if len(set(groups)) == 1:
+        raise InputError(
+            f"--group-pattern finds {quoted(groups[0])} in every path, and one group cannot be "
+            "held out. Put the ( ) around the part that differs, or leave the option out."
+        )
+    return Cells.of_texts(groups).take(table.source_of_rows)
+
+
+def _found_in(paths: Sequence[Path], expression: str, option: str, what: str) -> list[str]:
     try:
-        pattern = re.compile(options.label_pattern)
+        pattern = re.compile(expression)
     except re.error as error:
-        raise InputError(f"--label-pattern is no regular expression: {error}.") from None
+        raise InputError(f"{option} is no regular expression: {error}.") from None
     if not pattern.groups:
-        raise InputError("--label-pattern needs a group, in ( ), around the class.")
-    classes = []
+        raise InputError(f"{option} needs a group, in ( ), around the {what}.")
+    texts = []
     for path in paths:
         if not (found := pattern.search(path.as_posix())) or not found[1]:
-            raise InputError(f"--label-pattern finds no class in {quoted(path.as_posix())}.")
-        classes.append(printable(found[1]))
-    return classes
+            raise InputError(f"{option} finds no {what} in {quoted(path.as_posix())}.")
+        texts.append(printable(found[1]))
+    return texts
 
 
 def check_path_labels(table: Table, options: Options, known: Sequence[Label]) -> None:

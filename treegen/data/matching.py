@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from treegen.data.cells import matching
+from treegen.data.columns.one_hot import with_one_hot_label
 from treegen.data.columns.profile import Profile
 from treegen.data.encode import columns_of
 from treegen.data.folders import check_path_labels, with_path_labels
@@ -24,7 +25,8 @@ from treegen.model.options import Options
 def read_for_training(paths: Sequence[Path], options: Options, old: Model | None) -> Table:
     table = _read(paths, Reading(options, _names(old) if old else ()))
     if not options.labels_by_path:
-        return table
+        label = options.label or (old.schema.label.name if old else None)
+        return with_one_hot_label(table, label, options.drop)
     check_path_labels(table, options, old.schema.classes if old else [])
     name = "class" if "class" not in table.columns else "class (file name)"
     if old and old.schema.label.name not in table.columns:
@@ -44,7 +46,7 @@ def read_for(
     label = model.schema.label.name
     if labelled and model.options.labels_by_path and label not in table.columns:
         return with_path_labels(table, model.options, label)
-    return table
+    return with_one_hot_label(table, label, model.options.drop) if labelled else table
 
 
 def _read(paths: Sequence[Path], reading: Reading) -> Table:

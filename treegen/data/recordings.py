@@ -1,16 +1,17 @@
 """Finds a log's recordings: its unbroken stretches in time."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from treegen.arrays import Bools, Floats, Ints
-from treegen.data.columns.features import GROUP
-from treegen.data.columns.profile import Profile
 from treegen.data.encode import columns_of
 from treegen.data.table import Table
 from treegen.data.timeline import Clock, find_clock
 from treegen.model.model import Model
+from treegen.model.options import NO_CLOCK
+from treegen.model.roles import Role
 from treegen.model.schema import folded
 
 _JUMP = 4  # times a long usual step; jitter and a lost sample or two end no recording
@@ -25,25 +26,33 @@ class Recordings(NamedTuple):
 def recordings_for(model: Model, table: Table) -> Recordings:
     """Of a log that is put to a model. It need not have the label, the group or a clock."""
     label = model.schema.label
-    groups = [name for name, why in model.training.left_out.items() if why == GROUP]
+    groups = [name for name, why in model.training.left_out.items() if why == Role.GROUP]
     used = {
         label.name,
         *groups,
         *(column.name for column in columns_of(model) if not column.retired),
     }
-    clock = find_clock([Profile(table, n, model.options) for n in table.columns if n not in used])
+    # A column that the model knows has its role. One that it does not know may still be a clock.
+    roles = {
+        n: model.training.left_out.get(n, Role.DROPPED) for n in table.columns if n not in used
+    }
+    options = model.options
+    if options.time not in table.columns and options.time != NO_CLOCK:
+        options = replace(options, time=None)
+    clock = find_clock(table, options, roles)
     labels = group = None
     if cells := table.columns.get(label.name):
         spellings = list(map(folded, cells.texts.to_pylist()))
         labels = np.unique(spellings, return_inverse=True)[1][cells.index]
     if groups and groups[0] in table.columns:
         group = table.columns[groups[0]].index
-    return find_recordings(table, clock, labels, group)
+    return find_recordings(table, clock, labels, group, options.rate)
 
 
 def find_recordings(
-    table: Table, clock: Clock | None, labels: Ints | None, groups: Ints | None
+    table: Table, clock: Clock | None, labels: Ints | None, groups: Ints | None, rate: float | None
 ) -> Recordings:
+    """`rate` is that of --rate, which a coarse clock is taken to have and any other must have."""
     files = table.source_of_rows
     rows: Ints = np.arange(table.rows)
     series = files
@@ -63,9 +72,12 @@ def find_recordings(
             timed = ~ends & ~np.isnan(steps)
             spans = np.bincount(files[1:][timed], steps[timed]) * clock.tick
             counts = np.bincount(files[1:][timed])
+            # A coarse clock stamps most samples with the time of the one before.
+            is_coarse = 2 * np.bincount(files[1:][timed], steps[timed] > 0) <= counts
             periods = {
                 table.sources[at].name: float(spans[at] / counts[at])
                 for at in np.flatnonzero(spans)
+                if not (rate and is_coarse[at])
             }
     if labels is not None:
         ends |= np.diff(labels[rows]) != 0

@@ -40,7 +40,8 @@ class Table:
     dates: frozenset[str] = frozenset()  # likewise
     notes: tuple[str, ...] = ()  # on what the reader passed over
     keeps_case: bool = False  # its categories may differ in nothing else
-    path_label: str | None = None  # the column that holds the class of each row's file
+    added_label: str | None = None  # a column of classes that came from paths or a one-hot label
+    label_parts: tuple[str, ...] = ()  # the columns of such a one-hot label
     stamp: str = STAMP  # the column, if any, of times that stood beside the rows, not in them
 
     @classmethod
@@ -111,7 +112,7 @@ class Table:
     @property
     def positions(self) -> list[str]:
         """The columns as a user counts them in the file."""
-        return [name for name in self.columns if name not in (self.stamp, self.path_label)]
+        return [name for name in self.columns if name not in (self.stamp, self.added_label)]
 
     @property
     def origin(self) -> str:

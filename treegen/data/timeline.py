@@ -1,18 +1,23 @@
 """Picks the clock of a table, and reads each row's time from it."""
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from treegen.arrays import Floats
 from treegen.data.cells import taken
-from treegen.data.columns.clocks import COUNTER, TIME, UNSURE, tick_of
+from treegen.data.columns.clocks import tick_of
+from treegen.data.columns.label import find_column
 from treegen.data.columns.leftout import reason_to_leave_out
 from treegen.data.columns.moments import DAY, seconds
 from treegen.data.columns.profile import Profile
+from treegen.data.table import Table
 from treegen.errors import InputError
+from treegen.model.options import NO_CLOCK, Options
+from treegen.model.roles import Role
+from treegen.text import quoted
 
 
 class Clock(NamedTuple):
@@ -21,15 +26,22 @@ class Clock(NamedTuple):
     wraps: float | None = None  # the ticks after which it starts again, as at midnight
 
 
-def find_clock(spare: Iterable[Profile]) -> Clock | None:
-    """The finest clock, or else counter, among columns that are no features."""
-    kinds = []
-    for profile in spare:
+def find_clock(table: Table, options: Options, roles: Mapping[str, Role]) -> Clock | None:
+    """The column of --time; else the finest clock, or else counter, among those with a role."""
+    if options.time == NO_CLOCK:
+        return None
+    if options.time is not None:
+        return _stated(Profile(table, find_column(table, options.time, "--time"), options))
+    kinds: list[tuple[Role | None, Profile]] = []
+    for name, role in roles.items():
+        if role not in (Role.TIME, Role.COUNTER, Role.DROPPED):
+            continue
         with contextlib.suppress(InputError):  # a column may be dropped since it cannot be read
-            if profile.distinct > 1:
-                kinds.append((reason_to_leave_out(profile, is_typed=True), profile))
+            if (profile := Profile(table, name, options)).distinct > 1:
+                is_known = role != Role.DROPPED
+                kinds.append((role if is_known else reason_to_leave_out(profile, True), profile))
     kinds.sort(key=lambda pair: (-pair[1].distinct, pair[1].name))
-    for wanted in (TIME, COUNTER, UNSURE):
+    for wanted in (Role.TIME, Role.COUNTER, Role.UNSURE):
         clocks = [c for kind, profile in kinds if kind == wanted and (c := _clock(profile))]
         days = [c for c in clocks if c.tick == 1 and not np.nansum(c.ticks % DAY)]
         hours = [c for c in clocks if c.wraps == DAY]
@@ -38,6 +50,15 @@ def find_clock(spare: Iterable[Profile]) -> Clock | None:
         if clocks:
             return clocks[0]
     return None
+
+
+def _stated(profile: Profile) -> Clock:
+    if not profile.distinct or (clock := _clock(profile)) is None:
+        raise InputError(
+            f"--time: {quoted(profile.name)} holds neither numbers nor dates or times of day. "
+            "Name the column that does, or use --time none."
+        )
+    return clock
 
 
 def _clock(profile: Profile) -> Clock | None:

@@ -1,20 +1,32 @@
 """Turns how sure an answer looks into how often such answers were right on held-out rows."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from treegen.arrays import Bools, Ints
+from treegen.learn.boosting.softmax import POINTS
 from treegen.model.model import Step
 from treegen.model.tree import Leaf, Node, fold
 
 _LEAST_ROWS = 30  # behind one step, which then errs by ten points at most
 
 
-def calibration(scores: Ints, right: Bools) -> tuple[Step, ...]:
-    """Isotonic regression, by pooling adjacent violators. Scores below 0 take no part."""
-    levels, of_row = np.unique(scores[scores >= 0], return_inverse=True)
-    tallies = np.bincount(of_row).tolist(), np.bincount(of_row, right[scores >= 0]).tolist()
+# How sure several trees look at each lead in points: the logistic function of the log-odds, which
+# rounds to 100% from six units on. One tree's leaf looks as sure as its share of right rows.
+BY_LEAD = tuple(
+    Step(lead, round(100 / (1 + math.exp(-lead / POINTS)))) for lead in range(6 * POINTS)
+)
+
+
+def calibration(percents: Ints, right: Bools) -> tuple[Step, ...]:
+    """Isotonic regression, by pooling adjacent violators. Answers with 0% take no part.
+
+    Each step's `lead` is the least percentage that it holds for.
+    """
+    levels, of_row = np.unique(percents[percents > 0], return_inverse=True)
+    tallies = np.bincount(of_row).tolist(), np.bincount(of_row, right[percents > 0]).tolist()
     pools: list[tuple[int, int, float]] = []  # the least score, the rows, and those right
     for level, rows, hits in zip(levels.tolist(), *tallies, strict=True):
         while pools and (
@@ -26,9 +38,24 @@ def calibration(scores: Ints, right: Bools) -> tuple[Step, ...]:
             rows, hits = rows + more_rows, hits + more_hits
         pools.append((level, rows, hits))
     # One more row right and one more wrong, so that a few rows never claim certainty.
-    percents = [round(100 * (hits + 1) / (rows + 2)) for _, rows, hits in pools]
+    shares = [round(100 * (hits + 1) / (rows + 2)) for _, rows, hits in pools]
     leads = [0, *(level for level, _, _ in pools[1:])]
-    return tuple(map(Step, leads, percents, strict=False)) or (Step(0, 50),)
+    return tuple(map(Step, leads, shares, strict=True)) or (Step(0, 50),)
+
+
+def for_leads(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    """The calibration as several trees use it: from their lead in points."""
+    found: list[Step] = []
+    for lead, percent in BY_LEAD:
+        confidence = _through(steps, percent)
+        if not found or found[-1].confidence != confidence:
+            found.append(Step(lead, confidence))
+    return tuple(found)
+
+
+def _through(steps: tuple[Step, ...], percent: int) -> int:
+    """With no steps there were no held-out answers, and nothing speaks for the percentage."""
+    return max((each for each in steps if each.lead <= percent), default=Step(0, 50)).confidence
 
 
 def calibrated(root: Node, steps: tuple[Step, ...]) -> Node:
@@ -37,7 +64,6 @@ def calibrated(root: Node, steps: tuple[Step, ...]) -> Node:
     def revised(node: Node, below: list[Node]) -> Node:
         if not isinstance(node, Leaf):
             return node.with_nodes(below)
-        step = max(each for each in steps if each.lead <= node.confidence)
-        return replace(node, confidence=step.confidence)
+        return replace(node, confidence=_through(steps, node.confidence))
 
     return fold(root, revised)[root]

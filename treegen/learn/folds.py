@@ -13,21 +13,20 @@ from treegen.arrays import Bools, Ints
 from treegen.learn.matrix import Log, Matrix
 
 FOLDS = 5
-_ENOUGH_ROWS = 1_000  # held out, they give an accuracy to about a point
+_ENOUGH_ROWS = 1_000  # held out, they tell candidates apart to about a point
+# Held-out rows outside the commonest class, since it is those that a test can get right.
+# docs/benchmarks.md says what so short a validation costs and saves.
+_QUICK_ROWS = 200
 _ENOUGH_UNITS = 100  # held-out groups or recordings, which differ more than rows do
 _SMALL_LOG = 50_000  # rows; all its folds are cheap, and a log may change as time goes on
 _GAP = 0.04  # of a class's rows, kept out of training beside a block: a fifth of the block
 _LEAST_LEFT = 0.1  # of a class's rows: a class is not learned from the scraps of one recording
+_LEAST_LEARNED = 1 / 3  # of the rows; a fold that learns from fewer says little about the whole
 
 
 class Fold(NamedTuple):
     training: Ints
     held_out: Ints
-
-
-class Plan(NamedTuple):
-    folds: list[Fold]
-    method: str
 
 
 class Assignment(NamedTuple):
@@ -37,22 +36,30 @@ class Assignment(NamedTuple):
     units: Ints
     method: str
     is_by_time: bool = False
+    is_by_group: bool = False
+    cuts_a_recording: bool = False
 
 
-def plan(matrix: Matrix, rows: Ints) -> Plan:
-    """As many folds as a steady figure takes."""
+def folds_for_choice(matrix: Matrix, rows: Ints) -> list[Fold]:
+    """As many folds as it takes to choose among candidates."""
     assignment = assigned(matrix, rows)
-    folds, method = folds_of(matrix, rows, assignment), assignment.method
     if matrix.is_shuffleable:
         needed = math.ceil(FOLDS * _ENOUGH_ROWS / len(rows))
     else:
         units = np.count_nonzero(np.bincount(assignment.units))
         needed = math.ceil(FOLDS * max(_ENOUGH_UNITS / units, _SMALL_LOG / len(rows) / 2))
-    count = f"{needed} of {len(folds)}" if needed < len(folds) else str(len(folds))
-    return Plan(folds[:needed], method.format(count))
+    return folds_of(matrix, rows, assignment)[:needed]
+
+
+def quick_folds(matrix: Matrix, rows: Ints) -> int:
+    """How many folds a choice gets within a fold of the stated accuracy, where time counts more."""
+    least = 1 if matrix.is_shuffleable else 2  # one block of a log may be unlike all the others
+    rarer = max(len(rows) - int(matrix.counts(rows).max()), 1)
+    return min(max(math.ceil(FOLDS * _QUICK_ROWS / rarer), least), FOLDS)
 
 
 def folds_of(matrix: Matrix, rows: Ints, assignment: Assignment) -> list[Fold]:
+    """A fold that would hold out most of the rows is left out, unless there is no other."""
     folds = []
     for number in range(FOLDS):
         held_out = rows[assignment.folds == number]
@@ -61,21 +68,23 @@ def folds_of(matrix: Matrix, rows: Ints, assignment: Assignment) -> list[Fold]:
             training = training[~_too_near(matrix, matrix.log, training, held_out)]
         if len(training) and len(held_out):
             folds.append(Fold(training, held_out))
-    return folds
+    return [fold for fold in folds if len(fold.training) >= _LEAST_LEARNED * len(rows)] or folds
 
 
 def assigned(matrix: Matrix, rows: Ints, turn: int = 0) -> Assignment:
     """Each `turn` shuffles another way, where the rows may be shuffled."""
     labels = matrix.labels[rows]
     if matrix.groups is not None and _several(groups := matrix.groups[rows]):
-        return Assignment(_dealt(groups, labels), groups, "{} folds of whole groups")
+        return Assignment(
+            _dealt(groups, labels), groups, "{} folds of whole groups", is_by_group=True
+        )
     if matrix.log is None:
         units = matrix.originals(rows)
         lap, place = np.divmod(units, FOLDS)
         return Assignment((place + turn * lap) % FOLDS, units, "{} shuffled folds")
     files = matrix.log.files[rows]
     by_class: list[Ints] = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(labels)) + 1)
-    if all(_can_spare(files[some]) for some in by_class):
+    if all(_can_spare(files[some], _LEAST_LEARNED) for some in by_class):
         return Assignment(_dealt(files, labels), files, "{} folds of whole files")
     return _in_time(matrix.log, rows, by_class)
 
@@ -84,9 +93,9 @@ def _several(units: Ints) -> bool:
     return bool(units.min() < units.max())
 
 
-def _can_spare(units: Ints) -> bool:
+def _can_spare(units: Ints, least: float = _LEAST_LEFT) -> bool:
     """Whether enough of a class is left to learn from, whichever of its units is held out."""
-    return bool(np.unique(units, return_counts=True)[1].max() <= (1 - _LEAST_LEFT) * len(units))
+    return bool(np.unique(units, return_counts=True)[1].max() <= (1 - least) * len(units))
 
 
 def _dealt(units: Ints, labels: Ints) -> Ints:
@@ -110,19 +119,22 @@ def _in_time(log: Log, rows: Ints, by_class: list[Ints]) -> Assignment:
     Where a block of the whole log would hold nearly all of a class, each class has its own blocks.
     They part between its recordings if it has several.
     """
-    recordings = log.recordings[rows]
-    folds, units = _blocks(recordings), recordings + FOLDS * len(by_class)
+    takes = log.takes[rows]
+    folds, units = _blocks(takes), takes + FOLDS * len(by_class)
     if all(_can_spare(folds[some]) for some in by_class):
         return Assignment(folds, units, "{} folds of whole recordings", is_by_time=True)
-    kept = "whole recordings"
+    is_cut = False
     for number, some in enumerate(by_class):
-        if _can_spare(recordings[some]):
-            folds[some] = _blocks(recordings[some])
+        if _can_spare(takes[some]):
+            folds[some] = _blocks(takes[some])
         else:
             folds[some] = _blocks(log.positions[rows[some]])
             units[some] = FOLDS * number + folds[some]
-            kept = "stretches of time within each class"
-    return Assignment(folds, units, f"{{}} folds of {kept}", is_by_time=True)
+            is_cut = True
+    kept = "stretches of time within each class" if is_cut else "whole recordings"
+    return Assignment(
+        folds, units, f"{{}} folds of {kept}", is_by_time=True, cuts_a_recording=is_cut
+    )
 
 
 def _blocks(units: Ints) -> Ints:

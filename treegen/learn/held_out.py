@@ -1,6 +1,5 @@
-"""What models answer for rows that they did not learn from, and the figures that follow."""
+"""What candidates answer on the folds that choose among them. No stated figure comes from here."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,19 +9,12 @@ from treegen.learn.folds import Fold
 from treegen.learn.matrix import Matrix
 from treegen.model.decide import Decisions, decide
 from treegen.model.keys import INVALID
-from treegen.model.model import Estimate, Model
+from treegen.model.model import Model
 
 
-class HeldOut(NamedTuple):
+class Answers(NamedTuple):
     rows: Ints
     answers: Ints
-    scores: Ints  # how sure each answer looked beforehand; -1 where no tree gave it
-    method: str
-
-    @classmethod
-    def joined(cls, parts: Iterable[tuple[Ints, Ints, Ints]], method: str) -> HeldOut:
-        rows, answers, scores = map(np.concatenate, zip(*parts, strict=True))
-        return cls(rows, answers, scores, method)
 
     def right(self, matrix: Matrix) -> Bools:
         return np.asarray(self.answers == matrix.labels[self.rows])
@@ -45,30 +37,10 @@ def held_out_keys(model: Model, matrix: Matrix, fold: Fold) -> dict[int, Ints]:
     return found
 
 
-def answered(model: Model, matrix: Matrix, fold: Fold) -> tuple[Ints, Ints, Ints]:
-    """A part of `HeldOut`, whose scores are the confidences of the fold's own model."""
-    keys = held_out_keys(model, matrix, fold)
-    answers, confidences, _ = decide(model, len(fold.held_out), keys)
-    by_tree = confidences > 0
-    if model.stated:
-        by_tree &= decide(model.without_stated, len(answers), keys).answers == answers
-    return fold.held_out, answers, np.where(by_tree, confidences.astype(int), -1)
-
-
-def estimate(matrix: Matrix, held_out: HeldOut, written: Ints, fresh: Ints) -> Estimate:
-    """Of the model that is written, whose answers for all rows are `written`.
-
-    The folds stand for a fresh model, which answers `fresh`. Where kept rules answer otherwise,
-    their own answers count, unless that raises the figure: they learned from those rows. And no
-    fold can be right with a class that the written model never gives.
-    """
-    truths, own = matrix.labels[held_out.rows], written[held_out.rows]
-    answers, method = np.where(np.isin(held_out.answers, written), held_out.answers, own), ""
-    kept = np.where(own == fresh[held_out.rows], answers, own)
-    if (kept == truths).sum() < (answers == truths).sum():
-        answers, method = kept, ", less what the kept rules get wrong"
-    rows = np.bincount(truths, minlength=matrix.classes)
-    right = np.bincount(truths[answers == truths], minlength=matrix.classes)
-    baseline = int(rows[matrix.counts(matrix.rows).argmax()])
-    by_class = tuple(zip(rows.tolist(), right.tolist(), strict=True))
-    return Estimate(len(truths), int(right.sum()), baseline, held_out.method + method, by_class)
+def answered(models: list[Model], matrix: Matrix, folds: list[Fold]) -> Answers:
+    """Each fold's held-out rows, by the model that was learned without them."""
+    answers = [
+        decide(model, len(fold.held_out), held_out_keys(model, matrix, fold)).answers
+        for model, fold in zip(models, folds, strict=True)
+    ]
+    return Answers(np.concatenate([fold.held_out for fold in folds]), np.concatenate(answers))

@@ -11,10 +11,9 @@ lazy from numpy.typing import NDArray
 
 from treegen.arrays import Ints
 from treegen.data.dataset import Dataset
+from treegen.hashing import Hashes, hashed, scrambled
 from treegen.model.schema import Column
 
-type Hashes = NDArray[np.uint64]
-_ODD = np.uint64(0x9E37_79B9_7F4A_7C15)
 _OFTEN = 10  # times; nobody pastes a table into itself so often
 
 
@@ -28,7 +27,7 @@ class Log(NamedTuple):
     """For each row of a log."""
 
     positions: Ints  # in order of time
-    recordings: Ints
+    takes: Ints  # its recording, where copies of a recording count as one
     files: Ints
 
 
@@ -44,11 +43,7 @@ class Matrix:
         features = [Feature(at, data.schema.columns[at], c.keys) for at, c in data.coded.items()]
         self._take(sorted(features, key=lambda each: each.column.field) if by_name else features)
         cells = [data.coded[feature.at].levels for feature in self.features]
-        hashes = np.zeros(len(data.labels), np.uint64)
-        for levels in cells:
-            hashes += levels
-            hashes *= _ODD
-        hashes = scrambled(hashes)
+        hashes = hashed(cells)
         order = np.argsort(data.labels.astype(np.uint64) << np.uint64(54) | hashes >> np.uint64(10))
         kind = np.result_type(*{levels.dtype for levels in cells})
         self.levels: Ints = np.empty((len(cells), len(order)), kind)
@@ -57,10 +52,10 @@ class Matrix:
         self.hashes: Hashes = hashes[order]
         self.labels: Ints = data.labels[order]
         self.groups = None if data.groups is None else data.groups[order]
+        self.order: Ints = order  # each row's place in the dataset
         self.log = None
-        if (recordings := data.recordings) is not None:
-            files = np.zeros_like(recordings) if data.files is None else _merged(data.files, hashes)
-            self.log = Log(order, recordings[order], files[order])
+        if data.takes is not None and data.files is not None:
+            self.log = Log(order, data.takes[order], data.files[order])
         self.overlap = data.overlap
         self.classes = len(data.schema.label.values)
         self.class_starts = self.labels.searchsorted(np.arange(self.classes + 1)).astype(np.int32)
@@ -150,17 +145,3 @@ class Matrix:
             if extra is not None:
                 digest.update(b"%d" % scrambled(self.hashes + extra.astype(np.uint64)).sum())
         return digest.hexdigest()[:32]
-
-
-def _merged(files: Ints, hashes: Hashes) -> Ints:
-    """A file that was saved twice counts as one, or its twin would flatter."""
-    contents = np.zeros(int(files.max()) + 1, np.uint64)
-    np.add.at(contents, files, hashes)
-    _, firsts, alike = np.unique(contents, return_index=True, return_inverse=True)
-    return firsts[alike][files]
-
-
-def scrambled(numbers: Hashes) -> Hashes:
-    for shift in (32, 29):
-        numbers = (numbers ^ numbers >> np.uint64(shift)) * _ODD
-    return numbers ^ numbers >> np.uint64(32)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Bools, Floats, Ints
-from treegen.learn.folds import FOLDS, Fold, assigned, folds_of
+from treegen.learn.folds import FOLDS, Fold, assigned, folds_of, quick_folds
 from treegen.learn.graph import Graph, SearchNode, Subtree, best_tree
 from treegen.learn.objective import TINY
 
@@ -20,6 +20,7 @@ _MOST_ROUNDS = 3  # of all the folds, shuffled anew for a table too small to giv
 _MOST_WORK = 40_000_000  # of one tree; past it, validation would take longer than the search
 _LARGE_FACTOR = 0.5  # what validation tends to choose for the largest tables that get it
 _PLAIN = 50  # rows to a leaf, from which a tree without mistakes is no accident
+_CLEAN = 0.95  # of a leaf's rows and of its class's, so that a stray row or two make no difference
 # What a tree e times as large must save: the one-standard-error rule, made gradual.
 _SIZE_ERRORS = 0.5  # standard errors
 _SIZE_SHARE = 0.005  # of a single leaf's mistakes, so that flash counts on a large table too
@@ -49,23 +50,45 @@ class _Trials(NamedTuple):
     design_effect: float
 
 
-def pruned_tree(graph: Graph, tuning: Tuning | None = None) -> Fit:
-    """The greedy tree, pruned. A `tuning` that is given spares the validation."""
+def pruned_tree(graph: Graph, tuning: Tuning | None, quick: bool) -> Fit:
+    """The greedy tree, pruned. A `tuning` spares the validation, and `quick` shortens it."""
     guess = _guess(graph)
-    tuning = tuning or _tuning(graph, guess)
+    tuning = tuning or _tuning(graph, guess, quick)
     graph.grow([graph.root], alpha := tuning.factor * guess)
     return Fit(graph.prune(alpha), alpha, tuning, graph.work)
 
 
-def _tuning(graph: Graph, guess: float) -> Tuning:
+def _tuning(graph: Graph, guess: float, quick: bool) -> Tuning:
     tree, rows, is_sample = best_tree(graph.root), len(graph.root.rows), graph.matrix.is_shuffleable
     is_plain = is_sample and tree.loss == 0 and not TINY <= rows < _PLAIN * tree.leaves
     if is_plain or rows < TINY / 2 or not graph.objective.pruned:
         return Tuning()
     is_large = graph.work > _MOST_WORK
-    tuning = Tuning() if is_large and is_sample else _validated(graph, guess)
+    tuning = Tuning() if is_large and is_sample else _validated(graph, guess, quick)
+    if not is_sample:
+        tuning = tuning._replace(factor=_keeping_clean_leaves(graph, guess, tuning.factor))
     # Trials on a thinned log say too little where its rows turn out to be nearly independent.
     return Tuning(_LARGE_FACTOR) if is_large and tuning.design_effect < 2 else tuning
+
+
+def _keeping_clean_leaves(graph: Graph, guess: float, factor: float) -> float:
+    """The factor, lowered until no leaf is pruned that holds one class and nearly all of it.
+
+    Held-out recordings cannot vouch for a class that has only one, though it may lie well apart.
+    """
+    totals = graph.root.counts
+
+    def clean_leaves(factor: float) -> set[SearchNode]:
+        graph.prune(factor * guess)
+        leaves = _leaves(graph.root)
+        return {
+            n for n in leaves if n.counts[n.label] >= _CLEAN * max(len(n.rows), totals[n.label])
+        }
+
+    wanted = clean_leaves(1) if factor > 1 else set()
+    while wanted and factor > 1 and not wanted <= clean_leaves(factor):
+        factor = max(factor / 2, 1)
+    return factor
 
 
 def _guess(graph: Graph) -> float:
@@ -93,7 +116,7 @@ def _unexplained(graph: Graph) -> int:
     return len(rows) - int(commonest.sum())
 
 
-def _validated(graph: Graph, alpha: float) -> Tuning:
+def _validated(graph: Graph, alpha: float, quick: bool) -> Tuning:
     """A mean of the factors, weighted by how each does on held-out rows.
 
     Taking just the best would let chance swing the size of the tree from one build to the next.
@@ -103,6 +126,8 @@ def _validated(graph: Graph, alpha: float) -> Tuning:
         wanted = min(math.ceil(FOLDS * _ENOUGH / len(rows)), _MOST_ROUNDS * FOLDS)
         rounds, folds = max(wanted // FOLDS, 1), min(wanted, FOLDS)
         factors = _SMALL_FACTORS if rounds > 1 else _FACTORS
+    if quick:
+        rounds, folds = 1, quick_folds(graph.matrix, rows)
     factors = factors[(factors <= 1) | (alpha * factors < 2 * graph.root.loss)]
     trials = [t for turn in range(rounds) if (t := _trials(graph, alpha * factors, folds, turn))]
     if not trials:

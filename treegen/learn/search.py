@@ -16,7 +16,7 @@ def learn(graph: Graph, effort: int = EFFORT, tuning: Tuning | None = None) -> F
         graph.grow([graph.root], 0)
         fit = Fit(best_tree(graph.root, greedy=True), 0, Tuning(), graph.work)
     else:
-        fit = pruned_tree(graph, tuning)
+        fit = pruned_tree(graph, tuning, quick=effort < EFFORT)
         if limit is None or fit.tree.leaves <= limit:
             fit, effort = _improved(graph, fit, effort), 0
     return fit if limit is None else fit._replace(tree=within(graph, fit, limit, effort))

@@ -85,7 +85,7 @@ def _sample(matrix: Matrix, classes: list[Ints], levels: Ints | None = None) -> 
     rows = np.concatenate(classes)
     levels = matrix.levels[:, rows] if levels is None else levels
     coded = {f.at: Coded(f.keys, own) for f, own in zip(matrix.features, levels, strict=True)}
-    data = Dataset(matrix.schema, coded, matrix.labels[rows], None, left_out={}, notes=[])
+    data = Dataset(matrix.schema, coded, matrix.labels[rows])
     return Matrix(data, by_name=False)
 
 

@@ -25,6 +25,7 @@ lazy from treegen.draw.figure import draw
 lazy from treegen.draw.scene import FIGURE_NODES, scene
 lazy from treegen.emit.languages import source
 lazy from treegen.library.tables import Data, Row, as_series, is_one_row, rows_of
+lazy from treegen.pipeline.held_out_file import COLUMNS, PlacedAnswers
 lazy from treegen.pipeline.ownership import claim_for_model
 lazy from treegen.pipeline.staging import write_all
 lazy from treegen.review.predictions import Answered
@@ -61,11 +62,13 @@ class Classifier:
         notes: Sequence[str] = (),
         attention: Sequence[str] = (),
         test: Scores | None = None,
+        held_out: PlacedAnswers | None = None,
     ) -> None:
         self.model = model
         self.notes = list(notes)  # what the command line would have noted about the data
         self.attention = list(attention)
         self.test = test  # the scores on `train`'s test rows
+        self._held_out = held_out
 
     @property
     def label(self) -> str:
@@ -84,7 +87,7 @@ class Classifier:
     @property
     def left_out(self) -> dict[str, str]:
         """Each column that was not trained on, with the reason."""
-        return dict(self.model.training.left_out)
+        return {name: role.value for name, role in self.model.training.left_out.items()}
 
     @property
     def trees(self) -> int:
@@ -102,6 +105,16 @@ class Classifier:
     def estimate(self) -> Estimate | None:
         """The accuracy on held-out rows, and how they were chosen."""
         return self.model.training.estimate
+
+    @property
+    def held_out(self) -> pd.DataFrame | None:
+        """The answers that `estimate` counts, as --held-out writes them. A file keeps none."""
+        if self._held_out is None:
+            return None
+        files, lines, truths, answers = self._held_out
+        labels = np.array([*self.classes, None], object)
+        cells = files, lines, labels[truths], labels[answers]
+        return pd.DataFrame(dict(zip(COLUMNS, cells, strict=True)))
 
     @property
     def importances(self) -> dict[str, float]:

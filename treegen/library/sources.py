@@ -14,8 +14,10 @@ lazy from treegen.library.converted import model_of_sklearn
 lazy from treegen.library.nested import model_of_nested
 lazy from treegen.library.tables import Data, Frame, as_paths, is_labels, rows_of, with_labels
 lazy from treegen.pipeline import project
+lazy from treegen.pipeline.held_out_file import as_csv
 lazy from treegen.pipeline.request import Request, request_for, request_for_paths
 lazy from treegen.pipeline.retraining import Retraining
+lazy from treegen.pipeline.staging import write_all
 
 
 def train(
@@ -28,7 +30,7 @@ def train(
     take a mapping: `type={"zip": "category"}`, `cost={("sick", "well"): 5}`.
 
     With `previous` this is a rebuild, which keeps that classifier's options, codes and rules.
-    Only with `out` does it write files. What the user must act on is warned as `Attention`.
+    Only `out` and `held_out` write files. What the user must act on is warned as `Attention`.
     """
     old = previous.model if previous and not options.get("reset") else None
     if previous and options.get("name") is None:
@@ -41,11 +43,14 @@ def train(
     else:
         old = old or (project.existing_model(request) if request.recipe else None)
         with request.placing_errors():
+            path = project.held_out_path(request, [])
             built = Retraining(request, old).run(lambda _: None)
+        if path is not None:
+            write_all({path: as_csv(built.held_out, built.trained.model.schema.classes)})
     for text in built.attention:
         warnings.warn(text, Attention, stacklevel=2)
     notes = [*built.replaced, *built.notes, *built.written.notes]
-    return Classifier(built.trained.model, notes, built.attention, built.test)
+    return Classifier(built.trained.model, notes, built.attention, built.test, built.held_out)
 
 
 def _request(data: Data, label: Any, options: dict[str, Any]) -> Request:

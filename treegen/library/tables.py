@@ -14,6 +14,7 @@ from pandas.api.types import infer_dtype, is_list_like
 
 from treegen.arrays import Ints
 from treegen.data.cells import Cells
+from treegen.data.columns.one_hot import with_one_hot_label
 from treegen.data.encode import columns_of
 from treegen.data.table import Source, Table, column_names
 from treegen.errors import InputError, not_found
@@ -88,7 +89,8 @@ class Frame:
     def for_training(self, options: Options, old: Model | None) -> Table:
         if options.labels_by_path:
             raise InputError("A frame has no path to take a class from. Name a column as `label`.")
-        return _whole(self._frame)
+        label = options.label or (old.schema.label.name if old else None)
+        return with_one_hot_label(_whole(self._frame), label, options.drop)
 
     def for_model(self, model: Model, reading: Mapping[str, Any], labelled: bool) -> Table:
         frame = self._named(model)
@@ -99,7 +101,9 @@ class Frame:
         flags = (n for n, c in frame.items() if n in numbers and infer_dtype(c) == "boolean")
         if kinds := dict.fromkeys(flags, "Int8"):
             frame = frame.astype(kinds)
-        if model.window or labelled:  # a log's clock, group and class say where recordings end
+        if labelled:
+            return with_one_hot_label(_whole(frame), model.schema.label.name, model.options.drop)
+        if model.window:  # a log's clock, group and class say where recordings end
             return _whole(frame)
         return _only(frame, model)
 

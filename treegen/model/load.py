@@ -15,6 +15,7 @@ from treegen.model.migrations import migrated
 from treegen.model.model import Estimate, Model, Step, Training
 from treegen.model.naming import column_codes, constants, unset_code
 from treegen.model.options import Options
+from treegen.model.roles import Role
 from treegen.model.save import FORMAT
 from treegen.model.schema import INTEGER_TYPES, Column, Schema, Value
 from treegen.model.tree import MOST_POINTS, Branch, Node, new_leaf, new_split
@@ -194,12 +195,15 @@ def _training(entry: dict[str, Any]) -> Training:
         rows, right, baseline = (_typed(figures[k], int) for k in ("rows", "right", "baseline"))
         _need(rows > 0, "its estimate has no rows")
         by_class = tuple((_typed(n, int), _typed(m, int)) for n, m in figures["by_class"])
-        estimate = Estimate(rows, right, baseline, _typed(figures["method"], str), by_class)
+        method, cases = _typed(figures["method"], str), _typed(figures["cases"], int)
+        _need(0 <= right <= rows and cases >= 0, "its estimate is off")
+        is_bound = _typed(figures["upper_bound"], bool)
+        estimate = Estimate(rows, right, baseline, method, by_class, cases, is_bound)
     left_out, freshness = _typed(entry["left_out"], dict), entry["freshness"]
     _need(freshness is None or 0 <= _typed(freshness, float) <= 1, "its freshness is off")
     return Training(
         _typed(entry["digest"], str),
-        {_typed(name, str): _typed(reason, str) for name, reason in left_out.items()},
+        {_typed(name, str): Role(reason) for name, reason in left_out.items()},
         tuple(_typed(name, str) for name in _typed(entry["positions"], list)),
         estimate,
         _typed(entry["rows"], int),
@@ -207,6 +211,7 @@ def _training(entry: dict[str, Any]) -> Training:
         tuple(_typed(rows, int) for rows in _typed(entry["overruled"], list)),
         _typed(entry["seal"], str),
         freshness,
+        _typed(entry["label_guessed"], bool),
     )
 
 

@@ -7,7 +7,11 @@ from treegen.model.options import Options
 
 
 def migrated(document: dict[str, Any]) -> dict[str, Any]:
-    return _from_format_1(document) if document["format"] == 1 else document
+    if document["format"] == 1:
+        document = _from_format_1(document)
+    if document["format"] == 2:
+        document = _from_format_2(document)
+    return document
 
 
 def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
@@ -26,3 +30,11 @@ def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
 
     columns = [column | {"promised": promised(column)} for column in document["columns"]]
     return document | {"format": 2, "columns": columns, "training": training}
+
+
+def _from_format_2(document: dict[str, Any]) -> dict[str, Any]:
+    """Format 3 only adds. An estimate with no count of cases has no interval."""
+    training = document["training"] | {"label_guessed": False}
+    if training["estimate"] is not None:
+        training["estimate"] = training["estimate"] | {"cases": 0, "upper_bound": False}
+    return document | {"format": 3, "training": training}

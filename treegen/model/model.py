@@ -9,17 +9,20 @@ An input gets its answer in three steps:
 3. If the input meets a stated rule that forbids that answer, it gets `vetoed` instead.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from treegen.model.options import Options, class_index
+from treegen.model.roles import Role
 from treegen.model.schema import Label, Schema
 from treegen.model.stated import Rule, stated_rules
 from treegen.model.tree import Leaf, Node, Region, splits, walk
 from treegen.model.windows.window import Window
 
 SURE = 100  # the confidence of a stated rule
+_Z = 1.96  # standard errors on each side of a 95% interval
 
 
 class Estimate(NamedTuple):
@@ -30,10 +33,22 @@ class Estimate(NamedTuple):
     baseline: int  # rows that the majority class gets right
     method: str
     by_class: tuple[tuple[int, int], ...] = ()  # the rows of each class, and how many were right
+    cases: int = 0  # the independent rows, recordings or groups among those; 0 if unknown
+    upper_bound: bool = False  # some class has one recording, so a new one may do worse
 
     @property
     def accuracy(self) -> float:
         return self.right / self.rows
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """Wilson's 95% interval for the accuracy."""
+        if not self.cases:
+            return None
+        share, pull = self.accuracy, _Z**2 / self.cases
+        centre = (share + pull / 2) / (1 + pull)
+        reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+        return min(max(centre - reach, 0), share), max(min(centre + reach, 1), share)
 
 
 class Step(NamedTuple):
@@ -48,7 +63,7 @@ class Training:
     """What the model remembers of its data."""
 
     digest: str = ""
-    left_out: dict[str, str] = field(default_factory=dict)  # column: reason
+    left_out: dict[str, Role] = field(default_factory=dict)  # by column
     positions: tuple[str, ...] = ()  # the columns in order, if the data had no header
     estimate: Estimate | None = None
     rows: int = 0
@@ -57,6 +72,7 @@ class Training:
     seal: str = ""  # of the rules that these figures describe
     # 1 for rules just learned, falling as the rows move on and they stay. None: not known.
     freshness: float | None = None
+    label_guessed: bool = False  # so --label may still correct it
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,8 +20,12 @@ from treegen.text import printable, quoted
 LANGUAGES = ("c", "cpp", "rust", "python")
 TYPES = ("category", "bool", "float", "hex", *INTEGER_TYPES)
 AUTO = "auto"
+NO_CLOCK = "none"  # as the column of --time
 AVR_CHIPS = "avr|at(?!sam|91)"  # how their names start; Atmel's ARM chips are atsam and at91
-_LEAST_FACTOR, _MOST_FACTOR = 1e-9, 1e9  # of a cost; sums of such stay well within a double
+_LEAST_FACTOR, _MOST_FACTOR = (
+    1e-9,
+    1e9,
+)  # of a cost or a rate; their sums stay within a double
 
 COMMON, FILES, COLUMNS = "Common", "Reading the files", "Choosing the columns"
 WINDOWS, TREE, KNOWN = "Windows over raw samples", "The tree", "What you know"
@@ -65,7 +69,7 @@ class Options:
         ("c",), COMMON, "c (the default), cpp, rust or python.", "LANGUAGE", Effect.NONE
     )
     label: str | None = _on_rows(
-        None, COMMON, "The class column: its name, or its position from 1.", "COLUMN"
+        None, COMMON, "The class column: a name, a position from 1, or a one-hot glob.", "COLUMN"
     )
     label_from_folder: bool = _on_rows(False, COMMON, "A file's class is the name of its folder.")
     window: int | str | None = _option(
@@ -85,6 +89,12 @@ class Options:
     group: str | None = _on_rows(
         None, COLUMNS, "Validate with each person or device kept whole.", "COLUMN"
     )
+    group_pattern: str | None = _on_rows(
+        None, COLUMNS, "A file's person or device is what this finds in its path.", "REGEX"
+    )
+    time: str | None = _on_rows(
+        None, COLUMNS, "The clock of a log; none if the rows are independent.", "COLUMN|none"
+    )
 
     header: bool | None = _reading(None, "Whether the first row holds names.")
     columns: str | None = _reading(None, "Names for a file with no header.", "A,B,C")
@@ -97,7 +107,10 @@ class Options:
         (), WINDOWS, "Offer only these features, such as spread,range.", "NAMES"
     )
     hold: int = _option(
-        1, WINDOWS, "Change the answer only when N windows in a row agree.", "N", Effect.NONE, 1
+        1, WINDOWS, "Change the answer only when N windows in a row agree.", "N", Effect.REFIT, 1
+    )
+    rate: int | float | None = _option(
+        None, WINDOWS, "The samples that the firmware pushes each second.", "HZ", Effect.REFIT
     )
 
     trees: int = _option(1, TREE, "Allow up to N small trees that add up points.", "N", least=1)
@@ -157,6 +170,8 @@ class Options:
             raise InputError(
                 f"--window takes a count of samples or auto, not {quoted(self.window)}."
             )
+        if self.rate is not None and not _LEAST_FACTOR <= self.rate <= _MOST_FACTOR:
+            raise InputError("--rate takes the samples in a second, from 1e-9 to 1e9, such as 50.")
         limits.require(self.trees, limits.TREES, "--trees")
         limits.require(self.hold, limits.HOLD, "--hold")
         if self.mcu is not None:
@@ -168,11 +183,17 @@ class Options:
     def _check_together(self) -> None:
         given = self.given()
         labels = ("label", "label_from_filename", "label_from_folder", "label_pattern")
-        for rivals in (labels, ("classic", "trees"), ("classic", "window"), ("no_prune", "trees")):
+        learners = ("classic", "trees"), ("classic", "window"), ("no_prune", "trees")
+        for rivals in (labels, ("group", "group_pattern"), *learners):
             if len(both := [flag(name) for name in rivals if name in given]) > 1:
                 raise InputError(f"{' and '.join(both)} exclude each other.")
         if self.max_flash is not None and self.mcu is None:
             raise InputError("--max-flash needs --mcu, such as --mcu atmega328p.")
+        for name in ("window", "rate"):
+            if name in given and self.time == NO_CLOCK:
+                raise InputError(
+                    f"{flag(name)} is for a log, and --time none says that this is none."
+                )
         for name in ("features", "hold"):
             if name in given and self.window is None:
                 raise InputError(f"{flag(name)} needs --window.")

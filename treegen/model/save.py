@@ -11,7 +11,7 @@ from treegen.model.schema import Column, Label
 from treegen.model.tree import Leaf, Node, splits
 from treegen.model.windows.window import window_entry
 
-FORMAT = 2
+FORMAT = 3
 SUFFIX = ".tree.json"
 
 
@@ -41,6 +41,7 @@ def dumps(model: Model) -> str:
             "errors": model.errors,
             "overruled": training.overruled,
             "left_out": dict(sorted(training.left_out.items())),
+            "label_guessed": training.label_guessed,
             "positions": training.positions,
             "estimate": training.estimate and _Line(training.estimate._asdict()),
             "leaf_rows": [

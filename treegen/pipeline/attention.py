@@ -1,36 +1,73 @@
-"""What a user must act on after a build."""
+"""What a user must act on after a build, and what the stated accuracy cannot show."""
 
 from collections.abc import Iterator
 
 from treegen.data.dataset import Dataset
 from treegen.data.encode import columns_read
-from treegen.model.model import Model
-from treegen.text import percent
+from treegen.model.model import Estimate, Model
+from treegen.text import counted, percent
+
+# An interval that reaches this far above the baseline leaves room for a useful model.
+_USEFUL_LEAD = 0.1
 
 
 def attention(model: Model, data: Dataset) -> Iterator[str]:
     yield from data.attention
     read = {column.name for column in columns_read(model)}
     yield from (text for name, text in data.doubts.items() if name in read)
-    if text := _no_better_than_baseline(model):
-        yield text
+    estimate = model.training.estimate
+    if estimate is None or _beats_the_baseline(model, estimate):
+        return
+    if not _is_too_few(estimate):
+        advice = "Check the label, or add columns that tell the classes apart"
+    elif _unit(data) == "row":
+        return  # `notes` says so
+    else:
+        advice = f"There are too few {_unit(data)}s to tell why. Record more of them"
+    if model.options.cost or model.options.balanced:
+        yield f"the model finds the classes no better than one fixed answer would. {advice}"
+    else:
+        figure, baseline = percent(estimate.accuracy), percent(_baseline(estimate))
+        yield (
+            f"the model is no better than the baseline: {figure} on held-out rows, where always "
+            f"answering the commonest class gets {baseline}. {advice}"
+        )
 
 
-def _no_better_than_baseline(model: Model) -> str | None:
-    estimate, options = model.training.estimate, model.options
-    if estimate is None or not (shares := [r / n for n, r in estimate.by_class if n])[1:]:
-        return None
-    advice = "Check the label, or add columns that tell the classes apart."
-    if options.cost or options.balanced:  # these give up accuracy on purpose, for recall
-        if sum(shares) > 1:
-            return None
-        return f"the model finds the classes no better than one fixed answer would. {advice}"
+def notes(model: Model, data: Dataset) -> Iterator[str]:
+    estimate = model.training.estimate
+    if estimate is None or _unit(data) != "row" or _beats_the_baseline(model, estimate):
+        return
+    if _is_too_few(estimate):
+        rows = counted(estimate.rows, "row")
+        if estimate.cases < estimate.rows:
+            rows = counted(estimate.cases, "different row")
+        yield f"{rows} are too few to tell whether the model does better than the baseline"
+
+
+def _unit(data: Dataset) -> str:
+    """What the data has independent cases of."""
+    return "group" if data.groups is not None else "row" if data.takes is None else "recording"
+
+
+def _baseline(estimate: Estimate) -> float:
+    return estimate.baseline / estimate.rows
+
+
+def _is_too_few(estimate: Estimate) -> bool:
+    """For a rare class, a useful model is one that halves the baseline's mistakes."""
+    baseline = _baseline(estimate)
+    useful = baseline + min(_USEFUL_LEAD, (1 - baseline) / 2)
+    return estimate.interval is not None and estimate.interval[1] > useful
+
+
+def _beats_the_baseline(model: Model, estimate: Estimate) -> bool:
+    """Also where there is nothing to beat, as with one class."""
+    recalls = [right / rows for rows, right in estimate.by_class if rows]
+    if len(recalls) < 2:
+        return True
+    if model.options.cost or model.options.balanced:  # these give up accuracy for recall
+        return sum(recalls) > 1
     # A lead within one standard error is what a model of pure noise shows every other time.
-    baseline = estimate.baseline / estimate.rows
     wrong = estimate.rows - estimate.right
-    if not wrong or estimate.right - estimate.baseline > (wrong * baseline) ** 0.5:
-        return None
-    return (
-        f"the model is no better than the baseline: {percent(estimate.accuracy)} on held-out "
-        f"rows, where always answering the commonest class gets {percent(baseline)}. {advice}"
-    )
+    return not wrong or estimate.right - estimate.baseline > (wrong * _baseline(estimate)) ** 0.5

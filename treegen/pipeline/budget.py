@@ -6,17 +6,18 @@ import numpy as np
 
 from treegen.arrays import Floats, Ints
 from treegen.errors import CheckFailed
-from treegen.learn.folds import assigned, plan
+from treegen.learn.folds import assigned
 from treegen.learn.freeze import freeze
 from treegen.learn.graph import Graph, Subtree
 from treegen.learn.held_out import answered
 from treegen.learn.pruning import Fit, Tuning
-from treegen.learn.search import EFFORT, learn, within
+from treegen.learn.search import learn, within
+from treegen.model.model import Model
 from treegen.model.tree import Node
 from treegen.pipeline.task import Offer, Task
 
 _SIZES = 6  # validated, from a stump to the largest tree that fits: enough to show the trade-off
-_OFFER_EFFORT = EFFORT // 10  # for each fold; greedy trees alone would understate the offers
+_OFFER_EFFORT = 0.1  # of a whole search, for each fold; greedy trees would understate the offers
 
 
 class _Result(NamedTuple):
@@ -28,30 +29,24 @@ class Budget:
     def __init__(self, task: Task) -> None:
         self.offers: list[Offer] = []
         self._task, self._bytes = task, task.options.max_flash or 0
-        self._sizes: list[int] = []  # the counts of leaves on offer that fit
+        self.leaves = 1  # of the tree that was chosen
         task.flash(task.blank.trees)  # a missing compiler stops the build before any training
 
     def fits(self, root: Node) -> bool:
         return self._task.flash([root]) <= self._bytes
 
-    def choose(self, graph: Graph) -> Fit:
-        fit = learn(graph)
+    def choose(self, graph: Graph, fit: Fit) -> Fit:
         largest = self._largest_that_fits(graph, fit)
         smaller = {round(n) for n in np.geomspace(2, largest.leaves, _SIZES)} - {largest.leaves}
         trees = {n: within(graph, fit, n, effort=0) for n in sorted(smaller) if n < largest.leaves}
         trees = {tree.leaves: tree for tree in (*trees.values(), largest, fit.tree)}
         flash = {leaves: self._flash(graph, tree) for leaves, tree in trees.items()}
-        self._sizes = [leaves for leaves in trees if flash[leaves] <= self._bytes]
-        results = self._validated(graph, fit.tuning, list(trees), _OFFER_EFFORT)
-        chosen = _best(results, self._sizes)
+        fitting = [leaves for leaves in trees if flash[leaves] <= self._bytes]
+        results = self._validated(graph, fit.tuning, list(trees), max(fitting))
+        self.leaves = chosen = _best(results, fitting)
         accuracy = {leaves: result.accuracy for leaves, result in results.items()}
         self.offers = [Offer(n, flash[n], accuracy.get(n), n == chosen) for n in trees]
         return fit._replace(tree=trees[chosen])
-
-    def choose_alike(self, graph: Graph, fit: Fit, effort: int) -> Subtree:
-        """The same choice of size, made from other rows, so that it can be judged fairly."""
-        results = self._validated(graph, fit.tuning, self._sizes, 0)
-        return within(graph, fit, _best(results, self._sizes), effort)
 
     def _flash(self, graph: Graph, tree: Subtree) -> int:
         return self._task.flash([freeze(graph, tree)])
@@ -65,7 +60,7 @@ class Budget:
         while too_many - least > 1 + least // 100:
             guess = round(leaves * self._bytes / max(flash, 1))  # flash grows about as leaves do
             leaves = min(max(guess, least + 1 + least // 100), too_many - 1)
-            tree = within(graph, fit, leaves, EFFORT)
+            tree = within(graph, fit, leaves, self._task.effort)
             if (flash := self._flash(graph, tree)) > self._bytes:
                 too_many, smallest = leaves, min(smallest, flash)
             else:
@@ -78,21 +73,20 @@ class Budget:
         return best
 
     def _validated(
-        self, graph: Graph, tuning: Tuning, sizes: list[int], effort: int
+        self, graph: Graph, tuning: Tuning, sizes: list[int], largest: int
     ) -> dict[int, _Result]:
-        matrix, rows = graph.matrix, graph.root.rows
-        if not (folds := plan(matrix, rows).folds):
+        task, matrix, rows = self._task, graph.matrix, graph.root.rows
+        if not (folds := task.folds(rows)):
             return {}
-        answers: dict[int, list[Ints]] = {leaves: [] for leaves in sizes}
+        models: dict[int, list[Model]] = {leaves: [] for leaves in sizes}
         for fold in folds:
             trial = Graph(matrix, graph.options, fold.training)
             fit = learn(trial, 0, tuning)
-            within(trial, fit, max(self._sizes), effort)  # what this finds serves every size
+            within(trial, fit, largest, round(_OFFER_EFFORT * task.effort))  # it serves every size
             for leaves in sizes:
                 root = freeze(trial, within(trial, fit, leaves, effort=0))
-                answers[leaves].append(
-                    answered(self._task.model([root]), self._task.matrix, fold)[1]
-                )
+                models[leaves].append(task.model([root]))
+        answers = {n: answered(each, task.matrix, folds).answers for n, each in models.items()}
         held_out = np.concatenate([fold.held_out for fold in folds])
         truths, costs = matrix.labels[held_out], graph.objective.costs
         units = assigned(matrix, rows).units[rows.searchsorted(held_out)]
@@ -101,7 +95,7 @@ class Budget:
             leaves: _Result(
                 np.bincount(units, costs[truths, given]), float((given == truths).mean())
             )
-            for leaves, given in ((n, np.concatenate(parts)) for n, parts in answers.items())
+            for leaves, given in answers.items()
         }
 
 

@@ -1,20 +1,19 @@
 """--trees: several small trees, where they do better than one."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from treegen.arrays import Ints
 from treegen.learn.boosting import rebuild
 from treegen.learn.boosting.choice import Judge, Trial
-from treegen.learn.folds import Fold, plan
-from treegen.learn.held_out import HeldOut, decided
+from treegen.learn.folds import Fold
+from treegen.learn.held_out import Answers, decided
 from treegen.model.decide import leads, points
 from treegen.model.model import Step
 from treegen.pipeline.ladder import Ladder
 from treegen.pipeline.task import Learned, Offer, Task, Trees
-from treegen.pipeline.tree import one_tree
+from treegen.pipeline.tree import OneTree
 
 # Standard errors by which a forest must lead one tree, which is easier to read.
 _MARGIN = 0.25
@@ -26,14 +25,14 @@ _MISTAKES = "they make more mistakes than fresh trees would"
 
 def forest(task: Task) -> Learned:
     matrix, options = task.matrix, task.options
-    single = one_tree(replace(task, validate=True))
-    classes = np.count_nonzero(_open_counts(task))
-    if single.held_out is None or classes < 2 or options.max_depth == 0:
+    tree = OneTree(task)
+    single, folds = tree.learned(), task.folds(matrix.rows)
+    if not folds or np.count_nonzero(_open_counts(task)) < 2 or options.max_depth == 0:
         return single
-    if single.held_out.right(matrix).all() and len(task.old or ()) < 2:  # nothing can do better
+    by_tree = tree.answers_on(folds)
+    if by_tree.right(matrix).all() and len(task.old or ()) < 2:  # nothing can do better
         return single
-    judge = Judge(matrix, options, single.held_out, _margin(task))
-    folds = _folds(task, single.held_out)
+    judge = Judge(matrix, options, by_tree, _margin(task))
     ladder = Ladder(task, folds, judge)
     if not (trials := ladder.trials):
         return single
@@ -41,15 +40,12 @@ def forest(task: Task) -> Learned:
     trees, flash = ladder.final(chosen) if chosen else ((), None)
     if chosen is None or len(trees) < 2:
         return single._replace(
-            held_out=judge.unflattering(trials, single.held_out),
-            offers=_offers(task, single, trials, None),
+            offers=_offers(task, single, by_tree, trials, None),
             reason="one tree now does as well" if len(task.old or ()) > 1 else single.reason,
         )
     final = chosen._replace(trees=trees, flash=flash)
-    offers = _offers(task, single, [final if each is chosen else each for each in trials], final)
-    fresh = Learned(
-        trees, judge.unflattering(trials, chosen.held_out), offers, ladder.steps(chosen)
-    )
+    tried = [final if each is chosen else each for each in trials]
+    fresh = Learned(trees, _offers(task, single, by_tree, tried, final), ladder.steps)
     if task.old is None or len(task.old) == 1:
         return fresh._replace(reason="several trees now do better than one")
     return _Rebuild(task, ladder, judge, folds[0], chosen, fresh).learned()
@@ -73,21 +69,14 @@ def _freshness(task: Task, old: Trees) -> float:
     return float(np.minimum(old[0].counts, counts).sum() / counts.sum()) * (task.freshness or 1)
 
 
-def _folds(task: Task, held_out: HeldOut) -> list[Fold]:
-    """Those that judged the one tree, which a huge table spares from its own rows."""
-    matrix = task.matrix
-    folds = plan(matrix, matrix.rows).folds
-    if folds and np.array_equal(np.concatenate([fold.held_out for fold in folds]), held_out.rows):
-        return folds
-    return [Fold(np.delete(matrix.rows, held_out.rows), held_out.rows)]
-
-
-def _offers(task: Task, single: Learned, trials: list[Trial], chosen: Trial | None) -> list[Offer]:
-    def offer(trees: Trees, flash: int | None, held_out: HeldOut | None, is_chosen: bool) -> Offer:
-        accuracy = float(held_out.right(task.matrix).mean()) if held_out else None
+def _offers(
+    task: Task, single: Learned, by_tree: Answers, trials: list[Trial], chosen: Trial | None
+) -> list[Offer]:
+    def offer(trees: Trees, flash: int | None, held_out: Answers, is_chosen: bool) -> Offer:
+        accuracy = float(held_out.right(task.matrix).mean())
         return Offer(len(task.model(trees).leaves), flash, accuracy, is_chosen, len(trees))
 
-    own = single.offers or [offer(single.trees, None, single.held_out, True)]
+    own = single.offers or [offer(single.trees, None, by_tree, True)]
     forests = [offer(each.trees, each.flash, each.held_out, each is chosen) for each in trials]
     # Of two styles that came to one size, the chosen or else the better is shown.
     forests.sort(key=lambda each: (each.chosen, each.accuracy or 0))
@@ -129,7 +118,7 @@ class _Rebuild:
             if len(trees) < 2 or self._fault(trees, freshness, slack):
                 return fresh._replace(reason=reason)
         steps = self._steps(trees)
-        return Learned(trees, fresh.held_out, fresh.offers, steps, fresh.trees, reason, freshness)
+        return Learned(trees, fresh.offers, steps, reason, freshness)
 
     def _fault(self, trees: Trees, freshness: float, slack: float) -> str:
         task, judge, rows = self._task, self._judge, self._task.matrix.rows
@@ -145,7 +134,7 @@ class _Rebuild:
         )
         on_learned = judge.losses(learned, self._answers(like, learned)).mean() * len(rows)
         on_learned = max(on_learned, self._mistakes)
-        on_new = judge.losses(*self._trial.held_out[:2]).mean() * len(rows)
+        on_new = judge.losses(*self._trial.held_out).mean() * len(rows)
         mistakes = judge.losses(rows, answers).sum()
         if not rebuild.is_sound(mistakes, on_learned, on_new, 1 - freshness + slack):
             return _MISTAKES

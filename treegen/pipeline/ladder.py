@@ -1,18 +1,17 @@
 """Validates forests of rising sizes, up to what --max-flash holds or to where more stops paying."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
 from treegen.arrays import Floats
 from treegen.learn.boosting.choice import Judge, Trial
 from treegen.learn.boosting.ensemble import BOLD, CAUTIOUS, Ensemble, Style
-from treegen.learn.calibration import calibration
+from treegen.learn.calibration import for_leads
 from treegen.learn.folds import Fold
-from treegen.learn.held_out import HeldOut, answered, held_out_keys
+from treegen.learn.held_out import Answers, answered, held_out_keys
 from treegen.learn.recount import recounted
-from treegen.model.decide import leads, points
+from treegen.model.decide import points
 from treegen.model.model import Step
 from treegen.pipeline.task import Task, Trees
 
@@ -25,13 +24,13 @@ _ALWAYS = 100  # tests that are tried in any case, as some patterns show nothing
 _OVERSHOOT = 1.08  # of the size that should just fit, since pruning can only shrink a forest
 _MANY_ROWS = 20_000  # from which caution gains too little to be worth twice the time
 _AMPLE_ROWS = 50_000  # a fold of so many learns as good a forest as all rows would
-_UNCALIBRATED = (Step(0, 50),)
 
 
 class Ladder:
-    def __init__(self, task: Task, folds: Sequence[Fold], judge: Judge) -> None:
+    def __init__(self, task: Task, folds: list[Fold], judge: Judge) -> None:
         self._task, self._folds, self._judge = task, folds, judge
         self._budget = task.options.max_flash
+        self.steps = for_leads(task.calibration) if task.options.confidence else ()
         self._rows = task.open_rows(task.matrix.rows)
         self._most = min(
             max(len(self._rows) / _ROWS_PER_TEST, _ALWAYS),
@@ -53,17 +52,12 @@ class Ladder:
         else:
             size = trial.size * (_OVERSHOOT if self._is_full(trial) else 1)
             ensemble = self.ensemble(trial.style).learn(size)
-        return self.fitted(ensemble, self.steps(trial))
+        return self.fitted(ensemble, self.steps)
 
     def ensemble(self, style: Style, trees: Trees = ()) -> Ensemble:
         task = self._task
         matrix = task.columns(self._rows, task.model(trees).columns_read)
         return Ensemble(matrix, task.options, self._rows, style, trees)
-
-    def steps(self, trial: Trial) -> tuple[Step, ...]:
-        if not self._task.options.confidence:
-            return ()
-        return calibration(trial.held_out.scores, trial.held_out.right(self._task.matrix))
 
     def fitted(self, ensemble: Ensemble, steps: tuple[Step, ...]) -> tuple[Trees, int | None]:
         """Pruned until its compiled code fits, or until it is no forest."""
@@ -126,8 +120,7 @@ class Ladder:
         options = self._task.options
         learners = (Ensemble(matrix, options, rows, style) for matrix, rows in self._tables)
         first = next(learners).learn(size)
-        steps = self.steps(self.trials[-1]) if self.trials else _UNCALIBRATED
-        trees, flash = self.fitted(first, steps)
+        trees, flash = self.fitted(first, self.steps)
         if len(trees) < 2:
             return False
         size = first.size
@@ -137,12 +130,11 @@ class Ladder:
         self.trials.append(Trial(style, size, trees, flash, *self._validated(forests)))
         return True
 
-    def _validated(self, forests: list[Trees]) -> tuple[HeldOut, Floats]:
-        task, parts, totals = self._task, [], []
-        for fold, trees in zip(self._folds, forests, strict=True):
-            model = task.model(trees, _UNCALIBRATED)
-            rows, answers, scores = answered(model, task.matrix, fold)
-            totals.append(points(model, len(rows), held_out_keys(model, task.matrix, fold))[0])
-            parts.append((rows, answers, np.where(scores < 0, -1, leads(totals[-1]))))
-        held_out = HeldOut.joined(parts, "")
+    def _validated(self, forests: list[Trees]) -> tuple[Answers, Floats]:
+        task, models = self._task, [self._task.model(trees) for trees in forests]
+        totals = [
+            points(model, len(fold.held_out), held_out_keys(model, task.matrix, fold))[0]
+            for model, fold in zip(models, self._folds, strict=True)
+        ]
+        held_out = answered(models, task.matrix, self._folds)
         return held_out, self._judge.brier(np.hstack(totals), task.is_open[held_out.rows])

@@ -2,33 +2,63 @@
 
 import numpy as np
 
+from treegen.data.copies import Series, sharing_a_stretch
 from treegen.data.dataset import Dataset
-from treegen.data.encode import row_keys
+from treegen.data.encode import row_keys, value_keys
+from treegen.data.recordings import recordings_for
 from treegen.data.table import Table
-from treegen.learn.matrix import Hashes, scrambled
-from treegen.model.options import Options
+from treegen.hashing import hashed
+from treegen.model.model import Model
+from treegen.review.scores import true_classes
 
 _ERRORS = 3  # standard errors above chance; an honest split goes past it about once in 700 times
 
 
-def rows_trained_on(data: Dataset, table: Table, options: Options) -> int:
-    """The table's rows that are in the data, or 0 if new rows would repeat old ones as often.
+def rows_trained_on(data: Dataset, table: Table, model: Model) -> int:
+    """How many of the table's rows the model learned from, or 0 if chance explains the likeness."""
+    shared = [at for at in data.coded if data.schema.columns[at].name in table.columns]
+    if not shared:
+        return 0
+    if data.recordings is not None and (rows := _in_shared_stretches(data, table, model, shared)):
+        return rows
+    return _repeated(data, table, model, shared, whole_only=model.window is not None)
 
-    A new row is among the old ones about as often as an old one is among the others.
+
+def _in_shared_stretches(data: Dataset, table: Table, model: Model, columns: list[int]) -> int:
+    """The rows of those of the table's recordings that share samples with a training recording."""
+    assert data.recordings is not None
+    rows, recordings, _ = recordings_for(model, table)
+    series = []
+    for at in columns:
+        column = data.schema.columns[at]
+        keys, index = value_keys(table, column, model.options), table.columns[column.name].index
+        new = Series.of(column, keys, index[rows])
+        series.append(Series.of(column, *data.coded[at]).followed_by(new))
+    first = int(data.recordings[-1]) + 1
+    earlier, later = sharing_a_stretch(series, np.append(data.recordings, recordings + first))
+    return int(np.isin(recordings + first, later[earlier < first]).sum())
+
+
+def _repeated(
+    data: Dataset, table: Table, model: Model, columns: list[int], whole_only: bool
+) -> int:
+    """A new row is among the old ones about as often as an old one of its class is among the rest.
+
+    Single samples of a signal repeat in any take, so for windows only a copy of it all counts.
     """
-    old, new = np.zeros(len(data.labels), np.uint64), np.zeros(table.rows, np.uint64)
-    for at, (keys, levels) in data.coded.items():
-        if (column := data.schema.columns[at]).name in table.columns:
-            old = _mixed(old, keys.take(levels))
-            new = _mixed(new, row_keys(table, column, options))
-    inputs, times = np.unique(old, return_counts=True)
-    shared = np.isin(new, inputs)
-    chance = 1 - np.count_nonzero(times == 1) / len(old)
+    old = hashed([data.coded[at].keys.take(data.coded[at].levels) for at in columns])
+    new = hashed([row_keys(table, data.schema.columns[at], model.options) for at in columns])
+    if len(old) == len(new) and np.array_equal(np.sort(old), np.sort(new)):
+        return table.rows
+    if whole_only:
+        return 0
+    inputs, input_of, times = np.unique(old, return_inverse=True, return_counts=True)
+    classes = len(data.schema.classes)
+    repeats = np.bincount(data.labels, times[input_of] > 1, classes)
+    by_class = repeats / np.maximum(np.bincount(data.labels, minlength=classes), 1)
+    truths = true_classes(model, table)[0]
+    is_known = (truths >= 0) & (truths < classes)
+    chance = np.where(is_known, by_class[truths * is_known], by_class.max()).mean()
     spread = np.sqrt(chance * (1 - chance) * table.rows * (1 + table.rows / len(old)))
-    is_copy = len(old) == len(new) and np.array_equal(np.sort(old), np.sort(new))
-    is_leak = is_copy or shared.sum() > chance * table.rows + _ERRORS * spread
-    return int(shared.sum()) if is_leak else 0
-
-
-def _mixed(hashes: Hashes, keys: np.typing.NDArray[np.integer]) -> Hashes:
-    return scrambled(hashes + keys.astype(np.uint64) + np.uint64(1))
+    shared = int(np.isin(new, inputs).sum())
+    return shared if shared > chance * table.rows + _ERRORS * spread else 0

@@ -52,7 +52,7 @@ def stops(old: Model, data: Dataset, table: Table, options: Options) -> list[str
 def _other_rate(old: Model, data: Dataset, options: Options) -> Iterator[str]:
     if not (old.window and options.window and (before := old.window.rate)):
         return
-    if (now := common_rate(data.periods)) and not is_same_rate(before, now):
+    if (now := options.rate or common_rate(data.periods)) and not is_same_rate(before, now):
         yield (
             f"the rules learned from samples at {rate_words(before)}, and the data now has "
             f"{rate_words(now)}, so the firmware must sample at that rate"

@@ -8,6 +8,7 @@ from treegen.model.options import DECLARED, Options, as_arguments, field_name, f
 from treegen.pipeline.settings import EVERYTHING
 
 _WAYS_TO_LABEL = {"label", "label_from_filename", "label_from_folder", "label_pattern"}
+_WAYS_TO_GROUP = {"group", "group_pattern"}
 
 
 class Recalled(NamedTuple):
@@ -22,9 +23,10 @@ def recalled(earlier: Options, given: Mapping[str, Any], unset: Sequence[str]) -
     kept = {name: value for name, value in earlier.given().items() if name not in forgotten}
     notes: list[str] = []
     attention: list[str] = []
-    if ways := {name: given[name] for name in sorted(_WAYS_TO_LABEL) if given.get(name)}:
-        for name in (_WAYS_TO_LABEL & kept.keys()) - ways.keys():
-            notes.append(_replacing(ways, {name: kept.pop(name)}))
+    for rivals in (_WAYS_TO_LABEL, _WAYS_TO_GROUP):
+        if ways := {name: given[name] for name in sorted(rivals) if given.get(name)}:
+            for name in (rivals & kept.keys()) - ways.keys():
+                notes.append(_replacing(ways, {name: kept.pop(name)}))
     for name in (name for name in kept if isinstance(given.get(name), tuple)):
         if lost := tuple(each for each in kept[name] if each not in given[name]):
             text = f"{_replacing({name: given[name]}, {name: lost})}; give them all to keep all"

@@ -79,15 +79,19 @@ class Outputs:
         """Of the model and the code."""
         return [path for path, text in self._texts(model, True).items() if not _holds(path, text)]
 
-    def write(self, model: Model, with_model: bool) -> Written:
+    def write(
+        self, model: Model, with_model: bool, others: Mapping[Path, bytes] = frozendict()
+    ) -> Written:
+        """`others` are written with the rest, so that a failure leaves all of them as they were."""
         written = Written()
         texts = self._texts(model, with_model)
         if "dot" in self.pictures:
             texts[self.pictures["dot"]] = dot(model, self._depth)
         files = {path: text.encode() for path, text in texts.items() if not _holds(path, text)}
         files |= self._figures(model, written.notes)
+        files |= others
         write_all(files)
-        everything = [*self.generated, *[self.model] * with_model]
+        everything = [*self.generated, *[self.model] * with_model, *others]
         written.changed = [path for path in everything if path in files]
         written.unchanged = [path for path in everything if path not in files]
         if self._skipped and self.model in files:

@@ -12,6 +12,7 @@ from treegen.errors import CheckFailed, InputError
 from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.model.save import SUFFIX
+from treegen.pipeline.held_out_file import as_csv, claim_held_out
 from treegen.pipeline.inputs import Files
 from treegen.pipeline.outputs import Outputs, pictures_for
 from treegen.pipeline.ownership import FOREIGN, claim, is_ours, objection
@@ -45,13 +46,15 @@ def build(request: Request, progress: Progress, previous: Model | None = None) -
         replaced = claim([outputs.model, *outputs.generated], settings.force)
         for path in depfiles:
             claim_depfile(path, settings.force)
+        held_out = held_out_path(request, [outputs.model, *outputs.generated, *depfiles])
         built = job.run(progress)
         model, old, chip = built.trained.model, job.old, job.options.mcu
         if chip is not None and (not old or built.trained.rebuild or old.options.mcu != chip):
             built.size = measure(model, chip, settings.compiler)
     built.replaced = replaced
     built.attention += _departures(request, job.options)
-    built.written = outputs.write(model, with_model=True)
+    tables = {held_out: as_csv(built.held_out, model.schema.classes)} if held_out else {}
+    built.written = outputs.write(model, with_model=True, others=tables)
     for path in depfiles:  # last, since its time says that all else is done
         sources = [*request.inputs, outputs.model, *outputs.code.values()]
         write_all({path: os.fsencode(depfile_text(path, sources))})
@@ -60,8 +63,10 @@ def build(request: Request, progress: Progress, previous: Model | None = None) -
 
 def check(request: Request, progress: Progress) -> Checked:
     """Trains nothing and writes nothing."""
-    if request.settings.fresh or request.settings.reset:
-        raise InputError("--check trains nothing, so it cannot go with --fresh or --reset.")
+    if request.settings.fresh or request.settings.reset or request.settings.held_out:
+        raise InputError(
+            "--check trains nothing, so it cannot go with --fresh, --reset or --held-out."
+        )
     with request.placing_errors():
         old = existing_model(request)
         job = Retraining(request, old)
@@ -85,6 +90,17 @@ def check(request: Request, progress: Progress) -> Checked:
     for departure in _departures(request, job.options):
         raise CheckFailed(f"{departure}.")
     return Checked(model, [outputs.model, *outputs.code.values()])
+
+
+def held_out_path(request: Request, outputs: Sequence[Path]) -> Path | None:
+    """That of --held-out, once it is known that writing there loses nothing."""
+    if not request.settings.held_out:
+        return None
+    path = Path(request.settings.held_out)
+    data = [*request.data.paths, *(request.test.paths if request.test else ())]
+    recipes = [request.recipe.path] if request.recipe else []
+    claim_held_out(path, data, [*outputs, *recipes], request.settings.force)
+    return path
 
 
 def existing_model(request: Request) -> Model | None:

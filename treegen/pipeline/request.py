@@ -73,12 +73,12 @@ def _from_recipe(recipe: Recipe, typed: Mapping[str, Any]) -> Request:
     if set(typed.get("unset", ())) - {EVERYTHING}:
         raise InputError(f"Nothing is remembered with a recipe. Edit {printable(recipe.path)}.")
     own = _settings(recipe.keywords) | {"name": recipe.name, "out": str(recipe.out)}
-    if "depfile" in own:
-        own["depfile"] = str(base / own["depfile"])
+    for name in own.keys() & {"depfile", "held_out"}:
+        own[name] = str(base / own[name])
     if "compiler" in own:
         own["compiler"] = _command_from(base, own["compiler"])
     if typed.get("check"):  # which trains nothing, however the recipe would train
-        own |= {"fresh": False, "reset": False}
+        own |= {"fresh": False, "reset": False, "held_out": None}
     both: dict[str, Any] = own | _settings(typed)
     both |= {"unset": (EVERYTHING,), "rename": (*own.get("rename", ()), *typed.get("rename", ()))}
     settings = Settings(**both)

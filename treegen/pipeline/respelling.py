@@ -118,6 +118,7 @@ def _following(model: Model, rename: Rename) -> Options:
         options,
         columns=options.columns and ",".join(map(of_column, options.columns.split(","))),
         group=options.group and of_column(options.group),
+        time=options.time and of_column(options.time),
         drop=tuple(each for pattern in options.drop for each in of_columns(pattern)),
         type=_subjects(options.type, of_columns),
         range=_subjects(options.range, of_columns),

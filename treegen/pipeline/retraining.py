@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from treegen.data.columns.label import asked_label
 from treegen.errors import InputError
 from treegen.mcu.size import Size
 from treegen.model.model import Model
 from treegen.model.options import READING, Options
 from treegen.model.save import seal_of
 from treegen.pipeline import meaning
+from treegen.pipeline.held_out_file import PlacedAnswers, placed
 from treegen.pipeline.inputs import Rows
 from treegen.pipeline.memory import recalled
 from treegen.pipeline.outputs import Written
@@ -33,6 +35,7 @@ class Built:
     replaced: list[str] = field(default_factory=list)
     test: Scores | None = None
     size: Size | None = None
+    held_out: PlacedAnswers | None = None  # unless the build had nothing to validate
     written: Written = field(default_factory=Written)
 
 
@@ -56,23 +59,19 @@ class Retraining:
 
     def unchanged(self, progress: Progress) -> Model | None:
         """The existing rules, if the same rows and options gave them."""
-        return self._trainer(progress).unchanged()
+        same = self._trainer(progress).unchanged()
+        return same.model if same else None
 
     def run(self, progress: Progress) -> Built:
-        settings, old = self._request.settings, self.old
         trainer = self._trainer(progress)
+        settings, old = self._request.settings, self.old
         _, remembered, notes, attention = self._recalled
         attention = [*attention, *self._accepted(trainer)]
         progress(STAGES[2])
-        same = None if settings.fresh else trainer.unchanged(respelled=self._is_only_respelled())
-        trained = (
-            Trained(same)
-            if same
-            else trainer.train(fresh=settings.fresh, compiler=settings.compiler)
-        )
+        trained = self._trained(trainer)
         model = trained.model
-        notes = [*notes, *map(_renaming, self._renames), *trainer.notes]
-        attention += trainer.attention(model)
+        notes = [*notes, *map(_renaming, self._renames), *trainer.notes(trained)]
+        attention += trainer.attention(trained)
         if old is not None:
             if is_edited(old) and not settings.fresh:
                 notes.append("the model was edited by hand; its rules were refitted to the rows")
@@ -80,10 +79,23 @@ class Retraining:
             if trained.rebuild and not (settings.accept or is_edited(old)):
                 attention += meaning.turned(old, trained.rebuild.errors_before, model)
         built = Built(trained, old, remembered, notes, attention)
+        if trained.held_out is not None:
+            built.held_out = placed(trained.held_out, trainer.data, self._table)
         progress(STAGES[3])
         if self._request.test is not None:
             self._test(built, self._request.test, trainer)
         return built
+
+    def _trained(self, trainer: Trainer) -> Trained:
+        settings = self._request.settings
+        same = None if settings.fresh else trainer.unchanged(respelled=self._is_only_respelled())
+        if same is None:
+            return trainer.train(fresh=settings.fresh)
+        # A figure with no interval comes from a release that did not count it as this one does.
+        estimate = same.model.training.estimate
+        if settings.held_out or (estimate and estimate.interval is None):
+            return trainer.validated_again(same)
+        return same
 
     def _for_firmware(self, old: Model, model: Model) -> Iterator[str]:
         if model.is_forest and self._as_saved and _order(self._as_saved) != _order(old):
@@ -100,7 +112,7 @@ class Retraining:
         table = rows.for_model(built.trained.model, reading, labelled=True)
         built.test = score(built.trained.model, table)
         built.notes += table.notes
-        if seen := rows_trained_on(trainer.data, table, self.options):
+        if seen := rows_trained_on(trainer.data, table, built.trained.model):
             built.attention.append(
                 f"{seen:,} of the {table.rows:,} --test rows were trained on, so the test flatters "
                 "the model. Test on other rows"
@@ -109,8 +121,22 @@ class Retraining:
     def _trainer(self, progress: Progress) -> Trainer:
         self._table = self._request.data.for_training(self.options, self.old)
         meaning.require_renamed(self._table, self._renames)
+        self._forget_a_wrong_guess()
         progress(STAGES[1])
-        return Trainer(self._table, self._request.name, self.options, self.old)
+        name, compiler = self._request.name, self._request.settings.compiler
+        return Trainer(self._table, name, self.options, self.old, compiler)
+
+    def _forget_a_wrong_guess(self) -> None:
+        """A model of a guessed label has nothing worth keeping once another is named."""
+        if self.old is None or not self.old.training.label_guessed:
+            return
+        guessed, asked = self.old.schema.label.name, asked_label(self._table, self.options)
+        if asked not in (None, guessed):
+            self.old = self._as_saved = None
+            self._recalled.notes.append(
+                f"the label was guessed to be {quoted(guessed)} and is now {quoted(asked)}, so the "
+                "model starts anew. Recompile whatever uses its code"
+            )
 
     def _is_only_respelled(self) -> bool:
         """Whether the rows, in their old spellings, are those that the model learned from."""

@@ -22,8 +22,8 @@ from treegen.text import quoted
 
 WRITTEN, REBUILD, REPORT = "Files written", "Rebuilding", "Reporting"
 EVERYTHING = "all"  # as the option that --unset names
-_NAMING_A_CELL = ("label", "group", "unknown")  # which may be a number, or True
-_WANTED = {bool: "true or false", int: "a whole number", str: "text"}
+_NAMING_A_CELL = ("label", "group", "time", "unknown")  # which may be a number, or True
+_WANTED = {bool: "true or false", int: "a whole number", float: "a decimal", str: "text"}
 
 
 def _setting(default: Any, *declared: Any, **more: Any) -> Any:
@@ -54,13 +54,14 @@ class Settings:
     unset: tuple[str, ...] = _setting((), REBUILD, "Forget a remembered option, or all.", "OPTION")
     reset: bool = _setting(False, REBUILD, "Forget the existing model altogether.")
 
+    held_out: str | None = _setting(None, REPORT, "Write each held-out answer as CSV.", "FILE")
     json: bool = _setting(False, REPORT, "Report as JSON.")
     quiet: bool = _setting(False, REPORT, "Say nothing on success, but for ATTENTION.")
 
 
 SETTINGS: dict[str, Declared] = {each.name: each.metadata["declared"] for each in fields(Settings)}
 KEYWORDS = DECLARED | SETTINGS
-# What each keyword takes: a tuple, or some of bool, int and str.
+# What each keyword takes: a tuple, or some of bool, int, float and str.
 KINDS = {
     each.name: [kind for kind in types_of(each.type) if kind is not NoneType]
     for each in (*fields(Options), *fields(Settings))

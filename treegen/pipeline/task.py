@@ -5,14 +5,20 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from treegen.arrays import Bools, Ints
-from treegen.learn.held_out import HeldOut
+from treegen.learn.folds import Fold, folds_for_choice, quick_folds
 from treegen.learn.matrix import Matrix
+from treegen.learn.search import EFFORT
 from treegen.model.model import Model, Step
 from treegen.model.options import Options
 from treegen.model.tree import Node
 lazy from treegen.mcu.size import measure
 
 type Trees = tuple[Node, ...]
+# From some rows, and the columns that kept rules read: the columns that are worth reading.
+type ColumnChooser = Callable[[Ints, Collection[int]], Matrix]
+# The folds of the stated accuracy search less than the final training, since they are many.
+# They look ahead with this effort, and try a dear candidate, such as a forest, on so many folds.
+_QUICK_EFFORT, QUICK_FOLDS = EFFORT // 10, 2
 
 
 @dataclass(frozen=True)
@@ -20,17 +26,26 @@ class Task:
     matrix: Matrix
     blank: Model  # all of the model but its trees
     is_open: Bools  # for each row: no stated rule settles it, or overrules its label
-    # From some rows, and the columns that kept rules read: the columns that are worth reading.
-    columns: Callable[[Ints, Collection[int]], Matrix]
+    columns: ColumnChooser
     finished: Callable[[Model], Model]  # as it will be written
     old: Trees | None  # the existing trees under today's schema, if they may be kept
     freshness: float | None  # of those trees, as `Training` has it
     compiler: str | None
-    validate: bool
+    calibration: tuple[Step, ...]  # of the percentages of held-out answers, for --confidence
+    quick: bool
 
     @property
     def options(self) -> Options:
         return self.blank.options
+
+    @property
+    def effort(self) -> int:
+        return _QUICK_EFFORT if self.quick else EFFORT
+
+    def folds(self, rows: Ints) -> list[Fold]:
+        """For a choice among candidates."""
+        folds = folds_for_choice(self.matrix, rows)
+        return folds[: min(quick_folds(self.matrix, rows), QUICK_FOLDS)] if self.quick else folds
 
     def open_rows(self, rows: Ints) -> Ints:
         """Those of the rows that the trees have to answer; all, if the rules leave none."""
@@ -58,9 +73,7 @@ class Offer(NamedTuple):
 
 class Learned(NamedTuple):
     trees: Trees
-    held_out: HeldOut | None  # by models learned in the same way without those rows
     offers: Sequence[Offer] = ()
     calibration: tuple[Step, ...] = ()
-    fresh: Trees | None = None  # what a first build would give, if these trees are kept ones
     reason: str = ""  # why kept rules changed, if they did
     freshness: float = 1

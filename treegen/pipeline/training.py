@@ -1,33 +1,53 @@
-"""From a table, and the model before it if any, to a model. The CLI and the library share it."""
+"""From a table, and the model before it if any, to a model and its stated accuracy.
 
+The stated accuracy has one definition. Each fold runs the whole training on its own rows, the code
+behind `eval` answers the rows that it held out, and the figure is the share that is right.
+"""
+
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from treegen import limits
-from treegen.data.dataset import Dataset, build_dataset
+from treegen.data.dataset import build_dataset
 from treegen.data.table import Table
-from treegen.emit.codes import arranged
-from treegen.learn.held_out import decided, estimate
-from treegen.learn.matrix import Matrix
+from treegen.learn.calibration import calibration
+from treegen.learn.folds import Fold
+from treegen.learn.held_out import decided
 from treegen.learn.recount import recounted
 from treegen.model.model import Estimate, Model, Training
 from treegen.model.naming import named
-from treegen.model.options import Effect, Options
+from treegen.model.options import Options
 from treegen.model.ranges import with_ranges
 from treegen.model.save import seal_of
-from treegen.model.tree import Leaf, splits
-from treegen.pipeline.attention import attention
+from treegen.model.tree import splits
+from treegen.parallel import mapped
+from treegen.pipeline import attention as findings
+from treegen.pipeline.fitting import (
+    Examples,
+    Fitted,
+    Job,
+    Length,
+    as_read_by,
+    candidates,
+    finished,
+    fit,
+    fit_fold,
+)
 from treegen.pipeline.settled import overruled, rows_left_open
-from treegen.pipeline.task import Learned, Offer, Task, Trees
-from treegen.pipeline.tree import one_tree
-from treegen.pipeline.windows import column_chooser, datasets
+from treegen.pipeline.task import Learned, Offer
+from treegen.pipeline.windows import require_windows
+from treegen.signals.lengths import hint
+from treegen.validate.held_out import HeldOut, answers, estimate, held_out
+from treegen.validate.plan import Plan, plan_rows, plan_windows
 lazy from treegen.model.translate import translate
-lazy from treegen.pipeline.forest import forest
-lazy from treegen.signals.stage import with_gaps
 
 type Progress = Callable[[str], None]
 STAGES = ("reading", "coding the columns", "learning", "writing")
+_CHANCE = 2  # standard errors by which kept rules may trail the folds before they are replaced
 
 
 class Rebuild(NamedTuple):
@@ -37,164 +57,179 @@ class Rebuild(NamedTuple):
     reason: str  # why they changed, if they did
 
 
-class Length(NamedTuple):
-    """A length that --window auto tried."""
-
-    samples: int
-    accuracy: float | None
-    chosen: bool
-
-
 @dataclass(frozen=True)
 class Trained:
     model: Model
+    examples: Examples  # that it learned from
+    held_out: HeldOut | None = None
     rebuild: Rebuild | None = None
     offers: Sequence[Offer] = ()
     lengths: Sequence[Length] = ()
 
 
+class _Validation(NamedTuple):
+    plan: Plan
+    table: HeldOut
+    estimate: Estimate
+    first: Learned | None  # what the first fold learned
+
+
 class Trainer:
     """A table, coded and ready. Whether it needs training at all is known without any."""
 
-    def __init__(self, table: Table, name: str, options: Options, old: Model | None) -> None:
+    def __init__(
+        self,
+        table: Table,
+        name: str,
+        options: Options,
+        old: Model | None,
+        compiler: str | None = None,
+    ) -> None:
         data = build_dataset(table, options, old)
         self.data = replace(data, schema=with_ranges(named(data.schema, name), options, old))
-        positions = () if table.has_header else tuple(table.positions)
-        options = replace(options, label=None)  # the schema holds it, by name
-        self._ways = [
-            _Way(data, name, options, positions, old) for data in datasets(self.data, options, old)
-        ]
-        self.notes = list(self._ways[0].data.notes)
+        require_windows(self.data, options, old)
+        # The schema holds the label, by name.
+        self._job = Job(name, replace(options, label=None), old, compiler=compiler)
+        self._choices = candidates(self.data, self._job)
+        is_named = options.label or table.added_label
+        self._is_label_guessed = old.training.label_guessed if old else not is_named
+        self._positions = () if table.has_header else tuple(table.positions)
 
-    def unchanged(self, respelled: bool = False) -> Model | None:
+    def unchanged(self, respelled: bool = False) -> Trained | None:
         """The existing rules, if the same rows and options gave them.
 
         `respelled` vouches that the rows differ from the model's only by --rename.
         """
-        return next(filter(None, (way.unchanged(respelled) for way in self._ways)), None)
-
-    def attention(self, model: Model) -> list[str]:
-        """What the user must act on, for a model of these rows."""
-        return list(attention(model, self._way_of(model).data))
-
-    def _way_of(self, model: Model) -> _Way:
-        return next(w for w in self._ways if w.blank.training.digest == model.training.digest)
-
-    def train(
-        self, *, fresh: bool = False, compiler: str | None = None, validate: bool = True
-    ) -> Trained:
-        several = len(self._ways) > 1
-        tried = [way.train(fresh, compiler, validate or several) for way in self._ways]
-        best = _best_length(tried)
-        self.notes[:] = self._way_of(best.model).data.notes
-        lengths = [
-            Length(model.window.length, figures and figures.accuracy, model is best.model)
-            for model, figures in ((each.model, each.model.training.estimate) for each in tried)
-            if several and model.window
-        ]
-        return replace(best, lengths=lengths)
-
-
-def _best_length(tried: list[Trained]) -> Trained:
-    """The first, and so the quickest to answer, that is within a standard error of the best."""
-    scored = [(each, figures) for each in tried if (figures := each.model.training.estimate)]
-    if not scored:
-        return tried[0]
-    best = max((figures for _, figures in scored), key=lambda figures: figures.accuracy)
-    error = (best.accuracy * (1 - best.accuracy) / best.rows) ** 0.5
-    return next(each for each, figures in scored if figures.accuracy >= best.accuracy - error)
-
-
-class _Way:
-    """One way to see the table: as its rows, or as windows of one length."""
-
-    def __init__(
-        self,
-        data: Dataset,
-        name: str,
-        options: Options,
-        positions: tuple[str, ...],
-        old: Model | None,
-    ) -> None:
-        self.data, self._old, schema = data, old, data.schema
-        self.matrix = Matrix(data, by_name=not (options.classic or data.window))
-        training = Training(self.matrix.digest(), data.left_out, positions)
-        stump = Leaf(0, (0,) * len(schema.classes))
-        self.blank = Model(name, schema, (stump,), options, training, data.window)
-
-    def unchanged(self, respelled: bool) -> Model | None:
-        old, blank = self._old, self.blank
-        if old is None or not (respelled or old.training.digest == blank.training.digest):
+        old = self._job.old
+        if old is None or self._job.options.effect_since(old.options):
             return None
-        if blank.options.effect_since(old.options) or old.training.seal != seal_of(old):
+        if old.training.seal != seal_of(old):
             return None
-        now = blank.training
+        examples = as_read_by(old, self._choices[0], self._job)
+        now = self._facts(examples)
+        if not (respelled or now.digest == old.training.digest):
+            return None
         training = replace(
             old.training, digest=now.digest, left_out=now.left_out, positions=now.positions
         )
-        model = replace(blank, trees=old.trees, training=training, calibration=old.calibration)
-        if respelled:  # a tie between trees goes by the order of the classes' names
-            return replace(model, training=replace(training, errors=self._errors(model)))
-        return model
-
-    def _errors(self, model: Model) -> int:
-        answers = decided(model, self.matrix, self.matrix.rows).answers
-        return int((answers != self.matrix.labels).sum())
-
-    def train(self, fresh: bool, compiler: str | None, validate: bool) -> Trained:
-        matrix, blank, old = self.matrix, self.blank, self._old
-        _ = blank.vetoed  # raises if a rule or the fallback names what the data lacks
-        kept, reason = self._keepable(fresh)
-        columns = column_chooser(self.data, matrix, blank.options)
-        is_open = rows_left_open(blank, matrix)
-        freshness = old.training.freshness if old else None
-        task = Task(
-            matrix, blank, is_open, columns, self._finished, kept, freshness, compiler, validate
+        model = replace(
+            examples.blank, trees=old.trees, training=training, calibration=old.calibration
         )
-        learned = forest(task) if blank.options.trees > 1 else one_tree(task)
-        model = self._with_figures(task, learned)
-        if old is None:
-            return Trained(model, None, learned.offers)
-        before = task.model([translate(root, old.schema, blank.schema) for root in old.trees])
-        rebuild = Rebuild(self._errors(before), reason or learned.reason)
-        return Trained(model, rebuild, learned.offers)
+        if respelled:  # a tie between trees goes by the order of the classes' names
+            model = replace(model, training=replace(training, errors=_errors(model, examples)))
+        return Trained(model, examples)
 
-    def _keepable(self, fresh: bool) -> tuple[Trees | None, str]:
-        """The old trees if any of them may stay, and a reason for change that is known already."""
-        old, blank = self._old, self.blank
-        if old is None or fresh or blank.options.classic:
-            return None, f"{'--fresh' if fresh else '--classic'} keeps nothing"
-        if blank.options.effect_since(old.options) == Effect.RELEARN:
-            return None, "the options that shape the tree changed"
-        trees = tuple(translate(root, old.schema, blank.schema) for root in old.trees)
-        is_whole = sum(len(splits(root)) for root in trees) == sum(map(len, map(splits, old.trees)))
-        return trees, "" if is_whole else "a column that they read is gone, or has another type"
+    def notes(self, trained: Trained) -> list[str]:
+        data = trained.examples.data
+        advice = None if trained.model.window else hint(data)
+        return [*data.notes, *filter(None, [advice]), *findings.notes(trained.model, data)]
 
-    def _finished(self, model: Model) -> Model:
-        if self._old is None and model.window is None:
-            model = replace(model, schema=arranged(model.schema, *model.trees))
-        return model
+    def attention(self, trained: Trained) -> list[str]:
+        """What the user must act on."""
+        return list(findings.attention(trained.model, self.data))
 
-    def _with_figures(self, task: Task, learned: Learned) -> Model:
-        """Every figure is counted here, on the model that is written."""
-        matrix, rows = self.matrix, task.open_rows(self.matrix.rows)
-        model = task.model(learned.trees, learned.calibration)
+    def validated_again(self, same: Trained) -> Trained:
+        """An unchanged model with its held-out answers, and the figures counted from them."""
+        validation = self._validate()
+        training = replace(same.model.training, estimate=validation and validation.estimate)
+        model = replace(same.model, training=training)
+        return replace(same, model=model, held_out=validation and validation.table)
+
+    def train(self, *, fresh: bool = False, validate: bool = True) -> Trained:
+        _ = self._choices[0].blank.vetoed  # raises if a rule or --unknown names what the data lacks
+        job, validation = replace(self._job, fresh=fresh), self._validate() if validate else None
+        if validation and job.options.confidence:
+            table = validation.table
+            job = replace(job, calibration=calibration(table.confidences, table.right))
+        if validation and (learned := self._learned_already(validation)):
+            fitted = Fitted(self._choices[0], learned)
+        else:
+            fitted = fit(self._choices, job)
+        if validation and job.old and not fresh:
+            fitted = self._unless_flattered(fitted, validation, job)
+        model, rebuild = self._written(fitted, validation and validation.estimate), None
+        if job.old is not None:
+            before = tuple(translate(root, job.old.schema, model.schema) for root in job.old.trees)
+            errors = _errors(replace(fitted.examples.blank, trees=before), fitted.examples)
+            rebuild = Rebuild(errors, fitted.learned.reason)
+        offers, table_or_none = fitted.learned.offers, validation and validation.table
+        return Trained(model, fitted.examples, table_or_none, rebuild, offers, fitted.lengths)
+
+    def _validate(self) -> _Validation | None:
+        """The folds train afresh, since any existing rules have seen their held-out rows."""
+        data, options = self.data, self._job.options
+        lengths = sorted({each.windowing.length for each in self._choices if each.windowing})
+        plan = plan_windows(data, lengths) if lengths else plan_rows(self._choices[0].matrix)
+        if not plan.folds:
+            return None
+        if len(lengths) == 1:  # a rebuild keeps the length that --window auto once chose
+            options = replace(options, window=lengths[0])
+        job = replace(self._job, options=options, old=None, quick=not plan.is_nearly_whole)
+
+        def trained(fold: Fold) -> tuple[Model, Learned] | tuple[None, None]:
+            fitted = fit_fold(data, fold, job)
+            return (fitted.model, fitted.learned) if fitted else (None, None)
+
+        models, learned = zip(*mapped(trained, plan.folds, data.cells), strict=True)
+        table = held_out(data, plan.folds, models, max(lengths, default=1))
+        if not len(table.rows):
+            return None
+        return _Validation(plan, table, estimate(table, plan, len(data.schema.classes)), learned[0])
+
+    def _learned_already(self, validation: _Validation) -> Learned | None:
+        """A fold that learned from nearly all rows of a first build has done its work."""
+        job, learned = self._job, validation.first
+        if not validation.plan.is_nearly_whole or not learned or job.old or job.options.confidence:
+            return None
+        leaves = replace(self._choices[0].blank, trees=learned.trees).leaves
+        is_exact = len(learned.trees) == 1 and all(
+            sum(n.counts) == n.counts[n.label] for n in leaves
+        )
+        # A table without noise is a list of cases, and each of them must be learned.
+        return None if is_exact and not validation.table.right.all() else learned
+
+    def _unless_flattered(self, kept: Fitted, validation: _Validation, job: Job) -> Fitted:
+        """The figure is that of fresh rules, so rules that fall short of it may not stay."""
+
+        def right(fitted: Fitted) -> np.typing.NDArray[np.bool_]:
+            parts = (answers(fitted.model, self.data, f.held_out) for f in validation.plan.folds)
+            return HeldOut.joined(parts).right
+
+        theirs, own = validation.table.right, right(kept)
+        if len(own) != len(theirs):  # the length of the window was chosen anew, so nothing is kept
+            return kept
+        if theirs.sum() - own.sum() <= _CHANCE * math.sqrt((theirs != own).sum()):
+            return kept
+        fresh = fit(self._choices, replace(job, fresh=True))
+        if right(fresh).mean() <= own.mean():
+            return kept
+        reason = "the kept rules would fall short of the stated accuracy"
+        return fresh._replace(learned=fresh.learned._replace(reason=reason))
+
+    def _facts(self, examples: Examples) -> Training:
+        facts = Training(examples.matrix.digest(), self.data.left_out, self._positions)
+        return replace(facts, label_guessed=self._is_label_guessed)
+
+    def _written(self, fitted: Fitted, figures: Estimate | None) -> Model:
+        """With its counts of the training rows."""
+        model, matrix = fitted.model, fitted.examples.matrix
         nodes = len(model.leaves) + sum(len(splits(root)) for root in model.trees)
         limits.require(nodes, limits.NODES, "The nodes of the tree", "Limit it with --max-depth.")
+        is_open = rows_left_open(model, matrix)
+        rows = matrix.rows[is_open] if is_open.any() else matrix.rows
         model = replace(model, trees=tuple(recounted(root, matrix, rows) for root in model.trees))
-        answers = decided(model, matrix, matrix.rows).answers
-        figures: Estimate | None = None
-        if learned.held_out:
-            fresh = task.model(learned.fresh) if learned.fresh else None
-            anew = decided(fresh, matrix, matrix.rows).answers if fresh else answers
-            figures = with_gaps(estimate(matrix, learned.held_out, answers, anew), model, self.data)
         training = replace(
-            model.training,
+            self._facts(fitted.examples),
             estimate=figures,
-            rows=len(answers),
-            errors=int((answers != matrix.labels).sum()),
-            freshness=round(float(learned.freshness), 3),
+            rows=len(matrix.rows),
+            errors=_errors(model, fitted.examples),
+            freshness=round(float(fitted.learned.freshness), 3),
             overruled=overruled(model, matrix),
         )
-        model = self._finished(model)
+        model = finished(model, self._job.old)
         return replace(model, training=replace(training, seal=seal_of(model)))
+
+
+def _errors(model: Model, examples: Examples) -> int:
+    matrix = examples.matrix
+    return int((decided(model, matrix, matrix.rows).answers != matrix.labels).sum())

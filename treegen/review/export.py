@@ -20,9 +20,9 @@ def as_csv(answered: Answered, reasons: NDArray[np.object_] | None) -> Iterator[
     """A window is shown by its last row."""
     table, model, answers = answered.table, answered.model, answered.answers
     names = [*table.columns, *(["rule"] if reasons is not None else []), "prediction"]
-    yield (",".join(map(_cell, names)) + "\n").encode()
-    labels = np.array([*(_cell(str(label)) for label in model.schema.classes), ""], object)
-    rule = cache(_cell)
+    yield (",".join(map(csv_cell, names)) + "\n").encode()
+    labels = np.array([*(csv_cell(str(label)) for label in model.schema.classes), ""], object)
+    rule = cache(csv_cell)
     columns = [(_cells(cells), cells.index) for cells in table.columns.values()]
     for start in range(0, len(answers), _ROWS_AT_A_TIME):
         some = slice(start, start + _ROWS_AT_A_TIME)
@@ -36,11 +36,12 @@ def as_csv(answered: Answered, reasons: NDArray[np.object_] | None) -> Iterator[
 def _cells(cells: Cells) -> NDArray[np.object_]:
     texts = np.array(cells.texts.to_pylist(), object)
     special = ~matching(cells.texts, _HARMLESS)
-    texts[special] = [_cell(text) for text in texts[special]]
+    texts[special] = [csv_cell(text) for text in texts[special]]
     return texts
 
 
-def _cell(text: str) -> str:
+def csv_cell(text: str) -> str:
+    """The text as a spreadsheet will show it, and never run it."""
     if not text.isprintable():
         text = "\n".join(map(printable, text.split("\n")))
     if _FORMULA.match(text):

@@ -63,5 +63,14 @@ def common_rate(periods: Mapping[str, float]) -> float | None:
     return float(f"{usual:.3g}")
 
 
+def require_rate(periods: Mapping[str, float], rate: float) -> None:
+    for name, period in periods.items():
+        if not is_same_rate(rate, 1 / period):
+            raise InputError(
+                f"--rate is {rate:g} Hz, but the clock of {quoted(name)} shows "
+                f"{rate_words(1 / period)}. Correct --rate, or resample the file to that rate."
+            )
+
+
 def rate_words(rate: float) -> str:
     return f"{float(f'{rate:.3g}'):g} Hz"

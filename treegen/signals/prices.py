@@ -33,7 +33,11 @@ _FRAIL = 0.15  # of the largest sample; a degree of tilt is over a tenth of such
 
 
 def prices_of(
-    data: Dataset, options: Options, scarcity: float = 1, on_avr: bool = False
+    data: Dataset,
+    options: Options,
+    scarcity: float = 1,
+    on_avr: bool = False,
+    too_dear: frozenset[int] = frozenset(),
 ) -> Prices | None:
     """None where every column is free. `scarcity` makes flash so many times as dear."""
     surcharges, test = list(_column_costs(data, options)), _LUCK * len(data.labels) ** (-2 / 3)
@@ -57,6 +61,7 @@ def prices_of(
     surcharges += [Toll(offset, _OFFSET), Toll(frail, _FRAIL_OFFSET)]
     asked = set(asked_for(window, options.features))
     surcharges += [Toll(frozenset([at]), _NEVER) for at in names if names[at] not in asked]
+    surcharges += [Toll(too_dear, _NEVER)] if too_dear else []
     parts = [Toll(columns, price) for columns, price in prices.items()]
     return Prices(parts, surcharges, max(test, _PER_TEST))
 

@@ -1,12 +1,12 @@
 """Sets the fixed point of each column of a log, and finds the columns that form a vector."""
 
 import math
-import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from treegen.data.dataset import Dataset
+from treegen.model.axes import axes_by_name
 from treegen.model.keys import HIGHEST, LOWEST, PRESENT, float_value
 from treegen.model.schema import Column, Schema
 from treegen.model.stated import stated_rules
@@ -108,11 +108,7 @@ def _vectors(
     """Columns of one kind whose names differ only by x, y and z."""
     places = {samples[at].name: at for at in sorted(numbers)}
     found = [list(vector) for vector in old.vectors] if old else []
-    for name in places:
-        for letter in re.finditer("[xX]", name):
-            axes = "xyz" if letter[0] == "x" else "XYZ"
-            names = (name[: letter.start()] + axis + name[letter.end() :] for axis in axes)
-            found.append([places[each] for each in names if each in places])
+    found += ([places[name] for name in axes] for axes in axes_by_name(places))
     vectors, free = [], set(numbers)
     for vector in found:
         if (

@@ -11,7 +11,7 @@ from treegen.arrays import Bools, Ints
 from treegen.data.dataset import Coded, Dataset
 from treegen.errors import InputError, not_found
 from treegen.model.keys import MISSING
-from treegen.model.model import Estimate, Model
+from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.model.schema import Schema
 from treegen.model.stated import stated_rules
@@ -29,34 +29,35 @@ lazy from treegen.signals.scales import fitted
 
 _ENOUGH = 3_000  # windows; with fewer they overlap, since the firmware's may start anywhere
 _MOST_OVERLAP = 8  # windows that hold one sample; closer ones are all but copies
-_SPARSE = 0.5  # of the windows: a column whose gaps spoil more than that is not offered
+_ADVICE_ON_GAPS = "Fill the gaps, --drop the column, or use a shorter --window."
 _OTHER_NAMES = {"min": "least", "max": "greatest", "std": "spread"}
 
 
-def windowed(data: Dataset, options: Options, length: int, old: Model | None) -> Dataset:
-    """`data` is a log whose columns have their fields, and `old` the model being rebuilt."""
-    assert data.recordings is not None
+def windowed(
+    data: Dataset, options: Options, length: int, without: frozenset[int], old: Model | None
+) -> Dataset:
+    """`data` is a log whose columns have their fields, and `old` the model being rebuilt.
+
+    No feature is offered of the columns in `without`, so their gaps cost no window.
+    """
+    assert data.recordings is not None and data.takes is not None
     limits.require(len(data.coded), limits.WINDOW_COLUMNS, "The columns of a log for --window")
     before = old.window if old else None
     window = fitted(data, length, options.rule, before)
-    window = replace(window, rate=_rate(data, before)) if data.periods else window
+    window = replace(window, rate=_rate(data, options, before))
     samples = {at: keys.take(levels) for at, (keys, levels) in data.coded.items()}
-    notes = [*data.notes, *_too_short(data, data.recordings, length)]
-    shares = math.ceil(_ENOUGH / len(window_starts(data.recordings, length, length)))
-    stride = math.ceil(length / min(shares, _MOST_OVERLAP))
+    notes = [*data.notes, *_too_short(data.recordings, length)]
+    back_to_back = len(window_starts(data.recordings, length, length))
+    stride = math.ceil(length / min(math.ceil(_ENOUGH / max(back_to_back, 1)), _MOST_OVERLAP))
     starts = window_starts(data.recordings, length, stride)
-    spoiled = {
-        at: spoiled_by(window.samples[at], keys, starts, length) for at, keys in samples.items()
-    }
-    offered = _offered(window, data.schema, options, spoiled, notes)
+    offered = _offered(window, data.schema, options, without, notes)
     if old is not None:  # its rules are scored on these windows, whatever is offered now
         read = set(old.names_read)
         offered = sorted({*offered, *(at for at, c in enumerate(window.columns) if c.name in read)})
     names = [window.columns[at].name for at in offered]
-    spoiled = {at: spoiled[at] for at in window.samples_read(names)}
-    whole = _unspoiled(data, spoiled, starts, notes)
-    skipped = data.labels[starts[~whole]], {at: each[~whole] for at, each in spoiled.items()}
-    starts, columns, coded = starts[whole], list(window.columns), {}
+    read_samples = {at: samples[at] for at in window.samples_read(names) if at in samples}
+    starts = _unspoiled(data, read_samples, starts, length, notes)
+    columns, coded = list(window.columns), {}
     for at, keys in feature_keys(window, offered, samples, starts).items():
         coded[at] = _coded(keys, len(columns[at].values))
         if columns[at].is_number:
@@ -68,50 +69,18 @@ def windowed(data: Dataset, options: Options, length: int, old: Model | None) ->
         labels=data.labels[starts],
         groups=None if data.groups is None else data.groups[starts],
         files=None if data.files is None else data.files[starts],
-        recordings=np.unique(data.recordings[starts], return_inverse=True)[1],
+        rows=None,
+        recordings=None,
+        takes=np.unique(data.takes[starts], return_inverse=True)[1],
         notes=notes,
         window=window,
         overlap=math.ceil(length / stride) - 1,
-        skipped=skipped,
     )
 
 
-def with_gaps(figures: Estimate, model: Model, data: Dataset) -> Estimate:
-    """Counts the windows that lack a sample which the model reads, as `eval` does.
-
-    Each class gets as many of them, beside its held-out windows, as it has in the whole log.
-    """
-    if model.window is None or data.skipped is None:
-        return figures
-    (labels, spoiled), classes = data.skipped, len(model.schema.classes)
-    is_lost = np.zeros(len(labels), bool)
-    for at in model.window.samples_read(model.names_read):
-        is_lost |= spoiled[at]
-    if not is_lost.any():
-        return figures
-    lost = np.bincount(labels[is_lost], minlength=classes)
-    usable = np.bincount(np.append(data.labels, labels[~is_lost]), minlength=classes)
-    rows, right = np.array(figures.by_class).T
-    more = np.rint(rows * lost / np.maximum(usable, 1)).astype(int)
-    rows += more
-    if model.vetoed is not None:
-        right[model.vetoed] += more[model.vetoed]
-    return Estimate(
-        int(rows.sum()),
-        int(right.sum()),
-        int(rows[(lost + usable).argmax()]),
-        f"{figures.method}; {int(more.sum()):,} lack a sample",
-        tuple(zip(rows.tolist(), right.tolist(), strict=True)),
-    )
-
-
-def _rate(data: Dataset, old: Window | None) -> float | None:
-    rate = common_rate(data.periods)
-    return old.rate if old and old.rate and rate and is_same_rate(old.rate, rate) else rate
-
-
-def _too_short(data: Dataset, recordings: Ints, length: int) -> list[str]:
-    sizes = np.bincount(recordings)
+def require_a_window_of_each_class(data: Dataset, length: int, without: frozenset[int]) -> None:
+    assert data.recordings is not None
+    sizes = np.bincount(data.recordings)
     longest = np.zeros(len(data.schema.classes), int)
     np.maximum.at(longest, data.labels[sizes.cumsum() - 1], sizes)
     if len(emptied := np.flatnonzero((longest > 0) & (longest < length))):
@@ -124,20 +93,41 @@ def _too_short(data: Dataset, recordings: Ints, length: int) -> list[str]:
             f"Every recording of {classes} is too short for a window of {length:,} samples: the "
             f"longest has {int(longest[emptied].max()):,}. {advice}"
         )
+    samples = {
+        at: keys.take(levels) for at, (keys, levels) in data.coded.items() if at not in without
+    }
+    starts = window_starts(data.recordings, length, math.ceil(length / _MOST_OVERLAP))
+    is_whole, cause = _whole(data, samples, starts, length)
+    if len(emptied := np.setdiff1d(data.labels[starts], data.labels[starts[is_whole]])):
+        classes = listed(quoted(data.schema.classes[at]) for at in emptied)
+        raise InputError(f"Every window of {classes} has {cause}. {_ADVICE_ON_GAPS}")
+
+
+def _rate(data: Dataset, options: Options, old: Window | None) -> float | None:
+    if options.rate is not None:
+        return float(options.rate)
+    rate = common_rate(data.periods)
+    return old.rate if old and old.rate and rate and is_same_rate(old.rate, rate) else rate
+
+
+def _too_short(recordings: Ints, length: int) -> list[str]:
+    sizes = np.bincount(recordings)
     short = int(np.count_nonzero((sizes > 0) & (sizes < length)))
     were = f"{short:,} of {counted(len(sizes), 'recording')} {'was' if short == 1 else 'were'}"
     return [f"{were} too short for a window of {length:,} samples"] if short else []
 
 
 def _offered(
-    window: Window, samples: Schema, options: Options, spoiled: dict[int, Bools], notes: list[str]
+    window: Window, samples: Schema, options: Options, without: frozenset[int], notes: list[str]
 ) -> list[int]:
     """The features that the learner may choose from, and those that stated rules name."""
     asked = asked_for(window, options.features)
-    sparse = {at for at, windows in spoiled.items() if windows.mean() > _SPARSE}
-    if sparse and (rest := [n for n in asked if sparse.isdisjoint(window.samples_read([n]))]):
-        names = listed(quoted(window.samples[at].name) for at in sorted(sparse))
-        notes.append(f"no feature of {names} is offered: most windows lack one of its samples")
+    if without and (rest := [n for n in asked if without.isdisjoint(window.samples_read([n]))]):
+        names = listed(quoted(window.samples[at].name) for at in sorted(without))
+        notes.append(
+            f"no feature of {names} is offered: the rules do not need it, and a window that "
+            "lacks one of its samples would get no answer"
+        )
         asked = rest
     rules = stated_rules(options.rule, Schema(samples.label, window.columns))
     places = {column.name: at for at, column in enumerate(window.columns)}
@@ -160,24 +150,28 @@ def asked_for(window: Window, options: tuple[str, ...]) -> list[str]:
     raise InputError(f"--features: this log and window offer no {listed(options)}.")
 
 
-def _unspoiled(data: Dataset, spoiled: dict[int, Bools], starts: Ints, notes: list[str]) -> Bools:
-    whole: Bools = ~np.any(list(spoiled.values()), axis=0)
-    if whole.all():
-        return whole
-    names = listed(quoted(data.schema.columns[at].name) for at in spoiled if spoiled[at].any())
-    cause = f"a sample of {names} that is missing or out of range"
-    if len(emptied := np.setdiff1d(data.labels[starts], data.labels[starts[whole]])):
-        classes = listed(quoted(data.schema.classes[at]) for at in emptied)
-        raise InputError(
-            f"Every window of {classes} has {cause}. Fill the gaps, --drop the column, or use a "
-            "shorter --window."
+def _whole(data: Dataset, samples: dict[int, Ints], starts: Ints, length: int) -> tuple[Bools, str]:
+    """Which windows have every sample of these columns, and what the others have, in words."""
+    columns = data.schema.columns
+    spoiled = {at: spoiled_by(columns[at], keys, starts, length) for at, keys in samples.items()}
+    names = listed(quoted(columns[at].name) for at in spoiled if spoiled[at].any())
+    is_whole = ~np.any(list(spoiled.values()), axis=0)
+    return is_whole, f"a sample of {names} that is missing or out of range"
+
+
+def _unspoiled(
+    data: Dataset, samples: dict[int, Ints], starts: Ints, length: int, notes: list[str]
+) -> Ints:
+    is_whole, cause = _whole(data, samples, starts, length)
+    if not is_whole.any():
+        raise InputError(f"Every window has {cause}. {_ADVICE_ON_GAPS}")
+    if not is_whole.all():
+        skipped = f"{int((~is_whole).sum()):,} of {counted(len(is_whole), 'window')}"
+        notes.append(
+            f"skipped {skipped} with {cause}. Where the rules read that column, such a window gets "
+            "no answer, and the stated accuracy counts it so"
         )
-    skipped = f"{int((~whole).sum()):,} of {counted(len(whole), 'window')}"
-    notes.append(
-        f"skipped {skipped} with {cause}. Where the rules read that column, such a window gets no "
-        "answer, and the stated accuracy counts it so"
-    )
-    return whole
+    return starts[is_whole]
 
 
 def _coded(keys: Ints, values: int) -> Coded:

@@ -9,10 +9,10 @@ import numpy as np
 
 from treegen.arrays import Ints
 from treegen.data.columns import suspects
-from treegen.data.columns.clocks import COUNTER, TIME, UNSURE
 from treegen.data.columns.infer import infer
 from treegen.data.columns.label import find_column, find_columns
-from treegen.data.columns.leftout import EMPTY, ID, reason_to_leave_out
+from treegen.data.columns.leftout import reason_to_leave_out, role_among_groups
+from treegen.data.columns.one_hot import advice_on_siblings, siblings
 from treegen.data.columns.profile import FEW, Profile
 from treegen.data.encode import columns_of, value_keys
 from treegen.data.notation import HEX, Notation
@@ -20,14 +20,11 @@ from treegen.data.table import Table, as_type
 from treegen.errors import InputError
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
-from treegen.model.options import Options, as_arguments
+from treegen.model.options import NO_CLOCK, Options, as_arguments
+from treegen.model.roles import Role
 from treegen.model.schema import Column
 from treegen.parallel import mapped
 from treegen.text import counted, listed, quoted
-
-DROPPED = "--drop"
-GROUP = "--group"
-COPY = "a copy of the label"
 
 
 class Coded(NamedTuple):
@@ -40,7 +37,7 @@ class Coded(NamedTuple):
 class Asked(NamedTuple):
     """What the options say of the columns."""
 
-    left_out: dict[str, str]
+    left_out: dict[str, Role]
     types: dict[str, str]
     hex: set[str]
 
@@ -48,10 +45,15 @@ class Asked(NamedTuple):
 @dataclass
 class Features:
     kept: dict[str, tuple[Column, Coded]] = field(default_factory=dict)
-    left_out: dict[str, str] = field(default_factory=dict)
+    left_out: dict[str, Role] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     attention: list[str] = field(default_factory=list)
     doubts: dict[str, str] = field(default_factory=dict)
+
+    def reorder(self, rows: Ints) -> None:
+        if (np.diff(rows) < 0).any():
+            for name, (column, (keys, levels)) in self.kept.items():
+                self.kept[name] = column, Coded(keys, levels[rows])
 
 
 def asked_of(table: Table, options: Options, old: Model | None) -> Asked:
@@ -65,9 +67,14 @@ def asked_of(table: Table, options: Options, old: Model | None) -> Asked:
                 return []
             raise
 
-    left_out = {n: DROPPED for drop in options.drop for n in named(drop, DROPPED, earlier.drop)}
+    left_out = {
+        n: Role.DROPPED for drop in options.drop for n in named(drop, Role.DROPPED, earlier.drop)
+    }
     if options.group is not None:
-        left_out[find_column(table, options.group, GROUP)] = GROUP
+        left_out[find_column(table, options.group, Role.GROUP)] = Role.GROUP
+    if options.time not in (None, NO_CLOCK):
+        left_out[find_column(table, str(options.time), "--time")] = Role.TIME
+    left_out |= dict.fromkeys(table.label_parts, Role.ONE_HOT)
     before = [pattern for pattern, _ in earlier.declared_types()]
     types = [(n, t) for each, t in options.declared_types() for n in named(each, "--type", before)]
     in_hex = {name for name, kind in types if kind == HEX}
@@ -77,27 +84,34 @@ def asked_of(table: Table, options: Options, old: Model | None) -> Asked:
 class Chooser:
     """`old` is the model being rebuilt, whose columns stay features."""
 
-    def __init__(self, table: Table, options: Options, asked: Asked, old: Model | None) -> None:
-        self._table, self._options, self._asked = table, options, asked
+    def __init__(
+        self, table: Table, options: Options, asked: Asked, old: Model | None, groups: Ints | None
+    ) -> None:
+        self._table, self._options, self._asked, self._groups = table, options, asked, groups
         self._before = {column.name: column for column in columns_of(old)} if old else {}
         self._reasons_before = old.training.left_out if old else {}
+        self._keeps_clocks = old is not None and old.options.time == options.time
+        self._siblings: list[str] = []  # of a one-hot label
         self._found = Features()
-        self._looks: dict[str, str] = {}  # why a feature would be left out, if it could be
+        self._looks: dict[str, Role] = {}  # why a feature would be left out, if it could be
         self._far_off: dict[str, dict[Column, int]] = defaultdict(dict)  # rows, by number
 
     def choose(self, label: Profile, labels: Ints) -> Features:
         table, found = self._table, self._found
         names = [n for n in table.columns if n != label.name and n not in self._asked.left_out]
+        self._siblings = siblings(table, label.name, names)
         cells = table.rows * len(names)
         verdicts = mapped(lambda n: self._judged(n, label.name, labels), names, cells)
         found.left_out = {n: why for n, why in self._asked.left_out.items() if n != label.name}
         for name, verdict in zip(names, verdicts, strict=True):
-            if isinstance(verdict, str):
+            if isinstance(verdict, Role):
                 found.left_out[name] = verdict
             else:
                 found.kept[name] = verdict
         if not found.kept:
-            self._keep_one([n for n in names if found.left_out[n] != EMPTY])
+            self._keep_one([n for n in names if found.left_out[n] != Role.EMPTY])
+        if parts := [name for name in self._siblings if name in found.left_out]:
+            found.notes.append(advice_on_siblings(label.name, parts))
         self._lines_on(label.name).extend(suspects.slips(label))
         if len(found.kept) == 1:
             self._doubt_the_only_feature()
@@ -105,6 +119,24 @@ class Chooser:
         for number, rows in self._far_off.items():
             self._say_far_off(number, rows)
         return found
+
+    def leave_out_drift(self, drifting: Iterable[str]) -> None:
+        """A column that drifted in an earlier build stays out, so that rebuilds are steady."""
+        found, earlier = self._found, self._reasons_before
+        for name in sorted({*drifting, *(n for n in found.kept if earlier.get(n) == Role.DRIFT)}):
+            column = found.kept[name][0]
+            if self._is_vouched_for(name) or len(found.kept) == 1:
+                continue
+            if name in self._before:
+                self._doubt(column, "only drifts through the recordings")
+                continue
+            del found.kept[name]
+            found.left_out[name] = Role.DRIFT
+            found.notes.append(
+                f"{quoted(name)} only drifts through the recordings, so it would tell them apart "
+                "and not the classes. It is left out; to keep it, use "
+                + as_type(column.declared_type, name)
+            )
 
     def _profile(self, name: str) -> Profile:
         notation = Notation.of(self._before[name]) if name in self._before else Notation()
@@ -118,31 +150,42 @@ class Chooser:
         kind = self._asked.types.get(name)
         return kind is not None and f"*={kind}" not in self._options.type
 
-    def _judged(self, name: str, label: str, labels: Ints) -> tuple[Column, Coded] | str:
-        """The column with its cells, or why it is left out."""
+    def _judged(self, name: str, label: str, labels: Ints) -> tuple[Column, Coded] | Role:
+        """The column with its cells, or its role if that leaves it out."""
         profile, is_new = self._profile(name), name not in self._before
         if self._is_vouched_for(name) and profile.distinct:
             return self._coded(profile)
-        if is_new and self._reasons_before.get(name) in (TIME, COUNTER):
-            return self._reasons_before[name]
-        reason = reason_to_leave_out(profile, is_typed=not is_new or name in self._asked.types)
-        if is_new and reason not in (None, UNSURE):
-            return str(reason)
+        earlier = self._reasons_before.get(name)
+        if is_new and self._keeps_clocks and earlier in (Role.TIME, Role.COUNTER):
+            return Role(earlier)
+        role = self._role(profile, is_typed=not is_new or name in self._asked.types)
+        is_label_id = role == Role.ID and suspects.are_named_alike(name, label)  # as activityID
+        if is_new and role not in (None, Role.UNSURE) and not is_label_id:
+            return Role(role)
         column, coded = self._coded(profile)
         values, rows = len(coded.keys) - 1, profile.filled_rows
         gives_label = suspects.gives_label(coded.levels, labels, column.kind)
         if is_new and gives_label and 2 * values <= rows and suspects.are_named_alike(name, label):
-            return COPY
-        if is_new and not column.is_number and 2 * values > rows >= 5 * FEW and not gives_label:
-            return ID  # too few rows of each value to learn anything from
-        if reason == UNSURE:
-            self._doubt(column, UNSURE)
-        elif reason and reason != EMPTY:
-            self._looks[name] = reason
-            self._doubt(column, f"looks like {reason}")
+            return Role.COPY
+        is_sparse = not column.is_number and 2 * values > rows >= 5 * FEW and not gives_label
+        if is_new and (is_sparse or is_label_id):
+            return Role.ID  # too few rows of each value to learn anything from
+        if role == Role.UNSURE:
+            self._doubt(column, role)
+        elif role and role != Role.EMPTY:
+            self._looks[name] = role
+            self._doubt(column, f"looks like {role}")
         elif gives_label and rows >= max(2 * FEW, 4 * values):
             self._doubt(column, "alone gives the label, and so may be a copy of it")
         return column, coded
+
+    def _role(self, profile: Profile, is_typed: bool) -> Role | None:
+        if profile.name in self._siblings:
+            return Role.ONE_HOT
+        role = reason_to_leave_out(profile, is_typed)
+        if role in (None, Role.UNSURE) and self._groups is not None:
+            return role_among_groups(profile, self._groups) or role
+        return role
 
     def _coded(self, profile: Profile) -> tuple[Column, Coded]:
         name = profile.name
@@ -184,7 +227,7 @@ class Chooser:
         """The only feature is never left out on a guess."""
         found = self._found
         if len(guessed) > 1:
-            guessed = [name for name in guessed if found.left_out[name] != TIME]
+            guessed = [name for name in guessed if found.left_out[name] != Role.TIME]
         if len(guessed) != 1:
             why = listed(f"{quoted(name)} ({reason})" for name, reason in found.left_out.items())
             advice = " --type COLUMN=TYPE brings one back." * bool(guessed)
@@ -209,10 +252,10 @@ class Chooser:
 
     def _look_for_groups(self, label: str) -> None:
         found = self._found
-        for name in self._table.columns if self._options.group is None else ():
+        for name in self._table.columns if self._groups is None else ():
             if name == label or self._is_vouched_for(name) or list(found.kept) == [name]:
                 continue
             if suspects.is_named_as_group(Profile(self._table, name, self._options)):
-                lines = found.notes if found.left_out.get(name) == DROPPED else found.attention
+                lines = found.notes if found.left_out.get(name) == Role.DROPPED else found.attention
                 lines.append(suspects.as_group(name, name in found.kept))
                 found.doubts.pop(name, None)

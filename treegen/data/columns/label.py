@@ -5,7 +5,6 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from treegen import limits
-from treegen.data.columns.clocks import UNSURE
 from treegen.data.columns.infer import categories
 from treegen.data.columns.leftout import reason_to_leave_out
 from treegen.data.columns.profile import FEW, Profile
@@ -18,6 +17,7 @@ from treegen.errors import InputError, not_found
 from treegen.model.keys import INVALID
 from treegen.model.model import Model
 from treegen.model.options import Options, as_arguments
+from treegen.model.roles import Role
 from treegen.model.schema import Column, Value
 from treegen.text import counted, listed, quoted
 
@@ -39,14 +39,21 @@ def find_columns(table: Table, pattern: str, option: str) -> list[str]:
     """The columns that a name, a position or a glob stands for."""
     if pattern in table.columns:
         return [pattern]
-    matches = [n for n in table.columns if fnmatchcase(n, pattern) and n != table.path_label]
+    matches = [n for n in table.columns if fnmatchcase(n, pattern) and n != table.added_label]
     return matches or [find_column(table, pattern, option)]
 
 
-def label_name(table: Table, options: Options, old: Model | None, usable: list[str]) -> str:
-    if options.labels_by_path and table.path_label is None:
+def asked_label(table: Table, options: Options) -> str | None:
+    """The column that the options name as the label, if they name one."""
+    if options.labels_by_path and table.added_label is None:
         raise InputError(f"{table.origin} has no path to take a class from. Name the label.")
-    asked = table.path_label or (options.label and find_column(table, options.label, "--label"))
+    if table.added_label or not options.label:
+        return table.added_label
+    return find_columns(table, options.label, "--label")[0]
+
+
+def label_name(table: Table, options: Options, old: Model | None, usable: list[str]) -> str:
+    asked = asked_label(table, options)
     name = old.schema.label.name if old else asked or _guessed(table, options, usable)
     if (asked or name) != name or name not in table.columns:
         now = f"not {quoted(asked)}" if asked else f"which {table.origin} lacks"
@@ -54,8 +61,10 @@ def label_name(table: Table, options: Options, old: Model | None, usable: list[s
             f"The existing model predicts {quoted(name)}, {now}. Build with --reset to "
             "forget that model, or with another --name to keep both."
         )
-    if name in options.drop or name == options.group:
-        raise InputError(f"{quoted(name)} is the label, so --drop and --group cannot take it.")
+    if name in (*options.drop, options.group, options.time):
+        raise InputError(
+            f"{quoted(name)} is the label, so --drop, --group and --time cannot take it."
+        )
     return name
 
 
@@ -96,7 +105,9 @@ def _unlike_classes(profile: Profile, by_name: bool) -> str | None:
         return "looks like a measurement"
     if by_name and distinct <= max(2 * FEW, 0.9 * rows):
         return None
-    if (reason := reason_to_leave_out(profile, is_typed=True)) not in (None, UNSURE):
+    reason = reason_to_leave_out(profile, is_typed=True)
+    is_class_id = reason == Role.ID and profile.is_few_kinds and profile.name.lower() != "id"
+    if reason not in (None, Role.UNSURE) and not is_class_id:
         return f"looks like {reason}" if distinct else "is empty"
     if profile.is_numbers and distinct > min(max(5, rows / 3), _MANY):
         return "looks like a measurement"
@@ -138,7 +149,7 @@ def _advice(table: Table, options: Options) -> str:
 def read_classes(profile: Profile, old: Column | None, declared: bool) -> Column:
     table, name = profile.table, profile.name
     what = f"{table.origin}: the label {quoted(name)} has {profile.distinct:,} classes"
-    is_vouched_for = declared or name in table.categories or name == table.path_label
+    is_vouched_for = declared or name in table.categories or name == table.added_label
     if not is_vouched_for and profile.is_numbers and _is_measurement(profile, old):
         raise table.fault(
             name,

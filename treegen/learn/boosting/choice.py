@@ -1,4 +1,4 @@
-"""Chooses among one tree and forests of several sizes, and says how that choice does."""
+"""Chooses among one tree and forests of several sizes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,8 +8,8 @@ import numpy as np
 from treegen.arrays import Bools, Floats, Ints
 from treegen.learn.boosting.ensemble import Style
 from treegen.learn.boosting.softmax import odds_factor
-from treegen.learn.folds import FOLDS, assigned
-from treegen.learn.held_out import HeldOut
+from treegen.learn.folds import assigned
+from treegen.learn.held_out import Answers
 from treegen.learn.matrix import Matrix
 from treegen.learn.objective import Objective
 from treegen.model.options import Options
@@ -29,12 +29,12 @@ class Trial(NamedTuple):
     size: float
     trees: tuple[Node, ...]  # the first fold's
     flash: int | None  # of those, under --max-flash
-    held_out: HeldOut
+    held_out: Answers
     brier: Floats  # of each held-out row; far steadier than its mistakes
 
 
 class Judge:
-    def __init__(self, matrix: Matrix, options: Options, tree: HeldOut, margin: float) -> None:
+    def __init__(self, matrix: Matrix, options: Options, tree: Answers, margin: float) -> None:
         """A forest must lead the one tree by `margin` standard errors."""
         objective = Objective(matrix, options, matrix.rows)
         self._tree, self._margin, self._truths = tree, margin, matrix.labels[tree.rows]
@@ -61,9 +61,9 @@ class Judge:
 
         return min(map(scores, _SCALES), key=np.sum)
 
-    def best_forest(self, trials: Sequence[Trial], some: Bools | slice = slice(None)) -> Trial:
-        price = self._price(min(float(trial.brier[some].mean()) for trial in trials))
-        return min(trials, key=lambda t: t.brier[some].mean() + price * np.log2(t.size))
+    def best_forest(self, trials: Sequence[Trial]) -> Trial:
+        price = self._price(min(float(trial.brier.mean()) for trial in trials))
+        return min(trials, key=lambda t: t.brier.mean() + price * np.log2(t.size))
 
     def is_worth_more(self, smaller: Trial, larger: Trial) -> bool:
         """Whether a further step in size may pay. It seldom gains half as much as the last."""
@@ -74,24 +74,13 @@ class Judge:
     def _price(self, score: float) -> float:
         return self._thrift * (_SHARE * score + _PER_ROW)
 
-    def choice(self, trials: Sequence[Trial], some: Bools | slice = slice(None)) -> Trial | None:
+    def choice(self, trials: Sequence[Trial]) -> Trial | None:
         """None stands for the one tree."""
-        best = self.best_forest(trials, some)
-        saved = self.losses(*self._tree[:2]) - self.losses(*best.held_out[:2])
-        by_unit = np.bincount(self._units[some], saved[some])
+        best = self.best_forest(trials)
+        saved = self.losses(*self._tree) - self.losses(*best.held_out)
+        by_unit = np.bincount(self._units, saved)
         lead = by_unit.sum() - self._margin * np.sqrt((by_unit**2).sum())
         return best if lead > 0 or (lead == 0 and self._margin < 0) else None
 
     def losses(self, rows: Ints, answers: Ints) -> Floats:
         return np.asarray(self._costs[self._labels[rows], answers])
-
-    def unflattering(self, trials: Sequence[Trial], winner: HeldOut) -> HeldOut:
-        """A winner owes some of its lead to chance. So each row is answered by the choice that
-        the other rows make, unless that does better than the winner itself."""
-        rows, answers, parts = self._tree.rows, self._tree.answers.copy(), self._units % FOLDS
-        for part in range(FOLDS):
-            own = parts == part
-            if not own.all() and (chosen := self.choice(trials, ~own)):
-                answers[own] = chosen.held_out.answers[own]
-        answers = max(winner.answers, answers, key=lambda each: self.losses(rows, each).sum())
-        return self._tree._replace(answers=answers)

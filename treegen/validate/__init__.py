@@ -1,0 +1,1 @@
+"""Cross-validation of the whole training, from which every stated figure is counted."""

@@ -1,0 +1,139 @@
+"""Which rows of the data each fold holds out. A log is divided before it is cut into windows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.arrays import Ints
+from treegen.data.dataset import Dataset
+from treegen.hashing import hashed
+from treegen.learn.folds import FOLDS, Assignment, Fold, assigned, folds_of
+from treegen.learn.matrix import Matrix
+
+# No further fold is run once so many rows of every class are held out, which gives each recall to
+# within three points. Groups and recordings differ more than rows do, so they are counted too.
+_ENOUGH_ROWS, _ENOUGH_UNITS = 1_000, 100
+# Past this many rows, one fold that holds out one row in so many is enough. Its model has learned
+# from nearly everything, so it can be the one that is written, which halves the time of a build.
+_HUGE, _ONE_IN = 200_000, 50
+
+
+class Plan(NamedTuple):
+    folds: list[Fold]  # of the dataset's rows, in ascending order
+    method: str
+    cases: Ints  # for each row; rows that are not independent of each other share a number
+    upper_bound: bool  # some recording is partly learned from and partly held out
+    is_nearly_whole: bool = False  # its one fold learns from all but a few rows
+
+
+def plan_rows(matrix: Matrix) -> Plan:
+    """For a model that answers each row alone."""
+    assignment = assigned(matrix, matrix.rows)
+    if matrix.is_shuffleable:
+        if len(matrix.rows) > _HUGE and (fold := _one_in_many(matrix, assignment.units)):
+            cases = _in_data_order(matrix, assignment.units)
+            return Plan([_data_rows(matrix, fold)], f"1 row in {_ONE_IN}", cases, False, True)
+        assignment = _shuffled(matrix, assignment)
+    folds = folds_of(matrix, matrix.rows, assignment)
+    needed = _needed(matrix, assignment, folds)
+    count = f"{needed} of {len(folds)}" if needed < len(folds) else str(needed)
+    is_by_recording = matrix.log is not None and not assignment.is_by_group
+    return Plan(
+        [_data_rows(matrix, fold) for fold in folds[:needed]],
+        assignment.method.format(count),
+        _in_data_order(
+            matrix, matrix.log.takes if matrix.log and is_by_recording else assignment.units
+        ),
+        assignment.cuts_a_recording or _lacks_a_second_recording(matrix),
+    )
+
+
+def plan_windows(data: Dataset, lengths: Sequence[int]) -> Plan:
+    """For a model with a window of one of these lengths.
+
+    A recording is only ever cut between two of the windows that `eval` would take from it. The
+    samples after its last whole window go with that window.
+    """
+    assert data.recordings is not None
+    sizes, length = np.bincount(data.recordings), max(lengths)
+    counts = np.where(sizes >= min(lengths), np.maximum(sizes // length, 1), 0)
+    samples = np.flatnonzero(counts[data.recordings])
+    if not len(samples):
+        return Plan([], "", data.recordings, False)
+    recordings = data.recordings[samples]
+    within = (samples - (sizes.cumsum() - sizes)[recordings]) // length
+    windows = (counts.cumsum() - counts)[recordings] + np.minimum(within, counts[recordings] - 1)
+    firsts = samples[np.diff(windows, prepend=-1) > 0]
+    plan = plan_rows(Matrix(data.take(firsts)))
+
+    def samples_of(some: Ints) -> Ints:
+        return samples[np.bincount(some, minlength=len(firsts))[windows] > 0]
+
+    cases = np.zeros(len(data.labels), plan.cases.dtype)
+    cases[samples] = plan.cases[windows]
+    return plan._replace(folds=[Fold(*map(samples_of, fold)) for fold in plan.folds], cases=cases)
+
+
+def _shuffled(matrix: Matrix, assignment: Assignment) -> Assignment:
+    """Cuts each class into fifths, in a random order that the rows' own values set.
+
+    So one more row moves hardly any other to another fold, and the figure stays steady. Equal
+    inputs are scattered too. Spread evenly, each fold would hold out the very mix of labels that
+    it learns from, and a tree that memorised noise would seem right.
+    """
+    units = assignment.units
+    rows = matrix.rows[np.diff(units, prepend=-1) > 0]
+    firsts, times = matrix.runs(rows)
+    repeats = np.arange(len(rows)) - firsts.repeat(times)
+    labels = matrix.labels[rows]
+    draws = hashed([*(matrix.keys(each.at, rows) for each in matrix.features), labels, repeats])
+    ranks = np.empty(len(rows), int)
+    ranks[np.lexsort((draws, labels))] = np.arange(len(rows))
+    sizes = np.bincount(labels)
+    ranks -= (sizes.cumsum() - sizes)[labels]
+    # Each class starts at another fold, or classes of a row or two would all meet in the first.
+    return assignment._replace(folds=((ranks * FOLDS // sizes[labels] + labels) % FOLDS)[units])
+
+
+def _one_in_many(matrix: Matrix, units: Ints) -> Fold | None:
+    """A class too small to spare a row loses none. Nor can a few rows, copied many times."""
+    sizes = np.bincount(matrix.labels[np.diff(units, prepend=-1) > 0], minlength=matrix.classes)
+    is_held_out = (hashed([units + 1]) % _ONE_IN == 0) & (sizes >= _ONE_IN)[matrix.labels]
+    if len(np.unique(units[is_held_out])) < len(units) // _ONE_IN // 2:
+        return None
+    return Fold(matrix.rows[~is_held_out], matrix.rows[is_held_out])
+
+
+def _needed(matrix: Matrix, assignment: Assignment, folds: list[Fold]) -> int:
+    """Blocks of time are all needed, since a log may change as time goes on."""
+    rows, units = np.zeros(matrix.classes, int), 0
+    is_present = matrix.counts(matrix.rows) > 0
+    for count, fold in enumerate([] if assignment.is_by_time else folds, 1):
+        rows += matrix.counts(fold.held_out)
+        units += int(np.count_nonzero(np.bincount(assignment.units[fold.held_out])))
+        if rows[is_present].min() >= _ENOUGH_ROWS and units >= _ENOUGH_UNITS:
+            return count
+    return len(folds)
+
+
+def _lacks_a_second_recording(matrix: Matrix) -> bool:
+    if matrix.log is None:
+        return False
+    by_class = np.split(matrix.log.takes, matrix.class_starts[1:-1])
+    return any(len(takes) and takes.min() == takes.max() for takes in by_class)
+
+
+def _in_data_order(matrix: Matrix, values: Ints) -> Ints:
+    ordered = np.empty_like(values)
+    ordered[matrix.order] = values
+    return ordered
+
+
+def _data_rows(matrix: Matrix, fold: Fold) -> Fold:
+    def rows(some: Ints) -> Ints:
+        is_among = np.zeros(len(matrix.rows), bool)
+        is_among[matrix.order[some]] = True
+        return np.flatnonzero(is_among)
+
+    return Fold(*map(rows, fold))
