@@ -108,6 +108,7 @@ def test_a_rebuild_on_the_same_rows_keeps_its_rules_and_codes(kind):
     write(rows_of(kind, seed=0))
     shutil.copy(STORED / f"{kind}.tree.json", ".")
     before = rules_and_codes()
-    treegen("build", "t.csv", "--name", kind, "--no-pictures")
+    built = report("build", "t.csv", "--name", kind, "--no-pictures")
+    assert built["validation"]["interval"] is not None  # the accuracy is counted anew
     assert rules_and_codes() == before
     treegen("build", "t.csv", "--name", kind, "--check")

@@ -153,6 +153,7 @@ def _same_files(series: Sequence[Series], recordings: Ints, files: Ints) -> Ints
     starts = np.flatnonzero(np.diff(files, prepend=-1))
     if len(starts) == 1:
         return np.zeros((2, 0), int)
-    contents = np.add.reduceat(hashed([each.levels for each in series]), starts)
+    places = np.arange(len(files)) - starts.repeat(np.diff(starts, append=len(files)))
+    contents = np.add.reduceat(hashed([places, *(each.levels for each in series)]), starts)
     _, firsts, alike = np.unique(contents, return_index=True, return_inverse=True)
     return np.asarray(recordings[np.stack([starts, starts[firsts[alike]]])])

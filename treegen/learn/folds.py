@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Bools, Ints
+from treegen.hashing import hashed
 from treegen.learn.matrix import Log, Matrix
 
 FOLDS = 5
+_NEVER_HELD_OUT = -1  # as a fold's number
 _ENOUGH_ROWS = 1_000  # held out, they tell candidates apart to about a point
 # Held-out rows outside the commonest class, since it is those that a test can get right.
 # docs/benchmarks.md says what so short a validation costs and saves.
@@ -89,6 +91,27 @@ def assigned(matrix: Matrix, rows: Ints, turn: int = 0) -> Assignment:
     return _in_time(matrix.log, rows, by_class)
 
 
+def shuffled_by_value(matrix: Matrix, rows: Ints) -> Assignment:
+    """Cuts each class of a table into fifths, in a random order that the rows' own values set.
+
+    So one more row moves hardly any other to another fold, and the stated accuracy stays steady.
+    Equal inputs are scattered too. Spread evenly, as `assigned` has them, each fold would hold out
+    the very mix of labels that it learns from, and a tree that memorised noise would seem right.
+    """
+    assignment = assigned(matrix, rows)
+    originals = rows[np.diff(assignment.units, prepend=-1) > 0]
+    firsts, times = matrix.runs(originals)
+    repeats, labels = np.arange(len(originals)) - firsts.repeat(times), matrix.labels[originals]
+    cells = [matrix.keys(feature.at, originals) for feature in matrix.features]
+    ranks = np.empty(len(originals), int)
+    ranks[np.lexsort((hashed([*cells, labels, repeats]), labels))] = np.arange(len(originals))
+    sizes = np.bincount(labels)
+    ranks -= (sizes.cumsum() - sizes)[labels]
+    # Each class starts at another fold, or classes of a row or two would all meet in the first.
+    folds = (ranks * FOLDS // sizes[labels] + labels) % FOLDS
+    return assignment._replace(folds=folds[assignment.units])
+
+
 def _several(units: Ints) -> bool:
     return bool(units.min() < units.max())
 
@@ -121,16 +144,17 @@ def _in_time(log: Log, rows: Ints, by_class: list[Ints]) -> Assignment:
     """
     takes = log.takes[rows]
     folds, units = _blocks(takes), takes + FOLDS * len(by_class)
-    if all(_can_spare(folds[some]) for some in by_class):
-        return Assignment(folds, units, "{} folds of whole recordings", is_by_time=True)
-    is_cut = False
+    has_own_blocks, is_cut = not all(_can_spare(folds[some]) for some in by_class), False
     for number, some in enumerate(by_class):
-        if _can_spare(takes[some]):
-            folds[some] = _blocks(takes[some])
-        else:
+        if not _can_spare(takes[some]):
             folds[some] = _blocks(log.positions[rows[some]])
             units[some] = FOLDS * number + folds[some]
             is_cut = True
+            continue
+        if has_own_blocks:
+            folds[some] = _blocks(takes[some])
+        if not _can_spare(takes[some], _LEAST_LEARNED):  # its class cannot do without it
+            folds[some[takes[some] == np.bincount(takes[some]).argmax()]] = _NEVER_HELD_OUT
     kept = "stretches of time within each class" if is_cut else "whole recordings"
     return Assignment(
         folds, units, f"{{}} folds of {kept}", is_by_time=True, cuts_a_recording=is_cut

@@ -6,7 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Bools, Floats, Ints
-from treegen.learn.folds import FOLDS, Fold, assigned, folds_of, quick_folds
+from treegen.learn.folds import (
+    FOLDS,
+    Assignment,
+    Fold,
+    assigned,
+    folds_of,
+    quick_folds,
+    shuffled_by_value,
+)
 from treegen.learn.graph import Graph, SearchNode, Subtree, best_tree
 from treegen.learn.objective import TINY
 
@@ -126,10 +134,13 @@ def _validated(graph: Graph, alpha: float, quick: bool) -> Tuning:
         wanted = min(math.ceil(FOLDS * _ENOUGH / len(rows)), _MOST_ROUNDS * FOLDS)
         rounds, folds = max(wanted // FOLDS, 1), min(wanted, FOLDS)
         factors = _SMALL_FACTORS if rounds > 1 else _FACTORS
+    assignments = [assigned(graph.matrix, rows, turn) for turn in range(1 if quick else rounds)]
     if quick:
-        rounds, folds = 1, quick_folds(graph.matrix, rows)
+        folds = quick_folds(graph.matrix, rows)
+        if graph.matrix.is_shuffleable:
+            assignments = [shuffled_by_value(graph.matrix, rows)]
     factors = factors[(factors <= 1) | (alpha * factors < 2 * graph.root.loss)]
-    trials = [t for turn in range(rounds) if (t := _trials(graph, alpha * factors, folds, turn))]
+    trials = [t for each in assignments if (t := _trials(graph, alpha * factors, folds, each))]
     if not trials:
         return Tuning()
     mistakes, log_sizes, effect = (np.mean(each, axis=0) for each in zip(*trials, strict=True))
@@ -143,9 +154,10 @@ def _validated(graph: Graph, alpha: float, quick: bool) -> Tuning:
     return Tuning(round(math.exp(np.average(np.log(factors), weights=weights)), 3), float(effect))
 
 
-def _trials(graph: Graph, alphas: Floats, most_folds: int, turn: int) -> _Trials | None:
+def _trials(
+    graph: Graph, alphas: Floats, most_folds: int, assignment: Assignment
+) -> _Trials | None:
     matrix, rows = graph.matrix, graph.root.rows
-    assignment = assigned(matrix, rows, turn)
     if not (folds := folds_of(matrix, rows, assignment)[:most_folds]):
         return None
     # Neighbours in a log are near copies, so a large one loses little to thinning.

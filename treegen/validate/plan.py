@@ -8,7 +8,7 @@ import numpy as np
 from treegen.arrays import Ints
 from treegen.data.dataset import Dataset
 from treegen.hashing import hashed
-from treegen.learn.folds import FOLDS, Assignment, Fold, assigned, folds_of
+from treegen.learn.folds import Assignment, Fold, assigned, folds_of, shuffled_by_value
 from treegen.learn.matrix import Matrix
 
 # No further fold is run once so many rows of every class are held out, which gives each recall to
@@ -34,7 +34,7 @@ def plan_rows(matrix: Matrix) -> Plan:
         if len(matrix.rows) > _HUGE and (fold := _one_in_many(matrix, assignment.units)):
             cases = _in_data_order(matrix, assignment.units)
             return Plan([_data_rows(matrix, fold)], f"1 row in {_ONE_IN}", cases, False, True)
-        assignment = _shuffled(matrix, assignment)
+        assignment = shuffled_by_value(matrix, matrix.rows)
     folds = folds_of(matrix, matrix.rows, assignment)
     needed = _needed(matrix, assignment, folds)
     count = f"{needed} of {len(folds)}" if needed < len(folds) else str(needed)
@@ -73,27 +73,6 @@ def plan_windows(data: Dataset, lengths: Sequence[int]) -> Plan:
     cases = np.zeros(len(data.labels), plan.cases.dtype)
     cases[samples] = plan.cases[windows]
     return plan._replace(folds=[Fold(*map(samples_of, fold)) for fold in plan.folds], cases=cases)
-
-
-def _shuffled(matrix: Matrix, assignment: Assignment) -> Assignment:
-    """Cuts each class into fifths, in a random order that the rows' own values set.
-
-    So one more row moves hardly any other to another fold, and the figure stays steady. Equal
-    inputs are scattered too. Spread evenly, each fold would hold out the very mix of labels that
-    it learns from, and a tree that memorised noise would seem right.
-    """
-    units = assignment.units
-    rows = matrix.rows[np.diff(units, prepend=-1) > 0]
-    firsts, times = matrix.runs(rows)
-    repeats = np.arange(len(rows)) - firsts.repeat(times)
-    labels = matrix.labels[rows]
-    draws = hashed([*(matrix.keys(each.at, rows) for each in matrix.features), labels, repeats])
-    ranks = np.empty(len(rows), int)
-    ranks[np.lexsort((draws, labels))] = np.arange(len(rows))
-    sizes = np.bincount(labels)
-    ranks -= (sizes.cumsum() - sizes)[labels]
-    # Each class starts at another fold, or classes of a row or two would all meet in the first.
-    return assignment._replace(folds=((ranks * FOLDS // sizes[labels] + labels) % FOLDS)[units])
 
 
 def _one_in_many(matrix: Matrix, units: Ints) -> Fold | None:

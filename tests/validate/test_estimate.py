@@ -13,7 +13,7 @@ from tests.support.generated import module
 from tests.support.tables import columns, machines, write
 from treegen.data.dataset import build_dataset
 from treegen.data.matching import read_for_training
-from treegen.learn.folds import plan
+from treegen.learn.folds import folds_for_choice
 from treegen.learn.matrix import Matrix
 from treegen.model.options import Options
 
@@ -96,7 +96,7 @@ def test_classes_recorded_in_turn_are_held_out_in_stretches():
 
 
 def test_a_huge_table_is_scored_by_the_tree_that_is_written(monkeypatch):
-    monkeypatch.setattr("treegen.pipeline.tree._HUGE", 1000)
+    monkeypatch.setattr("treegen.validate.plan._HUGE", 1000)
     model = treegen.train(machines(10_000, noise=0.15))
     assert model.estimate.method == "1 row in 50"
     assert model.estimate.accuracy == pytest.approx(0.9, abs=0.04)
@@ -104,20 +104,12 @@ def test_a_huge_table_is_scored_by_the_tree_that_is_written(monkeypatch):
 
 
 def test_a_huge_table_of_a_few_copied_rows_is_still_estimated(monkeypatch):
-    monkeypatch.setattr("treegen.pipeline.tree._HUGE", 500)
+    monkeypatch.setattr("treegen.validate.plan._HUGE", 500)
     assert "shuffled" in treegen.train(machines(60) * 9).estimate.method
 
 
-def test_the_folds_of_a_long_log_learn_from_only_some_of_its_near_copies(monkeypatch):
-    monkeypatch.setattr("treegen.pipeline.tree._HUGE", 4000)
-    rows = recordings(count=30, length=200)
-    estimate = treegen.train(rows, group="take").estimate
-    assert "learning from 1 in" in estimate.method
-    assert estimate.rows == 6000
-
-
 def test_a_huge_table_of_cases_loses_none_to_the_estimate(monkeypatch):
-    monkeypatch.setattr("treegen.pipeline.tree._HUGE", 1000)
+    monkeypatch.setattr("treegen.validate.plan._HUGE", 1000)
     values = random.Random(0).sample(range(3000), 3000)
     rows = columns(x=values, label=[f"band {x // 7 % 2}" for x in values])
     model = treegen.train(rows, no_prune=True, type={"x": "int16"})
@@ -177,16 +169,18 @@ def test_confidence_is_calibrated_on_held_out_rows():
     assert np.mean([code["confidence"](row) for row in rows]) == pytest.approx(accuracy, abs=3)
 
 
-def test_the_figures_are_those_of_kept_rules(monkeypatch):
+def test_kept_rules_that_the_figure_would_flatter_are_replaced(monkeypatch):
     write(machines(1000, noise=0.05))
     build()
     rows = machines(1000, seed=1, noise=0.05)
     write([row | {"state": "unsafe"} if row["heat"] < 0 else row for row in rows])
     for name in ("_LEAST_PENALTY", "_RECALL"):  # so that the rules go stale
         monkeypatch.setattr(f"treegen.learn.rebuild.{name}", 1e99)
-    stated = validation()["accuracy"]
-    assert stated == pytest.approx(report("eval", "t.tree.json", "t.csv")["accuracy"], abs=0.02)
-    assert stated < validation("t.csv", "--fresh")["accuracy"] - 0.05
+    built = build()
+    assert built["rebuild"]["reason"] == "the kept rules would fall short of the stated accuracy"
+    assert built["validation"]["accuracy"] <= report("eval", "t.tree.json", "t.csv")["accuracy"]
+    assert "the folds train afresh" in cli("build", "t.csv", "--no-pictures").stdout
+    assert built["validation"] == validation("t.csv", "--fresh")
 
 
 def test_rows_beside_a_held_out_stretch_are_not_learned_from():
@@ -194,6 +188,6 @@ def test_rows_beside_a_held_out_stretch_are_not_learned_from():
     write(log)
     options = Options()
     matrix = Matrix(build_dataset(read_for_training([Path("t.csv")], options, None), options, None))
-    for training, held_out in plan(matrix, matrix.rows).folds:
+    for training, held_out in folds_for_choice(matrix, matrix.rows):
         times = matrix.log.positions
         assert abs(times[training, None] - times[held_out]).min() > 5
