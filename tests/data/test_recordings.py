@@ -219,6 +219,6 @@ def test_the_recordings_of_a_file_with_no_label():
     ticks = [*range(5_000, 4_900, -10), *range(40, -10, -10)]
     write(columns(x=noise(15), millis=ticks), "new.csv")
     model = load(Path("t.tree.json"))
-    rows, numbers, periods = recordings_for(model, read_for(model, [Path("new.csv")], {}, False))
+    rows, numbers, periods, _ = recordings_for(model, read_for(model, [Path("new.csv")], {}, False))
     assert (rows.tolist(), numbers.tolist()) == (list(range(14, -1, -1)), [0] * 5 + [1] * 10)
     assert periods == {"new.csv": pytest.approx(0.01)}

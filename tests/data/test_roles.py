@@ -46,9 +46,21 @@ def test_an_id_is_left_out_of_a_table_of_any_size(name, values):
     assert dataset(type=[f"{name}=category"]).left_out == {}
 
 
-def test_a_flag_named_like_an_id_is_a_reading():
+@pytest.mark.parametrize(("spell", "warned"), [("person", True), ("row", False)])
+def test_an_id_whose_rows_share_their_class_may_be_a_group(spell, warned):
+    people = random.Random(0).choices(range(12), k=ROWS)
+    labels = ["ab"[(person if spell == "person" else at) % 2] for at, person in enumerate(people)]
+    write(columns(mail=[f"p{n}@example.com" for n in people], x=noise(ROWS), label=labels))
+    assert any("--group mail" in line for line in dataset().attention) == warned
+
+
+def test_a_few_codes_named_like_an_id_are_a_reading():
     write(
-        columns(has_id=random.Random(0).choices([0, 1], k=ROWS), x=noise(ROWS), label=halves(ROWS))
+        columns(
+            can_id=random.Random(0).choices([256, 300, 512], k=ROWS),
+            x=noise(ROWS),
+            label=halves(ROWS),
+        )
     )
     assert dataset().left_out == {}
 
@@ -243,6 +255,14 @@ def test_a_steady_level_that_tells_the_class_is_a_reading():
     assert session(current, 5).left_out == {}
 
 
+def test_a_level_that_settles_in_each_take_is_a_reading_if_each_class_has_its_own():
+    def current(time, is_loud, dice):
+        settling = 1 + 0.03 * np.exp(-np.arange(len(time)) / 100)
+        return {"amps": ((1 + 3 * is_loud) * settling + dice.normal(0, 0.02)).round(3)}
+
+    assert session(current, 5).left_out == {}
+
+
 def test_still_poses_keep_their_axes_beside_a_gyroscope():
     def pose(time, is_loud, dice):
         tilt = is_loud + np.cumsum(dice.normal(0, 0.002, len(time)))
@@ -258,6 +278,21 @@ def test_a_log_in_which_most_is_slow_keeps_its_columns():
         return dict(zip(["co", "no2", "voc"], walks.round(3), strict=True))
 
     assert session(gases, 3).left_out == {}
+
+
+def test_a_drift_beside_too_few_fast_columns_stays_and_gets_attention():
+    session(warming, 2, base=lambda *given: {"ax": hum(*given)["ax"]})
+    (line,) = build_logs()["attention"]
+    assert '"chip", which only drifts' in line
+
+
+def test_a_model_that_learns_nothing_names_the_column_that_it_lacks():
+    session(
+        warming,
+        8,
+        base=lambda _, samples, dice: dict(zip("uv", dice.normal(size=(2, samples)), strict=True)),
+    )
+    assert 'If the class shows in "chip"' in build_logs()["attention"][0]
 
 
 def test_a_slow_column_that_follows_recurring_classes_is_a_reading():

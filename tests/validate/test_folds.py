@@ -110,6 +110,13 @@ def test_one_recording_of_a_class_gives_an_upper_bound():
     assert "accuracy  at most " in treegen("build", "logs", "--name", "t", "--no-pictures").stdout
 
 
+@pytest.mark.parametrize(("pause", "is_one"), [(100, True), (-70, True), (60_000, False)])
+def test_a_dropout_makes_no_second_recording_to_trust(pause, is_one):
+    ticks = np.arange(640) * 10 + np.arange(640) // 128 * pause
+    write_logs(lambda *given: {"time_ms": ticks} | hum(*given), takes=1, samples=640)
+    assert build_logs()["validation"]["upper_bound"] == is_one
+
+
 def test_the_interval_of_a_log_counts_its_recordings():
     write_logs(takes=5, samples=640)
     figures = build_logs()["validation"]
@@ -166,8 +173,9 @@ def test_a_whole_column_goes_before_a_clearer_one_with_gaps():
     assert built["validation"]["accuracy"] > 0.85
 
 
-def test_the_textbooks_rows_are_too_few_to_tell():
-    write(TENNIS)
+@pytest.mark.parametrize("first", ["outlook", "sky", "weather", "x", "clouds"])
+def test_the_textbooks_rows_are_too_few_to_tell(first):
+    write(TENNIS.replace("outlook", first))  # the order of the names sets the folds
     built = build()
     assert built["attention"] == []
     assert built["notes"][0].startswith("14 rows are too few to tell")

@@ -59,12 +59,20 @@ def test_an_up_to_date_model_is_validated_again_and_no_other_file_changes():
     assert {name: text for name, text in snapshot().items() if name != "h.csv"} == before
 
 
+def test_the_folds_of_an_up_to_date_model_choose_their_own_window_again():
+    write_logs(takes=2, samples=80)
+    stated, before = build_logs(window="auto")["validation"], snapshot()
+    assert build("logs", "--held-out", "h.csv")["validation"] == stated
+    assert snapshot()["t.tree.json"] == before["t.tree.json"]
+
+
 def test_it_replaces_only_its_own_table_and_never_joins_the_data():
     write_logs()
     words = ("build", "logs", "--label-from-folder", "--no-pictures", "--held-out")
     write("my,notes\n", "notes.csv")
     assert "not written by treegen" in refused(*words, "notes.csv")
     assert "lies in the data" in refused(*words, "logs/h.csv", "--force")
+    assert "name of a file" in refused(*words, "-")
     assert "another file of this build" in refused(*words, "logs.h")
     assert "--check trains nothing" in refused(*words, "h.csv", "--check")
     assert "notes.csv" in refused(*words, "notes.csv/h.csv")

@@ -42,15 +42,16 @@ class Series(NamedTuple):
         return Series(np.append(self.values, other.values), index)
 
 
-def takes_of(series: Sequence[Series], recordings: Ints, files: Ints) -> Ints:
-    """For each recording, the first one that it shares samples with, directly or through others."""
+def takes_of(series: Sequence[Series], recordings: Ints, files: Ints, resumed: Ints) -> Ints:
+    """For each recording, the first one that it shares samples with, directly or through others.
+
+    `resumed` are recordings that only a dropout parts from the one before, and so belong to it.
+    """
     count = int(recordings[-1]) + 1
     if count == 1:
         return np.zeros(1, int)
-    pairs = np.hstack(
-        [sharing_a_stretch(series, recordings), _same_files(series, recordings, files)]
-    )
-    return components(count, pairs)
+    copies = sharing_a_stretch(series, recordings), _same_files(series, recordings, files)
+    return components(count, np.hstack([*copies, np.stack([resumed - 1, resumed])]))
 
 
 def merged(units: Ints, recordings: Ints, takes: Ints) -> Ints:

@@ -25,7 +25,7 @@ from treegen.model.windows.window import Window
 from treegen.text import counted
 lazy from treegen.data.columns.drift import drifting
 lazy from treegen.data.copies import Series, merged, takes_of
-lazy from treegen.data.recordings import find_recordings
+lazy from treegen.data.recordings import Recordings, find_recordings
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class Dataset:
     rows: Ints | None = None  # each row's place in the table
     # Of a log, whose rows are in order of time. Each row's recording is counted up from 0.
     recordings: Ints | None = None
-    # Recordings that share samples are one take. So are their files one file, and likewise groups.
+    # Recordings that share samples, or that only a dropout parts, are one take. The files that hold
+    # one take count as one, and so do the groups.
     takes: Ints | None = None
     files: Ints | None = None
     periods: dict[str, float] = field(default_factory=dict)  # by file: seconds between samples
@@ -107,18 +108,15 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
     clock = find_clock(table, options, found.left_out)
     ranks = [(coded.levels, column.is_number) for column, coded in found.kept.values()]
     is_log = bool(clock or options.labels_by_path or options.window or options.rate)
-    recordings: Ints | None = None
-    periods: dict[str, float] = {}
+    log = None
     if options.time != NO_CLOCK and (is_log or changes_little(ranks, classes, own_groups)):
         # These are found among all rows, since a stretch with no label ends a recording too.
-        in_time, numbers, periods = find_recordings(table, clock, labels, groups, options.rate)
-        rows, numbers = in_time[is_labelled[in_time]], numbers[is_labelled[in_time]]
-        recordings = np.append(0, (np.diff(numbers) != 0).cumsum())
+        log = find_recordings(table, clock, labels, groups, options.rate).among(is_labelled)
+        rows = log.rows
         found.reorder((is_labelled.cumsum() - 1)[rows])
         numeric = {n: Series.of(c, *coded) for n, (c, coded) in found.kept.items() if c.is_number}
-        chooser.leave_out_drift(
-            drifting(numeric, recordings, labels[rows], table.source_of_rows[rows])
-        )
+        files = table.source_of_rows[rows]
+        chooser.leave_out_drift(drifting(numeric, log.unbroken, labels[rows], files))
 
     notes = profile.notes + found.notes
     if unlabelled := table.rows - len(rows):
@@ -132,13 +130,12 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
         attention=sorted(found.attention),
         doubts=found.doubts,
         rows=rows,
-        periods=periods,
     )
-    if recordings is None:
+    if log is None:
         return data
-    data = _as_log(data, recordings, table.source_of_rows[rows])
+    data = _as_log(data, log, table.source_of_rows[rows])
     if groups is None and len(data.coded) > 1:
-        data.doubts.update(_unnamed_groups(data, recordings, asked.types))
+        data.doubts.update(_unnamed_groups(data, log.numbers, asked.types))
     return data
 
 
@@ -159,15 +156,14 @@ def _groups(table: Table, options: Options, left_out: dict[str, Role]) -> Ints |
     return None if cells is None else np.argsort(cells.text_order())[cells.index]
 
 
-def series_of(data: Dataset) -> list[Series]:
-    return [Series.of(data.schema.columns[at], *coded) for at, coded in data.coded.items()]
-
-
-def _as_log(data: Dataset, recordings: Ints, files: Ints) -> Dataset:
-    takes = takes_of(series_of(data), recordings, files)
+def _as_log(data: Dataset, log: Recordings, files: Ints) -> Dataset:
+    series = [Series.of(data.schema.columns[at], *coded) for at, coded in data.coded.items()]
+    recordings = log.numbers
+    takes = takes_of(series, recordings, files, log.resumed)
     return replace(
         data,
         recordings=recordings,
+        periods=log.periods,
         takes=takes[recordings],
         files=merged(files, recordings, takes),
         groups=None if data.groups is None else merged(data.groups, recordings, takes),
@@ -181,6 +177,6 @@ def _unnamed_groups(
         column = data.schema.columns[at]
         if column.kind != "category" or column.name in declared:
             continue
-        line = as_group(column.name, is_feature=True)
+        line = as_group(column.name, may_be_reading=True)
         if line not in data.attention and marks_recordings(levels, data.labels, recordings):
             yield column.name, line

@@ -14,6 +14,7 @@ from treegen.model.options import NO_CLOCK
 from treegen.model.roles import Role
 from treegen.model.schema import folded
 
+_DROPOUT = 0.25  # of the longer recording beside it; a longer pause leaves time to start anew
 _JUMP = 4  # times a long usual step; jitter and a lost sample or two end no recording
 
 
@@ -21,6 +22,22 @@ class Recordings(NamedTuple):
     rows: Ints  # the table's rows, by recording and then by time
     numbers: Ints  # for each of `rows`, its recording, counted up from 0
     periods: dict[str, float]  # by file, the seconds between samples, where a clock tells them
+    resumed: Ints  # the recordings that only a dropout parts from the one before
+
+    def among(self, is_kept: Bools) -> Recordings:
+        """Of just the marked rows of the table, numbered anew."""
+        kept = is_kept[self.rows]
+        old = self.numbers[kept]
+        is_first = np.diff(old, prepend=-1) != 0
+        resumed = np.flatnonzero(np.isin(old[is_first], self.resumed))
+        return Recordings(self.rows[kept], is_first.cumsum() - 1, self.periods, resumed)
+
+    @property
+    def unbroken(self) -> Ints:
+        """As `numbers`, where a dropout ends no recording."""
+        is_new = np.ones(self.numbers[-1] + 1, bool)
+        is_new[self.resumed] = False
+        return np.asarray((is_new.cumsum() - 1)[self.numbers])
 
 
 def recordings_for(model: Model, table: Table) -> Recordings:
@@ -64,12 +81,13 @@ def find_recordings(
         series = firsts[series][rows]
     ends = series[1:] != series[:-1]
     periods: dict[str, float] = {}
+    steps, jumps = np.zeros(len(ends)), np.zeros(len(ends), bool)
     if clock is not None:
         rows = rows[_in_time_order(clock, rows, ends)]
         steps = _steps(clock, rows)
-        ends |= _jumps(steps, ends, files[1:])
+        jumps = _jumps(steps, ends, files[1:])
         if clock.tick is not None:
-            timed = ~ends & ~np.isnan(steps)
+            timed = ~ends & ~jumps & ~np.isnan(steps)
             spans = np.bincount(files[1:][timed], steps[timed]) * clock.tick
             counts = np.bincount(files[1:][timed])
             # A coarse clock stamps most samples with the time of the one before.
@@ -81,7 +99,11 @@ def find_recordings(
             }
     if labels is not None:
         ends |= np.diff(labels[rows]) != 0
-    return Recordings(rows, np.append(0, ends.cumsum()), periods)
+    numbers = np.append(0, (ends | jumps).cumsum())
+    durations = np.bincount(numbers[1:], np.nan_to_num(steps) * ~(ends | jumps))
+    at = np.flatnonzero(jumps & ~ends)
+    longer = np.maximum(durations[numbers[at]], durations[numbers[at + 1]])
+    return Recordings(rows, numbers, periods, numbers[at + 1][abs(steps[at]) < _DROPOUT * longer])
 
 
 def _steps(clock: Clock, rows: Ints) -> Floats:

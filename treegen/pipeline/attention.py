@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from treegen.data.dataset import Dataset
 from treegen.data.encode import columns_read
 from treegen.model.model import Estimate, Model
-from treegen.text import counted, percent
+from treegen.model.roles import Role
+from treegen.text import counted, listed, percent, quoted
 
 # An interval that reaches this far above the baseline leaves room for a useful model.
 _USEFUL_LEAD = 0.1
+_FEW_CASES = 30  # of which a fold lacks so large a part that a right model may seem useless
 
 
 def attention(model: Model, data: Dataset) -> Iterator[str]:
@@ -24,6 +26,9 @@ def attention(model: Model, data: Dataset) -> Iterator[str]:
         return  # `notes` says so
     else:
         advice = f"There are too few {_unit(data)}s to tell why. Record more of them"
+    guessed = [name for name, role in data.left_out.items() if role in (Role.DRIFT, Role.ID)]
+    if guessed:
+        advice += f". If the class shows in {listed(map(quoted, guessed), 3)}, keep it with --type"
     if model.options.cost or model.options.balanced:
         yield f"the model finds the classes no better than one fixed answer would. {advice}"
     else:
@@ -58,7 +63,9 @@ def _is_too_few(estimate: Estimate) -> bool:
     """For a rare class, a useful model is one that halves the baseline's mistakes."""
     baseline = _baseline(estimate)
     useful = baseline + min(_USEFUL_LEAD, (1 - baseline) / 2)
-    return estimate.interval is not None and estimate.interval[1] > useful
+    if estimate.interval is None:
+        return False
+    return estimate.cases < _FEW_CASES or estimate.interval[1] > useful
 
 
 def _beats_the_baseline(model: Model, estimate: Estimate) -> bool:

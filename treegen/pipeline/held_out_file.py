@@ -51,6 +51,10 @@ def as_csv(answers: PlacedAnswers | None, classes: Iterable[object]) -> bytes:
 def claim_held_out(path: Path, data: Iterable[Path], others: Iterable[Path], force: bool) -> None:
     """Refuses a file that is not such a table, and a place where it would be read as data."""
     where, place = f"--held-out {printable(path)}", path.resolve()
+    if str(path) == "-":
+        raise InputError(
+            "--held-out takes the name of a file, since the summary goes to the output."
+        )
     for each in data:
         if place.is_relative_to(each.resolve()):
             raise InputError(f"{where} lies in the data, {printable(each)}. Write it elsewhere.")

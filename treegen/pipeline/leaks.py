@@ -27,7 +27,7 @@ def rows_trained_on(data: Dataset, table: Table, model: Model) -> int:
 def _in_shared_stretches(data: Dataset, table: Table, model: Model, columns: list[int]) -> int:
     """The rows of those of the table's recordings that share samples with a training recording."""
     assert data.recordings is not None
-    rows, recordings, _ = recordings_for(model, table)
+    rows, recordings, *_ = recordings_for(model, table)
     series = []
     for at in columns:
         column = data.schema.columns[at]

@@ -9,8 +9,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
-
 from treegen import limits
 from treegen.data.dataset import build_dataset
 from treegen.data.table import Table
@@ -39,7 +37,7 @@ from treegen.pipeline.fitting import (
 )
 from treegen.pipeline.settled import overruled, rows_left_open
 from treegen.pipeline.task import Learned, Offer
-from treegen.pipeline.windows import require_windows
+from treegen.pipeline.windows import lengths_to_try, require_windows
 from treegen.signals.lengths import hint
 from treegen.validate.held_out import HeldOut, answers, estimate, held_out
 from treegen.validate.plan import Plan, plan_rows, plan_windows
@@ -158,13 +156,11 @@ class Trainer:
     def _validate(self) -> _Validation | None:
         """The folds train afresh, since any existing rules have seen their held-out rows."""
         data, options = self.data, self._job.options
-        lengths = sorted({each.windowing.length for each in self._choices if each.windowing})
+        lengths = lengths_to_try(data, options, None)
         plan = plan_windows(data, lengths) if lengths else plan_rows(self._choices[0].matrix)
         if not plan.folds:
             return None
-        if len(lengths) == 1:  # a rebuild keeps the length that --window auto once chose
-            options = replace(options, window=lengths[0])
-        job = replace(self._job, options=options, old=None, quick=not plan.is_nearly_whole)
+        job = replace(self._job, old=None, quick=not plan.is_nearly_whole)
 
         def trained(fold: Fold) -> tuple[Model, Learned] | tuple[None, None]:
             fitted = fit_fold(data, fold, job)
@@ -191,17 +187,15 @@ class Trainer:
     def _unless_flattered(self, kept: Fitted, validation: _Validation, job: Job) -> Fitted:
         """The figure is that of fresh rules, so rules that fall short of it may not stay."""
 
-        def right(fitted: Fitted) -> np.typing.NDArray[np.bool_]:
+        def accuracy(fitted: Fitted) -> float:
             parts = (answers(fitted.model, self.data, f.held_out) for f in validation.plan.folds)
-            return HeldOut.joined(parts).right
+            right = HeldOut.joined(parts).right
+            return float(right.sum() / max(len(right), 1))
 
-        theirs, own = validation.table.right, right(kept)
-        if len(own) != len(theirs):  # the length of the window was chosen anew, so nothing is kept
+        stated, own = validation.estimate.accuracy, accuracy(kept)
+        if stated - own <= _CHANCE * math.sqrt(stated * (1 - stated) / validation.estimate.rows):
             return kept
-        if theirs.sum() - own.sum() <= _CHANCE * math.sqrt((theirs != own).sum()):
-            return kept
-        fresh = fit(self._choices, replace(job, fresh=True))
-        if right(fresh).mean() <= own.mean():
+        if accuracy(fresh := fit(self._choices, replace(job, fresh=True))) <= own:
             return kept
         reason = "the kept rules would fall short of the stated accuracy"
         return fresh._replace(learned=fresh.learned._replace(reason=reason))

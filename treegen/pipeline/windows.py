@@ -35,7 +35,7 @@ def windowings(data: Dataset, options: Options, old: Model | None) -> list[Windo
     """Those to try, the quickest to answer first."""
     return [
         Windowing(length, without)
-        for length in _lengths(data, options, old)
+        for length in lengths_to_try(data, options, old)
         for without in columns_to_spare(data, length)
     ]
 
@@ -44,11 +44,11 @@ def require_windows(data: Dataset, options: Options, old: Model | None) -> None:
     """Every class must have a whole window. A fold, which has only some rows, may lack one."""
     if options.rate is not None:
         require_rate(data.periods, options.rate)
-    for length in _lengths(data, options, old):
+    for length in lengths_to_try(data, options, old):
         require_a_window_of_each_class(data, length, columns_to_spare(data, length)[0])
 
 
-def _lengths(data: Dataset, options: Options, old: Model | None) -> list[int]:
+def lengths_to_try(data: Dataset, options: Options, old: Model | None) -> list[int]:
     if options.window is None:
         return []
     if isinstance(options.window, int):

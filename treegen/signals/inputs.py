@@ -34,7 +34,7 @@ class Inputs(NamedTuple):
 def inputs_of(model: Model, table: Table) -> Inputs:
     if (window := model.window) is None:
         return Inputs(np.arange(table.rows), keys_read(table, model))
-    rows, recordings, periods = recordings_for(model, table)
+    rows, recordings, periods, _ = recordings_for(model, table)
     _check_rate(window, periods)
     samples = {
         at: row_keys(table, window.samples[at], model.options)[rows]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.arrays import Floats, Ints
+from treegen.arrays import Bools, Floats, Ints
 from treegen.data.cells import GOLDEN
 from treegen.data.copies import Series
 from treegen.model.axes import axes_by_name
@@ -22,6 +22,7 @@ _MOST_RECORDINGS = 500  # that are looked at, which keeps the cost of a large lo
 _FAST, _WITHIN = 0.1, 1 / 3
 # Von Neumann's ratio is 2 for noise about a level, and under 1 for a trend or a random walk.
 _WANDERING, _ERRORS = 1.3, 3  # it must be below this, and so many standard errors below 2
+_APART = 3  # times a class's own range; an unbroken drift moves once that range to the next class
 _SAME_LENGTH = 0.25  # of how far a vector moves; gravity changes its direction and not its length
 
 
@@ -31,21 +32,24 @@ class _Motion(NamedTuple):
     levels: Floats  # its mean in each recording
 
 
-def drifting(
-    series: Mapping[str, Series], recordings: Ints, labels: Ints, files: Ints
-) -> list[str]:
-    """Of these columns of numbers. There are none unless more columns are fast than drift.
+class Drift(NamedTuple):
+    names: list[str]
+    is_dispensable: bool  # enough other columns are fast to carry the signal
+
+
+def drifting(series: Mapping[str, Series], recordings: Ints, labels: Ints, files: Ints) -> Drift:
+    """Of these columns of numbers. There are none unless some column is fast.
 
     So a log in which everything is slow, as from gas sensors or a thermometer, keeps its columns.
     """
     sizes = np.bincount(recordings)
     starts = sizes.cumsum() - sizes
-    if len(series) < 3 or _classes_recur(labels[starts], files[starts]):
-        return []
+    if len(series) < 2 or _classes_recur(labels[starts], files[starts]):
+        return Drift([], False)
     chosen = np.flatnonzero(sizes >= _SHORTEST)
     chosen = chosen[:: len(chosen) // _MOST_RECORDINGS + 1]
     if len(chosen) < 2:
-        return []
+        return Drift([], False)
     places = np.sort(np.arange(_BLOCKS * _PER_BLOCK) * GOLDEN % 1)  # in step with no vibration
     rows = starts[chosen, None] + (places * sizes[chosen, None]).astype(int)
     classes = labels[starts[chosen]]
@@ -53,9 +57,9 @@ def drifting(
     vectors = list(axes_by_name(motions))
     alone = [[name] for name in motions if not any(name in axes for axes in vectors)]
     found = [names for names in (*vectors, *alone) if _only_drifts([motions[n] for n in names])]
-    if len(found) >= sum(motion.is_fast for motion in motions.values()):
-        return []
-    return sorted({name for names in found for name in names})
+    fast = sum(motion.is_fast for motion in motions.values())
+    names = sorted({name for names in found for name in names}) if fast else []
+    return Drift(names, fast >= max(len(found), 2))
 
 
 def _classes_recur(classes: Ints, files: Ints) -> bool:
@@ -85,8 +89,18 @@ def _motion(samples: Floats, classes: Ints) -> _Motion:
     is_fast = bool(max(in_blocks[some].mean() for some in by_class) > _FAST * total)
     tells_recordings = samples.var(axis=1).mean() < _WITHIN * total
     # Takes may be too short to show a drift, which then shows from each take to the next.
-    wanders = _wanders(list(blocks.mean(2))) or _wanders([levels[some] for some in by_class])
+    wanders = _wanders([levels[some] for some in by_class])
+    if not wanders and not _has_a_level_for_each_class(blocks.mean(2), by_class):
+        wanders = _wanders(list(blocks.mean(2)))
     return _Motion(is_fast, bool(tells_recordings and wanders), levels)
+
+
+def _has_a_level_for_each_class(means: Floats, by_class: list[Bools]) -> bool:
+    """Whether several recordings of each class come back to a level that lies well apart."""
+    if len(by_class) < 2 or min(some.sum() for some in by_class) < 2:
+        return False
+    gaps = np.diff(sorted(means[some].mean() for some in by_class))
+    return bool(np.median(gaps) > _APART * np.mean([np.ptp(means[some]) for some in by_class]))
 
 
 def _wanders(sequences: list[Floats]) -> bool:

@@ -25,6 +25,7 @@ from treegen.model.roles import Role
 from treegen.model.schema import Column
 from treegen.parallel import mapped
 from treegen.text import counted, listed, quoted
+lazy from treegen.data.columns.drift import Drift
 
 
 class Coded(NamedTuple):
@@ -115,25 +116,26 @@ class Chooser:
         self._lines_on(label.name).extend(suspects.slips(label))
         if len(found.kept) == 1:
             self._doubt_the_only_feature()
-        self._look_for_groups(label.name)
+        self._look_for_groups(label.name, labels)
         for number, rows in self._far_off.items():
             self._say_far_off(number, rows)
         return found
 
-    def leave_out_drift(self, drifting: Iterable[str]) -> None:
+    def leave_out_drift(self, drift: Drift) -> None:
         """A column that drifted in an earlier build stays out, so that rebuilds are steady."""
         found, earlier = self._found, self._reasons_before
-        for name in sorted({*drifting, *(n for n in found.kept if earlier.get(n) == Role.DRIFT)}):
+        before = {name for name in found.kept if earlier.get(name) == Role.DRIFT}
+        for name in sorted({*drift.names, *before}):
             column = found.kept[name][0]
             if self._is_vouched_for(name) or len(found.kept) == 1:
                 continue
-            if name in self._before:
+            if name in self._before or not (drift.is_dispensable or name in before):
                 self._doubt(column, "only drifts through the recordings")
                 continue
             del found.kept[name]
             found.left_out[name] = Role.DRIFT
             found.notes.append(
-                f"{quoted(name)} only drifts through the recordings, so it would tell them apart "
+                f"{quoted(name)} only drifts through the recordings, so it may tell them apart "
                 "and not the classes. It is left out; to keep it, use "
                 + as_type(column.declared_type, name)
             )
@@ -159,8 +161,7 @@ class Chooser:
         if is_new and self._keeps_clocks and earlier in (Role.TIME, Role.COUNTER):
             return Role(earlier)
         role = self._role(profile, is_typed=not is_new or name in self._asked.types)
-        is_label_id = role == Role.ID and suspects.are_named_alike(name, label)  # as activityID
-        if is_new and role not in (None, Role.UNSURE) and not is_label_id:
+        if is_new and role not in (None, Role.UNSURE):
             return Role(role)
         column, coded = self._coded(profile)
         values, rows = len(coded.keys) - 1, profile.filled_rows
@@ -168,7 +169,7 @@ class Chooser:
         if is_new and gives_label and 2 * values <= rows and suspects.are_named_alike(name, label):
             return Role.COPY
         is_sparse = not column.is_number and 2 * values > rows >= 5 * FEW and not gives_label
-        if is_new and (is_sparse or is_label_id):
+        if is_new and is_sparse:
             return Role.ID  # too few rows of each value to learn anything from
         if role == Role.UNSURE:
             self._doubt(column, role)
@@ -250,12 +251,19 @@ class Chooser:
                 + as_type(column.declared_type, name)
             )
 
-    def _look_for_groups(self, label: str) -> None:
+    def _look_for_groups(self, label: str, labels: Ints) -> None:
+        """A column named like a group; failing that, an id whose rows mostly share their class."""
         found = self._found
-        for name in self._table.columns if self._groups is None else ():
-            if name == label or self._is_vouched_for(name) or list(found.kept) == [name]:
-                continue
-            if suspects.is_named_as_group(Profile(self._table, name, self._options)):
-                lines = found.notes if found.left_out.get(name) == Role.DROPPED else found.attention
-                lines.append(suspects.as_group(name, name in found.kept))
-                found.doubts.pop(name, None)
+        profiles = [
+            Profile(self._table, name, self._options)
+            for name in (self._table.columns if self._groups is None else ())
+            if name != label and not self._is_vouched_for(name) and list(found.kept) != [name]
+        ]
+        ids = (each for each in profiles if found.left_out.get(each.name) == Role.ID)
+        groups = list(filter(suspects.is_named_as_group, profiles))
+        for profile in groups or [each for each in ids if suspects.clusters(each, labels)]:
+            name = profile.name
+            is_dropped = found.left_out.get(name) == Role.DROPPED
+            lines = found.notes if is_dropped else found.attention
+            lines.append(suspects.as_group(name, may_be_reading=not is_dropped))
+            found.doubts.pop(name, None)

@@ -14,6 +14,7 @@ from treegen.data.formats.judge import LABEL_NAMES
 from treegen.data.numbers import WHOLE
 from treegen.data.table import Table, as_type
 from treegen.errors import InputError, not_found
+from treegen.model.identifiers import words
 from treegen.model.keys import INVALID
 from treegen.model.model import Model
 from treegen.model.options import Options, as_arguments
@@ -106,8 +107,9 @@ def _unlike_classes(profile: Profile, by_name: bool) -> str | None:
     if by_name and distinct <= max(2 * FEW, 0.9 * rows):
         return None
     reason = reason_to_leave_out(profile, is_typed=True)
-    is_class_id = reason == Role.ID and profile.is_few_kinds and profile.name.lower() != "id"
-    if reason not in (None, Role.UNSURE) and not is_class_id:
+    # A last column such as activity_id numbers the classes.
+    is_class_id = words(profile.name).endswith("_id") and not profile.is_mostly_distinct
+    if reason not in (None, Role.UNSURE) and not (reason == Role.ID and is_class_id):
         return f"looks like {reason}" if distinct else "is empty"
     if profile.is_numbers and distinct > min(max(5, rows / 3), _MANY):
         return "looks like a measurement"

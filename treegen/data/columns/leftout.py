@@ -8,6 +8,7 @@ from treegen.arrays import Ints
 from treegen.data.cells import matching
 from treegen.data.columns.clocks import clock_kind, is_coordinate
 from treegen.data.columns.profile import FEW, Profile
+from treegen.data.columns.suspects import is_named_as_group
 from treegen.data.columns.unsure import refuse_unsure
 from treegen.data.table import unnamed
 from treegen.model.identifiers import words
@@ -70,8 +71,10 @@ def role_among_groups(profile: Profile, groups: Ints) -> Role | None:
 
 
 def _is_named_id(profile: Profile, name: str) -> bool:
-    """Two values answer a question, as in has_id, unless they are all that the rows have."""
-    return bool(_ID_NAME.fullmatch(name)) and (profile.distinct > 2 or profile.is_mostly_distinct)
+    """A few values, as of a can_id, are codes that come again, unless they stand for a group."""
+    if not _ID_NAME.fullmatch(name):
+        return False
+    return profile.distinct > FEW or profile.is_mostly_distinct or is_named_as_group(profile)
 
 
 def _holds_addresses(profile: Profile) -> bool:

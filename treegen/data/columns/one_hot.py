@@ -38,7 +38,7 @@ def with_one_hot_label(table: Table, pattern: str | None, dropped: Iterable[str]
             both = f"{quoted(names[classes[twice[0]]])} and {quoted(name)}"
             raise InputError(
                 f"{table.place(int(twice[0]))}: both {both} are 1, and a row can have only one "
-                "class. Correct the row, or name one of the columns with --label."
+                "class. Correct the row, or --drop a column that is no class."
             )
         classes[is_set] = number
     label = Cells.of_texts([*names, ""]).take(classes)

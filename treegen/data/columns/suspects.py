@@ -140,12 +140,23 @@ def marks_recordings(levels: Ints, labels: Ints, recordings: Ints) -> bool:
     return len(pairs) >= 2 * values and not np.diff(levels)[~is_last[:-1]].any()
 
 
-def as_group(name: str, is_feature: bool) -> str:
+def clusters(profile: Profile, labels: Ints) -> bool:
+    """Whether a column's values come again, and their rows share a class far more than others."""
+    if 2 * profile.distinct > profile.filled_rows:
+        return False
+    index = profile.cells.index.astype(np.int64)
+    together = np.unique(index * (int(labels.max()) + 1) + labels, return_counts=True)[1]
+    sizes = profile.cells.tally
+    differ = 1 - (together @ (together - 1)) / (sizes @ (sizes - 1))  # of pairs with one value
+    return bool(differ < (1 - ((np.bincount(labels) / len(labels)) ** 2).sum()) / 2)
+
+
+def as_group(name: str, may_be_reading: bool) -> str:
     as_reading = as_type("category", name)
     return (
         f"{quoted(name)} looks like a group, such as people or devices, so the accuracy may not "
         f"hold for a new one. Use {as_arguments({'group': name})}"
-    ) + f", or say that it is a reading with {as_reading}" * is_feature
+    ) + f", or say that it is a reading with {as_reading}" * may_be_reading
 
 
 def is_named_as_group(profile: Profile) -> bool:
