@@ -7,10 +7,15 @@ lazy from concurrent.futures import ThreadPoolExecutor
 _WORTH_THREADS = 2_000_000  # cells
 
 
-def mapped[T, R](work: Callable[[T], R], items: Sequence[T], cells: int) -> list[R]:
-    """`work` on each item, in order. `cells` is the size of the whole job."""
+def mapped[T, R](
+    work: Callable[[T], R], items: Sequence[T], cells: int, waits: bool = False
+) -> list[R]:
+    """`work` on each item, in order. `cells` is the size of the whole job.
+
+    `waits` says that the work mostly waits for other programs, so that threads pay at any size.
+    """
     threads = min(os.cpu_count() or 1, len(items), 4)
-    if threads < 2 or cells < _WORTH_THREADS:
+    if threads < 2 or (cells < _WORTH_THREADS and not waits):
         return [work(item) for item in items]
     pool = ThreadPoolExecutor(threads)
     try:

@@ -166,7 +166,8 @@ class Trainer:
             fitted = fit_fold(data, fold, job)
             return (fitted.model, fitted.learned) if fitted else (None, None)
 
-        models, learned = zip(*mapped(trained, plan.folds, data.cells), strict=True)
+        compiles = options.max_flash is not None
+        models, learned = zip(*mapped(trained, plan.folds, data.cells, compiles), strict=True)
         table = held_out(data, plan.folds, models, max(lengths, default=1))
         if not len(table.rows):
             return None

@@ -1,8 +1,9 @@
 """Where windows, and columns that cost something to read, join a build."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from treegen.arrays import Ints
 from treegen.data.dataset import Dataset
 from treegen.learn.matrix import Matrix
 from treegen.model.model import Model
@@ -70,7 +71,16 @@ def column_chooser(
     }
     if data.window and options.max_flash is not None:
         prices = _within_flash(data, matrix, options, stated, too_dear)
-    return lambda rows, kept: worth_reading(matrix, options, rows, prices, {*kept, *stated})
+    chosen: dict[tuple[bytes, frozenset[int]], Matrix] = {}
+
+    def choose(rows: Ints, kept: Collection[int]) -> Matrix:
+        """One tree and the forests ask for the same rows, and the choice is most of their time."""
+        read = frozenset({*kept, *stated})
+        if (key := (rows.tobytes(), read)) not in chosen:
+            chosen[key] = worth_reading(matrix, options, rows, prices, read)
+        return chosen[key]
+
+    return choose
 
 
 def cheaper_choosers(
