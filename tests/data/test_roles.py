@@ -269,15 +269,17 @@ def test_still_poses_keep_their_axes_beside_a_gyroscope():
         gravity = {"acc_x": np.sin(tilt), "acc_y": 0.1 * tilt, "acc_z": np.cos(tilt)}
         return {name: cells.round(3) for name, cells in gravity.items()}
 
-    assert session(pose, 3).left_out == {}
+    data = session(pose, 1, 800)
+    assert (data.left_out, data.doubts) == ({}, {})
 
 
-def test_a_log_in_which_most_is_slow_keeps_its_columns():
+def test_a_log_in_which_all_is_slow_keeps_its_columns_and_gets_no_warning():
     def gases(time, is_loud, dice):
         walks = np.cumsum(dice.normal(0, 0.01, (3, len(time))), axis=1) + 5 * is_loud
         return dict(zip(["co", "no2", "voc"], walks.round(3), strict=True))
 
-    assert session(gases, 3).left_out == {}
+    data = session(gases, 1, 800, base=lambda *_: {})
+    assert (data.left_out, data.doubts) == ({}, {})
 
 
 def test_a_drift_beside_too_few_fast_columns_stays_and_gets_attention():
@@ -298,7 +300,7 @@ def test_a_model_that_learns_nothing_names_the_column_that_it_lacks():
 def test_a_slow_column_that_follows_recurring_classes_is_a_reading():
     dice = np.random.default_rng(0)
     is_on = np.arange(3000) // 100 % 2
-    heat = 20 + 9 * is_on + np.arange(3000) % 100 / 50
+    heat = 20 + 9 * is_on + np.arange(3000) / 300
     write(columns(**hum("loud", 3000, dice), heat=heat, label=np.array(["off", "on"])[is_on]))
     assert dataset(window=16).left_out == {}
 

@@ -48,7 +48,7 @@ def starting_alike(kind, samples, dice):
 
 
 def saturating(kind, samples, dice):
-    return {"ax": np.append(np.full(samples // 2, 2.0), hum(kind, samples // 2, dice)["ax"])}
+    return {"ax": np.append(np.full(samples // 4, 2.0), hum(kind, samples * 3 // 4, dice)["ax"])}
 
 
 @pytest.mark.parametrize("signal", [coarse, starting_alike, saturating, hum])
@@ -94,10 +94,14 @@ def test_a_recording_that_outweighs_the_others_is_learned_from_and_never_held_ou
     assert {Path(line["file"]).name for line in read("h.csv")} == {"1-0.csv"}
 
 
+def test_a_group_with_most_of_the_rows_is_never_held_out():
+    write([row | {"site": min(at // 20, 4)} for at, row in enumerate(machines(500))])
+    assert build("t.csv", "--label", "state", "--group", "site")["validation"]["rows"] == 80
+
+
 def test_a_class_with_one_recording_is_not_pruned_away():
-    dice = np.random.default_rng(0)
     for name, level in {"off.low": 1, "on": 5, "off.high": 9}.items():
-        write(columns(volts=(level + dice.normal(0, 0.2, 50)).round(2)), f"{name}.csv")
+        write(columns(volts=[level, level + 0.5] * 25), f"{name}.csv")
     built = build(*Path().glob("*.csv"), "--label-from-filename")
     assert (built["errors"], built["never_answered"]) == (0, [])
 

@@ -137,7 +137,6 @@ def _runs(columns: list[Ints]) -> tuple[Hashes, Ints, int]:
     steps = [np.diff(column) for column in columns]
     buckets = (hashed(steps) % np.uint64(_BUCKETS)).astype(np.intp)
     bits = np.log2(len(buckets) / np.maximum(np.bincount(buckets), 1)).take(buckets)
-    bits *= np.any(steps, axis=0)  # a stuck or saturated sensor repeats itself in any recording
     length = next((n for n in _RUNS if (n - 1) * bits.mean() >= 1.2 * _BITS), _RUNS[-1])
     if len(buckets) < length:
         return np.zeros(0, np.uint64), np.zeros(0, int), length

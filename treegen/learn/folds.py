@@ -112,6 +112,14 @@ def shuffled_by_value(matrix: Matrix, rows: Ints) -> Assignment:
     return assignment._replace(folds=folds[assignment.units])
 
 
+def classes_with_one_take(matrix: Matrix, rows: Ints) -> set[int]:
+    """Among these ascending rows. A table that is no log has none."""
+    if matrix.log is None:
+        return set()
+    by_class = np.split(matrix.log.takes[rows], matrix.counts(rows).cumsum()[:-1])
+    return {label for label, takes in enumerate(by_class) if len(takes) and not _several(takes)}
+
+
 def _several(units: Ints) -> bool:
     return bool(units.min() < units.max())
 

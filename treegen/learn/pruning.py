@@ -11,6 +11,7 @@ from treegen.learn.folds import (
     Assignment,
     Fold,
     assigned,
+    classes_with_one_take,
     folds_of,
     quick_folds,
     shuffled_by_value,
@@ -73,27 +74,29 @@ def _tuning(graph: Graph, guess: float, quick: bool) -> Tuning:
         return Tuning()
     is_large = graph.work > _MOST_WORK
     tuning = Tuning() if is_large and is_sample else _validated(graph, guess, quick)
-    if not is_sample:
+    if tuning.factor > 1:
         tuning = tuning._replace(factor=_keeping_clean_leaves(graph, guess, tuning.factor))
     # Trials on a thinned log say too little where its rows turn out to be nearly independent.
     return Tuning(_LARGE_FACTOR) if is_large and tuning.design_effect < 2 else tuning
 
 
 def _keeping_clean_leaves(graph: Graph, guess: float, factor: float) -> float:
-    """The factor, lowered until no leaf is pruned that holds one class and nearly all of it.
+    """The factor, lowered until a class with one recording keeps any leaf that parts it cleanly.
 
-    Held-out recordings cannot vouch for a class that has only one, though it may lie well apart.
+    Held-out recordings cannot vouch for such a class, though it may lie well apart.
     """
-    totals = graph.root.counts
+    totals, lone = graph.root.counts, classes_with_one_take(graph.matrix, graph.root.rows)
 
     def clean_leaves(factor: float) -> set[SearchNode]:
         graph.prune(factor * guess)
-        leaves = _leaves(graph.root)
         return {
-            n for n in leaves if n.counts[n.label] >= _CLEAN * max(len(n.rows), totals[n.label])
+            leaf
+            for leaf in _leaves(graph.root)
+            if leaf.label in lone
+            and leaf.counts[leaf.label] >= _CLEAN * max(len(leaf.rows), totals[leaf.label])
         }
 
-    wanted = clean_leaves(1) if factor > 1 else set()
+    wanted = clean_leaves(1) if lone else set()
     while wanted and factor > 1 and not wanted <= clean_leaves(factor):
         factor = max(factor / 2, 1)
     return factor

@@ -88,11 +88,12 @@ def candidates(data: Dataset, job: Job) -> list[Examples]:
 
 def fit(choices: Sequence[Examples], job: Job) -> Fitted:
     examples, lengths = _best(choices, job) if choices[1:] else (choices[0], [])
-    while True:
+    tried = set()
+    while examples.windowing not in tried:  # only gaps in a column ever lead to a second round
+        tried.add(examples.windowing)
         fitted = Fitted(examples, _learned(examples, job), lengths)
         examples = as_read_by(fitted.model, examples, job)
-        if examples is fitted.examples:
-            return fitted
+    return fitted
 
 
 def as_read_by(model: Model, examples: Examples, job: Job) -> Examples:

@@ -8,7 +8,14 @@ import numpy as np
 from treegen.arrays import Ints
 from treegen.data.dataset import Dataset
 from treegen.hashing import hashed
-from treegen.learn.folds import Assignment, Fold, assigned, folds_of, shuffled_by_value
+from treegen.learn.folds import (
+    Assignment,
+    Fold,
+    assigned,
+    classes_with_one_take,
+    folds_of,
+    shuffled_by_value,
+)
 from treegen.learn.matrix import Matrix
 
 # No further fold is run once so many rows of every class are held out, which gives each recall to
@@ -45,7 +52,7 @@ def plan_rows(matrix: Matrix) -> Plan:
         _in_data_order(
             matrix, matrix.log.takes if matrix.log and is_by_recording else assignment.units
         ),
-        assignment.cuts_a_recording or _lacks_a_second_recording(matrix),
+        assignment.cuts_a_recording or bool(classes_with_one_take(matrix, matrix.rows)),
     )
 
 
@@ -94,13 +101,6 @@ def _needed(matrix: Matrix, assignment: Assignment, folds: list[Fold]) -> int:
         if rows[is_present].min() >= _ENOUGH_ROWS and units >= _ENOUGH_UNITS:
             return count
     return len(folds)
-
-
-def _lacks_a_second_recording(matrix: Matrix) -> bool:
-    if matrix.log is None:
-        return False
-    by_class = np.split(matrix.log.takes, matrix.class_starts[1:-1])
-    return any(len(takes) and takes.min() == takes.max() for takes in by_class)
 
 
 def _in_data_order(matrix: Matrix, values: Ints) -> Ints:
