@@ -19,7 +19,10 @@ from benchmarks import tables
 from benchmarks.report import print_table
 from benchmarks.run import Run
 from treegen.learn.pruning import Tuning
+from treegen.library.tables import Frame
 from treegen.mcu.size import measure
+from treegen.model.options import Options
+from treegen.pipeline.training import Trainer
 
 Switch = dict[str, object]  # names below treegen.learn, and what stands in for them
 Work = Callable[[tables.Split], list[float]]
@@ -96,8 +99,10 @@ def _without(mechanism: str, work: Work, split: tables.Split) -> list[float]:
 
 
 def _learned(split: tables.Split, max_depth: int | None = None) -> list[float]:
-    start = time.process_time()
-    tree = treegen.train(split.train, "label", max_depth=max_depth)
+    """Without the stated accuracy, whose folds would take most of the time."""
+    options, start = Options(label="label", max_depth=max_depth), time.process_time()
+    trainer = Trainer(Frame(split.train).for_training(options, None), "model", options, None)
+    tree = treegen.Classifier(trainer.train(validate=False).model)
     seconds = time.process_time() - start
     flash = measure(tree.model, "cortex-m0plus").flash
     return [tree.evaluate(split.test).accuracy, max(flash, 1), seconds]

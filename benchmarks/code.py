@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-import treegen
 from benchmarks import tables, yggdrasil
 from benchmarks.chips import AVR, M0, Cost, cost
 from benchmarks.contenders import OURS, Tuned, entries, headers_as_rows_arrive
@@ -50,7 +49,7 @@ def compare(run: Run) -> None:
 
 
 def _measured(path: Path, smoke: bool) -> list[dict[str, object]]:
-    warnings.simplefilter("ignore", treegen.Attention)
+    warnings.simplefilter("ignore")  # a worker starts without the filters of its parent
     records: list[dict[str, object]] = []
     for at, split in enumerate(islice(tables.splits(path), 1 if smoke else None)):
         tuned = Tuned(split)
