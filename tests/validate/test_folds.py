@@ -74,6 +74,17 @@ def test_one_more_row_moves_hardly_any_other_to_another_fold():
     assert sum(len(a - b) for a, b in zip(before, after, strict=True)) <= 4
 
 
+def test_the_folds_follow_the_values_and_not_how_they_are_written():
+    def held_out(rows):
+        write(rows)
+        return [fold.held_out.tolist() for fold in plan_rows(Matrix(dataset())).folds]
+
+    rows = [row | {"load": row["load"] - 500} for row in machines(100)]
+    assert held_out(
+        [{"site": "a"} | row | {"load": float(row["load"])} for row in rows]
+    ) == held_out(rows)
+
+
 def test_a_small_second_file_changes_nothing_much():
     rows = [
         {"timestamp": 1_700_000_000 + at} | row for at, row in enumerate(machines(1200, noise=0.2))

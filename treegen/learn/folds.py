@@ -11,7 +11,7 @@ import numpy as np
 
 from treegen.arrays import Bools, Ints
 from treegen.hashing import hashed
-from treegen.learn.matrix import Log, Matrix
+from treegen.learn.matrix import Feature, Log, Matrix
 
 FOLDS = 5
 _NEVER_HELD_OUT = -1  # as a fold's number
@@ -102,7 +102,8 @@ def shuffled_by_value(matrix: Matrix, rows: Ints) -> Assignment:
     originals = rows[np.diff(assignment.units, prepend=-1) > 0]
     firsts, times = matrix.runs(originals)
     repeats, labels = np.arange(len(originals)) - firsts.repeat(times), matrix.labels[originals]
-    cells = [matrix.keys(feature.at, originals) for feature in matrix.features]
+    varied = (number for number, each in enumerate(matrix.features) if len(each.keys) > 2)
+    cells = [_values(matrix.features[n]).take(matrix.levels_of(n, originals)) for n in varied]
     ranks = np.empty(len(originals), int)
     ranks[np.lexsort((hashed([*cells, labels, repeats]), labels))] = np.arange(len(originals))
     sizes = np.bincount(labels)
@@ -110,6 +111,15 @@ def shuffled_by_value(matrix: Matrix, rows: Ints) -> Assignment:
     # Each class starts at another fold, or classes of a row or two would all meet in the first.
     folds = (ranks * FOLDS // sizes[labels] + labels) % FOLDS
     return assignment._replace(folds=folds[assignment.units])
+
+
+def _values(feature: Feature) -> Ints:
+    """A number for each level. A whole number has that of the equal float, so 3 is as 3.0."""
+    if feature.column.kind != "int":
+        return feature.keys
+    numbers = feature.keys[1:]
+    bits = np.abs(numbers).astype(np.float32).view(np.int32)
+    return np.append(feature.keys[0], bits * np.sign(numbers))
 
 
 def classes_with_one_take(matrix: Matrix, rows: Ints) -> set[int]:
