@@ -13,6 +13,7 @@ TEXT_LENGTH = 1_000  # of a name or a value; C99 promises string literals of 4,0
 WINDOW = 65_535  # samples; their count fits 16 bits
 WINDOW_COLUMNS = 200  # each has dozens of features, and a table at most COLUMNS
 HOLD = 255  # windows; their count fits a byte
+RULE_CASES = 100  # ways in which clipped samples can meet one rule; each is a test in the code
 TREES = 1_000
 DEPTH = 10_000
 NODES = 500_000

@@ -103,7 +103,11 @@ def test_a_rebuild_on_the_same_rows_keeps_its_rules_and_codes(kind):
         model = model_file(kind)
         rules = [{key: line[key] for key in line.keys() - {"confidence"}} for line in model["tree"]]
         fields = [(c["field"], c["slot"], c["type"], c.get("values")) for c in model["columns"]]
-        return rules, fields, model["classes"], model.get("window")
+        for scale in model.get("window", {}).get("scales", []):
+            scale.pop("extra_bits", None)  # which a stated rule adds, and which moves no threshold
+        features = model.get("window", {}).pop("features", [])
+        learned = [each for each in features if not each["name"].endswith("pressure")]
+        return rules, fields, model["classes"], model.get("window"), learned
 
     write(rows_of(kind, seed=0))
     shutil.copy(STORED / f"{kind}.tree.json", ".")

@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tests.support.commands import build
+from tests.support.commands import build, report
+from tests.support.generated import module
 from treegen.model.keys import at_least, below
 from treegen.model.model import Model
 from treegen.model.naming import named
 from treegen.model.options import Options
 from treegen.model.schema import INTEGER_TYPES, Column, Schema, Value, category
 from treegen.model.tree import Branch, new_leaf, new_split
-from treegen.model.windows.window import Scale, Window
+from treegen.model.windows.window import Scale, Window, most_extra_bits
 from treegen.signals.inputs import windows_of
 
 
@@ -38,7 +39,20 @@ def build_logs(*words, window=32):
     return build("logs", "--label-from-folder", "--window", window, *words)
 
 
-def random_window(dice, length):
+def pushed(frame):
+    window = module()["Window"]()
+    return [window.answer for row in frame.to_dict("records") if window.push(row)]
+
+
+def predicted(frame):
+    """What `predict` says, once the generated Python is seen to say the same."""
+    frame.to_csv("new.csv", index=False)
+    answers = report("predict", "t.tree.json", "new.csv")["predictions"]
+    assert pushed(frame) == answers
+    return answers
+
+
+def random_window(dice, length, has_extra_bits=False):
     """A vector and two other numbers, of any type and scale, a category and a yes/no."""
     axis, axis_scale = _number(dice, has_origin=False)
     numbers = [(replace(axis, name=name), axis_scale) for name in "xyz"[: dice.choice([2, 3])]]
@@ -50,6 +64,10 @@ def random_window(dice, length):
     columns = (*(column for column, _ in numbers), category("mode", ["eco", "max", "off"]), door)
     schema = named(Schema(category("label", ["a", "b", "c"]), columns), "t")
     scales = {at: scale for at, (_, scale) in enumerate(numbers)}
+    if has_extra_bits:
+        for at, scale in scales.items():
+            bits = most_extra_bits(length, columns[at].kind, scale.exponent)
+            scales[at] = scale._replace(extra_bits=bits)
     return schema.label, Window(length, schema.columns, scales, (vector,))
 
 

@@ -8,25 +8,12 @@ import pandas as pd
 import pytest
 
 import treegen as library
-from tests.signals.support import build_logs, hum, write_logs
+from tests.signals.support import build_logs, hum, predicted, write_logs
 from tests.support.commands import build, need, refused, report, rules, snapshot, treegen
 from tests.support.generated import model_file, module
 from tests.support.tables import write
 
 WINDOW = ("build", "logs", "--label-from-folder", "--window")
-
-
-def pushed(frame):
-    window = module()["Window"]()
-    return [window.answer for row in frame.to_dict("records") if window.push(row)]
-
-
-def predicted(frame):
-    """What `predict` says, once the generated Python is seen to say the same."""
-    frame.to_csv("new.csv", index=False)
-    answers = report("predict", "t.tree.json", "new.csv")["predictions"]
-    assert pushed(frame) == answers
-    return answers
 
 
 def hums(*kinds, signal=hum):

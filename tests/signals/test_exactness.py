@@ -93,8 +93,9 @@ def in_python(model, samples):
 
 
 @pytest.mark.parametrize(("seed", "length"), list(enumerate([2, 3, 5, 37, 256, 257])))
-def test_every_feature_is_the_same_in_numpy_python_and_sanitized_c(seed, length):
-    model = reading_all(*random_window(random.Random(seed), length))
+@pytest.mark.parametrize("has_extra_bits", [False, True])
+def test_every_feature_is_the_same_in_numpy_python_and_sanitized_c(seed, length, has_extra_bits):
+    model = reading_all(*random_window(random.Random(seed), length, has_extra_bits))
     emitted(model, "c", "python")
     samples = trying_windows(model, seed)
     expected = in_numpy(model, samples)

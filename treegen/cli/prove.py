@@ -50,8 +50,13 @@ def _lines(proof: Proof) -> Iterator[str]:
         None: ("undecided", "yellow"),
     }[proof.holds]
     yield f"{styled(f'{word:10}', colour, bold=True)}{printable(proof.rule)}"
-    if proof.holds is None:
-        yield f"{'':10}could not decide within the limit of the search; --rule makes a rule hold"
-    elif not proof.holds:
-        answer = "no answer" if proof.answer is None else printable(proof.answer)
+    answer = "no answer" if proof.answer is None else printable(proof.answer)
+    if proof.holds is False:
         yield f"{'':10}{proof.deciding} gets {answer}"
+    elif proof.example is not None:
+        yield (
+            f"{'':10}samples that meet it may be rounded or clipped to {proof.deciding}, which "
+            f"gets {answer}; --rule makes a rule hold"
+        )
+    elif proof.holds is None:
+        yield f"{'':10}could not decide within the limit of the search; --rule makes a rule hold"

@@ -12,7 +12,8 @@ from treegen.emit.statements import Lines, Statement
 from treegen.model.keys import MISSING, Keys
 from treegen.model.model import Model
 from treegen.model.schema import Cell, Column
-from treegen.model.stated import rule_text
+from treegen.model.stated import Rule, rule_text
+from treegen.model.tree import Region
 from treegen.templating import render
 from treegen.text import printable, shortened
 lazy from treegen.emit.window import part as window_part
@@ -126,16 +127,23 @@ class Dialect(ABC):
         return self._text(self._spelled(condition, record or self.record), between)
 
     def stated(self) -> list[Stated]:
-        rules = []
-        for rule in self.model.stated:
-            fields = [(self.fields[at], keys) for at, keys in rule.region.items()]
-            met = joined(True, *(lowered(f, *_parted(f, keys)).condition for f, keys in fields))
-            whole = self._spelled(Join(True, (met,)) if rule.forbids else met, self.record)
-            terms = whole.terms if whole.needs_all else [self._text(whole)]
-            text = self.comment(rule_text(rule, self.model.schema), 200)
-            columns = [field.column for field, _ in fields]
-            rules.append(Stated(text, columns, terms, self.label(rule.label), rule.forbids))
-        return rules
+        """A test for each region in which a stated rule applies."""
+        return [self._stated(rule, region) for rule in self.model.stated for region in rule.regions]
+
+    def _stated(self, rule: Rule, region: Region) -> Stated:
+        fields = [(self.fields[at], keys) for at, keys in region.items()]
+        met = joined(True, *(lowered(f, *_parted(f, keys)).condition for f, keys in fields))
+        whole = self._spelled(Join(True, (met,)) if rule.forbids else met, self.record)
+        terms = whole.terms if whole.needs_all else [self._text(whole)]
+        # A feature's threshold falls between its keys, so only the user's own words are exact.
+        text = rule.text if self.model.window else rule_text(rule, self.model.schema)
+        text = self.comment(text, 200)
+        if region is not rule.regions[0]:
+            text += " (a clipped sample counts for the rule)"
+        elif region != rule.region:
+            text += " (rounded toward the rule)"
+        columns = [field.column for field, _ in fields]
+        return Stated(text, columns, terms, self.label(rule.label), rule.forbids)
 
     def unusable(self, column: Column, record: str = "sample") -> str:
         """True where a sample spoils its window; empty if none can."""

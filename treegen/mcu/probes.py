@@ -44,7 +44,7 @@ class _Inputs:
         self._model, self._columns = model, model.schema.columns
         self._dice = random.Random(0)
         self._held = {at: field.values for at, field in enumerate(C(model).fields)}
-        self._regions = [rule.region for rule in model.stated]
+        self._regions = [region for rule in model.stated for region in rule.regions]
         self._regions += [r for root in model.trees for r, _ in endings(root, model.schema, {})]
         self._is_mixed = model.is_forest or bool(model.stated)
         self._readings = {at: self._readings_of(at) for at in model.columns_read}

@@ -9,6 +9,7 @@ from treegen.arrays import Bools, Ints
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import SURE, Model
 from treegen.model.route import contains, route
+from treegen.model.stated import Rule
 from treegen.model.tree import Leaf, Node, Region
 
 NO_ANSWER = -1
@@ -26,12 +27,19 @@ def decide(model: Model, rows: int, keys: Cells) -> Decisions:
     answers[answers == NO_ANSWER] = _code(model.fallback)
     rules = np.full(rows, -1, np.int16)
     for at, rule in sorted(enumerate(model.stated), key=lambda each: each[1].forbids):
-        met = meets(rule.region, rows, keys) & (rules < 0)
+        met = applies(rule, rows, keys) & (rules < 0)
         if rule.forbids:
             met &= answers == rule.label
         answers[met] = _code(model.vetoed) if rule.forbids else rule.label
         confidences[met], rules[met] = 0 if rule.forbids else SURE, at
     return Decisions(answers, confidences, rules)
+
+
+def applies(rule: Rule, rows: int, keys: Cells) -> Bools:
+    met = np.zeros(rows, bool)
+    for region in rule.regions:
+        met |= meets(region, rows, keys)
+    return met
 
 
 def meets(region: Region, rows: int, keys: Cells) -> Bools:

@@ -9,17 +9,20 @@ An input gets its answer in three steps:
 3. If the input meets a stated rule that forbids that answer, it gets `vetoed` instead.
 """
 
+import contextlib
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from treegen.errors import InputError
 from treegen.model.options import Options, class_index
 from treegen.model.roles import Role
 from treegen.model.schema import Label, Schema
 from treegen.model.stated import Rule, stated_rules
 from treegen.model.tree import Leaf, Node, Region, splits, walk
 from treegen.model.windows.window import Window
+lazy from treegen.model.windows.rules import kept_on_samples
 
 SURE = 100  # the confidence of a stated rule
 _Z = 1.96  # standard errors on each side of a 95% interval
@@ -97,7 +100,13 @@ class Model:
 
     @cached_property
     def stated(self) -> tuple[Rule, ...]:
-        return stated_rules(self.options.rule, self.schema, self.options.missing)
+        rules = stated_rules(self.options.rule, self.schema, self.options.missing)
+        if self.window and rules:
+            # A build refuses what cannot be kept. A file of 0.2.0 that has such a rule still opens,
+            # with its rules on the computed features, and `prove` says that they may not hold.
+            with contextlib.suppress(InputError):
+                return kept_on_samples(rules, self.schema, self.window)
+        return rules
 
     @property
     def without_stated(self) -> Model:
@@ -137,7 +146,7 @@ class Model:
     @cached_property
     def columns_read(self) -> list[int]:
         tested = {split.column for root in self.trees for split in splits(root)}
-        return sorted(tested.union(*(rule.region for rule in self.stated)))
+        return sorted(tested.union(*(rule.columns for rule in self.stated)))
 
     @cached_property
     def admitted(self) -> Region:

@@ -8,7 +8,7 @@ from treegen.errors import InputError
 from treegen.model.keys import ONLY_MISSING
 from treegen.model.markers import markers
 from treegen.model.schema import Schema
-from treegen.model.tree import Region
+from treegen.model.tree import Region, overlap
 from treegen.text import quoted
 lazy from treegen.model.examples import Examples
 lazy from treegen.model.grammar.parse import parse
@@ -23,6 +23,16 @@ class Rule:
     region: Region
     label: int
     forbids: bool = False
+    computed: tuple[Region, ...] | None = None  # with a window: see `computed_regions`
+
+    @property
+    def regions(self) -> tuple[Region, ...]:
+        """The inputs to which the generated code applies it."""
+        return (self.region,) if self.computed is None else self.computed
+
+    @property
+    def columns(self) -> set[int]:
+        return set(self.region).union(*self.regions)
 
 
 def stated_rules(
@@ -31,7 +41,7 @@ def stated_rules(
     """No two of them contradict each other, so their order does not matter."""
     rules = [read_rule(text, schema, missing) for text in texts]
     for first, second in combinations(rules, 2):
-        if _clash(first, second) and (both := overlap(first.region, second.region)) is not None:
+        if clash(first, second) and (both := overlap(first.region, second.region)) is not None:
             raise InputError(
                 f"The rules {quoted(first.text)} and {quoted(second.text)} contradict each other: "
                 f"both apply to {Examples(schema).words(both)}. Narrow one of them."
@@ -65,12 +75,8 @@ def rule_text(rule: Rule, schema: Schema) -> str:
     return f"{conditions(rule.region, schema)}: {outcome(schema, rule.label, rule.forbids)}"
 
 
-def overlap(first: Region, second: Region) -> Region | None:
-    both = first | {at: first[at] & keys if at in first else keys for at, keys in second.items()}
-    return both if all(both.values()) else None
-
-
-def _clash(first: Rule, second: Rule) -> bool:
+def clash(first: Rule, second: Rule) -> bool:
+    """Whether no answer satisfies both."""
     if first.forbids != second.forbids:
         return first.label == second.label
     return not first.forbids and first.label != second.label
@@ -84,6 +90,6 @@ def _by_elimination(rule: Rule, rules: list[Rule], schema: Schema) -> Rule:
     if not rule.forbids or len(others) != 1:
         return rule
     answering = replace(rule, label=others[0], forbids=False)
-    rivals = (each for each in rules if _clash(answering, each))
+    rivals = (each for each in rules if clash(answering, each))
     is_free = all(overlap(rule.region, each.region) is None for each in rivals)
     return answering if is_free else rule

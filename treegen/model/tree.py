@@ -145,6 +145,15 @@ def possible_keys(region: Region, column: int, schema: Schema) -> Keys:
     return region.get(column) or schema.columns[column].domain
 
 
+def overlap(first: Region, second: Region) -> Region | None:
+    both = first | {at: first[at] & keys if at in first else keys for at, keys in second.items()}
+    return both if all(both.values()) else None
+
+
+def is_within(inner: Region, outer: Region) -> bool:
+    return all(at in inner and inner[at] <= keys for at, keys in outer.items())
+
+
 def without_idle_tests(root: Node) -> Node:
     """The tree with a leaf in place of each test whose branches all agree."""
 

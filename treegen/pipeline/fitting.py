@@ -108,11 +108,11 @@ def as_read_by(model: Model, examples: Examples, job: Job) -> Examples:
 
 def _learned(examples: Examples, job: Job) -> Learned:
     """A feature's flash is only estimated. So where no tree fits, cheaper features get a turn."""
-    columns = column_chooser(examples.data, examples.matrix, job.options)
+    columns = column_chooser(examples.data, examples.matrix, examples.blank)
     try:
         return _learned_from(columns, examples, job)
     except CheckFailed:
-        for cheaper in cheaper_choosers(columns, examples.data, examples.matrix, job.options):
+        for cheaper in cheaper_choosers(columns, examples.data, examples.matrix, examples.blank):
             with contextlib.suppress(CheckFailed):
                 if splits((learned := _learned_from(cheaper, examples, job)).trees[0]):
                     return learned

@@ -35,7 +35,7 @@ from treegen.pipeline.fitting import (
     fit,
     fit_fold,
 )
-from treegen.pipeline.settled import overruled, rows_left_open
+from treegen.pipeline.settled import overruled, require_clear_thresholds, rows_left_open
 from treegen.pipeline.task import Learned, Offer
 from treegen.pipeline.windows import lengths_to_try, require_windows
 from treegen.signals.lengths import hint
@@ -104,7 +104,9 @@ class Trainer:
         if old.training.seal != seal_of(old):
             return None
         examples = as_read_by(old, self._choices[0], self._job)
-        now = self._facts(examples)
+        now, window = self._facts(examples), examples.blank.window
+        if window and old.window and window.scales != old.window.scales:
+            return None
         if not (respelled or now.digest == old.training.digest):
             return None
         training = replace(
@@ -135,6 +137,8 @@ class Trainer:
 
     def train(self, *, fresh: bool = False, validate: bool = True) -> Trained:
         _ = self._choices[0].blank.vetoed  # raises if a rule or --unknown names what the data lacks
+        for each in self._choices:
+            require_clear_thresholds(each.blank, each.matrix)
         job, validation = replace(self._job, fresh=fresh), self._validate() if validate else None
         if validation and job.options.confidence:
             table = validation.table

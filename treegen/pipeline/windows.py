@@ -9,7 +9,6 @@ from treegen.learn.matrix import Matrix
 from treegen.model.model import Model
 from treegen.model.options import Options, is_avr
 from treegen.model.prices import Prices
-from treegen.model.stated import stated_rules
 from treegen.pipeline.task import ColumnChooser
 from treegen.signals.lengths import lengths
 lazy from treegen.learn.selection import worth_reading
@@ -60,15 +59,12 @@ def lengths_to_try(data: Dataset, options: Options, old: Model | None) -> list[i
 
 
 def column_chooser(
-    data: Dataset, matrix: Matrix, options: Options, too_dear: frozenset[int] = frozenset()
+    data: Dataset, matrix: Matrix, blank: Model, too_dear: frozenset[int] = frozenset()
 ) -> ColumnChooser:
+    options = blank.options
     if (prices := prices_of(data, options)) is None:
         return lambda rows, kept: matrix
-    stated = {
-        at
-        for rule in stated_rules(options.rule, data.schema, options.missing)
-        for at in rule.region
-    }
+    stated = {at for rule in blank.stated for at in rule.columns}
     if data.window and options.max_flash is not None:
         prices = _within_flash(data, matrix, options, stated, too_dear)
     chosen: dict[tuple[bytes, frozenset[int]], Matrix] = {}
@@ -84,12 +80,12 @@ def column_chooser(
 
 
 def cheaper_choosers(
-    failed: ColumnChooser, data: Dataset, matrix: Matrix, options: Options
+    failed: ColumnChooser, data: Dataset, matrix: Matrix, blank: Model
 ) -> Iterator[ColumnChooser]:
     """Each may only read features that take less flash than the dearest that the last one read."""
     if data.window is None:
         return
-    features, on_avr = data.window.features, is_avr(options.mcu or "")
+    features, on_avr = data.window.features, is_avr(blank.options.mcu or "")
     flash = {
         at: flash_of([features[column.name].reading.step], on_avr)
         for at, column, _ in matrix.features
@@ -98,7 +94,7 @@ def cheaper_choosers(
     for _ in range(_CHEAPER_TRIES):
         dearest = max(flash.get(each.at, 0) for each in failed(matrix.rows, ()).features)
         too_dear = frozenset(at for at in flash if flash[at] >= dearest)
-        yield (failed := column_chooser(data, matrix, options, too_dear))
+        yield (failed := column_chooser(data, matrix, blank, too_dear))
 
 
 def _within_flash(

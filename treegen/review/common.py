@@ -32,7 +32,7 @@ class Side:
         at, model = self.read[name], self.model
         tests = (split for root in model.trees for split in splits(root) if split.column == at)
         sets = [keys for split in tests for keys, _ in split.branches]
-        sets += [rule.region[at] for rule in model.stated if at in rule.region]
+        sets += [region[at] for rule in model.stated for region in rule.regions if at in region]
         column = self.column(name)
         spans = (
             span for keys in [*sets, column.in_range] for span in (keys & column.present).spans

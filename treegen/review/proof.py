@@ -13,14 +13,15 @@ from treegen.model.search.endings import Endings, Settled
 from treegen.model.search.logic import Answer, Logic, Lowering
 from treegen.model.search.outlook import Outlook
 from treegen.model.tree import Region
+lazy from treegen.model.windows.conditions import computed_regions
 
 _STEPS_FOR_A_BETTER_EXAMPLE = 3_000  # the verdict is in by then, so a fraction of a second
 
 
 class Proof(NamedTuple):
     rule: str
-    holds: bool | None  # None where the limit stopped the search
-    example: dict[str, Cell] | None = None  # an input that breaks the rule
+    holds: bool | None  # None where the search reached its limit, or where rounding decides
+    example: dict[str, Cell] | None = None  # an input that breaks the rule, or may do so
     answer: Answer = None  # that the example gets
     deciding: str = ""  # the example's cells that matter, in words
 
@@ -67,11 +68,25 @@ class _Prover:
                 sound = {at: self._sound[at] for at in self._model.columns_read} | rule.region
                 better, _ = self._breach(logic, sound, wrong - {None}, _STEPS_FOR_A_BETTER_EXAMPLE)
                 found = better or found
+        verdict: bool | None = False
+        if found is None and complete and rule.region and self._model.window:
+            verdict, (found, complete) = None, self._breach_on_samples(text, wrong)
         if found is None:
             return Proof(text, complete or None)
         region, (answer,), _ = found
         cells = self._examples.cells(region, sorted({*self._inputs, *region}))
-        return Proof(text, False, cells, answer, self._examples.words(region))
+        return Proof(text, verdict, cells, answer, self._examples.words(region))
+
+    def _breach_on_samples(
+        self, text: str, wrong: frozenset[Answer]
+    ) -> tuple[Settled | None, bool]:
+        """Among the features that rounding or clipping may give to samples which meet the rule."""
+        assert self._model.window is not None
+        for region in computed_regions(text, self._model.schema, self._model.window):
+            found, complete = self._breach(self._logic, region, wrong)
+            if found or not complete:
+                return found, complete
+        return None, True
 
     def _otherwise(self, wrong: frozenset[Answer]) -> tuple[Settled | None, bool]:
         """It speaks of the input that neither the trees nor a stated rule answers."""

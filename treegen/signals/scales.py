@@ -1,16 +1,28 @@
 """Sets the fixed point of each column of a log, and finds the columns that form a vector."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from treegen.data.dataset import Dataset
 from treegen.model.axes import axes_by_name
 from treegen.model.keys import HIGHEST, LOWEST, PRESENT, float_value
-from treegen.model.schema import Column, Schema
-from treegen.model.stated import stated_rules
-from treegen.model.windows.window import EXPONENTS, FIXED_BITS, Scale, Window, is_vector, level_bits
+from treegen.model.options import AUTO, Options
+from treegen.model.ranges import with_ranges
+from treegen.model.schema import INTEGER_TYPES, Column, Schema, integer_type
+from treegen.model.stated import Rule, stated_rules
+from treegen.model.windows.conditions import computed_regions
+from treegen.model.windows.window import (
+    EXPONENTS,
+    FIXED_BITS,
+    Scale,
+    Window,
+    is_vector,
+    level_bits,
+    most_extra_bits,
+)
 
 type Extent = tuple[float, float]
 _HEADROOM = 4  # times the reach of the training samples, before a sample saturates
@@ -19,16 +31,54 @@ _BEYOND_RARE = 8  # times the reach of the rest, up to which such samples still 
 _NARROW = 16  # a column that stays this many times its width from zero gets an origin
 
 
-def fitted(data: Dataset, length: int, rules: tuple[str, ...], old: Window | None) -> Window:
+def fitted(data: Dataset, length: int, options: Options, old: Window | None) -> Window:
     """A window whose scales hold the samples, and the numbers that the stated rules name."""
     samples = data.schema.columns
     extents = {at: _extent(data, at) for at in sorted(data.coded) if samples[at].is_number}
     window = _covering(length, samples, extents, old)
-    if not rules:
+    if not options.rule:
         return window
-    for at, (low, high) in _stated(window, data.schema, rules, dict(extents)):
+    rules = stated_rules(options.rule, Schema(data.schema.label, window.columns))
+    for at, (low, high) in _stated(window, rules, dict(extents)):
         extents[at] = min(low, extents[at][0]), max(high, extents[at][1])
-    return _covering(length, samples, extents, old)
+    # A sample outside its range spoils a window, so a guessed range would switch a rule off.
+    named_ranges = tuple(text for text in options.range if text != AUTO)
+    declared = with_ranges(data.schema, replace(options, range=named_ranges), None).columns
+    read = window.samples_read(window.columns[at].name for rule in rules for at in rule.region)
+    columns = tuple(
+        _holding(declared[at], extents[at]) if at in read and at in extents else column
+        for at, column in enumerate(samples)
+    )
+    return _with_extra_bits(_covering(length, columns, extents, old), data.schema, rules)
+
+
+def _holding(column: Column, extent: Extent) -> Column:
+    """A whole number's field is made wide enough for these samples, unless --type fixed it."""
+    if column.kind != "int" or column.promised:
+        return column
+    least, most = INTEGER_TYPES[column.type]
+    if least <= extent[0] and extent[1] <= most:
+        return column
+    return replace(column, type=integer_type(math.ceil(max(map(abs, extent)))))
+
+
+def _with_extra_bits(window: Window, samples: Schema, rules: Iterable[Rule]) -> Window:
+    """A clipped sample may count for a rule that it does not meet, so such samples are made rare.
+
+    More bits do that without making the scale coarser for the learned rules.
+    """
+    schema = Schema(samples.label, window.columns)
+    clipped = (
+        region for rule in rules for region in computed_regions(rule.text, schema, window)[1:]
+    )
+    witnesses = {window.columns[at].name for region in clipped for at in region}
+    wide = set(window.samples_read(witnesses & window.features.keys()))
+    wide.update(at for vector in window.vectors if not wide.isdisjoint(vector) for at in vector)
+    scales = dict(window.scales)
+    for at in wide:
+        bits = most_extra_bits(window.length, window.samples[at].kind, scales[at].exponent)
+        scales[at] = scales[at]._replace(extra_bits=bits)
+    return replace(window, scales=scales)
 
 
 def _extent(data: Dataset, at: int) -> Extent:
@@ -45,10 +95,10 @@ def _extent(data: Dataset, at: int) -> Extent:
 
 
 def _stated(
-    window: Window, samples: Schema, rules: tuple[str, ...], extents: dict[int, Extent]
+    window: Window, rules: Iterable[Rule], extents: dict[int, Extent]
 ) -> Iterator[tuple[int, Extent]]:
     """What a column must hold for a rule's threshold to be within a feature's reach."""
-    for rule in stated_rules(rules, Schema(samples.label, window.columns)):
+    for rule in rules:
         for at, keys in rule.region.items():
             feature = window.features.get(window.columns[at].name)
             if feature is None or not feature.in_units:
@@ -84,7 +134,11 @@ def _old_scales(samples: tuple[Column, ...], old: Window | None) -> dict[int, Sc
     """A rebuild keeps the order of the columns."""
     if old is None:
         return {}
-    return {at: s for at, s in old.scales.items() if old.samples[at].kind == samples[at].kind}
+    return {
+        at: Scale(scale.exponent, scale.origin)
+        for at, scale in old.scales.items()
+        if old.samples[at].kind == samples[at].kind
+    }
 
 
 def _scale(kind: str, low: float, high: float, bits: int, *, may_shift: bool) -> Scale:

@@ -17,6 +17,7 @@ from treegen.model.schema import Schema
 from treegen.model.stated import stated_rules
 from treegen.model.windows.window import Window
 from treegen.text import counted, listed, quoted
+lazy from treegen.model.windows.rules import kept_on_samples
 lazy from treegen.model.windows.signal import KINDS
 lazy from treegen.signals.cutting import (
     common_rate,
@@ -43,10 +44,15 @@ def windowed(
     assert data.recordings is not None and data.takes is not None
     limits.require(len(data.coded), limits.WINDOW_COLUMNS, "The columns of a log for --window")
     before = old.window if old else None
-    window = fitted(data, length, options.rule, before)
+    window = fitted(data, length, options, before)
     window = replace(window, rate=_rate(data, options, before))
     samples = {at: keys.take(levels) for at, (keys, levels) in data.coded.items()}
     notes = [*data.notes, *_too_short(data.recordings, length)]
+    notes += [
+        f"--range auto leaves {quoted(own.name)} open, so that the stated rules answer for it"
+        for given, own in zip(data.schema.columns, window.samples, strict=True)
+        if given.bounds and not own.bounds
+    ]
     back_to_back = len(window_starts(data.recordings, length, length))
     stride = math.ceil(length / min(math.ceil(_ENOUGH / max(back_to_back, 1)), _MOST_OVERLAP))
     starts = window_starts(data.recordings, length, stride)
@@ -129,9 +135,10 @@ def _offered(
             "lacks one of its samples would get no answer"
         )
         asked = rest
-    rules = stated_rules(options.rule, Schema(samples.label, window.columns))
+    schema = Schema(samples.label, window.columns)
+    rules = kept_on_samples(stated_rules(options.rule, schema), schema, window)
     places = {column.name: at for at, column in enumerate(window.columns)}
-    return sorted({places[name] for name in asked}.union(*(rule.region for rule in rules)))
+    return sorted({places[name] for name in asked}.union(*(rule.columns for rule in rules)))
 
 
 def asked_for(window: Window, options: tuple[str, ...]) -> list[str]:

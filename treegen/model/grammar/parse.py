@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 from treegen.errors import InputError, not_found
 from treegen.model.grammar import syntax
-from treegen.model.keys import HIGHEST, INVALID, LOWEST, MISSING, ONLY_MISSING, Keys, float_key
+from treegen.model.keys import (
+    HIGHEST,
+    INVALID,
+    LOWEST,
+    MISSING,
+    ONLY_MISSING,
+    Keys,
+    at_least,
+    below,
+    float_key,
+)
 from treegen.model.markers import marked_keys
 from treegen.model.options import class_index
 from treegen.model.schema import Column, Schema
@@ -27,14 +37,31 @@ class Parsed(NamedTuple):
     forbids: bool
 
 
-def parse(text: str, schema: Schema, origin: str, missing: Sequence[str] = ()) -> Parsed:
-    """`origin` opens the message about a mistake, and `missing` is what --missing names."""
-    return _Parser(text, schema, origin, missing).rule()
+def parse(
+    text: str,
+    schema: Schema,
+    origin: str,
+    missing: Sequence[str] = (),
+    margin: Callable[[Column], int] = lambda column: 0,
+) -> Parsed:
+    """`origin` opens the message about a mistake, and `missing` is what --missing names.
+
+    Each comparison also takes in the keys that lie within its column's `margin` of meeting it.
+    """
+    return _Parser(text, schema, origin, missing, margin).rule()
 
 
 class _Parser:
-    def __init__(self, text: str, schema: Schema, origin: str, missing: Sequence[str]) -> None:
+    def __init__(
+        self,
+        text: str,
+        schema: Schema,
+        origin: str,
+        missing: Sequence[str],
+        margin: Callable[[Column], int],
+    ) -> None:
         self._text, self._schema, self._origin, self._missing = text, schema, origin, missing
+        self._margin = margin
         self._at = self._start = 0  # where the last word ends, and where it starts
 
     def rule(self) -> Parsed:
@@ -101,14 +128,18 @@ class _Parser:
             while self._take(","):
                 members.append(self._value(column, syntax.MEMBER))
             self._need(r"\}", "expected a comma or a closing brace.")
-            return column.present - Keys.union(members) if found[1] else Keys.union(members)
+            return self._other(column, Keys.union(members)) if found[1] else Keys.union(members)
         sign = self._need(
             "[<>=!]=|[<>=]", "expected =, !=, <, <=, >, >=, in, not in or is missing."
         )
         if sign[0] in "<>":
             return self._compared(column, sign, self._number())
         keys = self._value(column, slot)
-        return column.present - keys if sign == "!=" else keys
+        return self._other(column, keys) if sign == "!=" else keys
+
+    def _other(self, column: Column, keys: Keys) -> Keys:
+        """With a margin, a value that differs from these may still get one of their keys."""
+        return column.present if self._margin(column) else column.present - keys
 
     def _value(self, column: Column, slot: syntax.Slot) -> Keys:
         if self._take(re.escape(syntax.MISSING_WORD)):
@@ -132,7 +163,8 @@ class _Parser:
         number = Decimal(int(text, 16) if "x" in text.lower() else text)
         if (cut := _cut(column, number, above=sign in ("<=", ">"))) is None:
             raise self._fault(f"this number is too large for {quoted(column.name)}.")
-        side = Keys([(LOWEST, cut - 1) if sign[0] == "<" else (cut, HIGHEST)])
+        margin = self._margin(column)
+        side = below(cut + margin) if sign[0] == "<" else at_least(cut - margin)
         if column.is_number:
             return side & column.present
         return Keys.of(key for key, value in enumerate(column.values) if int(value.label) in side)

@@ -109,7 +109,9 @@ class Lowering:
         for column, keys in reversed(clauses(model.admitted)):
             guard = self._test(column, [(keys, guard)])
         stated = (
-            Clause(clauses(each.region), names[each.label], each.forbids) for each in model.stated
+            Clause(clauses(region), names[rule.label], rule.forbids)
+            for rule in model.stated
+            for region in rule.regions
         )
         fallback, vetoed = (
             None if at is None else names[at] for at in (model.fallback, model.vetoed)

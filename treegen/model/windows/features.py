@@ -106,7 +106,7 @@ def _order(signal: Signal) -> Iterator[Feature]:
 def of_pair(a: Signal, b: Signal, *, are_axes: bool) -> Iterator[Feature]:
     def feature(kind: str, word: str, reading: Reading, meaning: str) -> Feature:
         name, field = f"{kind} of {a.name} {word} {b.name}", f"{kind}_{a.field}_{b.field}"
-        return Feature(kind, name, field, reading, meaning, kind in ("ratio", "excess"))
+        return Feature(kind, name, field, reading, meaning, (a, b), kind in ("ratio", "excess"))
 
     covariance = Reading(a.covariance(b, f"products_{a.field}_{b.field}"), _ONE)
     correlation = covariance / Reading(a.spread.step * b.spread.step, _ONE)
@@ -128,6 +128,13 @@ def of_pair(a: Signal, b: Signal, *, are_axes: bool) -> Iterator[Feature]:
 
 def of_vector(axes: Sequence[Signal]) -> Iterator[Feature]:
     """Of axes that share their unit, and have no origin."""
+    yield from (feature._replace(sources=tuple(axes)) for feature in _of_all_axes(axes))
+    magnitude = _magnitude(axes)
+    for feature in (*_levels(magnitude), *_extent(magnitude), *_steps(magnitude)):
+        yield feature._replace(has_offset=True)  # which decides where an axis changes its sign
+
+
+def _of_all_axes(axes: Sequence[Signal]) -> Iterator[Feature]:
     first, field = axes[0], "_".join(axis.field for axis in axes)
     whole = Signal(f"({', '.join(axis.name for axis in axes)})", field, first.level, first.unit)
     root = steps.root(reduce(add, (axis.variance for axis in axes))).called(f"spread_{field}")
@@ -139,12 +146,21 @@ def of_vector(axes: Sequence[Signal]) -> Iterator[Feature]:
         meaning = f"the mean distance from each {_each(size)} to the next, summed over the axes"
         yield whole.feature("step", step, meaning, size)
         yield whole.feature("roughness", step / spread, f"{meaning}, over the spread", size)
+
+
+def _magnitude(axes: Sequence[Signal]) -> Signal:
+    """The sum of the axes' magnitudes, clipped where the first axis is."""
+    first, field = axes[0], "_".join(axis.field for axis in axes)
     sizes = reduce(add, (abs(axis.level) for axis in axes)).called(f"sizes_{field}")
-    level = steps.at_most(sizes, first.level.high).called(f"size_{field}")
-    name = "+".join(f"|{axis.name}|" for axis in axes)
-    magnitude = Signal(name, f"size_{field}", level, first.unit)
-    for feature in (*_levels(magnitude), *_extent(magnitude), *_steps(magnitude)):
-        yield feature._replace(has_offset=True)  # which decides where an axis changes its sign
+    return Signal(
+        name="+".join(f"|{axis.name}|" for axis in axes),
+        field=f"size_{field}",
+        level=steps.at_most(sizes, first.level.high).called(f"size_{field}"),
+        unit=first.unit,
+        rounding=sum(axis.rounding for axis in axes),
+        limits=(0, sum(max(-axis.limits[0], axis.limits[1]) for axis in axes)),
+        axes=tuple(axes),
+    )
 
 
 def _each(size: int) -> str:

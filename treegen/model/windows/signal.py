@@ -1,12 +1,15 @@
 """A series of samples, the readings that its features share, and what a feature is."""
 
 import math
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
 from treegen.model.windows import steps
 from treegen.model.windows.steps import Step, fold, previous
+
+type Limit = Fraction | float  # a float only where it is infinite
 
 _IN_UNITS = (
     *("mean", "least", "greatest", "last", "range", "spread", "peak", "dip", "step", "rise"),
@@ -36,7 +39,9 @@ class Feature(NamedTuple):
     field: str
     reading: Reading
     meaning: str
+    sources: tuple[Signal, ...]  # that it is computed from
     has_offset: bool = False  # whether it moves with a sensor's offset
+    size: int = 1  # it is taken on the sums of so many samples
 
     @property
     def in_units(self) -> bool:
@@ -44,19 +49,27 @@ class Feature(NamedTuple):
         return self.kind in _IN_UNITS
 
 
+@dataclass(frozen=True, eq=False)
 class Signal:
     """A column's samples in fixed point, or a series made from several columns'."""
 
-    def __init__(self, name: str, field: str, level: Step, unit: Fraction, origin: int = 0) -> None:
-        self.name, self.field, self.unit, self.origin = name, field, unit, origin
-        self.level = level  # the sample, in units, less the origin
-        self.length = len(level.positions)
+    name: str
+    field: str
+    level: Step  # the sample, in units, less the origin
+    unit: Fraction
+    origin: int = 0
+    rounding: int = 0  # a level that is not clipped is off by less than so many units, or exact
+    limits: tuple[Limit, Limit] = (-math.inf, math.inf)  # of valid samples, as unclipped levels
+    axes: tuple[Signal, ...] = ()  # of which it is the sum of magnitudes
+
+    @property
+    def length(self) -> int:
+        return len(self.level.positions)
 
     def feature(self, kind: str, reading: Reading, meaning: str, size: int = 1) -> Feature:
-        """`size` is that of the sums of samples that it is taken on."""
         name = f"{size}-sample " * (size > 1) + f"{kind.replace('-', ' ')} of {self.name}"
         field = f"{kind.replace('-', '_')}{size if size > 1 else ''}_{self.field}"
-        return Feature(kind, name, field, reading, meaning)
+        return Feature(kind, name, field, reading, meaning, (self,), size=size)
 
     def fold(self, op: str) -> Step:
         return fold(op, self.level, name=f"{op}_{self.field}")

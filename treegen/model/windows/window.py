@@ -10,18 +10,20 @@ from typing import Any, NamedTuple
 
 from treegen import limits
 from treegen.errors import InputError
-from treegen.model.keys import MISSING
+from treegen.model.keys import MISSING, float_value
 from treegen.model.schema import INTEGER_TYPES, Column, Schema
 from treegen.model.windows import steps
 from treegen.text import quoted
 lazy from treegen.model.windows.features import of_column, of_pair, of_vector
-lazy from treegen.model.windows.signal import Feature, Signal
+lazy from treegen.model.windows.signal import Feature, Limit, Signal
 
 # A float's exponent keeps subnormal numbers at 0. A whole number's keeps its limits in 64 bits.
 EXPONENTS = frozendict({"float": range(-100, 108), "int": range(48)})
 # Of a sample over 2**exponent. A float32's significand then has a bit to spare, and a window's sum
 # of whole numbers has few enough digits for a double to name each of its thresholds.
 FIXED_BITS = frozendict({"float": 23, "int": 33})
+_SUM_BITS = 29  # and a sign, which MicroPython holds without allocating memory
+_WHOLE_BITS = 60  # of a sample less its origin, so that shifting it to be positive cannot overflow
 _FEW = 8  # columns outside any vector, of which every two are offered together
 
 
@@ -30,6 +32,7 @@ class Scale(NamedTuple):
 
     exponent: int = 0
     origin: int = 0
+    extra_bits: int = 0  # beyond `level_bits`, where a clipped sample would count for a stated rule
 
     @property
     def unit(self) -> Fraction:
@@ -38,7 +41,15 @@ class Scale(NamedTuple):
 
 def level_bits(length: int) -> int:
     """Levels saturate at so many bits and a sign, so that a window's sum fits 30 bits."""
-    return min(15, 29 - (length - 1).bit_length())
+    return min(15, _SUM_BITS - (length - 1).bit_length())
+
+
+def most_extra_bits(length: int, kind: str, exponent: int) -> int:
+    """A window's sum still fits 30 bits, and the greatest whole-number sample 64."""
+    most = min(FIXED_BITS["float"], _SUM_BITS - (length - 1).bit_length())
+    if kind == "int":
+        most = min(most, _WHOLE_BITS - exponent)
+    return max(most - level_bits(length), 0)
 
 
 @dataclass(frozen=True)
@@ -91,8 +102,9 @@ class Window:
         return sorted({step.column for step in needed if step.column >= 0}.union(direct))
 
     def _signal(self, at: int) -> Signal:
-        column, scale, bits = self.samples[at], self.scales[at], level_bits(self.length)
-        field, (exponent, origin) = column.stem.lower(), scale
+        column, scale = self.samples[at], self.scales[at]
+        field, (exponent, origin, extra_bits) = column.stem.lower(), scale
+        bits = level_bits(self.length) + extra_bits
         low, high = origin - 2**bits, origin + 2**bits - 1
         if column.kind == "float":
             fixed_bits = FIXED_BITS["float"] if origin else bits
@@ -106,7 +118,18 @@ class Window:
         if exponent:  # shifted while it is not negative, so that it rounds down in every language
             level = (sample - (low << exponent) >> exponent) - 2**bits
         level = replace(level, name=f"level_{field}")
-        return Signal(column.name, field, level, scale.unit, origin)
+        rounding = 1 if column.kind == "float" or scale.exponent else 0
+        least, most = (end / scale.unit - origin for end in _valid_samples(column))
+        return Signal(column.name, field, level, scale.unit, origin, rounding, (least, most))
+
+
+def _valid_samples(column: Column) -> tuple[Limit, Limit]:
+    """Only what the user declared counts, since Python and `predict` clip a number to its type."""
+    least, most = INTEGER_TYPES[column.type] if column.promised else (-math.inf, math.inf)
+    if column.bounds is None:
+        return least, most
+    low, high = (float_value(key) if column.kind == "float" else key for key in column.bounds)
+    return max(Fraction(low), least), min(Fraction(high), most)
 
 
 def unique(name: str, taken: set[str]) -> str:
@@ -126,7 +149,7 @@ def window_entry(window: Window, read: Sequence[Column] = ()) -> dict[str, Any]:
     return {
         "length": window.length,
         "rate": window.rate,
-        "scales": [{"column": names[at], **scale._asdict()} for at, scale in window.scales.items()],
+        "scales": [_scale_entry(names[at], scale) for at, scale in window.scales.items()],
         "vectors": [{"axes": tuple(names[at] for at in vector)} for vector in window.vectors],
         "features": [
             {"name": column.name, "seen": tuple(map(column.cell, column.seen))}
@@ -136,13 +159,18 @@ def window_entry(window: Window, read: Sequence[Column] = ()) -> dict[str, Any]:
     }
 
 
+def _scale_entry(name: str, scale: Scale) -> dict[str, Any]:
+    entry = {"column": name, "exponent": scale.exponent, "origin": scale.origin}
+    return entry | {"extra_bits": scale.extra_bits} if scale.extra_bits else entry
+
+
 def read_window(entry: dict[str, Any], samples: Schema) -> tuple[Window, Schema]:
     """The window and the schema of its features. A fault is a ValueError, KeyError or TypeError."""
     length, rate = _whole(entry["length"], range(2, limits.WINDOW + 1)), entry["rate"]
     if rate is not None and not (type(rate) is float and 0 < rate < math.inf):
         raise ValueError("its sample rate is no positive number")
     limits.require(len(entry["scales"]), limits.WINDOW_COLUMNS, "its columns")
-    scales = dict(sorted(_scales(entry["scales"], samples)))
+    scales = dict(sorted(_scales(entry["scales"], samples, length)))
     vectors = tuple(tuple(samples.index[name] for name in v["axes"]) for v in entry["vectors"])
     axes = [at for vector in vectors for at in vector]
     if len(set(axes)) < len(axes) or not all(is_vector(vector, scales) for vector in vectors):
@@ -165,14 +193,16 @@ def is_vector(axes: Sequence[int], scales: dict[int, Scale]) -> bool:
     return len(axes) in (2, 3) and shared is not None and not shared.origin
 
 
-def _scales(entries: Iterable[Any], samples: Schema) -> Iterator[tuple[int, Scale]]:
+def _scales(entries: Iterable[Any], samples: Schema, length: int) -> Iterator[tuple[int, Scale]]:
     for entry in entries:
         column = samples.columns[at := samples.index[entry["column"]]]
         if not column.is_number or column.retired:
             raise ValueError(f"{quoted(column.name)} can have no scale")
         most = 2 ** FIXED_BITS[column.kind]
         exponent = _whole(entry["exponent"], EXPONENTS[column.kind])
-        yield at, Scale(exponent, _whole(entry["origin"], range(-most, most)))
+        origin = _whole(entry["origin"], range(-most, most))
+        allowed_bits = range(most_extra_bits(length, column.kind, exponent) + 1)
+        yield at, Scale(exponent, origin, _whole(entry.get("extra_bits", 0), allowed_bits))
 
 
 def _whole(value: object, allowed: range) -> int:
