@@ -1,6 +1,7 @@
 import ast
 import json
 import math
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,13 @@ import pytest
 
 import treegen
 from tests.emit.models import random_model
+from tests.signals.support import random_model as random_window_model
 from tests.support.commands import build, run
 from tests.support.generated import module
 from tests.support.tables import columns, float32s_around, machines, read, write
 from treegen.emit.languages import source
 from treegen.mcu.probes import probes
+from treegen.mcu.streams import stream
 
 ROW = {"heat": 20.0, "load": 10, "mode": "run", "door": "yes"}
 
@@ -99,25 +102,78 @@ def test_5000_leaves_under_micropython():
     assert under_micropython("t", rows) == [row["label"] for row in rows]
 
 
-class SinglePrecision(ast.NodeTransformer):
-    """MicroPython on rp2, esp32 and stm32, where every float is a float32."""
-
-    def visit_Constant(self, node):
-        is_float = isinstance(node.value, float)
-        return ast.Call(ast.Name("single", ast.Load()), [node], []) if is_float else node
+def in_single_precision(script):
+    """Under MicroPython as rp2, esp32 and stm32 boards run it, where every float is a float32."""
+    return run("micropython-single", "-X", "heapsize=64M", "-c", script).stdout.split()
 
 
-@pytest.mark.filterwarnings("ignore:overflow")
-@pytest.mark.parametrize("limit", [4.1, -4.1, 0.3, 1024.0, 1e-30, 3e38])
-def test_float32_arithmetic_gives_the_same_answers(limit):
-    model = treegen.from_dict({"x": {f"< {limit}": "low", f">= {limit}": "high"}})
-    tree = ast.fix_missing_locations(SinglePrecision().visit(ast.parse(model.emit("python"))))
-    names = {"single": np.float32, "float": np.float32}
-    exec(compile(tree, "t.py", "exec"), names)
-    largest = np.finfo(np.float32).max
-    cells = [-np.inf, -largest, *sorted(float32s_around(limit)), largest, np.inf, np.nan]
-    found = [names["predict"]({"x": np.float32(cell)}) for cell in cells]
-    assert found == [None, "low", "low", "high", "high", "high", None, None]
+def test_a_value_on_a_threshold_or_beside_it_in_single_and_double_precision():
+    dice = np.random.default_rng(0)
+    drawn = dice.integers(1, 0x7F7F_FFFF, 150, np.int32).view(np.float32) * dice.choice(
+        [-1, 1], 150
+    )
+    limits = sorted({3.9508622, 4.1, 0.0, 1e-45, 1024.0, 3e38, *drawn.tolist()})
+    tree = "last"
+    for at, limit in reversed(list(enumerate(limits))):
+        tree = {"x": {f"< {limit}": f"c{at}", f">= {limit}": tree}}
+        if at % 50 == 0:  # Python nests no deeper than 100
+            model = treegen.from_dict(tree)
+            write(model.emit("python"), "t.py")
+            cells = [cell for limit in limits[at : at + 50] for cell in float32s_around(limit)]
+            expected = model.predict(pd.DataFrame({"x": cells})).tolist()
+            assert [module()["predict"]({"x": cell}) for cell in cells] == expected
+            np.array([*cells, np.inf, -np.inf, np.nan], "<f4").tofile("cells")
+            script = (
+                "import struct, t\nraw = open('cells', 'rb').read()\n"
+                "for x in struct.unpack('<%df' % (len(raw) // 4), raw): print(t.predict({'x': x}))"
+            )
+            assert in_single_precision(script) == [*expected, "None", "None", "None"]
+            tree = "last"
+
+
+def test_only_the_marker_itself_is_missing_in_single_precision():
+    write(columns(x=[at / 7 for at in range(60)], label=["low"] * 40 + ["high"] * 20))
+    build("t.csv", "--missing", "3.9508622", "--missing", "-999", "--rule", "x > 7: high")
+    cells = [*sorted(float32s_around(3.9508622)), *sorted(float32s_around(-999))]
+    np.array(cells, "<f4").tofile("cells")
+    script = (
+        "import struct, t\n"
+        "for x in struct.unpack('<6f', open('cells', 'rb').read()): print(t.predict({'x': x}))"
+    )
+    assert in_single_precision(script) == ["low", "None", "low"] * 2
+    assert module()["predict"]({"x": 3.9508622}) is None
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_stream_of_samples_in_single_precision(seed):
+    model = random_window_model(seed, length=16)
+    write(source(model, "python"), "t.py")
+    samples, chosen = model.window.samples, stream(model)[:4000]
+    rows = [{samples[at].name: samples[at].cell(k) for at, k in p.keys.items()} for p in chosen]
+    for row in rows:  # a float goes as its bits, which no parser can misread
+        row |= {n: [struct.pack("<f", c).hex()] for n, c in row.items() if isinstance(c, float)}
+    write("\n".join(map(json.dumps, rows)), "rows")
+    script = (
+        "import json, struct, t\nwindow = t.Window()\n"
+        "cell = lambda c: struct.unpack('<f', bytes.fromhex(c[0]))[0] if type(c) is list else c\n"
+        "for line in open('rows'):\n"
+        "    if window.push({n: cell(c) for n, c in json.loads(line).items()}):\n"
+        "        print(window.answer)"
+    )
+    names = [*model.schema.classes, "None"]
+    assert in_single_precision(script) == [names[p.answer] for p in chosen if p.answer is not None]
+
+
+def test_capital_letters_beyond_ascii_match_alike_under_micropython():
+    values = ["élevé", "НИЗКИЙ", "οδός-κήπος", "İzmir", "Größe", "É"]
+    write(columns(level=values * 4, label=[f"c{at}" for at in range(len(values))] * 4))
+    build("t.csv", "--no-prune", "--type", "level=category")
+    spellings = [spell(text) for text in values for spell in (str.lower, str.upper, str.title)]
+    rows = [{"level": text} for text in spellings]
+    expected = treegen.load("t.tree.json").predict(pd.DataFrame(rows)).tolist()
+    assert expected[:9] == ["c0"] * 3 + ["c1"] * 3 + ["c2"] * 3
+    assert list(map(module()["predict"], rows)) == expected
+    assert under_micropython("t", rows) == list(map(str, expected))
 
 
 def test_a_forest_of_thousands_of_tests_under_micropython():

@@ -35,7 +35,7 @@ def test_untouched_files_agree():
         ("t.h", r"!t_valid_mode\(in->mode\)", "false"),
         ("t.py", 'return "hot"', 'return "good"'),
         ("t.py", r"(load [<>]=? \d+)", r"\1 + 1"),
-        ("t.py", r"(heat [<>]=? \d+\.\d+)", r"\g<1>001"),
+        ("t.py", r"(heat [<>]=? )(\d+) \*", r"\1(\2 + 2) *"),
     ],
 )
 def test_an_edit_is_caught_and_its_input_shown(file, pattern, edit):

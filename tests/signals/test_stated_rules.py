@@ -221,3 +221,11 @@ def test_an_older_file_with_a_rule_that_cannot_be_kept_still_opens():
     treegen("emit", "t.tree.json", "--no-pictures")
     assert answers(ending_in(1.01)) == ["loud"]
     assert report("prove", "t.tree.json", rule, status=1)["rules"][0]["holds"] is None
+
+
+def test_a_feature_that_equals_the_marker_for_missing_is_a_reading():
+    write_logs(counts)
+    build_logs("--missing", "0", "--rule", "range of amps > 500: loud", "--features", "range,mean")
+    assert answers([10] * N, [16] * N, ending_in(0, 10)) == ["soft", "loud", None]
+    build_logs("--class", "trip", "--rule", "range of amps < 1: trip")
+    assert answers([10] * N) == ["trip"]

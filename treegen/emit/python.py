@@ -5,13 +5,24 @@ raises TypeError before it can reach a leaf, and the rules then run again on a t
 """
 
 import keyword
+import re
 import unicodedata
 from collections.abc import Iterator
 
 from treegen.emit import forest, statements
-from treegen.emit.conditions import Among, Atom, Compare, Field, Gap, IsGap, IsUnknown
+from treegen.emit.conditions import (
+    Among,
+    Atom,
+    Compare,
+    Condition,
+    Field,
+    Gap,
+    IsGap,
+    IsUnknown,
+    Join,
+)
 from treegen.emit.language import INDENT, Dialect, Language, Terms
-from treegen.emit.python_text import collection, literal, threshold
+from treegen.emit.python_text import collection, comparison, literal
 from treegen.emit.statements import Add, Answer, Call, Else, If, Note, Read, Statement
 from treegen.model.keys import INVALID, MISSING, ONLY_MISSING, PRESENT, Keys, float_value
 from treegen.model.markers import markers
@@ -20,6 +31,8 @@ from treegen.model.tree import Node, children, fold, splits
 
 # A column's cell is a local variable, so it must hide none of those that the functions use.
 _OWN_NAMES = "abs answer at features l max min points predict row sample self"
+_SIGMA, _FINAL_SIGMA = "\N{GREEK CAPITAL LETTER SIGMA}", "\N{GREEK SMALL LETTER FINAL SIGMA}"
+_WHOLE_FLOATS = 2**24  # a float32 holds every whole number up to this
 _NODES_IN_A_FUNCTION = 1_000  # MicroPython's jumps overflow in a function of some thousands
 
 
@@ -54,8 +67,8 @@ class Python(Dialect):
 
     def atom(self, atom: Atom, cell: str) -> Terms | str:
         match atom:
-            case Compare(column, _, cut) if column.kind == "float":
-                return f"{cell} {atom.operator} {threshold(cut, atom.limit)}"
+            case Compare(column, is_below, cut) if column.kind == "float":
+                return f"{cell} {comparison(is_below, cut)}"
             case Compare(_, is_below, cut):  # a fraction counts as the whole number below it
                 return f"{cell} {'<' if is_below else '>='} {cut}"
             case IsGap(column, _, negated):
@@ -119,6 +132,7 @@ class Python(Dialect):
                 if not column.is_number
             ],
             "respelled": [f"{text}: {value}" for text, value in dict(_accents(columns)).items()],
+            "capitals": [f"({literal(old)}, {literal(new)})" for old, new in _capitals(columns)],
             "yes_no": [f"{literal(word)}: {bool(key)}" for word, key in YES_NO.items()],
             "missing": [literal(text) for text in dict.fromkeys(missing)],
             "missing_numbers": [literal(word) for word in MISSING_NUMBERS],
@@ -151,7 +165,8 @@ class Python(Dialect):
 
     def _if(self, statement: If, indent: str) -> str:
         condition, note, follows = statement
-        word, remark = "elif" if follows else "if", f"  # {self.comment(note)}" * bool(note)
+        notes = [*self._decimals(condition), *([self.comment(note)] if note else [])]
+        word, remark = "elif" if follows else "if", f"  # {', '.join(notes)}" if notes else ""
         if len(indent + (line := f"{word} {self.condition(condition)}:")) <= 100:
             return line + remark
         if isinstance(condition, Among):
@@ -159,6 +174,13 @@ class Python(Dialect):
             return collection(start, _cells(condition.column, condition.keys), "}:", indent)
         between = f"\n{indent}{INDENT}"
         return f"{word} ({between}{self.condition(condition, between)}\n{indent}):{remark}"
+
+    def _decimals(self, condition: Condition) -> Iterator[str]:
+        """Its comparisons of floats, as people read them."""
+        if isinstance(condition, Join):
+            yield from (text for part in condition.parts for text in self._decimals(part))
+        elif isinstance(condition, Compare) and (column := condition.column).kind == "float":
+            yield f"{self.member(column)} {condition.operator} {column.cell(condition.limit)}"
 
     def _classes(self) -> list[str]:
         values = sorted(self.model.schema.label.values, key=lambda value: value.code)
@@ -175,8 +197,16 @@ class Python(Dialect):
             text = f"{cell} - {cell} {'==' if negated else '!='} 0"
         else:
             text = f"{'' if negated else 'not '}_LEAST <= {cell} <= _MOST"
-        marked = (f"{cell} {'!=' if negated else '=='} {each}" for each in self._markers(column))
-        return Terms(negated, [text, *marked])
+        numbers = markers(self.model.options.missing, column)
+        return Terms(negated, [text, *(_is_marker(column, cell, n, negated) for n in numbers)])
+
+
+def _is_marker(column: Column, cell: str, marker: int | float, negated: bool) -> str:
+    key = column.key(marker)
+    if column.kind == "int" or (marker == int(marker) and abs(marker) <= _WHOLE_FLOATS):
+        return f"{cell} {'!=' if negated else '=='} {int(marker)}"
+    within = f"({cell} {comparison(False, key)} and {cell} {comparison(True, key + 1)})"
+    return f"not {within}" if negated else within
 
 
 def _table(column: Column) -> str:
@@ -197,6 +227,19 @@ def _accents(columns: list[Column]) -> Iterator[tuple[str, str]]:
         for form in ("NFC", "NFD"):
             if (other := unicodedata.normalize(form, text)) != text:
                 yield ascii(other), literal(text)
+
+
+def _capitals(columns: list[Column]) -> list[tuple[str, str]]:
+    """The replacements that finish the work of MicroPython's `lower`, which knows only ASCII."""
+    texts = [str(value.label) for column in columns for value in column.values]
+    small = [f"{text.lower()} " for text in texts]
+    letters = set("".join(texts + small))
+    capitals = {each for letter in letters for each in (letter, letter.upper()) if len(each) == 1}
+    pairs = [(c, c.lower()) for c in sorted(capitals) if not c.isascii() and c != c.lower()]
+    # A capital sigma has a small form of its own at the end of a word. It is replaced last.
+    endings = {found for text in small for found in re.findall(f"{_FINAL_SIGMA}.", text)}
+    sigmas = [(_SIGMA + ending[1], ending) for ending in sorted(endings)]
+    return sorted(sigmas + pairs, key=lambda pair: pair[0].startswith(_SIGMA))
 
 
 def _functions(root: Node) -> dict[Node, str]:

@@ -1,8 +1,8 @@
 """Numbers and strings as Python spells them."""
 
-import math
+from treegen.model.keys import LARGEST_FLOAT, float_value
 
-from treegen.model.keys import LARGEST_FLOAT, float_key, float_value, short_float
+_LEAST_EXPONENT = -126  # of a power of two that every single-precision float holds
 
 
 def literal(value: object) -> str:
@@ -12,22 +12,29 @@ def literal(value: object) -> str:
     return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in escaped) + '"'
 
 
-def threshold(cut: int, limit: int) -> str:
-    """The C header's number, moved by the sliver of doubles that round to it as float32."""
-    shown, bound = short_float(limit), lowest_double(cut)
-    if limit < cut:
-        bound = math.nextafter(bound, -math.inf)
-    slivers = (float(f"{bound - shown:.{digits}e}") for digits in range(17))
-    sliver = next(each for each in slivers if shown + each == bound)
-    sign = "-" if sliver < 0 else "+"
-    return f"{shown!r} {sign} {abs(sliver)!r} * _DOUBLE" if sliver else repr(shown)
+def comparison(is_below: bool, cut: int) -> str:
+    """An operator and a number that part the floats whose keys are below `cut` from the rest.
+
+    The number lies halfway between two float32s, so a double falls where it would in C. In single
+    precision it rounds to one of the two, and the operator allows for which.
+    """
+    upper = float_value(cut) if cut <= LARGEST_FLOAT else 2.0**128
+    lower = float_value(cut - 1) if cut > -LARGEST_FLOAT else -(2.0**128)
+    middle = (lower + upper) / 2
+    rounds_up = cut % 2 == 0  # a tie goes to the even significand
+    operators = ("<", ">=") if rounds_up else ("<=", ">")
+    return f"{operators[not is_below]} {exact(middle)}"
 
 
-def lowest_double(key: int) -> float:
-    """The least double that rounds to the float32 with this key, or above it."""
-    upper = float_value(key) if key <= LARGEST_FLOAT else 2.0**128
-    middle = (float_value(key - 1) + upper) / 2
-    return math.nextafter(middle, math.inf) if float_key(middle) == key - 1 else middle
+def exact(number: float) -> str:
+    """As a whole number times a power of two. MicroPython can misread a decimal by one step."""
+    whole, denominator = number.as_integer_ratio()
+    zeros = (whole & -whole).bit_length() - 1
+    exponent = zeros - (denominator.bit_length() - 1)
+    factors = [str(whole >> zeros)]
+    if exponent < _LEAST_EXPONENT:
+        factors.append(f"2.0**{exponent - _LEAST_EXPONENT}")
+    return " * ".join([*factors, f"2.0**{max(exponent, _LEAST_EXPONENT)}"])
 
 
 def collection(start: str, items: list[str], end: str, indent: str = "") -> str:
