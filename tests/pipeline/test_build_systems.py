@@ -84,19 +84,77 @@ def test_cmake_follows_a_recipe_and_the_files_in_its_folders(answer):
     assert (SOURCE / "model/t.h").exists()
 
 
-def test_make_with_a_depfile():
+AWKWARD = ["12:30:00.csv", "a;b.csv", "bob's.csv", "R&D.csv", "k=2 #1 $x (b).csv"]
+
+
+def test_cmake_follows_files_whose_names_make_cannot_spell(answer):
+    for name in AWKWARD:
+        rows(20, f"logs/{name}")
+    project('DATA logs/a.csv "logs/12:30:00.csv" "logs/a;b.csv" OUT model OPTIONS --no-pictures')
+    assert answer() == "high"
+    write('data = ["logs"]\nout = """model"""\nno-pictures = true\n', SOURCE / "t.toml")
+    project("RECIPE t.toml")
+    assert answer() == "high"
+    for name in AWKWARD:
+        rows(21, f"logs/{name}")
+        assert answer() == "high"
+
+
+@pytest.mark.parametrize("generator", ["Unix Makefiles", "Ninja"])
+def test_the_oldest_cmake_reads_the_depfile(generator):
     rows(20)
-    write(f'data = ["{SOURCE}/logs/*.csv"]\nno-pictures = true\n', "t.toml")
-    write(f"t.d:\n\t{PROGRAM} build t.toml --depfile $@\n-include t.d\n", "Makefile")
+    write(MAIN, SOURCE / "main.c")
+    project("DATA logs OUT model OPTIONS --no-pictures")
+    run("cmake-3.20", "-S", SOURCE, "-B", "out", "-G", generator, f"-DTREEGEN={PROGRAM}")
+    assert "Training t" in run("cmake-3.20", "--build", "out").stdout
+    assert "Training t" not in run("cmake-3.20", "--build", "out").stdout
+
+
+def test_another_script_can_include_the_cmake_file():
+    write(
+        f'set(NAME other)\ninclude("{ROOT.as_posix()}/cmake/Treegen.cmake")\n'
+        'treegen_classifier(t RECIPE t.toml)\nmessage(STATUS "went on")\n',
+        "component.cmake",
+    )
+    assert "went on" in run("cmake", "-P", "component.cmake").stdout
+
+
+def documented_makefile():
+    page = (ROOT / "docs/build-systems.md").read_text()
+    text = page.partition("```make\n")[2].partition("```")[0]
+    write(text.replace("treegen build", f"{PROGRAM} build"), "Makefile")
+
+
+@pytest.mark.parametrize("name", ["b.csv", *AWKWARD])
+def test_make_with_a_depfile(name):
+    rows(20)
+    write(f'data = ["{SOURCE}/logs/*.csv"]\nno-pictures = true\n', "pump.toml")
+    documented_makefile()
     assert "wrote" in run("make").stdout
     assert "build" not in run("make").stdout
-    rows(20, "logs/b.csv")
-    assert "200 rows" in run("make").stdout
-    (SOURCE / "logs/b.csv").unlink()
+    for count in (100, 50):
+        rows(20, f"logs/{name}", range(count))
+        assert f"{100 + count} rows" in run("make").stdout
+        assert "build" not in run("make").stdout
+    (SOURCE / "logs" / name).unlink()
     assert "in 100 rows" in run("make").stdout
+    assert not any(path.is_symlink() for path in Path().rglob("*"))
 
 
-def test_a_depfile_replaces_no_other_file():
+def test_make_stops_when_the_retraining_fails():
     rows(20)
-    write("mine\n", "notes.d")
-    assert "no depfile" in refused("build", SOURCE / "logs", "--depfile", "notes.d")
+    write(f'data = ["{SOURCE}/logs"]\nno-pictures = true\n', "pump.toml")
+    documented_makefile()
+    write("firmware:\n\ttouch $@\n" + Path("Makefile").read_text(), "Makefile")
+    run("make", "pump.d")
+    write("x,label\n1,2,3\n", SOURCE / "logs/b.csv")
+    run("make", "firmware", status=2)
+    assert not Path("firmware").exists()
+
+
+@pytest.mark.parametrize("text", ["mine\n", "\nmine\n", "notes.d: \\\n  a.c\n\tcc a.c\n"])
+def test_a_depfile_replaces_no_other_file(text):
+    rows(20)
+    write(text, "notes.d")
+    assert "not written by treegen" in refused("build", SOURCE / "logs", "--depfile", "notes.d")
+    assert "another file" in refused("build", SOURCE / "logs", "--depfile", "logs.h", "--force")

@@ -181,14 +181,10 @@ def test_a_rename_that_cannot_be(rename, message):
     assert message in refused(*REBUILD, "--rename", rename)
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "advice"),
-    [("heat", "warmth", "--rename heat=warmth"), ("wash", "washing", "--rename mode:wash=washing")],
-)
-def test_a_likely_rename_is_pointed_out(old, new, advice):
+def test_a_likely_rename_of_a_value_is_pointed_out():
     build()
-    respell(old, new)
-    assert any(advice in line for line in build()["attention"])
+    respell("wash", "washing")
+    assert any("--rename mode:wash=washing" in line for line in build()["attention"])
 
 
 def log(name="ax", period=0.01, gain=1):

@@ -182,7 +182,7 @@ def test_names_codes_and_field_order_stay():
     rows = [{"a new": 1.5} | row for row in machines(300) if row["mode"] != "idle"]
     rows.append(rows[0] | {"mode": "auto", "state": "broken", "load": 10**6})
     write([{name: cell for name, cell in row.items() if name != "door"} for row in rows])
-    built = build("t.csv", "--fresh")
+    built = build("t.csv", "--fresh", "--accept")
     assert interface() == before | {"MODE_AUTO": 5, "CLASS_BROKEN": 3, "a_new": 4}
     assert built["types"]["load"] == "int32"
     assert "door" not in built["features"]

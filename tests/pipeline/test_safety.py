@@ -5,12 +5,15 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 from tests.support.commands import BOTH, TREEGEN, build, refused, report, run, snapshot, treegen
 from tests.support.tables import machines, write
+from treegen.pipeline import project
+from treegen.pipeline.staging import locked
 
 POSIX = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
@@ -64,7 +67,7 @@ def test_a_disk_that_fails_midway_leaves_the_old_files(outdated, monkeypatch, co
             raise failure
 
     monkeypatch.setattr(os, "fsync", fsync)
-    assert f"t.h: {os.strerror(code)}" in refused("build", "t.csv", "--no-pictures")
+    assert f"t.py: {os.strerror(code)}" in refused("build", "t.csv", "--no-pictures")
 
 
 def in_python(before, *words, status):
@@ -98,14 +101,78 @@ def test_the_next_build_recovers_from_a_kill(outdated, swapped):
     treegen("build", "t.csv", "--check")
 
 
-def test_two_builds_at_once(outdated):
-    write(machines(300), "other.csv")
-    command = [*TREEGEN, "build", "--name", "t", "--no-pictures", "--quiet"]
-    builds = [subprocess.Popen([*command, data]) for data in ("t.csv", "other.csv")]
-    assert [each.wait() for each in builds] == [0, 0]
+@pytest.mark.parametrize("blocked", ["t.h", "t.d", "t.tree.json"])
+def test_a_file_that_cannot_be_replaced_puts_the_others_back(outdated, monkeypatch, blocked):
+    def replace(source, target, real=os.replace):
+        if Path(target).name == blocked:
+            raise OSError(errno.EPERM, os.strerror(errno.EPERM))
+        swapped.append(Path(target).name)
+        real(source, target)
+
+    swapped, written = [], Path("t.py").stat().st_mtime_ns
+    monkeypatch.setattr(os, "replace", replace)
+    words = ("--no-pictures", "--depfile", "t.d", "--held-out", "answers.txt")
+    assert f"{blocked}: Operation not permitted" in refused("build", "t.csv", *words)
+    assert "t.tree.json" not in swapped  # it comes last
+    assert Path("t.py").stat().st_mtime_ns == written
+
+
+def test_a_depfile_that_cannot_be_written_changes_no_file(outdated):
+    Path("folder.d").mkdir()
+    for path in ("t.h/t.d", "folder.d"):
+        assert path in refused("build", "t.csv", "--no-pictures", "--depfile", path)
+
+
+@pytest.mark.parametrize("key", ["depfile", "held-out"])
+@pytest.mark.parametrize("text", ["mine\n", ""])
+def test_a_recipe_replaces_a_foreign_file_only_if_force_is_typed(key, text):
+    Path("project").mkdir()
+    write(machines(50), "project/t.csv")
+    Path("profile").write_text(text)
+    recipe = f'data = ["t.csv"]\nno-pictures = true\nforce = true\n{key} = "../profile"\n'
+    write(recipe, "project/t.toml")
+    assert "type --force" in refused("build", "project/t.toml")
+    treegen("build", "project/t.toml", "--force")
+    assert Path("profile").read_text() != text
+    treegen("build", "project/t.toml")
+
+
+def test_a_recipes_force_replaces_only_what_treegen_wrote(outdated):
+    write('data = ["t.csv"]\nno-pictures = true\nforce = true\n', "t.toml")
+    write(Path("t.h").read_text() + "/* edited */\n", "t.h")
+    assert "t.h was edited" in treegen("build", "t.toml").stderr
+    for name in ("t.h", "t.tree.json"):
+        write("mine\n", name)
+        assert name in refused("build", "t.toml")
+
+
+def test_a_build_starts_again_if_another_finished_while_it_trained(outdated, monkeypatch):
+    write([*machines(300), *({**row, "mode": "boost"} for row in machines(20))], "other.csv")
+    rivals = [("build", "other.csv", "--name", "t", "--no-pictures")]
+
+    def locked(folder, real=project.locked):
+        if rivals:
+            treegen(*rivals.pop())
+        return real(folder)
+
+    monkeypatch.setattr(project, "locked", locked)
     build()
+    assert "T_MODE_BOOST" in Path("t.h").read_text()  # whose code the other build has handed out
     treegen("build", "t.csv", "--check")
-    assert sorted(snapshot()) == ["other.csv", "t.csv", "t.h", "t.py", "t.tree.json"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs the list of locks")
+def test_a_build_waits_while_another_writes(outdated):
+    before = snapshot()
+    with locked(Path()):
+        waiting = subprocess.Popen([*TREEGEN, "build", "t.csv", "--no-pictures", "--quiet"])
+        while f" {waiting.pid} " not in Path("/proc/locks").read_text():
+            assert waiting.poll() is None
+            time.sleep(0.02)
+        assert snapshot() == before
+    assert waiting.wait() == 0
+    treegen("build", "t.csv", "--check")
+    assert sorted(snapshot()) == sorted(before)
 
 
 @POSIX

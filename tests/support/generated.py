@@ -57,7 +57,8 @@ def lint(path):
         ],
         ".rs": [
             ("clippy-driver", "-Dwarnings", "--crate-type=lib", "--emit=metadata"),
-            ("rustfmt", "--check"),
+            ("rustfmt", "--check", "--edition=2021"),
+            ("rustfmt", "--check", "--edition=2024"),
         ],
     }
     for check in checks.get(path.suffix, []):

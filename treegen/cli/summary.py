@@ -77,7 +77,7 @@ def _lines(built: Built) -> Iterator[tuple[str, str]]:
     classes = [value.label for value in model.schema.label.values if not value.retired]
     yield "label", f"{printable(model.schema.label.name)}: {listed(classes, most=8)}"
     by_type = defaultdict(list)
-    for column in model.window.samples if model.window else model.schema.columns:
+    for column in model.data_columns:
         if not column.retired:
             by_type[column.declared_type].append(column.name)
     for at, (kind, names) in enumerate(by_type.items()):

@@ -12,12 +12,13 @@ from treegen.data.columns.features import Coded as Coded
 from treegen.data.columns.label import label_name, read_classes
 from treegen.data.columns.profile import Profile
 from treegen.data.columns.suspects import as_group, marks_recordings
-from treegen.data.encode import columns_of, value_keys
+from treegen.data.encode import value_keys
 from treegen.data.folders import groups_by_path
 from treegen.data.table import Table
 from treegen.data.timeline import find_clock
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
+from treegen.model.naming import retired
 from treegen.model.options import NO_CLOCK, Options
 from treegen.model.roles import Role
 from treegen.model.schema import Column, Schema
@@ -142,7 +143,7 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
 def _schema_and_cells(
     label: Column, found: Features, old: Model | None
 ) -> tuple[Schema, dict[int, Coded]]:
-    columns = {c.name: replace(c, retired=True) for c in columns_of(old)} if old else {}
+    columns = {c.name: retired(c) for c in old.data_columns} if old else {}
     columns |= {name: column for name, (column, _) in found.kept.items()}
     coded = {at: found.kept[name][1] for at, name in enumerate(columns) if name in found.kept}
     return Schema(label, tuple(columns.values())), coded

@@ -16,18 +16,6 @@ from treegen.model.schema import Column
 from treegen.text import quoted
 
 
-def columns_of(model: Model) -> tuple[Column, ...]:
-    """Those of the model's files, which for windows are not those that its rules read."""
-    return model.window.samples if model.window else model.schema.columns
-
-
-def columns_read(model: Model) -> list[Column]:
-    """Those of `columns_of` that the rules need."""
-    if model.window is None:
-        return [model.schema.columns[at] for at in model.columns_read]
-    return [model.window.samples[at] for at in model.window.samples_read(model.names_read)]
-
-
 def value_keys(table: Table, column: Column, options: Options, read: Numbers | None = None) -> Ints:
     """The key of each of the column's distinct values."""
     cells = table.columns[column.name]

@@ -11,7 +11,6 @@ import numpy as np
 from treegen.data.cells import matching
 from treegen.data.columns.one_hot import with_one_hot_label
 from treegen.data.columns.profile import Profile
-from treegen.data.encode import columns_of
 from treegen.data.folders import check_path_labels, with_path_labels
 from treegen.data.formats.files import read_files
 from treegen.data.formats.reading import Reading
@@ -65,7 +64,7 @@ def _read(paths: Sequence[Path], reading: Reading) -> Table:
 
 
 def _names(model: Model) -> list[str]:
-    return [model.schema.label.name, *(column.name for column in columns_of(model))]
+    return [model.schema.label.name, *(column.name for column in model.data_columns)]
 
 
 def _by_position(table: Table, model: Model) -> Table:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Bools, Floats, Ints
-from treegen.data.encode import columns_of
 from treegen.data.table import Table
 from treegen.data.timeline import Clock, find_clock
 from treegen.model.model import Model
@@ -47,7 +46,7 @@ def recordings_for(model: Model, table: Table) -> Recordings:
     used = {
         label.name,
         *groups,
-        *(column.name for column in columns_of(model) if not column.retired),
+        *(column.name for column in model.data_columns if not column.retired),
     }
     # A column that the model knows has its role. One that it does not know may still be a clock.
     roles = {

@@ -7,7 +7,7 @@ from treegen.emit.c_family import CFamily
 from treegen.emit.c_fields import c_type, is_always_set
 from treegen.emit.enums import enums
 from treegen.emit.language import Compiler, Language
-from treegen.model.identifiers import is_field_name
+from treegen.emit.names import namespace
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.model.naming import missing_code, unknown_code
@@ -15,12 +15,6 @@ from treegen.model.schema import Column
 
 # The header's own types, then macros of Arduino.h and of chips' headers, such as B101 and PB0.
 _RESERVED_TYPE = re.compile(r"Class|Input|Sample|Window|B[01]+|[A-Z]{2}[A-Z0-9]*")
-# A namespace cannot share its name with a function of the C library or of a sketch.
-_GLOBALS = """
-    abort abs acos asin atan ceil clock cos delay div erf exit exp floor free gamma index kill link
-    log loop main map max micros millis min open pause pipe pow pulse puts raise rand random read
-    remove rename rewind round setup sin sleep sqrt std sync system tan tone write yield
-"""
 
 
 class Cpp(CFamily):
@@ -29,9 +23,7 @@ class Cpp(CFamily):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        name = model.name
-        is_taken = name in _GLOBALS.split() or (name.islower() and not is_field_name(name))
-        self.namespace = name + "_" * is_taken
+        self.namespace = namespace(model.name)
         self.enums = enums(
             model.schema.label,
             self.given,

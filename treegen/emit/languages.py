@@ -1,7 +1,10 @@
 """The back ends, by the names that --lang takes. Each is imported only when it is needed."""
 
 from importlib import import_module
+from pathlib import Path
 
+from treegen.emit.names import module_name
+from treegen.emit.seal import as_written, is_generated
 from treegen.errors import not_found
 from treegen.model.model import Model
 lazy from treegen.emit.language import Language
@@ -14,6 +17,14 @@ def back_end(language: str) -> Language:
         raise not_found("--lang: no language", language, SUFFIXES)
     found: Language = import_module(f"treegen.emit.{language}").LANGUAGE
     return found
+
+
+def code_path(folder: Path, name: str, language: str) -> Path:
+    """A module that treegen wrote under the model's plain name stays, or it would go stale."""
+    path = folder / (name + SUFFIXES[language])
+    if language != "python" or (path.is_file() and is_generated(as_written(path.read_bytes()))):
+        return path
+    return path.with_stem(module_name(name))
 
 
 def source(model: Model, language: str) -> str:

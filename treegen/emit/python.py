@@ -22,6 +22,7 @@ from treegen.emit.conditions import (
     Join,
 )
 from treegen.emit.language import INDENT, Dialect, Language, Terms
+from treegen.emit.names import module_name
 from treegen.emit.python_text import collection, comparison, literal
 from treegen.emit.statements import Add, Answer, Call, Else, If, Note, Read, Statement
 from treegen.model.keys import INVALID, MISSING, ONLY_MISSING, PRESENT, Keys, float_value
@@ -122,6 +123,7 @@ class Python(Dialect):
         codes = (markers(model.options.missing, c) for c in columns if not c.is_number)
         missing += [str(float(number)) for numbers in codes for number in numbers]
         return {
+            "module": module_name(model.name),
             "collection": collection,
             "text": literal,
             "classes": self._classes(),

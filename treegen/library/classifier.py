@@ -18,7 +18,7 @@ from treegen.model.load import loads
 from treegen.model.model import Estimate, Model
 from treegen.model.save import dumps
 from treegen.model.schema import Label
-from treegen.text import counted, quoted
+from treegen.text import counted, printable, quoted
 lazy from treegen.draw.canvas import as_bytes
 lazy from treegen.draw.dot import dot
 lazy from treegen.draw.figure import draw
@@ -26,8 +26,9 @@ lazy from treegen.draw.scene import FIGURE_NODES, scene
 lazy from treegen.emit.languages import source
 lazy from treegen.library.tables import Data, Row, as_series, is_one_row, rows_of
 lazy from treegen.pipeline.held_out_file import COLUMNS, PlacedAnswers
-lazy from treegen.pipeline.ownership import claim_for_model
-lazy from treegen.pipeline.staging import write_all
+lazy from treegen.pipeline.ownership import is_model
+lazy from treegen.pipeline.staging import locked, write_all
+lazy from treegen.pipeline.succession import require_same_codes
 lazy from treegen.review.predictions import Answered
 lazy from treegen.review.proof import Proof, prove
 lazy from treegen.review.rules import FlatRule, gains, importances, rules
@@ -81,7 +82,7 @@ class Classifier:
     @property
     def features(self) -> list[str]:
         """The columns trained on, read by the tree or not."""
-        columns = self.model.window.samples if self.model.window else self.model.schema.columns
+        columns = self.model.data_columns
         return [column.name for column in columns if not column.retired]
 
     @property
@@ -188,9 +189,19 @@ class Classifier:
         return dot(self.model) if lang == "dot" else source(self.model, lang)
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
-        """Writes the model file. Only with `force` does it replace a file that is no model."""
-        claim_for_model(Path(path), force)
-        write_all({Path(path): dumps(self.model).encode()})
+        """Writes the model file.
+
+        Only with `force` does it replace a file that is no model, or a model with other codes.
+        """
+        path = Path(path)
+        with locked(path.parent):
+            if not force:
+                if path.is_file() and path.stat().st_size and not is_model(path):
+                    raise InputError(
+                        f"{printable(path)} is no treegen model. Pass force=True to replace it."
+                    )
+                require_same_codes(self.model, path)
+            write_all({path: dumps(self.model).encode()})
 
     def plot(self, ax: Axes | None = None, *, depth: int | None = None) -> Figure:
         """Draws the tree, or its top `depth` levels, on a figure of its own or into `ax`."""

@@ -43,10 +43,10 @@ def train(
     else:
         old = old or (project.existing_model(request) if request.recipe else None)
         with request.placing_errors():
-            path = project.held_out_path(request, [])
+            project.claim_named_files(request, [])
             built = Retraining(request, old).run(lambda _: None)
-        if path is not None:
-            write_all({path: as_csv(built.held_out, built.trained.model.schema.classes)})
+        if path := request.settings.held_out:
+            write_all({Path(path): as_csv(built.held_out, built.trained.model.schema.classes)})
     for text in built.attention:
         warnings.warn(text, Attention, stacklevel=2)
     notes = [*built.replaced, *built.notes, *built.written.notes]

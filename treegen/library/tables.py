@@ -15,7 +15,6 @@ from pandas.api.types import infer_dtype, is_list_like
 from treegen.arrays import Ints
 from treegen.data.cells import Cells
 from treegen.data.columns.one_hot import with_one_hot_label
-from treegen.data.encode import columns_of
 from treegen.data.table import Source, Table, column_names
 from treegen.errors import InputError, not_found
 from treegen.model.model import Model
@@ -97,7 +96,7 @@ class Frame:
         if self._labels is not None:
             frame = with_labels(frame, self._labels, model.schema.label.name)[0]
         # A flag counts as 0 or 1 where the model has a number, as one from scikit-learn has.
-        numbers = {column.name for column in columns_of(model) if column.is_number}
+        numbers = {column.name for column in model.data_columns if column.is_number}
         flags = (n for n, c in frame.items() if n in numbers and infer_dtype(c) == "boolean")
         if kinds := dict.fromkeys(flags, "Int8"):
             frame = frame.astype(kinds)
@@ -109,7 +108,7 @@ class Frame:
 
     def _named(self, model: Model) -> pd.DataFrame:
         """An array's columns are the features in order, or all that `train(X, y)` was given."""
-        frame, features = self._frame, [c.name for c in columns_of(model) if not c.retired]
+        frame, features = self._frame, [c.name for c in model.data_columns if not c.retired]
         if not isinstance(frame.columns, pd.RangeIndex) or set(features) <= set(map(str, frame)):
             return frame
         if self._is_flat and len(features) > 1 and len(frame):

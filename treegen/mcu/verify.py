@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from treegen.emit.language import Dialect, Language
-from treegen.emit.languages import SUFFIXES, back_end
+from treegen.emit.languages import SUFFIXES, back_end, code_path
 from treegen.emit.seal import as_written, is_generated, is_intact
 from treegen.errors import InputError
 from treegen.mcu.probes import Probe
@@ -31,7 +31,7 @@ class Verdict(NamedTuple):
 
 
 def verify(model: Model, folder: Path, compiler: str | None = None) -> list[Verdict]:
-    paths = {language: folder / (model.name + suffix) for language, suffix in SUFFIXES.items()}
+    paths = {language: code_path(folder, model.name, language) for language in SUFFIXES}
     present = {
         language: path
         for language, path in paths.items()
@@ -97,7 +97,7 @@ class _File:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             (folder / "generated").mkdir()  # so that no model's name clashes with the driver's
-            shutil.copyfile(self._path, folder / "generated" / self._path.name)
+            shutil.copyfile(self._path, folder / "generated" / (model.name + self._path.suffix))
             (folder / driver).write_text(text, encoding="utf-8")
             output = self._output(folder, steps).splitlines()
         if len(output) < lines:

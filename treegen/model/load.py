@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,13 @@ from treegen.model.identifiers import is_field_name, is_model_name
 from treegen.model.keys import INVALID, MISSING, ONLY_MISSING, PRESENT, Keys, at_least, below
 from treegen.model.migrations import migrated
 from treegen.model.model import Estimate, Model, Step, Training
-from treegen.model.naming import column_codes, constants, unset_code
+from treegen.model.naming import (
+    WINDOW_CONSTANTS,
+    column_codes,
+    constants,
+    takes_a_reserved_code,
+    unset_code,
+)
 from treegen.model.options import Options
 from treegen.model.roles import Role
 from treegen.model.save import FORMAT
@@ -41,7 +48,7 @@ def load(path: Path) -> Model:
 def loads(raw: bytes | str, origin: str) -> Model:
     origin = printable(origin)
     try:
-        document = json.loads(raw)
+        document = json.loads(raw, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         if isinstance(raw, bytes) and re.search(rb"^<{7} ", raw, re.MULTILINE):
             raise InputError(
@@ -63,6 +70,14 @@ def loads(raw: bytes | str, origin: str) -> Model:
     except (ValueError, TypeError, ArithmeticError, RuntimeError) as error:
         cause = printable(error).rstrip(".")
     raise InputError(f"{origin} is damaged: {cause}. Restore it, or build anew with --reset.")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A merge that keeps both sides of a conflict repeats a key, and the last would win."""
+    if len(entry := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"it has the key {quoted(key)} twice")
+    return entry
 
 
 def _need(holds: object, fault: str) -> None:
@@ -94,6 +109,7 @@ def _model(document: dict[str, Any]) -> Model:
     schema, training = _schema(document), _typed(document["training"], dict)
     window = None
     if "window" in document:
+        _distinct([*constants(schema), *WINDOW_CONSTANTS], "constants")
         window, schema = read_window(_typed(document["window"], dict), schema)
     _need((window is None) == (options.window is None), "its window and its options disagree")
     trees = _TreeReader(schema, _typed(document["tree"], list), training).read()
@@ -159,9 +175,16 @@ def _column(entry: dict[str, Any]) -> Column:
     )
     _need(column.type in _FIELD_TYPES.get(column.kind, ()), f"{quoted(column.name)} has a bad type")
     _need(is_field_name(column.field), f"{quoted(column.field)} is no identifier")
+    if "reserved_code" in entry:
+        column = replace(column, reserved_code=_typed(entry["reserved_code"], int))
+        is_valid = column.retired and column.kind == "int" and entry["reserved_code"] >= 0
+        _need(is_valid, f"{quoted(column.name)} has a bad reserved code")
     if column.is_number:
         bounds = _range(column, entry["range"]) if "range" in entry else None
-        return replace(column, seen=_range(column, entry["seen"]), bounds=bounds)
+        low, high = _range(column, entry["seen"])
+        least, most = INTEGER_TYPES.get(column.type, (low, high))
+        _need(least <= low and high <= most, f"{quoted(column.name)} does not fit {column.type}")
+        return replace(column, seen=(low, high), bounds=bounds)
     missing_code = _typed(entry["missing_code"], int) if column.has_missing else None
     column = replace(column, values=_values(entry["values"]), missing_code=missing_code)
     _check_codes(column)
@@ -186,6 +209,7 @@ def _check_codes(column: Column) -> None:
         fits = all(low <= code <= high for code in (*codes, unset_code(column)))
         if column.has_own_codes:
             fits &= all(value.code == value.label for value in column.values)
+        fits &= not any(takes_a_reserved_code(column, value) for value in column.values)
     _need(fits, f"{quoted(column.name)} has a bad code")
 
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from treegen.errors import InputError
 from treegen.model.options import Options, class_index
 from treegen.model.roles import Role
-from treegen.model.schema import Label, Schema
+from treegen.model.schema import Column, Label, Schema
 from treegen.model.stated import Rule, stated_rules
 from treegen.model.tree import Leaf, Node, Region, splits, walk
 from treegen.model.windows.window import Window
@@ -164,6 +164,18 @@ class Model:
     @property
     def names_read(self) -> list[str]:
         return [self.schema.columns[at].name for at in self.columns_read]
+
+    @property
+    def data_columns(self) -> tuple[Column, ...]:
+        """Those of the model's files. With a window, its rules read features made from them."""
+        return self.window.samples if self.window else self.schema.columns
+
+    @property
+    def data_columns_read(self) -> list[Column]:
+        """Those that the rules need."""
+        if self.window is None:
+            return [self.schema.columns[at] for at in self.columns_read]
+        return [self.window.samples[at] for at in self.window.samples_read(self.names_read)]
 
     @property
     def rows(self) -> int:

@@ -12,10 +12,8 @@ FIXED_CONSTANTS = (
     *("TREEGEN_H", "TREEGEN_INLINE", "TREEGEN_NAN", "TREEGEN_SELFTEST_H"),
 )
 # Only some headers have these, so a model that took one before it was set aside keeps it.
-_SET_ASIDE = (
-    *("SAMPLE_INIT", "SAMPLE_RATE", "WINDOW", "WINDOW_INIT"),
-    *("TREEGEN_ANCHOR", "TREEGEN_API", "TREEGEN_FENCE", "TREEGEN_HPP"),
-)
+WINDOW_CONSTANTS = ("SAMPLE_INIT", "SAMPLE_RATE", "WINDOW", "WINDOW_INIT")
+_SET_ASIDE = (*WINDOW_CONSTANTS, "TREEGEN_ANCHOR", "TREEGEN_API", "TREEGEN_FENCE", "TREEGEN_HPP")
 _SIGNIFICANT = 63  # the characters of a name that C99 promises to tell apart
 
 
@@ -73,10 +71,11 @@ class _Names:
 
 
 def _with_values(column: Column, stem: str, names: _Names, first_code: int) -> Column:
+    if column.retired:
+        return column
     own_codes = column.has_own_codes
     used = [value.code for value in column.values if value.constant]
-    if column.missing_code is not None:
-        used.append(column.missing_code)
+    used += [code for code in (column.missing_code, column.reserved_code) if code is not None]
     next_codes = count(max(used, default=first_code - 1) + 1)
 
     def complete(key: int, value: Value) -> Value:
@@ -94,7 +93,19 @@ def _with_values(column: Column, stem: str, names: _Names, first_code: int) -> C
             missing_code = min(0, *codes) - 1  # out of the way of the numbers still to come
         elif missing_code is None:
             missing_code = max(codes) + 1
-    return replace(column, values=values, missing_code=missing_code)
+    return replace(column, values=values, missing_code=missing_code, reserved_code=None)
+
+
+def retired(column: Column) -> Column:
+    """The column's field, with nothing left of its cells, since people drop a column to remove it.
+
+    A category becomes a plain whole number, and only its codes stay reserved.
+    """
+    if column.kind == "category":
+        code = 0 if column.has_own_codes else max(0, *column_codes(column))
+        field = Column(column.name, "int", column.type, field=column.field, slot=column.slot)
+        return replace(field, retired=True, reserved_code=code)
+    return replace(column, retired=True, seen=(0, 0), bounds=None)
 
 
 def unset_code(column: Column) -> int:
@@ -111,6 +122,16 @@ def unset_code(column: Column) -> int:
 def missing_code(column: Column) -> int:
     """What stands in a field that is unset or missing: the two are one."""
     return unset_code(column) if column.missing_code is None else column.missing_code
+
+
+def takes_a_reserved_code(column: Column, value: Value) -> bool:
+    """Firmware takes the code -1 for no answer, and 0 for a category that is unset.
+
+    Only a whole number that is its own code may have one of them, and its constant shows that even
+    after a --rename.
+    """
+    is_reserved = value.code == (0 if column.field else -1)
+    return is_reserved and not column.has_own_codes and f"_{abs(value.code)}" not in value.constant
 
 
 def unknown_code(schema: Schema) -> int:

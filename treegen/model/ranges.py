@@ -21,7 +21,7 @@ def with_ranges(schema: Schema, options: Options, old: Model | None) -> Schema:
     if AUTO in options.range:
         before = {}
         if old is not None and AUTO in old.options.range:
-            before = {c.name: c for c in (old.window.samples if old.window else old.schema.columns)}
+            before = {c.name: c for c in old.data_columns}
         bounds = {column.name: _widened(column, before.get(column.name)) for column in numbers}
     for text in options.range:
         if text != AUTO:

@@ -127,6 +127,7 @@ def _column(column: Column) -> dict[str, Any]:
         "type": column.type,
         "has_missing": column.has_missing,
         **_set(retired=column.retired, promised=column.promised),
+        **({} if column.reserved_code is None else {"reserved_code": column.reserved_code}),
         **_set(notation=column.notation),
         **_set(range=column.bounds and tuple(map(column.cell, column.bounds))),
     }

@@ -107,7 +107,8 @@ class Column:
     seen: tuple[int, int] = (0, 0)  # numbers only: the lowest and highest key in training
     field: str = ""
     slot: int = 0  # the field's place in the struct
-    retired: bool = False  # gone from the data; the field stays so that firmware still compiles
+    retired: bool = False  # no longer a feature; its field stays, so that the struct does too
+    reserved_code: int | None = None  # of a category that was retired: the highest that it used
     promised: bool = False  # --type says that the firmware always fills it, so it is never unset
     bounds: tuple[int, int] | None = None  # of --range: the lowest and highest key with a branch
     notation: str = ""  # numbers only: how the file dresses them, such as "hex" or a unit

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from treegen.data.dataset import Dataset
-from treegen.data.encode import columns_read
 from treegen.model.model import Estimate, Model
 from treegen.model.roles import Role
 from treegen.text import counted, listed, percent, quoted
@@ -15,7 +14,7 @@ _FEW_CASES = 30  # of which a fold lacks so large a part that a right model may 
 
 def attention(model: Model, data: Dataset) -> Iterator[str]:
     yield from data.attention
-    read = {column.name for column in columns_read(model)}
+    read = {column.name for column in model.data_columns_read}
     yield from (text for name, text in data.doubts.items() if name in read)
     estimate = model.training.estimate
     if estimate is None or _beats_the_baseline(model, estimate):

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from treegen.data.dataset import Dataset
-from treegen.data.encode import columns_read
 from treegen.emit.codes import arranged
 from treegen.errors import CheckFailed, InputError
 from treegen.learn.folds import Fold
@@ -101,7 +100,7 @@ def as_read_by(model: Model, examples: Examples, job: Job) -> Examples:
     if examples.windowing is None:
         return examples
     samples, length = examples.samples, examples.windowing.length
-    read = [column.name for column in columns_read(model)]
+    read = [column.name for column in model.data_columns_read]
     windowing = Windowing(length, unread_with_gaps(samples, length, read))
     return examples if windowing == examples.windowing else Examples(samples, windowing, job)
 

@@ -11,6 +11,7 @@ from treegen.arrays import Ints
 from treegen.data.dataset import Dataset
 from treegen.data.table import Table
 from treegen.errors import InputError
+from treegen.pipeline.ownership import Consent, claim_named
 from treegen.text import printable
 from treegen.validate.held_out import HeldOut
 lazy from treegen.review.export import csv_cell
@@ -48,23 +49,21 @@ def as_csv(answers: PlacedAnswers | None, classes: Iterable[object]) -> bytes:
     return "\n".join([*lines, ""]).encode()
 
 
-def claim_held_out(path: Path, data: Iterable[Path], others: Iterable[Path], force: bool) -> None:
+def claim_held_out(path: Path, data: Iterable[Path], consent: Consent) -> None:
     """Refuses a file that is not such a table, and a place where it would be read as data."""
-    where, place = f"--held-out {printable(path)}", path.resolve()
     if str(path) == "-":
         raise InputError(
             "--held-out takes the name of a file, since the summary goes to the output."
         )
     for each in data:
-        if place.is_relative_to(each.resolve()):
-            raise InputError(f"{where} lies in the data, {printable(each)}. Write it elsewhere.")
-    if place in {each.resolve() for each in others}:
-        raise InputError(f"{where} is another file of this build. Give it a name of its own.")
-    if force or not path.is_file():
-        return
+        if path.resolve().is_relative_to(each.resolve()):
+            raise InputError(
+                f"--held-out {printable(path)} lies in the data, {printable(each)}. Write it "
+                "elsewhere."
+            )
+    claim_named(path, "--held-out", _has_the_header, consent)
+
+
+def _has_the_header(path: Path) -> bool:
     with path.open("rb") as file:
-        first_line = file.readline(100).decode("utf-8-sig", "replace").rstrip()
-    if first_line not in ("", _HEADER):
-        raise InputError(
-            f"{where} was not written by treegen. Name another file, or replace it with --force."
-        )
+        return file.readline(100).decode("utf-8-sig", "replace").rstrip() == _HEADER

@@ -7,7 +7,7 @@ import numpy as np
 
 from treegen.data.columns.profile import FEW
 from treegen.data.dataset import Dataset
-from treegen.data.encode import columns_of, columns_read, row_keys
+from treegen.data.encode import row_keys
 from treegen.data.notation import unit_of
 from treegen.data.table import Table
 from treegen.errors import InputError, not_found
@@ -19,6 +19,7 @@ from treegen.text import listed, quoted
 lazy from treegen.pipeline.respelling import Rename
 lazy from treegen.signals.cutting import common_rate, is_same_rate, rate_words
 
+_MOST_HINTS = 3  # of renamed columns; with more, the rows are most likely for another model
 _UNDO = "restore the model from before this build and "
 
 
@@ -44,9 +45,29 @@ def require_renamed(table: Table, renames: Sequence[Rename]) -> None:
 def stops(old: Model, data: Dataset, table: Table, options: Options) -> list[str]:
     """The changes that a rebuild makes only with --accept."""
     if not old.training.digest:  # converted, so it learned from no rows that treegen knows
-        return []
+        return [*_lost_columns(old, table)]
     moved = _moved_readings(old, data, table, options)
-    return [*_lost_classes(old, data), *moved, *_other_rate(old, data, options)]
+    return [
+        *_lost_columns(old, table),
+        *_lost_classes(old, data),
+        *moved,
+        *_other_rate(old, data, options),
+    ]
+
+
+def _lost_columns(old: Model, table: Table) -> Iterator[str]:
+    """Rows that lack what the rules read may be meant for another model of the same name."""
+    gone = [column.name for column in old.data_columns_read if column.name not in table.columns]
+    if not gone:
+        return
+    known = {old.schema.label.name, *(c.name for c in old.data_columns), *old.training.left_out}
+    added = [name for name in table.columns if name not in known]
+    hints = (_if_respelled("", name, added, subject=quoted(name)) for name in gone[:_MOST_HINTS])
+    yield (
+        f"the rules of {quoted(old.name)} read {listed(map(quoted, gone), 5)}, which "
+        f"{table.origin} lacks{''.join(hints) or ' (for a new spelling, use --rename OLD=NEW)'}. "
+        "If these rows are for another model, give it another --name"
+    )
 
 
 def _other_rate(old: Model, data: Dataset, options: Options) -> Iterator[str]:
@@ -77,13 +98,15 @@ def _lost_classes(old: Model, data: Dataset) -> Iterator[str]:
             )
 
 
-def _if_respelled(column: str, old: Label, new: Sequence[Label], first: str = "") -> str:
+def _if_respelled(
+    column: str, old: Label, new: Sequence[Label], first: str = "", subject: str = "it"
+) -> str:
     if not new:
         return ""
     guess = _nearest(old, new) or (new[0] if len(new) == 1 else None)
     option = as_arguments({"rename": f"{column}{old}={'NEW' if guess is None else guess}"})
     spelled = f"one of {listed(map(quoted, new), 5)}" if guess is None else quoted(guess)
-    return f" (if it is now spelled {spelled}, {first}use {option})"
+    return f" (if {subject} is now spelled {spelled}, {first}use {option})"
 
 
 def _nearest(old: Label, new: Sequence[Label]) -> str | None:
@@ -92,7 +115,7 @@ def _nearest(old: Label, new: Sequence[Label]) -> str | None:
 
 def _moved_readings(old: Model, data: Dataset, table: Table, options: Options) -> Iterator[str]:
     now = {column.name: column for column in data.schema.columns}
-    for before in columns_read(old):
+    for before in old.data_columns_read:
         after = now.get(before.name)
         if after is None or after.retired or not (before.is_number and after.is_number):
             continue
@@ -122,8 +145,8 @@ def _span(column: Column) -> str:
 def turned(old: Model, errors: int, new: Model) -> Iterator[str]:
     """Where rules that were mostly right are mostly wrong, though names and ranges stayed."""
     before, rows = old.training.estimate, sum(new.trees[0].counts)
-    columns = {column.name for column in columns_of(new) if not column.retired}
-    is_same = all(column.name in columns for column in columns_read(old))
+    columns = {column.name for column in new.data_columns if not column.retired}
+    is_same = all(column.name in columns for column in old.data_columns_read)
     if is_same and before and before.accuracy > 0.75 and 2 * errors > rows:
         yield (
             f"the old rules are wrong on {errors:,} of {rows:,} rows. If a unit changed or classes "
@@ -132,14 +155,10 @@ def turned(old: Model, errors: int, new: Model) -> Iterator[str]:
 
 
 def likely_renames(old: Model, new: Model, table: Table) -> Iterator[str]:
-    """Where something that the rules read went as something else came."""
-    before, after = ({c.name: c for c in columns_of(model)} for model in (old, new))
-    added = [name for name in after if name not in before]
-    for column in columns_read(old):
-        if column.name not in table.columns:
-            if advice := _if_respelled("", column.name, added, _UNDO):
-                yield f"the column {quoted(column.name)} is gone, and another is new{advice}"
-        elif column.kind == "category" and column.name in after:
+    """Where a value that the rules read went as another came."""
+    after = {column.name: column for column in new.data_columns if not column.retired}
+    for column in old.data_columns_read:
+        if column.kind == "category" and column.name in after:
             come = [v.label for v in after[column.name].values if column.key(v.label) == INVALID]
             texts = table.columns[column.name].texts.to_pylist() if come else []
             present = set(map(folded, texts))

@@ -7,15 +7,15 @@ from pathlib import Path
 
 lazy from matplotlib.figure import Figure
 
-from treegen.emit.languages import SUFFIXES, source
+from treegen.emit.languages import SUFFIXES, code_path, source
 from treegen.emit.seal import BLANK, as_written, sealed
 from treegen.errors import not_found
 from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.model.save import SUFFIX, dumps
-from treegen.pipeline.ownership import PICTURE_MARK, PICTURES, claim, is_ours, objection
+from treegen.pipeline.ownership import PICTURE_MARK, PICTURES, Consent, claim, is_ours, objection
 from treegen.pipeline.settings import Settings
-from treegen.pipeline.staging import write_all
+from treegen.pipeline.staging import locked, write_all
 from treegen.text import printable
 lazy from treegen.draw.canvas import as_bytes
 lazy from treegen.draw.confusion import draw_confusion
@@ -23,6 +23,7 @@ lazy from treegen.draw.dot import dot
 lazy from treegen.draw.figure import draw
 lazy from treegen.draw.scene import FIGURE_NODES, scene
 lazy from treegen.mcu.selftest import self_test
+lazy from treegen.pipeline.succession import require_own_code
 lazy from treegen.review.scores import Scores
 
 SELF_TEST = "_selftest.h"
@@ -60,16 +61,19 @@ class Outputs:
     def __init__(
         self, folder: Path, name: str, languages: Sequence[str], pictures: Pictures | None
     ) -> None:
-        def wanted(suffixes: Mapping[str, str], asked: Sequence[str]) -> dict[str, Path]:
-            paths = {kind: folder / (name + suffix) for kind, suffix in suffixes.items()}
+        def wanted(paths: Mapping[str, Path], asked: Sequence[str]) -> dict[str, Path]:
             return {kind: path for kind, path in paths.items() if kind in asked or is_ours(path)}
 
-        self.model = folder / (name + SUFFIX)
-        self.code = wanted(SUFFIXES | {"self-test": SELF_TEST}, languages)
-        drawn = {kind: f".{kind}" for kind in ("dot", *PICTURES)}
+        self.folder, self.model = folder, folder / (name + SUFFIX)
+        code = {language: code_path(folder, name, language) for language in SUFFIXES}
+        self.code = wanted(code | {"self-test": folder / (name + SELF_TEST)}, languages)
+        drawn = {kind: folder / f"{name}.{kind}" for kind in ("dot", *PICTURES)}
         self.pictures = wanted(drawn, ["dot", *pictures.kinds]) if pictures else {}
         self._depth = pictures.depth if pictures else None
-        self._skipped = [] if pictures else list(wanted(drawn, ()).values())
+        self._skipped = {} if pictures else wanted(drawn, ())
+
+    def redraw_skipped_pictures(self) -> None:
+        self.pictures, self._skipped = self.pictures | self._skipped, {}
 
     @property
     def generated(self) -> list[Path]:
@@ -90,6 +94,8 @@ class Outputs:
         files = {path: text.encode() for path, text in texts.items() if not _holds(path, text)}
         files |= self._figures(model, written.notes)
         files |= others
+        if self.model in files:  # last, so that it is never newer than what was made from it
+            files[self.model] = files.pop(self.model)
         write_all(files)
         everything = [*self.generated, *[self.model] * with_model, *others]
         written.changed = [path for path in everything if path in files]
@@ -101,11 +107,10 @@ class Outputs:
         return written
 
     def _texts(self, model: Model, with_model: bool) -> dict[Path, str]:
-        """The model leads: code without its model would block the next build."""
         texts = {self.model: dumps(model)} if with_model else {}
         for language, path in self.code.items():
             is_source = language in SUFFIXES
-            texts[path] = source(model, language) if is_source else _self_test(model)
+            texts[path] = source(model, language) if is_source else self_test(model)
         return texts
 
     def _figures(self, model: Model, notes: list[str]) -> dict[Path, bytes]:
@@ -136,15 +141,18 @@ def write_again(
     """All but the model file; and a note for each protected file that was replaced."""
     languages = Options(lang=tuple(languages or model.options.lang)).lang
     outputs = Outputs(Path(settings.out or ""), model.name, languages, pictures_for(settings))
-    replaced = claim(outputs.generated, settings.force)
-    return outputs.write(model, with_model=False), replaced
+    with locked(outputs.folder):
+        replaced = claim(outputs.generated, Consent.of(settings.force))
+        if not settings.force:
+            require_own_code(model, outputs.model, outputs.code)
+        return outputs.write(model, with_model=False), replaced
 
 
 def write_self_test(model: Model, folder: Path, force: bool) -> list[str]:
     """Returns notes."""
     path = folder / (model.name + SELF_TEST)
-    replaced = claim([path], force)
-    write_all({path: _self_test(model).encode()})
+    replaced = claim([path], Consent.of(force))
+    write_all({path: self_test(model).encode()})
     return [*replaced, f"wrote {printable(path)}"]
 
 
@@ -152,7 +160,7 @@ def write_confusion(scores: Scores, path: Path, force: bool) -> list[str]:
     """Returns notes."""
     if (kind := path.suffix[1:].lower()) not in PICTURES:
         raise not_found("--plot: no format", kind, PICTURES)
-    replaced = claim([path], force)
+    replaced = claim([path], Consent.of(force))
     figure, fonts = draw_confusion(scores)
     write_all({path: _picture(figure, kind, PICTURE_MARK)})
     return [*replaced, *filter(None, [fonts.note])]
@@ -166,10 +174,6 @@ def _picture(figure: Figure, kind: str, creator: str) -> bytes:
 
 def _shows(path: Path, creator: str) -> bool:
     return path.is_file() and creator.encode() in path.read_bytes() and not objection(path)
-
-
-def _self_test(model: Model) -> str:
-    return self_test(model)
 
 
 def _holds(path: Path, text: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from treegen import limits
 from treegen.data.folders import tables_in
 from treegen.emit.languages import SUFFIXES
 from treegen.errors import CheckFailed, InputError
@@ -15,17 +16,18 @@ from treegen.model.save import SUFFIX
 from treegen.pipeline.held_out_file import as_csv, claim_held_out
 from treegen.pipeline.inputs import Files
 from treegen.pipeline.outputs import Outputs, pictures_for
-from treegen.pipeline.ownership import FOREIGN, claim, is_ours, objection
+from treegen.pipeline.ownership import FOREIGN, claim, claim_named, is_ours, objection
 from treegen.pipeline.recipe import governing
 from treegen.pipeline.request import Request
 from treegen.pipeline.retraining import Built as Built
 from treegen.pipeline.retraining import Retraining, is_edited
-from treegen.pipeline.staging import write_all
+from treegen.pipeline.staging import locked
 from treegen.pipeline.training import Progress
 from treegen.text import listed, printable
 lazy from treegen.mcu.size import measure
 lazy from treegen.model.load import load
-lazy from treegen.pipeline.depfile import claim_depfile, depfile_text
+lazy from treegen.pipeline.depfile import depfile, is_depfile
+lazy from treegen.pipeline.succession import require_same_codes
 
 
 class Checked(NamedTuple):
@@ -35,30 +37,67 @@ class Checked(NamedTuple):
 
 def build(request: Request, progress: Progress, previous: Model | None = None) -> Built:
     """`previous` stands in for the model file."""
+    while True:
+        saved = _saved_model(request)
+        built, outputs = _prepared(request, progress, previous)
+        with locked(request.out):
+            # If another build has finished in the meantime, this one starts again from its model.
+            if _saved_model(request) == saved:
+                if previous is not None and not request.settings.force:
+                    require_same_codes(built.trained.model, outputs.model)
+                _write(built, outputs, request)
+                return built
+
+
+def _saved_model(request: Request) -> bytes | None:
+    path = request.out / (request.name + SUFFIX)
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return file.read(min(path.stat().st_size, limits.MODEL_BYTES))
+
+
+def _prepared(
+    request: Request, progress: Progress, previous: Model | None
+) -> tuple[Built, Outputs]:
+    """Trains, once it is known that writing the result loses nothing."""
     with request.placing_errors():
         settings, name = request.settings, request.name
         job = Retraining(request, previous or existing_model(request))
         outputs = Outputs(request.out, name, job.options.lang, pictures_for(settings))
         if job.old is None and not settings.reset:
             _refuse_orphans(outputs)
-        depfiles = [Path(settings.depfile)] if settings.depfile else []
-        _refuse_inputs([outputs.model, *outputs.generated, *depfiles], request)
-        replaced = claim([outputs.model, *outputs.generated], settings.force)
-        for path in depfiles:
-            claim_depfile(path, settings.force)
-        held_out = held_out_path(request, [outputs.model, *outputs.generated, *depfiles])
+        claim_named_files(request, [outputs.model, *outputs.generated])
+        replaced = claim([outputs.model, *outputs.generated], request.consent)
         built = job.run(progress)
         model, old, chip = built.trained.model, job.old, job.options.mcu
         if chip is not None and (not old or built.trained.rebuild or old.options.mcu != chip):
             built.size = measure(model, chip, settings.compiler)
+        if old is not None and _lost_a_column(old, model):  # whose values the pictures may show
+            outputs.redraw_skipped_pictures()
+            replaced = claim([outputs.model, *outputs.generated], request.consent)
     built.replaced = replaced
     built.attention += _departures(request, job.options)
-    tables = {held_out: as_csv(built.held_out, model.schema.classes)} if held_out else {}
-    built.written = outputs.write(model, with_model=True, others=tables)
-    for path in depfiles:  # last, since its time says that all else is done
-        sources = [*request.inputs, outputs.model, *outputs.code.values()]
-        write_all({path: os.fsencode(depfile_text(path, sources))})
-    return built
+    return built, outputs
+
+
+def _lost_a_column(old: Model, new: Model) -> bool:
+    retired = {column.name for column in new.data_columns if column.retired}
+    return any(column.name in retired for column in old.data_columns_read)
+
+
+def _write(built: Built, outputs: Outputs, request: Request) -> None:
+    model, settings = built.trained.model, request.settings
+    others = {}
+    if settings.held_out:
+        others[Path(settings.held_out)] = as_csv(built.held_out, model.schema.classes)
+    if not settings.depfile:
+        built.written = outputs.write(model, with_model=True, others=others)
+        return
+    path, sources = Path(settings.depfile), [*request.inputs, outputs.model, *outputs.code.values()]
+    with depfile(path, sources) as content:
+        built.written = outputs.write(model, with_model=True, others=others | {path: content})
+    built.written.changed.remove(path)  # it is written every time, and is no result
 
 
 def check(request: Request, progress: Progress) -> Checked:
@@ -92,15 +131,25 @@ def check(request: Request, progress: Progress) -> Checked:
     return Checked(model, [outputs.model, *outputs.code.values()])
 
 
-def held_out_path(request: Request, outputs: Sequence[Path]) -> Path | None:
-    """That of --held-out, once it is known that writing there loses nothing."""
-    if not request.settings.held_out:
-        return None
-    path = Path(request.settings.held_out)
-    data = [*request.data.paths, *(request.test.paths if request.test else ())]
-    recipes = [request.recipe.path] if request.recipe else []
-    claim_held_out(path, data, [*outputs, *recipes], request.settings.force)
-    return path
+def claim_named_files(request: Request, outputs: Sequence[Path]) -> None:
+    """Refuses an output, a --depfile or a --held-out that would replace another file."""
+    settings = request.settings
+    options = {"--depfile": settings.depfile, "--held-out": settings.held_out}
+    named = {option: Path(name) for option, name in options.items() if name}
+    taken = [*outputs, *([request.recipe.path] if request.recipe else [])]
+    for option, path in named.items():
+        if path.resolve() in {each.resolve() for each in taken}:
+            raise InputError(
+                f"{option} {printable(path)} is another file of this build. Give it a name of its "
+                "own."
+            )
+        taken.append(path)
+    if settings.held_out:
+        data = [*request.data.paths, *(request.test.paths if request.test else ())]
+        claim_held_out(named["--held-out"], data, request.consent)
+    _refuse_inputs([*outputs, *named.values()], request)
+    if settings.depfile:
+        claim_named(named["--depfile"], "--depfile", is_depfile, request.consent)
 
 
 def existing_model(request: Request) -> Model | None:

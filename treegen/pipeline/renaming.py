@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from treegen.data.encode import columns_of
 from treegen.errors import InputError, not_found
 from treegen.model.model import Model
 from treegen.model.schema import folded
@@ -22,7 +21,11 @@ def renamed(model: Model, texts: Sequence[str]) -> tuple[Model, list[Rename]]:
 
 
 def _names(model: Model) -> list[str]:
-    return [model.schema.label.name, *(c.name for c in columns_of(model)), *model.training.left_out]
+    return [
+        model.schema.label.name,
+        *(c.name for c in model.data_columns),
+        *model.training.left_out,
+    ]
 
 
 def _columns_named(model: Model, text: str) -> bool:
@@ -41,7 +44,7 @@ def _later(name: str, texts: Sequence[str]) -> list[str]:
 def _readings(model: Model, text: str, texts: Sequence[str]) -> Iterator[tuple[Rename, list[str]]]:
     """Each thing that the text could mean, with the spellings that the model has there."""
     label = model.schema.label
-    values = {c.name: [str(v.label) for v in c.values] for c in (label, *columns_of(model))}
+    values = {c.name: [str(v.label) for v in c.values] for c in (label, *model.data_columns)}
     for old, new in cuts(text, "="):
         yield Rename(None, old, new), _names(model)
         yield Rename(label.name, old, new), values[label.name]
@@ -74,7 +77,7 @@ def _meant(model: Model, text: str, texts: Sequence[str]) -> Rename | None:
         return _one_of(model, due, what)
     if due or is_done:
         return due[0] if due else None
-    values = (f"{c.name}:{v.label}" for c in columns_of(model) for v in c.values)
+    values = (f"{c.name}:{v.label}" for c in model.data_columns for v in c.values)
     known = [*_names(model), *map(str, model.schema.classes), *values]
     raise not_found(f"{what} the model has no column or class", readings[0][0].old, known)
 

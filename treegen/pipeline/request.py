@@ -11,6 +11,7 @@ from treegen.errors import InputError
 from treegen.model.identifiers import name_for
 from treegen.model.options import DECLARED, Options, as_arguments
 from treegen.pipeline.inputs import Files, Rows
+from treegen.pipeline.ownership import Consent
 from treegen.pipeline.recipe import Recipe, is_recipe, read_recipe
 from treegen.pipeline.settings import EVERYTHING, SETTINGS, Settings, normalised
 from treegen.text import printable
@@ -33,6 +34,13 @@ class Request:
     @property
     def out(self) -> Path:
         return Path(self.settings.out or "")
+
+    @property
+    def consent(self) -> Consent:
+        """A recipe may arrive in a pull request, so it replaces only what treegen wrote."""
+        if self.recipe is None or self.settings.force:
+            return Consent.of(self.settings.force)
+        return Consent(edited=self.recipe.keywords.get("force", False), empty=False)
 
     @property
     def inputs(self) -> list[Path]:
@@ -73,6 +81,7 @@ def _from_recipe(recipe: Recipe, typed: Mapping[str, Any]) -> Request:
     if set(typed.get("unset", ())) - {EVERYTHING}:
         raise InputError(f"Nothing is remembered with a recipe. Edit {printable(recipe.path)}.")
     own = _settings(recipe.keywords) | {"name": recipe.name, "out": str(recipe.out)}
+    own["force"] = False  # the key allows less than the option, as `Request.consent` says
     for name in own.keys() & {"depfile", "held_out"}:
         own[name] = str(base / own[name])
     if "compiler" in own:

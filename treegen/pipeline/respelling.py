@@ -6,7 +6,6 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from treegen.data.cells import Cells
-from treegen.data.encode import columns_of
 from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.model.keys import INVALID
@@ -32,7 +31,7 @@ def respelled(model: Model, rename: Rename) -> Model:
         return _with_value(column, rename) if column.name == rename.of else column
 
     # Each key still means what it meant, so the trees and the stated rules hold as they are.
-    label, columns = spelled_anew(model.schema.label), tuple(map(spelled_anew, columns_of(model)))
+    label, columns = spelled_anew(model.schema.label), tuple(map(spelled_anew, model.data_columns))
     spelled = _with_columns(model, label, columns)
     ordered = _with_columns(model, _sorted(label), tuple(map(_sorted, columns)))
     trees = tuple(translate(root, spelled.schema, ordered.schema) for root in model.trees)

@@ -12,7 +12,7 @@ from treegen.text import listed, quoted
 
 def fields(model: Model) -> list[Column]:
     """The columns that the firmware fills: with a window, those of the log."""
-    columns = model.window.samples if model.window else model.schema.columns
+    columns = model.data_columns
     return [column for column in columns if not column.retired]
 
 

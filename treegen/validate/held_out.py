@@ -8,7 +8,6 @@ import numpy as np
 
 from treegen.arrays import Bools, Ints
 from treegen.data.dataset import Dataset
-from treegen.data.encode import columns_read
 from treegen.learn.calibration import BY_LEAD
 from treegen.learn.folds import Fold
 from treegen.model.decide import NO_ANSWER
@@ -56,7 +55,7 @@ def answers(
 ) -> HeldOut:
     """What a model that has learned from some rows answers for others."""
     keys = {}
-    for column in columns_read(model):
+    for column in model.data_columns_read:
         at = data.schema.index[column.name]
         by_level, levels = data.coded[at]
         # The schema lists the values of all rows, but this model has only met some of them.

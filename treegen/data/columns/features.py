@@ -14,7 +14,7 @@ from treegen.data.columns.label import find_column, find_columns
 from treegen.data.columns.leftout import reason_to_leave_out, role_among_groups
 from treegen.data.columns.one_hot import advice_on_siblings, siblings
 from treegen.data.columns.profile import FEW, Profile
-from treegen.data.encode import columns_of, value_keys
+from treegen.data.encode import value_keys
 from treegen.data.notation import HEX, Notation
 from treegen.data.table import Table, as_type
 from treegen.errors import InputError
@@ -89,7 +89,7 @@ class Chooser:
         self, table: Table, options: Options, asked: Asked, old: Model | None, groups: Ints | None
     ) -> None:
         self._table, self._options, self._asked, self._groups = table, options, asked, groups
-        self._before = {column.name: column for column in columns_of(old)} if old else {}
+        self._before = {column.name: column for column in old.data_columns} if old else {}
         self._reasons_before = old.training.left_out if old else {}
         self._keeps_clocks = old is not None and old.options.time == options.time
         self._siblings: list[str] = []  # of a one-hot label

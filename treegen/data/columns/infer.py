@@ -32,6 +32,8 @@ _OPPOSITES = [("no", "yes"), ("false", "true"), ("n", "y"), ("f", "t"), ("0", "1
 
 def infer(profile: Profile, declared: str | None, old: Column | None) -> Column:
     """The column as it is now. From `old` it keeps all that firmware may rely on."""
+    if old is not None and old.reserved_code is not None:  # a retired category has come back
+        old = replace(old, kind="category")
     kind = _kind(profile, declared, old)
     if old is None or (old.kind != kind and not (old.is_number and kind in ("int", "float"))):
         kept = Column(
@@ -51,7 +53,7 @@ def _kind(profile: Profile, declared: str | None, old: Column | None) -> Kind:
     kinds: dict[str, Kind] = {"category": "category", "bool": "bool", "float": "float"}
     if declared:
         return kinds.get(declared, "int")
-    if old is not None and old.kind == "category" and not profile.options.classic:
+    if old is not None and old.kind == "category" and old.values and not profile.options.classic:
         _refuse_retyped(profile, old)
     if old is not None and not (old.is_number and profile.options.classic):
         return "float" if old.kind == "int" and profile.read.has_point else old.kind
