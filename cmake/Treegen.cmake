@@ -26,8 +26,9 @@ if(CMAKE_SCRIPT_MODE_FILE AND DEFINED TREEGEN_REPORT)
     endwhile()
   endforeach()
   if("${NAME}.h" IN_LIST missing AND "${NAME}.hpp" IN_LIST missing)
+    string(JSON model GET "${report}" name)
     message(FATAL_ERROR "treegen wrote no ${NAME}.h or ${NAME}.hpp. "
-      "Name the library like the model, and have c or cpp among the languages.")
+      "Name the library like the model, ${model}, and have c or cpp among the languages.")
   endif()
   foreach(header IN LISTS missing)
     file(CONFIGURE OUTPUT "${include}/${header}"

@@ -131,17 +131,17 @@ def test_a_value_on_a_threshold_or_beside_it_in_single_and_double_precision():
             tree = "last"
 
 
-def test_only_the_marker_itself_is_missing_in_single_precision():
+@pytest.mark.parametrize("marker", ["3.9508622", "9.9e37", "-999"])
+def test_a_marker_is_missing_in_single_precision_from_its_bits_or_its_text(marker):
     write(columns(x=[at / 7 for at in range(60)], label=["low"] * 40 + ["high"] * 20))
-    build("t.csv", "--missing", "3.9508622", "--missing", "-999", "--rule", "x > 7: high")
-    cells = [*sorted(float32s_around(3.9508622)), *sorted(float32s_around(-999))]
-    np.array(cells, "<f4").tofile("cells")
+    build("t.csv", "--missing", marker, "--rule", "x > 7: high")
+    np.array([float(marker), 3.95], "<f4").tofile("cells")
     script = (
-        "import struct, t\n"
-        "for x in struct.unpack('<6f', open('cells', 'rb').read()): print(t.predict({'x': x}))"
+        "import struct, t\ncells = struct.unpack('<2f', open('cells', 'rb').read())\n"
+        f"for x in (float('{marker}'),) + cells: print(t.predict({{'x': x}}))"
     )
-    assert in_single_precision(script) == ["low", "None", "low"] * 2
-    assert module()["predict"]({"x": 3.9508622}) is None
+    assert in_single_precision(script) == ["None", "None", "low"]
+    assert module()["predict"]({"x": float(marker)}) is None
 
 
 @pytest.mark.parametrize("seed", range(6))

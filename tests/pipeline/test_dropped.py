@@ -15,6 +15,7 @@ ROWS = [
     {"customer": CUSTOMERS[row["state"]], "zip": 90417 + at % 2, "salary": 73219 + at % 7} | row
     for at, row in enumerate(machines(200))
 ]
+RANGE = ("--range", "salary=0..99000")  # which the model remembers
 DROP = ("--drop", "customer", "--drop", "zip", "--drop", "salary")
 
 
@@ -32,7 +33,7 @@ def test_no_value_stays_in_the_code_the_pictures_or_the_model(way):
     need("rustc")
     write(ROWS)
     languages = [word for name in ("c", "cpp", "rust", "python") for word in ("--lang", name)]
-    treegen("build", "t.csv", *languages, "--picture", "svg", "--type", "zip=category")
+    treegen("build", "t.csv", *languages, "--picture", "svg", "--type", "zip=category", *RANGE)
     treegen("verify", "t.tree.json", "--self-test")
     assert {"t.h", "t.py", "t.dot", "t.svg", "t.tree.json"} <= {name for name, _ in leaks()}
     fields = [(each["field"], each["slot"], each["type"]) for each in model_file()["columns"]]

@@ -125,3 +125,10 @@ def test_a_merge_that_kept_both_sides_of_a_line_is_refused():
     text = Path("t.tree.json").read_text()
     write(text.replace('"type": "uint8",', '"type": "uint16", "type": "uint8",'), "t.tree.json")
     assert 'the key "type" twice' in refused("build", "t.csv")
+
+
+def test_naming_the_label_of_another_table_does_not_replace_a_model_whose_label_was_guessed():
+    write(ROWS)
+    build()
+    write([{"x": at, "kind": "ab"[at > 20]} for at in range(40)], "other.csv")
+    assert "--name" in refused("build", "other.csv", "--name", "t", "--label", "kind")

@@ -152,7 +152,8 @@ def test_windows():
     shown = report("show", MODEL)
     ((feature, meaning),) = shown["window"]["features"].items()
     assert meaning in treegen("show", MODEL).stdout
-    assert report("prove", MODEL, *rules())["ok"]
+    proofs = report("prove", MODEL, *rules(), status=1)["rules"]
+    assert [each["holds"] for each in proofs] == [None, None]  # rounding decides at the threshold
     assert report("eval", MODEL, "calm", "rough")["rows"] == 48
     lines = treegen("predict", MODEL, "rough/0.csv", "--explain").stdout.splitlines()
     assert len(lines) == 9

@@ -229,3 +229,34 @@ def test_a_feature_that_equals_the_marker_for_missing_is_a_reading():
     assert answers([10] * N, [16] * N, ending_in(0, 10)) == ["soft", "loud", None]
     build_logs("--class", "trip", "--rule", "range of amps < 1: trip")
     assert answers([10] * N) == ["trip"]
+
+
+def pressure(kind, samples, dice):
+    return {"air": dice.normal(1013.25, {"soft": 0.02, "loud": 0.08}[kind], samples).round(3)}
+
+
+def test_a_distant_threshold_costs_the_learned_rules_no_detail():
+    write_logs(pressure)
+    rules = ("--rule", "mean of air < 300: dead", "--rule", "mean of air > 1100: dead")
+    assert build_logs("--class", "dead", *rules)["validation"]["accuracy"] == 1
+    found = predicted(pd.DataFrame({"air": np.repeat([299.9, 300.1, 1099.9, 1100.1], N)}))
+    assert [answer == "dead" for answer in found] == [True, False, False, True]
+
+
+def test_a_scale_that_a_mistaken_rule_made_coarse_does_not_outlive_the_rule():
+    write_logs(amps)
+    build_logs()
+    (fine,) = model_file()["window"]["scales"]
+    build_logs("--class", "trip", "--rule", "greatest of amps > 1e9: trip")
+    assert model_file()["window"]["scales"][0]["exponent"] == fine["exponent"] + 4
+    assert answers(ending_in(2e9), ending_in(1e4, 1.6)) == ["trip", "loud"]
+    build_logs("--unset", "rule", "--unset", "class")
+    assert model_file()["window"]["scales"] == [fine]
+
+
+def test_of_two_classes_the_forbidden_one_is_no_fail_safe_either():
+    write_logs(amps)
+    build_logs(
+        "--rule", "mean of amps > 2.5: not soft", "--range", "amps=0..20", "--unknown", "soft"
+    )
+    assert answers([3.0] * N, [30.0] * N) == ["loud", None]

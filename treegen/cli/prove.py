@@ -36,7 +36,7 @@ def prove(
         say(line for each in proofs for line in _lines(each))
     if model.window:
         held = ", before --hold steadies the answer" * (model.options.hold > 1)
-        note(f"this speaks of windows that lack no sample{held}")
+        note(f"this speaks of windows with no sample that is missing or outside --range{held}")
         if any(each.example for each in proofs):
             note("features count as independent, so there may be no window with an example's mix")
     if unproven:

@@ -207,7 +207,9 @@ def _is_marker(column: Column, cell: str, marker: int | float, negated: bool) ->
     key = column.key(marker)
     if column.kind == "int" or (marker == int(marker) and abs(marker) <= _WHOLE_FLOATS):
         return f"{cell} {'!=' if negated else '=='} {int(marker)}"
-    within = f"({cell} {comparison(False, key)} and {cell} {comparison(True, key + 1)})"
+    # The decimal is there too, since MicroPython may misread a sensor's text just as it does that.
+    rounds_to_it = f"{cell} {comparison(False, key)} and {cell} {comparison(True, key + 1)}"
+    within = f"({cell} == {marker!r} or {rounds_to_it})"
     return f"not {within}" if negated else within
 
 

@@ -11,6 +11,7 @@ An input gets its answer in three steps:
 
 import contextlib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from treegen.errors import InputError
 from treegen.model.options import Options, class_index
 from treegen.model.roles import Role
 from treegen.model.schema import Column, Label, Schema
-from treegen.model.stated import Rule, stated_rules
+from treegen.model.stated import Rule, read_rule, stated_rules
 from treegen.model.tree import Leaf, Node, Region, splits, walk
 from treegen.model.windows.window import Window
 lazy from treegen.model.windows.rules import kept_on_samples
@@ -124,7 +125,10 @@ class Model:
 
         It stands in for a forbidden answer, and for a window that the rules cannot be asked about.
         """
-        forbidden = {rule.label for rule in self.stated if rule.forbids}
+        rules: Sequence[Rule] = self.stated
+        if self.window:  # as written, since of two classes `not` one has become the other
+            rules = [read_rule(text, self.schema) for text in self.options.rule]
+        forbidden = {rule.label for rule in rules if rule.forbids}
         return None if self.fallback in forbidden else self.fallback
 
     def answer(self, ending: Node) -> int | None:

@@ -48,6 +48,9 @@ def _parsed(text: str) -> tuple[str, float, float]:
 def _named(pattern: str, schema: Schema) -> list[Column]:
     exact = [column for column in schema.features if column.name == pattern]
     columns = exact or [column for column in schema.features if fnmatchcase(column.name, pattern)]
+    retired = (column.name for column in schema.columns if column.retired)
+    if not columns and any(name == pattern or fnmatchcase(name, pattern) for name in retired):
+        return []
     if not columns:
         raise not_found("--range: no feature", pattern, (column.name for column in schema.features))
     if not (numbers := [column for column in columns if column.is_number]):

@@ -131,7 +131,9 @@ class Retraining:
         if self.old is None or not self.old.training.label_guessed:
             return
         guessed, asked = self.old.schema.label.name, asked_label(self._table, self.options)
-        if asked not in (None, guessed):
+        names = [guessed, *(column.name for column in self.old.data_columns_read)]
+        is_same_table = all(name in self._table.columns for name in names)
+        if is_same_table and asked not in (None, guessed):
             self.old = self._as_saved = None
             self._recalled.notes.append(
                 f"the label was guessed to be {quoted(guessed)} and is now {quoted(asked)}, so the "

@@ -1,7 +1,7 @@
 """Sets the fixed point of each column of a log, and finds the columns that form a vector."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -28,6 +28,8 @@ type Extent = tuple[float, float]
 _HEADROOM = 4  # times the reach of the training samples, before a sample saturates
 _RARE = 1_000  # one sample in so many may be a glitch, which must not cost the others their bits
 _BEYOND_RARE = 8  # times the reach of the rest, up to which such samples still count
+_MOST_COARSENING = 4  # bits given up to reach a rule's threshold; the training samples keep eight
+_MOST_KEPT_COARSER = 2  # bits that an old scale may lack, since the stated accuracy is a new one's
 _NARROW = 16  # a column that stays this many times its width from zero gets an origin
 
 
@@ -49,7 +51,8 @@ def fitted(data: Dataset, length: int, options: Options, old: Window | None) -> 
         _holding(declared[at], extents[at]) if at in read and at in extents else column
         for at, column in enumerate(samples)
     )
-    return _with_extra_bits(_covering(length, columns, extents, old), data.schema, rules)
+    window = replace(window, samples=columns)
+    return _widened(window, extents, _clipping_counts(window, data.schema, rules))
 
 
 def _holding(column: Column, extent: Extent) -> Column:
@@ -62,23 +65,46 @@ def _holding(column: Column, extent: Extent) -> Column:
     return replace(column, type=integer_type(math.ceil(max(map(abs, extent)))))
 
 
-def _with_extra_bits(window: Window, samples: Schema, rules: Iterable[Rule]) -> Window:
-    """A clipped sample may count for a rule that it does not meet, so such samples are made rare.
-
-    More bits do that without making the scale coarser for the learned rules.
-    """
+def _clipping_counts(window: Window, samples: Schema, rules: Iterable[Rule]) -> set[int]:
+    """The columns in which a clipped sample counts for a rule that it may not meet."""
     schema = Schema(samples.label, window.columns)
-    clipped = (
-        region for rule in rules for region in computed_regions(rule.text, schema, window)[1:]
-    )
+    clipped = (case for rule in rules for case in computed_regions(rule.text, schema, window)[1:])
     witnesses = {window.columns[at].name for region in clipped for at in region}
-    wide = set(window.samples_read(witnesses & window.features.keys()))
-    wide.update(at for vector in window.vectors if not wide.isdisjoint(vector) for at in vector)
-    scales = dict(window.scales)
-    for at in wide:
-        bits = most_extra_bits(window.length, window.samples[at].kind, scales[at].exponent)
-        scales[at] = scales[at]._replace(extra_bits=bits)
+    return set(window.samples_read(witnesses & window.features.keys()))
+
+
+def _widened(window: Window, extents: dict[int, Extent], clipping_counts: set[int]) -> Window:
+    """Scales that reach the rules' thresholds, and that clip as seldom as they can.
+
+    They get more bits first, since a coarser scale would hide detail from the learned rules.
+    """
+    scales, length = dict(window.scales), window.length
+    for axes in _groups(window.vectors, scales):
+        scale, kind = scales[axes[0]], window.samples[axes[0]].kind
+        ends = [end for at in axes for end in extents[at]]
+        if clipping_counts.isdisjoint(axes) and _holds(scale, kind, ends, level_bits(length)):
+            continue
+        for halvings in range(_MOST_COARSENING + 1):
+            exponent = min(scale.exponent + halvings, EXPONENTS[kind][-1])
+            origin = scale.origin >> (exponent - scale.exponent)
+            wide = Scale(exponent, origin, most_extra_bits(length, kind, exponent))
+            if _holds(wide, kind, ends, level_bits(length) + wide.extra_bits):
+                break
+        scales |= dict.fromkeys(axes, wide)
     return replace(window, scales=scales)
+
+
+def _holds(scale: Scale, kind: str, numbers: Iterable[float], bits: int) -> bool:
+    """Whether none of these would be clipped, with levels of so many bits."""
+    levels: list[float] = [number / scale.unit for number in numbers]
+    fits = kind == "int" or max(map(abs, levels)) < 2 ** FIXED_BITS[kind]
+    return fits and all(abs(level - scale.origin) < 2**bits for level in levels)
+
+
+def _groups(vectors: Sequence[tuple[int, ...]], numbers: Iterable[int]) -> list[tuple[int, ...]]:
+    """The columns that share a scale."""
+    alone = [(at,) for at in numbers if not any(at in vector for vector in vectors)]
+    return [*vectors, *alone]
 
 
 def _extent(data: Dataset, at: int) -> Extent:
@@ -116,16 +142,18 @@ def _stated(
 def _covering(
     length: int, samples: tuple[Column, ...], extents: dict[int, Extent], old: Window | None
 ) -> Window:
-    """An old scale stays while it holds the samples, so that a rebuild keeps its thresholds."""
+    """An old scale stays while it suits the samples, so that a rebuild keeps its thresholds."""
     bits, kept = level_bits(length), _old_scales(samples, old)
     vectors = _vectors(samples, set(extents), old)
-    alone = [(at,) for at in extents if not any(at in vector for vector in vectors)]
     scales: dict[int, Scale] = {}
-    for axes in (*vectors, *alone):
+    for axes in _groups(vectors, extents):
         low, high = min(extents[at][0] for at in axes), max(extents[at][1] for at in axes)
-        scale = kept.get(axes[0]) if len(axes) == 1 or is_vector(axes, kept) else None
-        if scale is None or max(abs(n / scale.unit - scale.origin) for n in (low, high)) >= 2**bits:
-            scale = _scale(samples[axes[0]].kind, low, high, bits, may_shift=len(axes) == 1)
+        kind = samples[axes[0]].kind
+        scale = _scale(kind, low, high, bits, may_shift=len(axes) == 1)
+        before = kept.get(axes[0]) if len(axes) == 1 or is_vector(axes, kept) else None
+        is_fine = before is not None and before.exponent <= scale.exponent + _MOST_KEPT_COARSER
+        if before is not None and is_fine and _holds(before, kind, (low, high), bits):
+            scale = before
         scales |= dict.fromkeys(axes, scale)
     return Window(length, samples, dict(sorted(scales.items())), vectors)
 

@@ -2,7 +2,7 @@
 
 from treegen import limits
 from treegen.model.grammar.parse import parse
-from treegen.model.keys import HIGHEST, LOWEST, PRESENT, Keys, at_least
+from treegen.model.keys import HIGHEST, LOWEST, PRESENT, Keys, at_least, below
 from treegen.model.schema import Column, Schema
 from treegen.model.tree import Region, is_within, overlap
 from treegen.model.windows.signal import Feature
@@ -32,9 +32,10 @@ def computed_regions(text: str, schema: Schema, window: Window) -> list[Region]:
     for at, keys in (parse(text, schema, "rule", margin=margin).region or {}).items():
         if keys == schema.columns[at].domain:
             continue
-        cases = [{at: keys}]
-        if feature := window.features.get(schema.columns[at].name):
-            cases += _clipped_cases(feature, keys, schema)
+        feature = window.features.get(schema.columns[at].name)
+        if feature and is_never_negative(feature) and 0 in keys:
+            keys |= below(0)  # which spares the code a comparison
+        cases = [{at: keys}, *(_clipped_cases(feature, keys, schema) if feature else ())]
         both = (overlap(region, case) for region in regions for case in cases)
         regions = _largest([region for region in both if region is not None])
         what, advice = f"The cases of {quoted(text)}", "Give its columns a --range."
