@@ -18,13 +18,13 @@ import treegen
 from benchmarks import tables
 from benchmarks.report import print_table
 from benchmarks.run import Run
-from treegen.learn.pruning import Tuning
+from treegen.codegen.size import measure
+from treegen.learn.tree.pruning import Tuning
 from treegen.library.tables import Frame
-from treegen.mcu.size import measure
 from treegen.model.options import Options
 from treegen.pipeline.training import Trainer
 
-Switch = dict[str, object]  # names below treegen.learn, and what stands in for them
+Switch = dict[str, object]  # names below treegen.learn.tree, and what stands in for them
 Work = Callable[[tables.Split], list[float]]
 _SPLITS = 3  # of a small table
 
@@ -89,7 +89,7 @@ def _report(
 def turned_off(mechanism: str) -> Iterator[None]:
     with contextlib.ExitStack() as patches:
         for name, stand_in in (LEARNING | DEPTH_3 | REBUILDING).get(mechanism, {}).items():
-            patches.enter_context(mock.patch(f"treegen.learn.{name}", stand_in))
+            patches.enter_context(mock.patch(f"treegen.learn.tree.{name}", stand_in))
         yield
 
 

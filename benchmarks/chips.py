@@ -10,8 +10,8 @@ import unicorn
 from elftools.elf.elffile import ELFFile
 from unicorn.arm_const import UC_ARM_REG_LR, UC_ARM_REG_R0, UC_ARM_REG_SP
 
-from treegen.mcu.size import SIZE_FLAGS, Linker, added_size
-from treegen.mcu.toolchain import ToolFailed, cross_compiler, run
+from treegen.codegen.size import SIZE_FLAGS, Linker, added_size
+from treegen.codegen.toolchain import ToolFailed, cross_compiler, run
 
 AVR, M0 = "atmega1284p", "cortex-m0plus"
 _LIBRARIES = ("-Wl,--start-group", "-lm", "-lc", "-lgcc", "-Wl,--end-group")

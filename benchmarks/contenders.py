@@ -21,8 +21,8 @@ import treegen
 from benchmarks import yggdrasil
 from benchmarks.chips import Program
 from benchmarks.tables import Split
+from treegen.codegen.c.dialect import C
 from treegen.data.encode import row_keys
-from treegen.emit.c import C
 from treegen.library.tables import Frame
 from treegen.model.naming import unknown_code
 from treegen.model.schema import narrowest_type

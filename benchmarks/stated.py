@@ -15,7 +15,7 @@ import treegen
 from benchmarks import tables
 from benchmarks.report import print_table
 from benchmarks.run import Run
-from treegen.pipeline import fitting
+from treegen.learn import fit as fitting
 
 _SPLITS = 3  # of a small table
 

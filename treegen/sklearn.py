@@ -27,7 +27,7 @@ from treegen.model.decide import ends, points
 from treegen.model.keys import MISSING
 from treegen.model.options import Options
 from treegen.model.tree import Leaf
-from treegen.pipeline.settings import normalised
+from treegen.pipeline.config.settings import normalised
 from treegen.pipeline.training import Trainer
 
 

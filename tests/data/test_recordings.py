@@ -13,8 +13,8 @@ from tests.data.support import capture, cells, dataset, halves, noise
 from tests.support.commands import build
 from tests.support.tables import columns, write
 from treegen.data.matching import read_for
-from treegen.data.recordings import recordings_for
-from treegen.model.load import load
+from treegen.data.time.recordings import recordings_for
+from treegen.model.file.load import load
 
 ROWS = 120
 START = datetime(2024, 1, 31, 23, 59, 30)

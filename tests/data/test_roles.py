@@ -9,10 +9,10 @@ import pytest
 
 import treegen as library
 from tests.data.support import advised, dataset, halves, noise
-from tests.signals.support import build_logs, hum, write_logs
 from tests.support.commands import build, refused, report, rules, treegen
 from tests.support.generated import lint, model_file
 from tests.support.tables import TENNIS, columns, machines, write
+from tests.windows.support import build_logs, hum, write_logs
 
 ROWS = 120
 

@@ -10,7 +10,7 @@ from tests.support.commands import build, refused
 from tests.support.tables import columns, write
 from treegen.data.dataset import build_dataset
 from treegen.data.matching import read_for_training
-from treegen.model.load import load
+from treegen.model.file.load import load
 from treegen.model.options import Options
 
 ROWS = 120

@@ -8,7 +8,7 @@ import pytest
 
 import treegen
 from tests.support.tables import columns, machines
-from treegen.learn import graph
+from treegen.learn.tree import graph
 
 pytestmark = pytest.mark.filterwarnings("ignore::treegen.Attention")
 
@@ -30,7 +30,7 @@ def test_a_test_at_the_depth_limit_is_judged_by_its_mistakes(monkeypatch):
     kinds = [(1, 1, 0)] * 40 + [(0, 1, 0)] * 35 + [(0, 0, 0)] * 25
     kinds += [(0, 1, 1)] * 25 + [(0, 0, 1)] * 75
     for search in ("look_widely", "look_ahead"):  # as on a table too large for them
-        monkeypatch.setattr(f"treegen.learn.search.{search}", lambda *_: None)
+        monkeypatch.setattr(f"treegen.learn.tree.search.{search}", lambda *_: None)
     cells = np.random.default_rng(0).permutation(kinds)
     assert treegen.train(frame(cells[:, :2], cells[:, 2]), max_depth=1).model.names_read == ["x1"]
 
@@ -62,7 +62,7 @@ def test_a_log_is_pruned_for_recordings_that_it_has_not_seen():
 
 
 def test_a_clock_beside_independent_rows_prunes_a_large_table_no_harder(monkeypatch):
-    monkeypatch.setattr("treegen.learn.pruning._MOST_WORK", 200_000)
+    monkeypatch.setattr("treegen.learn.tree.pruning._MOST_WORK", 200_000)
     dice = np.random.default_rng(0)
     cells = dice.integers(100, size=(6000, 3))
     rows = frame(cells, cells.sum(1) < 150)
@@ -105,8 +105,8 @@ def test_a_large_node_of_noise_is_not_grown_out(monkeypatch):
     rows = frame(dice.integers(2, size=(60_000, 16)), dice.random(60_000) < 0.4)
     made, real = [], graph.SearchNode.__init__
     monkeypatch.setattr(graph.SearchNode, "__init__", lambda *given: made.append(real(*given)))
-    monkeypatch.setattr("treegen.learn.pruning._MOST_WORK", 0)
-    monkeypatch.setattr("treegen.learn.search.look_ahead", lambda *_: None)
+    monkeypatch.setattr("treegen.learn.tree.pruning._MOST_WORK", 0)
+    monkeypatch.setattr("treegen.learn.tree.search.look_ahead", lambda *_: None)
     assert treegen.train(rows).leaves == 1
     assert len(made) < 200
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from tests.support.commands import build, refused, scratch
 from tests.support.generated import model_file
 from tests.support.tables import TENNIS, mixed_tables, write
-from treegen.model.load import load
-from treegen.model.save import dumps
+from treegen.model.file.load import load
+from treegen.model.file.save import dumps
 
 
 @given(mixed_tables())

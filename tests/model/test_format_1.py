@@ -9,8 +9,8 @@ import pytest
 from tests.support.commands import report, treegen
 from tests.support.generated import model_file
 from tests.support.tables import machines, write
-from treegen.model.load import load
-from treegen.model.save import FORMAT, dumps
+from treegen.model.file.load import load
+from treegen.model.file.save import FORMAT, dumps
 
 STORED = Path(__file__).with_name("format-1")
 KINDS = ["classic", "costs", "confidence", "missing", "no_header", "log"]

@@ -13,8 +13,8 @@ from tests.model.test_format_1 import holds_all_of
 from tests.support.commands import report, treegen
 from tests.support.generated import model_file, module
 from tests.support.tables import machines, write
-from treegen.model.load import load
-from treegen.model.save import dumps
+from treegen.model.file.load import load
+from treegen.model.file.save import dumps
 
 STORED = Path(__file__).with_name("format-2")
 TABLES = ["confidence", "forest", "stated", "notation", "retired", "grouped"]

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.signals.support import build_logs, hum, write_logs
 from tests.support.commands import build, need, report, snapshot, treegen
 from tests.support.generated import lint, model_file
 from tests.support.tables import machines, write
+from tests.windows.support import build_logs, hum, write_logs
 
 CUSTOMERS = {"good": "Quillfeather", "hot": "Zabriskie", "unsafe": "Yarmolenko"}
 SECRETS = [*CUSTOMERS.values(), "90417", "73219"]

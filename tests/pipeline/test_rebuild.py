@@ -142,8 +142,8 @@ def test_a_new_rare_class_is_learned():
 
 def test_evidence_against_kept_rules_adds_up_over_small_rebuilds(monkeypatch):
     """A corner of another class comes to light, too slowly for any one step to pay for it."""
-    monkeypatch.setattr("treegen.learn.rebuild._LEAST_PENALTY", 30)
-    monkeypatch.setattr("treegen.learn.rebuild._RECALL", 1)
+    monkeypatch.setattr("treegen.learn.tree.rebuild._LEAST_PENALTY", 30)
+    monkeypatch.setattr("treegen.learn.tree.rebuild._RECALL", 1)
     cells = np.random.default_rng(0).integers(100, size=(1200, 2))
     rows = pd.DataFrame(cells, columns=["x", "y"])
     corner = (rows.x < 25) & (rows.y < 25) & (rows.index >= 400)

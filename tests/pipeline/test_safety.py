@@ -13,7 +13,7 @@ import pytest
 from tests.support.commands import BOTH, TREEGEN, build, refused, report, run, snapshot, treegen
 from tests.support.tables import machines, write
 from treegen.pipeline import project
-from treegen.pipeline.staging import locked
+from treegen.pipeline.write.staging import locked
 
 POSIX = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 

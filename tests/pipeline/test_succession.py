@@ -12,7 +12,7 @@ import treegen as library
 from tests.support.commands import build, refused, snapshot, treegen
 from tests.support.generated import model_file
 from tests.support.tables import machines, write
-from treegen.emit.languages import SUFFIXES
+from treegen.codegen.languages import SUFFIXES
 
 ROWS = machines(300)
 RESPELLED = [{"warmth" if k == "heat" else k: cell for k, cell in row.items()} for row in ROWS]

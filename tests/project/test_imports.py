@@ -11,19 +11,15 @@ BASICS = {"arrays", "errors", "hashing", "limits", "parallel", "recursion", "tem
 MAY_IMPORT = {
     "model": set(),
     "data": {"model"},
-    "emit": {"model"},
-    "learn": {"model", "data"},
-    "signals": {"model", "data"},
-    "review": {"model", "data", "signals"},
-    "mcu": {"model", "emit", "signals"},
-    "draw": {"model", "emit", "review"},
-    "validate": {"model", "data", "learn", "signals"},
+    "windows": {"model", "data"},
+    "codegen": {"model", "windows"},
+    "learn": {"model", "data", "windows", "codegen", "validate"},
+    "validate": {"model", "data", "windows", "learn"},
+    "review": {"model", "data", "windows"},
+    "draw": {"model", "codegen", "review"},
 }
 MAY_IMPORT["pipeline"] = set(MAY_IMPORT)
-MAY_IMPORT["library"] = MAY_IMPORT["cli"] = {"pipeline", *MAY_IMPORT["pipeline"]} - {
-    "learn",
-    "validate",
-}
+MAY_IMPORT["library"] = MAY_IMPORT["cli"] = set(MAY_IMPORT) - {"learn", "validate"}
 
 
 def imported(path):

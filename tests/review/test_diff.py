@@ -12,7 +12,7 @@ from tests.support.commands import build, report, scratch
 from tests.support.commands import treegen as cli
 from tests.support.generated import model_file
 from tests.support.tables import AWKWARD_TEXTS, columns, machines, read, write
-from treegen.review.diff import compare
+from treegen.review.diff.difference import compare
 
 pytestmark = pytest.mark.filterwarnings("ignore:the model is no better")
 

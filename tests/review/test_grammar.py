@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from tests.support.tables import AWKWARD_TEXTS
 from treegen.errors import InputError
-from treegen.model.grammar.parse import parse
 from treegen.model.keys import INVALID, LARGEST_FLOAT, MISSING, Keys
+from treegen.model.rules.parse import parse
+from treegen.model.rules.stated import Rule, read_rule, rule_text, stated_rules
 from treegen.model.schema import Column, Schema, Value, category
-from treegen.model.stated import Rule, read_rule, rule_text, stated_rules
 
 PIECES = [
     *"ab5 <>=!:,{}()#\"'\\\n",

@@ -10,7 +10,7 @@ import treegen
 from tests.support.commands import build, git, need, refused, report
 from tests.support.commands import treegen as cli
 from tests.support.tables import columns, machines, write
-from treegen.review.diff import compare
+from treegen.review.diff.difference import compare
 
 LOW = {"y": {"< 1": "a", ">= 1": "b"}}
 HIGH = {"z": {("red", "pink"): "c", "blue": "a"}}

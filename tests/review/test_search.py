@@ -9,16 +9,16 @@ from tests.review import models
 from tests.review.models import INPUTS, answers, holds_input, keys_of, random_model, voters
 from treegen import limits
 from treegen.errors import InputError
-from treegen.model.grammar.parse import parse
 from treegen.model.keys import at_least, below
 from treegen.model.model import Model
+from treegen.model.rules.parse import parse
 from treegen.model.schema import Column, Schema, category
-from treegen.model.search.endings import Endings
-from treegen.model.search.logic import Lowering
 from treegen.model.tree import Branch, Leaf, new_split
-from treegen.review.diff import compare
-from treegen.review.proof import prove
+from treegen.review.diff.difference import compare
+from treegen.review.prove import prove
 from treegen.review.rules import bare_rules
+from treegen.review.search.branch_and_bound import Endings
+from treegen.review.search.logic import Lowering
 
 SIZES = pytest.mark.parametrize("trees", [1, 2, 6])
 
@@ -122,7 +122,7 @@ def chain(depth, shift=0):
 
 @pytest.mark.parametrize("shift", [0, 1])
 def test_the_work_for_a_deep_tree_grows_with_its_depth(monkeypatch, shift):
-    from treegen.model.search.logic import Fork
+    from treegen.review.search.logic import Fork
 
     calls, reached = [], Fork.reached
     monkeypatch.setattr(Fork, "reached", lambda *given: calls.append(0) or reached(*given))

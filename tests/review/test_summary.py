@@ -6,7 +6,7 @@ import pytest
 
 from tests.review.models import voters
 from treegen.cli.summary import _choices
-from treegen.pipeline.task import Offer
+from treegen.learn.task import Offer
 from treegen.pipeline.training import Trained
 
 

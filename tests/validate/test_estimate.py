@@ -13,8 +13,8 @@ from tests.support.generated import module
 from tests.support.tables import columns, machines, write
 from treegen.data.dataset import build_dataset
 from treegen.data.matching import read_for_training
-from treegen.learn.folds import folds_for_choice
 from treegen.learn.matrix import Matrix
+from treegen.learn.selection.folds import folds_for_choice
 from treegen.model.options import Options
 
 
@@ -175,7 +175,7 @@ def test_kept_rules_that_the_figure_would_flatter_are_replaced(monkeypatch):
     rows = machines(1000, seed=1, noise=0.05)
     write([row | {"state": "unsafe"} if row["heat"] < 0 else row for row in rows])
     for name in ("_LEAST_PENALTY", "_RECALL"):  # so that the rules go stale
-        monkeypatch.setattr(f"treegen.learn.rebuild.{name}", 1e99)
+        monkeypatch.setattr(f"treegen.learn.tree.rebuild.{name}", 1e99)
     built = build()
     assert built["rebuild"]["reason"] == "the kept rules would fall short of the stated accuracy"
     assert built["validation"]["accuracy"] <= report("eval", "t.tree.json", "t.csv")["accuracy"]

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from tests.data.support import dataset
-from tests.signals.support import build_logs, hum, write_logs
 from tests.support.commands import build, refused, report, treegen
 from tests.support.tables import TENNIS, columns, machines, read, write
+from tests.windows.support import build_logs, hum, write_logs
 from treegen.learn.matrix import Matrix
 from treegen.validate.plan import plan_rows
 

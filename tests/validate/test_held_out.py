@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import treegen as library
-from tests.signals.support import build_logs, write_logs
 from tests.support.commands import build, refused, snapshot, treegen
 from tests.support.tables import machines, read, write
+from tests.windows.support import build_logs, write_logs
 
 
 def share_right(name="h.csv"):

@@ -6,14 +6,14 @@ from treegen.cli import options as shared
 from treegen.cli.options import given, taking
 from treegen.cli.terminal import note, progress, say, say_json
 from treegen.errors import CheckFailed
-from treegen.pipeline.settings import KEYWORDS, Settings, normalised
+from treegen.pipeline.config.settings import KEYWORDS, Settings, normalised
 from treegen.text import listed
 lazy from treegen.cli import summary
-lazy from treegen.model.load import load
+lazy from treegen.model.file.load import load
 lazy from treegen.pipeline import project
-lazy from treegen.pipeline.outputs import write_again
-lazy from treegen.pipeline.request import request_for_paths
+lazy from treegen.pipeline.config.request import request_for_paths
 lazy from treegen.pipeline.training import STAGES
+lazy from treegen.pipeline.write.outputs import write_again
 
 PICTURE_OPTIONS = ("no_pictures", "picture", "picture_depth")
 

@@ -11,14 +11,14 @@ from treegen.cli.options import given, taking
 from treegen.cli.terminal import note, progress, say, say_json, styled, table
 from treegen.errors import InputError
 from treegen.model.options import READING, check_chip
+lazy from treegen.codegen.size import measure
 lazy from treegen.data.matching import read_for
 lazy from treegen.data.table import Table
-lazy from treegen.mcu.size import measure
 lazy from treegen.model.model import Model
 lazy from treegen.pipeline.training import Trainer
-lazy from treegen.review.diff import Difference, compare
-lazy from treegen.review.report import Report, as_markdown, report
-lazy from treegen.review.revisions import load_pair
+lazy from treegen.review.diff.difference import Difference, compare
+lazy from treegen.review.diff.report import Report, as_markdown, report
+lazy from treegen.review.diff.revisions import load_pair
 
 _MOST_LINES = 100
 

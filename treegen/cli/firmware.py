@@ -9,11 +9,11 @@ from treegen.cli import options as shared
 from treegen.cli.terminal import note, progress, say, say_json
 from treegen.errors import CheckFailed, InputError
 from treegen.text import counted, printable
-lazy from treegen.mcu import verify as mcu
-lazy from treegen.mcu.size import measure
-lazy from treegen.mcu.verify import Verdict
-lazy from treegen.model.load import load
-lazy from treegen.pipeline.outputs import write_self_test
+lazy from treegen.codegen.size import measure
+lazy from treegen.codegen.verify import files as mcu
+lazy from treegen.codegen.verify.files import Verdict
+lazy from treegen.model.file.load import load
+lazy from treegen.pipeline.write.outputs import write_self_test
 
 
 def verify(

@@ -8,7 +8,7 @@ from treegen.cli.options import given, taking
 from treegen.cli.terminal import attention, note, progress, say, say_json
 from treegen.model.options import DECLARED, as_arguments
 from treegen.text import printable
-lazy from treegen.pipeline.starter import start
+lazy from treegen.pipeline.config.starter import start
 
 
 @taking([*DECLARED, "out", "test", "compiler", "name", *PICTURE_OPTIONS, "force", "json", "quiet"])

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from treegen.cli.terminal import styled, table
-from treegen.model.grammar.syntax import OTHERWISE
-from treegen.model.grammar.wording import condition, conditions, outcome
+from treegen.model.file.save import seal_of
 from treegen.model.model import Model
 from treegen.model.options import as_arguments
-from treegen.model.save import seal_of
+from treegen.model.rules.syntax import OTHERWISE
+from treegen.model.rules.wording import condition, conditions, outcome
 from treegen.model.schema import Column
 from treegen.model.tree import Leaf, Node, Region, Split, entropy, possible_keys
-from treegen.review.interface import fields, fields_read
+from treegen.review.diff.interface import fields, fields_read
 from treegen.review.rules import (
     candidate_gains,
     gains,

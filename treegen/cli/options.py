@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from treegen.model.options import CHIP, CODE, COLUMNS, COMMON, FILES, KNOWN, TREE, WINDOWS, flag
-from treegen.pipeline.inputs import expanded
-from treegen.pipeline.settings import KEYWORDS, KINDS, REBUILD, REPORT, WRITTEN
+from treegen.pipeline.config.inputs import expanded
+from treegen.pipeline.config.settings import KEYWORDS, KINDS, REBUILD, REPORT, WRITTEN
 
 _TOPICS = (COMMON, COLUMNS, FILES, WINDOWS, TREE, KNOWN, CODE, CHIP, REBUILD, WRITTEN, REPORT)
 

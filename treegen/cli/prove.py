@@ -9,9 +9,9 @@ from treegen.cli import options as shared
 from treegen.cli.terminal import note, progress, say, say_json, styled
 from treegen.errors import CheckFailed
 from treegen.text import counted, printable
-lazy from treegen.model.load import load
-lazy from treegen.review import proof
-lazy from treegen.review.proof import Proof
+lazy from treegen.model.file.load import load
+lazy from treegen.review import prove as proof
+lazy from treegen.review.prove import Proof
 
 _KEYS = ("rule", "holds", "example", "answer")
 

@@ -14,11 +14,11 @@ from treegen.errors import CheckFailed
 from treegen.model.options import READING
 from treegen.text import counted, listed, percent, printable, shortened
 lazy from treegen.data.matching import read_for
-lazy from treegen.model.load import load
-lazy from treegen.pipeline.outputs import write_confusion
-lazy from treegen.review.export import as_csv
-lazy from treegen.review.predictions import Answered
-lazy from treegen.review.scores import Scores, failed_gates, scored
+lazy from treegen.model.file.load import load
+lazy from treegen.pipeline.write.outputs import write_confusion
+lazy from treegen.review.score.export import as_csv
+lazy from treegen.review.score.predictions import Answered
+lazy from treegen.review.score.scores import Scores, failed_gates, scored
 
 _STAGES = ("reading", "predicting")
 _MOST_IN_MATRIX = 25  # classes

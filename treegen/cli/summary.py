@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from treegen.cli.terminal import attention, note, say, say_json, styled, table
+from treegen.learn.task import Offer
+from treegen.model.file.save import tree_lines
 from treegen.model.model import Estimate, Model
 from treegen.model.options import as_arguments
-from treegen.model.save import tree_lines
 from treegen.model.schema import Label
 from treegen.pipeline.project import Built
-from treegen.pipeline.task import Offer
 from treegen.text import counted, listed, percent, printable
 lazy from treegen.cli.listing import overview
-lazy from treegen.review.edits import tally
-lazy from treegen.review.interface import interface_changes, newly_read
+lazy from treegen.review.diff.edits import tally
+lazy from treegen.review.diff.interface import interface_changes, newly_read
 
 _MOST_CHANGES = 30
 

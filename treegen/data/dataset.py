@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from treegen.arrays import Ints
-from treegen.data.autocorrelation import changes_little
 from treegen.data.columns.features import Chooser, Features, asked_of
 from treegen.data.columns.features import Coded as Coded
 from treegen.data.columns.label import label_name, read_classes
@@ -15,7 +14,8 @@ from treegen.data.columns.suspects import as_group, marks_recordings
 from treegen.data.encode import value_keys
 from treegen.data.folders import groups_by_path
 from treegen.data.table import Table
-from treegen.data.timeline import find_clock
+from treegen.data.time.autocorrelation import changes_little
+from treegen.data.time.timeline import find_clock
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.model.naming import retired
@@ -24,9 +24,9 @@ from treegen.model.roles import Role
 from treegen.model.schema import Column, Schema
 from treegen.model.windows.window import Window
 from treegen.text import counted
-lazy from treegen.data.columns.drift import drifting
-lazy from treegen.data.copies import Series, merged, takes_of
-lazy from treegen.data.recordings import Recordings, find_recordings
+lazy from treegen.data.time.copies import Series, merged, takes_of
+lazy from treegen.data.time.drift import drifting
+lazy from treegen.data.time.recordings import Recordings, find_recordings
 
 
 @dataclass(frozen=True)

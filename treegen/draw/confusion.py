@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from treegen.draw.canvas import Fonts, fonts_for, own_settings
-from treegen.review.scores import Scores
+from treegen.review.score.scores import Scores
 from treegen.text import counted, percent, printable, shortened
 
 _MOST_LABELLED = 30  # classes

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from treegen.codegen import seal
 from treegen.draw.scene import MOST_NODES, scene
-from treegen.emit import seal
 from treegen.model.model import Model
 from treegen.templating import render
 

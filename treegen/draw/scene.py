@@ -6,10 +6,10 @@ from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from treegen.draw.labels import WHITE, class_name, colour, details, edge_lines, fill, wrapped
-from treegen.model.grammar.syntax import ALWAYS
-from treegen.model.grammar.wording import MOST_VALUES, conditions, value_words
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
+from treegen.model.rules.syntax import ALWAYS
+from treegen.model.rules.wording import MOST_VALUES, conditions, value_words
 from treegen.model.tree import Leaf, Node, Region, Split, leaf_counts, possible_keys, walk
 from treegen.text import counted, printable, shortened
 

@@ -14,25 +14,25 @@ lazy from numpy.typing import NDArray
 
 from treegen.errors import InputError
 from treegen.library.nested import nested_of_model, python_labels
-from treegen.model.load import loads
+from treegen.model.file.load import loads
+from treegen.model.file.save import dumps
 from treegen.model.model import Estimate, Model
-from treegen.model.save import dumps
 from treegen.model.schema import Label
 from treegen.text import counted, printable, quoted
+lazy from treegen.codegen.languages import source
 lazy from treegen.draw.canvas import as_bytes
 lazy from treegen.draw.dot import dot
 lazy from treegen.draw.figure import draw
 lazy from treegen.draw.scene import FIGURE_NODES, scene
-lazy from treegen.emit.languages import source
 lazy from treegen.library.tables import Data, Row, as_series, is_one_row, rows_of
-lazy from treegen.pipeline.held_out_file import COLUMNS, PlacedAnswers
-lazy from treegen.pipeline.ownership import is_model
-lazy from treegen.pipeline.staging import locked, write_all
-lazy from treegen.pipeline.succession import require_same_codes
-lazy from treegen.review.predictions import Answered
-lazy from treegen.review.proof import Proof, prove
+lazy from treegen.pipeline.write.held_out_file import COLUMNS, PlacedAnswers
+lazy from treegen.pipeline.write.ownership import is_model
+lazy from treegen.pipeline.write.staging import locked, write_all
+lazy from treegen.pipeline.write.succession import require_same_codes
+lazy from treegen.review.prove import Proof, prove
 lazy from treegen.review.rules import FlatRule, gains, importances, rules
-lazy from treegen.review.scores import Scores, scored
+lazy from treegen.review.score.predictions import Answered
+lazy from treegen.review.score.scores import Scores, scored
 
 
 class Attention(UserWarning):

@@ -13,11 +13,11 @@ from typing import Any
 
 from treegen import limits
 from treegen.errors import InputError
+from treegen.model.file.load import branch_keys, check_branches
+from treegen.model.file.save import when
 from treegen.model.keys import MISSING, PRESENT, Keys
-from treegen.model.load import branch_keys, check_branches
 from treegen.model.model import Model
 from treegen.model.naming import named
-from treegen.model.save import when
 from treegen.model.schema import (
     Column,
     Label,

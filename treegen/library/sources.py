@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from treegen.library.classifier import Attention, Classifier
-from treegen.model import load as files
+from treegen.model.file import load as files
 from treegen.model.identifiers import name_for
 lazy from treegen.library.converted import model_of_sklearn
 lazy from treegen.library.nested import model_of_nested
 lazy from treegen.library.tables import Data, Frame, as_paths, is_labels, rows_of, with_labels
 lazy from treegen.pipeline import project
-lazy from treegen.pipeline.held_out_file import as_csv
-lazy from treegen.pipeline.request import Request, request_for, request_for_paths
+lazy from treegen.pipeline.config.request import Request, request_for, request_for_paths
 lazy from treegen.pipeline.retraining import Retraining
-lazy from treegen.pipeline.staging import write_all
+lazy from treegen.pipeline.write.held_out_file import as_csv
+lazy from treegen.pipeline.write.staging import write_all
 
 
 def train(

@@ -20,7 +20,7 @@ from treegen.errors import InputError, not_found
 from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.parallel import mapped
-from treegen.pipeline.inputs import Files, Rows
+from treegen.pipeline.config.inputs import Files, Rows
 
 type PathName = str | os.PathLike[str]
 type Data = (

@@ -9,7 +9,7 @@ from treegen.arrays import Bools, Ints
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import SURE, Model
 from treegen.model.route import contains, route
-from treegen.model.stated import Rule
+from treegen.model.rules.stated import Rule
 from treegen.model.tree import Leaf, Node, Region
 
 NO_ANSWER = -1

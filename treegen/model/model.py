@@ -19,8 +19,8 @@ from typing import NamedTuple
 from treegen.errors import InputError
 from treegen.model.options import Options, class_index
 from treegen.model.roles import Role
+from treegen.model.rules.stated import Rule, read_rule, stated_rules
 from treegen.model.schema import Column, Label, Schema
-from treegen.model.stated import Rule, read_rule, stated_rules
 from treegen.model.tree import Leaf, Node, Region, splits, walk
 from treegen.model.windows.window import Window
 lazy from treegen.model.windows.rules import kept_on_samples

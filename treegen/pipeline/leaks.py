@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from treegen.data.copies import Series, sharing_a_stretch
 from treegen.data.dataset import Dataset
 from treegen.data.encode import row_keys, value_keys
-from treegen.data.recordings import recordings_for
 from treegen.data.table import Table
+from treegen.data.time.copies import Series, sharing_a_stretch
+from treegen.data.time.recordings import recordings_for
 from treegen.hashing import hashed
 from treegen.model.model import Model
-from treegen.review.scores import true_classes
+from treegen.review.score.scores import true_classes
 
 _ERRORS = 3  # standard errors above chance; an honest split goes past it about once in 700 times
 

@@ -7,27 +7,27 @@ from pathlib import Path
 from typing import NamedTuple
 
 from treegen import limits
+from treegen.codegen.languages import SUFFIXES
 from treegen.data.folders import tables_in
-from treegen.emit.languages import SUFFIXES
 from treegen.errors import CheckFailed, InputError
+from treegen.model.file.save import SUFFIX
 from treegen.model.model import Model
 from treegen.model.options import Options
-from treegen.model.save import SUFFIX
-from treegen.pipeline.held_out_file import as_csv, claim_held_out
-from treegen.pipeline.inputs import Files
-from treegen.pipeline.outputs import Outputs, pictures_for
-from treegen.pipeline.ownership import FOREIGN, claim, claim_named, is_ours, objection
-from treegen.pipeline.recipe import governing
-from treegen.pipeline.request import Request
+from treegen.pipeline.config.inputs import Files
+from treegen.pipeline.config.recipe import governing
+from treegen.pipeline.config.request import Request
 from treegen.pipeline.retraining import Built as Built
 from treegen.pipeline.retraining import Retraining, is_edited
-from treegen.pipeline.staging import locked
 from treegen.pipeline.training import Progress
+from treegen.pipeline.write.held_out_file import as_csv, claim_held_out
+from treegen.pipeline.write.outputs import Outputs, pictures_for
+from treegen.pipeline.write.ownership import FOREIGN, claim, claim_named, is_ours, objection
+from treegen.pipeline.write.staging import locked
 from treegen.text import listed, printable
-lazy from treegen.mcu.size import measure
-lazy from treegen.model.load import load
-lazy from treegen.pipeline.depfile import depfile, is_depfile
-lazy from treegen.pipeline.succession import require_same_codes
+lazy from treegen.codegen.size import measure
+lazy from treegen.model.file.load import load
+lazy from treegen.pipeline.write.depfile import depfile, is_depfile
+lazy from treegen.pipeline.write.succession import require_same_codes
 
 
 class Checked(NamedTuple):

@@ -4,25 +4,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from treegen.codegen.size import Size
 from treegen.data.columns.label import asked_label
 from treegen.errors import InputError
-from treegen.mcu.size import Size
+from treegen.model.file.save import seal_of
 from treegen.model.model import Model
 from treegen.model.options import READING, Options
-from treegen.model.save import seal_of
-from treegen.pipeline import meaning
-from treegen.pipeline.held_out_file import PlacedAnswers, placed
-from treegen.pipeline.inputs import Rows
-from treegen.pipeline.memory import recalled
-from treegen.pipeline.outputs import Written
-from treegen.pipeline.request import Request
+from treegen.pipeline.config.inputs import Rows
+from treegen.pipeline.config.request import Request
+from treegen.pipeline.config.saved_options import recalled
+from treegen.pipeline.rebuild import compatibility as meaning
 from treegen.pipeline.training import STAGES, Progress, Trained, Trainer
-from treegen.review.scores import Scores, score
+from treegen.pipeline.write.held_out_file import PlacedAnswers, placed
+from treegen.pipeline.write.outputs import Written
+from treegen.review.score.scores import Scores, score
 from treegen.text import quoted
 lazy from treegen.pipeline.leaks import rows_trained_on
-lazy from treegen.pipeline.renaming import renamed
-lazy from treegen.pipeline.respelling import Rename, spelled_as_before
-lazy from treegen.review.interface import newly_read
+lazy from treegen.pipeline.rebuild.renaming import renamed
+lazy from treegen.pipeline.rebuild.respelling import Rename, spelled_as_before
+lazy from treegen.review.diff.interface import newly_read
 
 
 @dataclass

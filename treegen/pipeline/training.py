@@ -13,18 +13,7 @@ from treegen import limits
 from treegen.data.dataset import build_dataset
 from treegen.data.table import Table
 from treegen.learn.calibration import calibration
-from treegen.learn.folds import Fold
-from treegen.learn.held_out import decided
-from treegen.learn.recount import recounted
-from treegen.model.model import Estimate, Model, Training
-from treegen.model.naming import named
-from treegen.model.options import Options
-from treegen.model.ranges import with_ranges
-from treegen.model.save import seal_of
-from treegen.model.tree import splits
-from treegen.parallel import mapped
-from treegen.pipeline import attention as findings
-from treegen.pipeline.fitting import (
+from treegen.learn.fit import (
     Examples,
     Fitted,
     Job,
@@ -35,12 +24,23 @@ from treegen.pipeline.fitting import (
     fit,
     fit_fold,
 )
-from treegen.pipeline.settled import overruled, require_clear_thresholds, rows_left_open
-from treegen.pipeline.task import Learned, Offer
-from treegen.pipeline.windows import lengths_to_try, require_windows
-from treegen.signals.lengths import hint
+from treegen.learn.recount import recounted
+from treegen.learn.selection.columns import lengths_to_try, require_windows
+from treegen.learn.selection.folds import Fold
+from treegen.learn.selection.held_out import decided
+from treegen.learn.settled import overruled, require_clear_thresholds, rows_left_open
+from treegen.learn.task import Learned, Offer
+from treegen.model.file.save import seal_of
+from treegen.model.model import Estimate, Model, Training
+from treegen.model.naming import named
+from treegen.model.options import Options
+from treegen.model.ranges import with_ranges
+from treegen.model.tree import splits
+from treegen.parallel import mapped
+from treegen.pipeline import attention as findings
 from treegen.validate.held_out import HeldOut, answers, estimate, held_out
 from treegen.validate.plan import Plan, plan_rows, plan_windows
+from treegen.windows.lengths import hint
 lazy from treegen.model.translate import translate
 
 type Progress = Callable[[str], None]

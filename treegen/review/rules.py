@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from treegen.model.grammar.syntax import OTHERWISE
-from treegen.model.grammar.wording import conditions, outcome
 from treegen.model.model import Model
+from treegen.model.rules.syntax import OTHERWISE
+from treegen.model.rules.wording import conditions, outcome
 from treegen.model.schema import Label
 from treegen.model.tree import Leaf, Node, Region, Split, children, entropy, fold, regions, splits
-lazy from treegen.model.search.endings import Endings
-lazy from treegen.model.search.logic import Lowering
+lazy from treegen.review.search.branch_and_bound import Endings
+lazy from treegen.review.search.logic import Lowering
 
 _STEPS_FOR_A_LEAF = 100  # in cutting the stated rules out of it; more pieces would not be read
 

@@ -9,13 +9,13 @@ import numpy as np
 from treegen.arrays import Bools, Ints
 from treegen.data.dataset import Dataset
 from treegen.learn.calibration import BY_LEAD
-from treegen.learn.folds import Fold
+from treegen.learn.selection.folds import Fold
 from treegen.model.decide import NO_ANSWER
 from treegen.model.keys import INVALID
 from treegen.model.model import Estimate, Model
-from treegen.signals.cutting import window_starts
-from treegen.signals.inputs import Inputs, decided, windows_of
 from treegen.validate.plan import Plan
+from treegen.windows.cutting import window_starts
+from treegen.windows.inputs import Inputs, decided, windows_of
 
 
 class HeldOut(NamedTuple):

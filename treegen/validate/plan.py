@@ -8,7 +8,8 @@ import numpy as np
 from treegen.arrays import Ints
 from treegen.data.dataset import Dataset
 from treegen.hashing import hashed
-from treegen.learn.folds import (
+from treegen.learn.matrix import Matrix
+from treegen.learn.selection.folds import (
     Assignment,
     Fold,
     assigned,
@@ -16,7 +17,6 @@ from treegen.learn.folds import (
     folds_of,
     shuffled_by_value,
 )
-from treegen.learn.matrix import Matrix
 
 # No further fold is run once so many rows of every class are held out, which gives each recall to
 # within three points. Groups and recordings differ more than rows do, so they are counted too.

@@ -25,7 +25,7 @@ from treegen.model.roles import Role
 from treegen.model.schema import Column
 from treegen.parallel import mapped
 from treegen.text import counted, listed, quoted
-lazy from treegen.data.columns.drift import Drift
+lazy from treegen.data.time.drift import Drift
 
 
 class Coded(NamedTuple):

@@ -6,11 +6,11 @@ import numpy as np
 
 from treegen.arrays import Ints
 from treegen.data.cells import matching
-from treegen.data.columns.clocks import clock_kind, is_coordinate
 from treegen.data.columns.profile import FEW, Profile
 from treegen.data.columns.suspects import is_named_as_group
 from treegen.data.columns.unsure import refuse_unsure
 from treegen.data.table import unnamed
+from treegen.data.time.clocks import clock_kind, is_coordinate
 from treegen.model.identifiers import words
 from treegen.model.roles import Role
 

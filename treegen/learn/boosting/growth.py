@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from treegen.arrays import Bools, Floats
-from treegen.learn.batch import NodeRows
 from treegen.learn.boosting.newton import NewtonGain, entries
 from treegen.learn.boosting.softmax import Softmax
 from treegen.learn.matrix import Matrix
-from treegen.learn.question import Candidate, Question
-from treegen.learn.splitter import Splitter
-from treegen.learn.thresholds import threshold
+from treegen.learn.split.batch import NodeRows
+from treegen.learn.split.split import Candidate, Question
+from treegen.learn.split.splitter import Splitter
+from treegen.learn.split.thresholds import threshold
 from treegen.model.keys import ONLY_MISSING, PRESENT, Keys, at_least, below
 from treegen.model.options import Options
 from treegen.model.tree import Branch, Leaf, Node, Split

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from treegen.arrays import Floats, Ints
-from treegen.learn.batch import Batch, NodeRows
+from treegen.learn.split.batch import Batch, NodeRows
 
 _UNIT = 256  # the amount of an entry that counts as one row; amounts are whole
 _SMOOTHING = 2 * _UNIT  # two rows of no opinion in each leaf, so that one row alone gains little

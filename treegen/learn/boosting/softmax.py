@@ -3,9 +3,9 @@
 import numpy as np
 
 from treegen.arrays import Floats, Ints
-from treegen.learn.batch import NodeRows
 from treegen.learn.matrix import Matrix
-from treegen.learn.objective import Objective
+from treegen.learn.split.batch import NodeRows
+from treegen.learn.tree.objective import Objective
 from treegen.model.options import Options
 
 POINTS = 16  # to one unit of log-odds: rounding then moves a probability by under 1%

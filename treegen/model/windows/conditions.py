@@ -1,8 +1,8 @@
 """Restates a rule's conditions on the pushed samples as conditions on the computed features."""
 
 from treegen import limits
-from treegen.model.grammar.parse import parse
 from treegen.model.keys import HIGHEST, LOWEST, PRESENT, Keys, at_least, below
+from treegen.model.rules.parse import parse
 from treegen.model.schema import Column, Schema
 from treegen.model.tree import Region, is_within, overlap
 from treegen.model.windows.signal import Feature

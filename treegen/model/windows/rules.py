@@ -7,8 +7,8 @@ from itertools import combinations, product
 from treegen.errors import InputError
 from treegen.model.keys import Keys
 from treegen.model.options import as_arguments
+from treegen.model.rules.stated import Rule, clash
 from treegen.model.schema import Schema, shortest_decimal
-from treegen.model.stated import Rule, clash
 from treegen.model.tree import overlap
 from treegen.model.windows.conditions import computed_regions
 from treegen.model.windows.signal import Feature

@@ -1,0 +1,36 @@
+"""Which features are chosen, where several would fit the training logs."""
+
+import numpy as np
+
+from tests.windows.support import build_logs, write_logs
+
+
+def test_of_two_features_that_fit_perfectly_the_one_with_a_margin_wins():
+    def signal(kind, samples, dice):
+        swing, is_loud = (-1) ** np.arange(samples), kind == "loud"
+        narrow, wide = dice.integers(2000, 4000) + 2000 * is_loud, 1000 + 6000 * is_loud
+        return {"a": narrow * swing, "b": (wide + dice.integers(900)) * swing}
+
+    write_logs(signal, takes=12, samples=32)
+    assert build_logs("--features", "step of ?")["reads"] == ["step of b"]
+
+
+def test_a_sharp_edge_that_the_blur_hides_is_still_found():
+    def signal(kind, samples, dice):
+        swing, is_loud = (-1) ** np.arange(samples), kind == "loud"
+        exact = 5000 + dice.integers(1, 4000) * (1 if is_loud else -1) * dice.choice([1, 0.01])
+        rough = 100 + 200 * (is_loud != (dice.random() < 0.1))
+        return {"a": int(exact) * swing, "b": (rough + dice.integers(9)) * swing}
+
+    write_logs(signal, takes=60, samples=32)
+    assert build_logs("--features", "step of ?")["reads"] == ["step of a"]
+
+
+def test_a_feature_of_all_samples_goes_before_one_that_a_glitch_would_move():
+    write_logs()
+    assert build_logs("--features", "range,spread")["reads"] == ["spread of ax"]
+
+
+def test_a_cheap_feature_goes_before_a_dear_one():
+    write_logs()
+    assert build_logs("--features", "spread of ax,step of ax")["reads"] == ["step of ax"]

@@ -1,0 +1,1 @@
+"""A model as conditions and statements that belong to no language yet."""

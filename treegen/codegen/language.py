@@ -1,0 +1,250 @@
+"""What a language is to treegen: how it spells a model, and how its code is run."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+from treegen.codegen import seal
+from treegen.codegen.digest import rules_id
+from treegen.codegen.example import example
+from treegen.codegen.ir.conditions import Atom, Condition, Field, Join, joined, lowered, refusal
+from treegen.codegen.ir.statements import Lines, Statement
+from treegen.model.keys import MISSING, Keys
+from treegen.model.model import Model
+from treegen.model.rules.stated import Rule, rule_text
+from treegen.model.schema import Cell, Column
+from treegen.model.tree import Region
+from treegen.templating import render
+from treegen.text import printable, shortened
+lazy from treegen.codegen.window import part as window_part
+
+INDENT = "    "
+
+
+class Terms(NamedTuple):
+    """Pieces of a condition, of which all must hold or else any."""
+
+    needs_all: bool
+    terms: list[str]
+
+
+class Stated(NamedTuple):
+    text: str
+    columns: list[Column]
+    terms: list[str]  # that must all hold
+    label: str
+    forbids: bool
+
+
+class Dialect(ABC):
+    """Spells one model. Every name and literal is decided here; a template only lays them out."""
+
+    language: ClassVar[str]  # as --lang names it, and its folder of templates
+    template: ClassVar[str]
+    reserved: ClassVar[frozenset[str]] = frozenset()  # beyond what `identifiers` keeps from fields
+    operators: ClassVar[tuple[str, str]] = ("||", "&&")
+    truths: ClassVar[tuple[str, str]] = ("false", "true")
+    record: ClassVar[str] = "in"  # the variable that holds the input
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.fields = [self.field(column) for column in model.schema.columns]
+
+    @abstractmethod
+    def field(self, column: Column) -> Field:
+        """How the language holds a column."""
+
+    @abstractmethod
+    def cell(self, column: Column, record: str) -> str:
+        """The column's field in a record."""
+
+    @abstractmethod
+    def label(self, label: int | None) -> str:
+        """A class, or no answer."""
+
+    @abstractmethod
+    def literal(self, column: Column, key: int) -> str:
+        """What a programmer would assign to the column's field for this key."""
+
+    @abstractmethod
+    def atom(self, atom: Atom, cell: str) -> Terms | str:
+        """One comparison of one field."""
+
+    @abstractmethod
+    def statement(self, statement: Statement, indent: str) -> str:
+        """Its text, which is empty if the language needs none."""
+
+    @abstractmethod
+    def layout(self) -> dict[str, object]:
+        """What the template needs, beside this object as `code`."""
+
+    @abstractmethod
+    def spellings(self, column: Column, key: int) -> list[Cell]:
+        """Each way to put a key in a field, for the driver of `verify`. None leaves it unset."""
+
+    @abstractmethod
+    def facts(self) -> list[str]:
+        """Conditions on the generated names, such as a constant's value, that `verify` checks."""
+
+    @staticmethod
+    def comment(text: object, most: int = 60) -> str:
+        """Users' text, safe in a comment."""
+        return shortened(printable(text), most)
+
+    def source(self) -> str:
+        model = self.model
+        cells, answer = example(model)
+        text = render(
+            self.template,
+            seal=seal.BLANK,
+            code=self,
+            model=model,
+            name=model.name,
+            kind=f"{len(model.trees):,} decision trees that predict"
+            if model.is_forest
+            else "a decision tree that predicts",
+            confidence=model.options.confidence,
+            example=[(c, "..." if key is None else self.literal(c, key)) for c, key in cells],
+            example_answer=None if answer is None else self.label(answer),
+            **self.layout(),
+        )
+        return seal.sealed(text)
+
+    def member(self, column: Column) -> str:
+        """The column's identifier."""
+        return column.field + "_" * (column.field in self.reserved)
+
+    def answer(self, label: int | None) -> str:
+        """As `label`, but the class of --unknown stands in for no answer."""
+        return self.label(self.model.fallback if label is None else label)
+
+    def body(self, lines: Lines) -> list[str]:
+        spelled = ((INDENT * (nesting + 1), statement) for nesting, statement in lines)
+        return [indent + text for indent, each in spelled if (text := self.statement(each, indent))]
+
+    def condition(self, condition: Condition, between: str = " ", record: str = "") -> str:
+        """`between` follows each of the outermost operators."""
+        return self._text(self._spelled(condition, record or self.record), between)
+
+    def stated(self) -> list[Stated]:
+        """A test for each region in which a stated rule applies."""
+        return [self._stated(rule, region) for rule in self.model.stated for region in rule.regions]
+
+    def _stated(self, rule: Rule, region: Region) -> Stated:
+        fields = [(self.fields[at], keys) for at, keys in region.items()]
+        met = joined(True, *(lowered(f, *_parted(f, keys)).condition for f, keys in fields))
+        whole = self._spelled(Join(True, (met,)) if rule.forbids else met, self.record)
+        terms = whole.terms if whole.needs_all else [self._text(whole)]
+        # A feature's threshold falls between its keys, so only the user's own words are exact.
+        text = rule.text if self.model.window else rule_text(rule, self.model.schema)
+        text = self.comment(text, 200)
+        if region is not rule.regions[0]:
+            text += " (a clipped sample counts for the rule)"
+        elif region != rule.region:
+            text += " (rounded toward the rule)"
+        columns = [field.column for field, _ in fields]
+        return Stated(text, columns, terms, self.label(rule.label), rule.forbids)
+
+    def unusable(self, column: Column, record: str = "sample") -> str:
+        """True where a sample spoils its window; empty if none can."""
+        field = self.field(column)
+        allowed, refused = _parted(field, column.present & column.in_range)
+        return self.condition(refusal(field, refused, allowed), record=record) if refused else ""
+
+    def window(self) -> str:
+        """The code that turns samples into the rules' input."""
+        if self.model.window is None:
+            return ""
+        return window_part(self).strip("\n")
+
+    def window_facts(self, length: str, rate: str) -> list[str]:
+        """For `facts`, from the names of a window's two constants."""
+        if (window := self.model.window) is None:
+            return []
+        return [f"{length} == {window.length}", *[f"{rate} == {window.rate}"] * bool(window.rate)]
+
+    @cached_property
+    def given(self) -> list[Column]:
+        """The columns that a user's program fills, in the order of their fields."""
+        window = self.model.window
+        columns = self.model.schema.columns if window is None else window.samples
+        return sorted(columns, key=lambda column: column.slot)
+
+    @cached_property
+    def read(self) -> list[Column]:
+        return [self.model.schema.columns[at] for at in self.model.columns_read]
+
+    @cached_property
+    def codes_index(self) -> bool:
+        """Whether the classes' codes can index an array of them."""
+        codes = {value.code for value in self.model.schema.label.values}
+        return codes == set(range(len(codes)))
+
+    @cached_property
+    def rules_id(self) -> str:
+        return f"0x{rules_id(self.model):08X}"
+
+    def uses(self, column: Column) -> bool:
+        """Of a column that is given."""
+        return column.name in self._names_used
+
+    def column_note(self, column: Column) -> str:
+        if self.model.window and column.step is not None:
+            meaning = self.model.window.meaning(column.name)
+            scale = f", times {float(1 / column.step):.7g}" * (column.step != 1)
+            return self.comment(f"{column.name}{scale}: {meaning}", 200)
+        notes = [] if column.name == column.field else [f'"{self.comment(column.name, 40)}"']
+        if column.bounds:
+            notes.append(" to ".join(str(column.cell(key)) for key in column.bounds))
+        return ", ".join(notes + ["retired"] * column.retired)
+
+    def value_note(self, column: Column, key: int) -> str:
+        """The value's own text, where its name does not show it."""
+        if key == MISSING:
+            return ""
+        label, _, constant, retired = column.values[key]
+        notes = [] if constant.endswith(f"_{str(label).upper()}") else [self.comment(label)]
+        return ", ".join(notes + ["retired: never answered"] * retired)
+
+    @cached_property
+    def _names_used(self) -> set[str]:
+        window, names = self.model.window, self.model.names_read
+        if window is None:
+            return set(names)
+        return {window.samples[at].name for at in window.samples_read(names)}
+
+    def _text(self, whole: Terms, between: str = " ") -> str:
+        operator = self.operators[whole.needs_all]
+        return f" {operator}{between}".join(whole.terms) or self.truths[whole.needs_all]
+
+    def _spelled(self, condition: Condition, record: str) -> Terms:
+        if not isinstance(condition, Join):
+            spelled = self.atom(condition, self.cell(condition.column, record))
+            return Terms(False, [spelled]) if isinstance(spelled, str) else spelled
+        terms = []
+        for part in (self._spelled(each, record) for each in condition.parts):
+            if len(part.terms) == 1 or part.needs_all == condition.needs_all:
+                terms += part.terms
+            else:
+                terms.append(f"({self._text(part)})" if part.terms else self._text(part))
+        return Terms(condition.needs_all, terms)
+
+
+def _parted(field: Field, keys: Keys) -> tuple[Keys, Keys]:
+    """What the field holds for these keys, and all else that it can hold."""
+    return field.held(keys), field.held(field.column.domain) - field.held(keys)
+
+
+class Compiler(NamedTuple):
+    variable: str  # of the environment, which may name it
+    programs: tuple[str, ...]  # the usual ones, best first
+    flags: tuple[str, ...]
+    advice: str  # where there is none
+    empty_program: str = "int main(void) { return 0; }\n"
+    takes_option: bool = True  # whether --compiler names it
+
+
+class Language(NamedTuple):
+    dialect: type[Dialect]
+    driver: str  # the file that `verify` runs, made from the template of that name
+    compiler: Compiler | None = None  # without one, this Python runs the driver

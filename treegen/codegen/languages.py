@@ -1,0 +1,31 @@
+"""The back ends, by the names that --lang takes. Each is imported only when it is needed."""
+
+from importlib import import_module
+from pathlib import Path
+
+from treegen.codegen.python.names import module_name
+from treegen.codegen.seal import as_written, is_generated
+from treegen.errors import not_found
+from treegen.model.model import Model
+lazy from treegen.codegen.language import Language
+
+SUFFIXES = frozendict({"c": ".h", "cpp": ".hpp", "rust": ".rs", "python": ".py"})
+
+
+def back_end(language: str) -> Language:
+    if language not in SUFFIXES:
+        raise not_found("--lang: no language", language, SUFFIXES)
+    found: Language = import_module(f"treegen.codegen.{language}.dialect").LANGUAGE
+    return found
+
+
+def code_path(folder: Path, name: str, language: str) -> Path:
+    """A module that treegen wrote under the model's plain name stays, or it would go stale."""
+    path = folder / (name + SUFFIXES[language])
+    if language != "python" or (path.is_file() and is_generated(as_written(path.read_bytes()))):
+        return path
+    return path.with_stem(module_name(name))
+
+
+def source(model: Model, language: str) -> str:
+    return back_end(language).dialect(model).source()

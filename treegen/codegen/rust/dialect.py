@@ -1,0 +1,192 @@
+"""The Rust back end: one file for a no_std crate, in which every field is an Option."""
+
+import re
+import textwrap
+
+from treegen.codegen.c.fields import float_bits, marker_gaps, readings
+from treegen.codegen.enums import enums
+from treegen.codegen.ir import forest, statements
+from treegen.codegen.ir.conditions import Among, Atom, Compare, Field, Gap, IsGap
+from treegen.codegen.ir.statements import Add, Answer, Else, End, If, Note, Statement
+from treegen.codegen.language import INDENT, Compiler, Dialect, Language
+from treegen.model.keys import LARGEST_FLOAT, MISSING, ONLY_MISSING, PRESENT, Keys, short_float
+from treegen.model.model import Model
+from treegen.model.schema import Cell, Column, narrowest_type
+
+_KEYWORDS = """
+    abstract as async await become box crate dyn final fn gen impl in let loop macro match mod move
+    mut override priv pub ref self super trait type unsafe unsized use where yield
+"""
+# The file's own types, and those of the prelude that it or its derives name.
+_RESERVED_TYPE = re.compile("Class|Input|Sample|Window|Self|Option|Some|None|Default|From|Ord")
+
+
+def _variant(name: str) -> str:
+    return f"V{name}" if name[0].isdigit() or name == "Self" else name
+
+
+def _number_type(name: str) -> str:
+    return {"float": "f32"}.get(name) or name.replace("uint", "u").replace("int", "i")
+
+
+def _string(text: str) -> str:
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + "".join(c if c.isprintable() else f"\\u{{{ord(c):x}}}" for c in escaped) + '"'
+
+
+class Rust(Dialect):
+    language, template = "rust", "rust/module.rs"
+    reserved = frozenset(_KEYWORDS.split())
+    record = "input"
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.enums = enums(model.schema.label, self.given, _RESERVED_TYPE.fullmatch, _variant)
+        self.helpers: set[str] = set()  # those that the conditions turn out to need
+
+    def field(self, column: Column) -> Field:
+        if not column.is_number:
+            return Field(column, column.present | ONLY_MISSING)
+        if column.step:
+            return Field(column, readings(column))
+        marked = marker_gaps(self.model, column)
+        values = readings(column) - Keys.union(gap.places for gap in marked)
+        return Field(column, values, (Gap(ONLY_MISSING), *marked), gaps_sort=False)
+
+    def spellings(self, column: Column, key: int) -> list[Cell]:
+        """A float is its bits, and a category is its key."""
+        held = list(self.field(column).held(Keys.of([key])) - ONLY_MISSING)
+        if column.kind == "float":
+            held += [-LARGEST_FLOAT - 1, LARGEST_FLOAT + 1] * (key == MISSING)
+            held = [bits for each in held for bits in float_bits(each)]
+        # No enum holds a value never seen. In a stream, a missing one does the same harm.
+        is_unset = key == MISSING or (self.model.window is not None and not held)
+        return [*held, *[None] * is_unset]
+
+    def type(self, column: Column) -> str:
+        """Of the field's value."""
+        if column.kind == "category":
+            return self.enums[column.field].name
+        return "bool" if column.kind == "bool" else _number_type(column.type)
+
+    def cell(self, column: Column, record: str = "input") -> str:
+        return f"{record}.{self.member(column)}"
+
+    def constant(self, column: Column, key: int) -> str:
+        if column.kind == "category":
+            return f"{self.type(column)}::{self.enums[column.field].variants[key]}"
+        if column.kind == "bool":
+            return self.truths[key]
+        return repr(short_float(key) if column.kind == "float" else key)
+
+    def label(self, label: int | None) -> str:
+        return "None" if label is None else self.literal(self.model.schema.label, label)
+
+    def literal(self, column: Column, key: int) -> str:
+        if key not in PRESENT:
+            return "None"
+        return self.constant(column, key) if column.step else f"Some({self.constant(column, key)})"
+
+    def slot(self, label: int) -> str:
+        name = self.constant(self.model.schema.label, label)
+        return f"{name} as usize" if self.codes_index else f"{label} /* {name} */"
+
+    def atom(self, atom: Atom, cell: str) -> str:
+        match atom:
+            case Compare(column) if column.kind == "float":
+                return self._ranked(column, cell, atom.operator, atom.limit)
+            case Compare(column):
+                return f"{cell} {atom.operator} {self.literal(column, atom.limit)}"
+            case IsGap(column, None, negated) if column.kind == "float":
+                self.helpers |= {"rank", "missing"}
+                return f"{'!' * negated}missing({cell})"
+            case IsGap(column, int(marker), negated) if column.kind == "float":
+                return self._ranked(column, cell, "!=" if negated else "==", marker)
+            case IsGap(column, marker, negated):
+                keys = ONLY_MISSING if marker is None else Keys.of([marker])
+                return self._among(column, cell, keys, negated)
+            case Among(column, keys, negated):
+                return self._among(column, cell, keys, negated)
+        raise AssertionError(atom)  # an enum holds nothing unknown
+
+    def statement(self, statement: Statement, indent: str) -> str:
+        match statement:
+            case If(condition, note, follows):
+                text = self.opening(self.condition(condition), indent, follows)
+                return text + f" // {self.comment(note)}".rstrip() * bool(note)
+            case Else():
+                return "} else {"
+            case End():
+                return "}"
+            case Answer(label, confidence):
+                return f"return {self.result(self.answer(label), confidence)};"
+            case Add(label, points):
+                return f"points[{self.slot(label)}] += {points};"
+            case Note(text):
+                return f"// {text}"
+        return ""
+
+    def opening(self, condition: str, indent: str, follows: bool = False) -> str:
+        text = f"{'} else ' * follows}if {condition} {{"
+        lines = textwrap.wrap(text, max(96 - len(indent), 40), break_long_words=False)
+        return f"\n{indent}{INDENT}".join(lines)
+
+    def result(self, answer: str, confidence: int) -> str:
+        return f"({answer}, {confidence})" if self.model.options.confidence else answer
+
+    def facts(self) -> list[str]:
+        label = self.model.schema.label
+        return [
+            *(
+                f"{self.constant(enum.column, key)} as i64 == {enum.column.code(key)}"
+                for enum in self.enums.values()
+                for key in enum.variants
+            ),
+            *(f"USES_{column.stem} == {self.truths[self.uses(column)]}" for column in self.given),
+            *(f"{self.constant(label, at)}.name() == {text}" for at, text in self._names().items()),
+            f"RULES_ID == {self.rules_id}",
+            *self.window_facts("WINDOW", "SAMPLE_RATE"),
+        ]
+
+    def layout(self) -> dict[str, object]:
+        model = self.model
+        if model.is_forest:
+            guards = self.body(forest.guards(model, self.fields))
+            blocks = [self.body(block) for block in forest.blocks(model, self.fields)]
+        else:
+            *lines, last = self.body(statements.tree(model.root, self.fields, model.admitted, {}))
+            guards, blocks = [], [[*lines, last.replace("return ", "", 1).removesuffix(";")]]
+        return {
+            "guards": guards,
+            "blocks": blocks,
+            "reads_input": any("input." in line for lines in (guards, *blocks) for line in lines),
+            "tally": forest.tally(model),
+            "stated": self.stated(),
+            "window": self.window(),
+            "enums": [(enum, self._representation(enum.column)) for enum in self.enums.values()],
+            "class_names": self._names(),
+        }
+
+    def _names(self) -> dict[int, str]:
+        return dict(enumerate(_string(str(label)) for label in self.model.schema.classes))
+
+    def _representation(self, column: Column) -> str:
+        codes = [value.code for value in column.values]
+        return _number_type(narrowest_type(min(codes), max(codes), signed=False))
+
+    def _ranked(self, column: Column, cell: str, operator: str, key: int) -> str:
+        self.helpers.add("rank")
+        return f"rank({cell}) {operator} rank({self.literal(column, key)})"
+
+    def _among(self, column: Column, cell: str, keys: Keys, negated: bool) -> str:
+        if keys == ONLY_MISSING:
+            return f"{cell}.{'is_some' if negated else 'is_none'}()"
+        if keys.size == 1:
+            return f"{cell} {'!=' if negated else '=='} {self.literal(column, keys.spans[0].low)}"
+        values = " | ".join(self.constant(column, key) for key in keys & PRESENT)
+        return f"{'!' * negated}matches!({cell}, Some({values}){' | None' * (MISSING in keys)})"
+
+
+_ADVICE = "Install Rust, or name its compiler in the variable RUSTC."
+_COMPILER = Compiler("RUSTC", ("rustc",), ("--edition=2021",), _ADVICE, "fn main() {}\n", False)
+LANGUAGE = Language(Rust, "verify.rs", _COMPILER)

@@ -1,0 +1,146 @@
+"""Streams of samples that try a window's generated code: extreme ones, and ones on a knife's edge.
+
+Features cannot be run backwards, so windows are found by search. Made-up signals reach the rules'
+answers, and halving the way between two that differ gives a pair that the least error would part.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from treegen.arrays import Floats, Ints
+from treegen.codegen.verify.probes import Probe, holdable
+from treegen.model.decide import decide, ends
+from treegen.model.keys import MISSING, PRESENT, float_value
+from treegen.model.model import Model
+from treegen.model.windows.window import Window
+from treegen.windows.inputs import decided, windows_of
+
+_SEARCHED = 300_000  # samples of made-up signals, which take some tenths of a second
+_MOST = 30_000  # samples in the stream, unless so few windows are longer:
+_FEWEST = 4
+_HALVINGS = 16  # as many as a level has bits
+
+type Windows = dict[int, Ints]  # by column of the log: keys, by window and position
+
+
+def stream(model: Model) -> list[Probe]:
+    """A probe for each sample, from a fresh state. The most telling windows come first."""
+    assert model.window is not None
+    length, hold = model.window.length, model.options.hold
+    search = _Search(model, model.window)
+    windows = list(search.windows(max(_MOST // length // hold, _FEWEST)))
+    # Under --hold only a run of windows shows its answer. Every third is one short of that.
+    runs = [hold - (hold > 1 and at % 3 == 2) for at in range(len(windows))]
+    order = np.repeat(np.arange(len(windows)), runs)[: max(_MOST // length, _FEWEST)].tolist()
+    keys = {at: np.concatenate([windows[n][at] for n in order]) for at in search.columns}
+    inputs = windows_of(model, keys, np.zeros(len(order) * length, int))
+    answers, confidences, _ = decided(model, inputs)
+    cells = {at: column.tolist() for at, column in keys.items()}
+    probes = [Probe({at: cells[at][n] for at in cells}, None) for n in range(len(order) * length)]
+    for row, answer, confidence in zip(inputs.rows, answers, confidences, strict=True):
+        probes[row] = Probe(probes[row].keys, int(answer), int(confidence))
+    return probes
+
+
+class _Search:
+    def __init__(self, model: Model, window: Window) -> None:
+        self._model, self._window = model, window
+        self.columns = window.samples_read(model.names_read)
+        self._random = np.random.default_rng(0)
+        self._held = {at: holdable(model, window.samples[at]) for at in self.columns}
+
+    def windows(self, most: int) -> Iterator[Windows]:
+        """One of each kind in turn, so that any prefix has some of all."""
+        count = max(_SEARCHED // self._window.length // max(len(self.columns), 1), 2 * _FEWEST)
+        signals = {at: self._signals(at, count) for at in self.columns}
+        model, features = self._model, self._features(signals, count)
+        answers, turns = decide(model, count, features).answers, np.empty(count, int)
+        for _, some in ends(model, model.trees[0], count, features):  # the leaves take turns
+            turns[some] = np.arange(len(some))
+        chosen = np.lexsort((self._random.random(count), turns))[: most // 2 + 1]
+        near, far = self._edges(signals, answers, chosen, np.roll(chosen, -1))
+        extremes, gaps = self._extremes(), self._gaps(_one(near, 0))
+        for at in range(len(chosen)):
+            yield _one(near, at)
+            yield from (each for each in (next(extremes, None), next(gaps, None)) if each)
+            yield _one(far, at)
+
+    def _signals(self, at: int, count: int) -> Floats:
+        """In the log's units: a level, two waves, noise and knocks, each of any size or none."""
+        column, length, random = self._window.samples[at], self._window.length, self._random
+        if not column.is_number:
+            return random.integers(len(column.values), size=(count, length)).astype(float)
+        low, high = (float_value(k) if column.kind == "float" else float(k) for k in column.seen)
+
+        def sizes() -> Floats:
+            present = random.random((count, 1)) < 0.7
+            return np.asarray((high - low) * 2 ** random.uniform(-10, 0, (count, 1)) * present)
+
+        def wave() -> Floats:
+            turns = length ** random.uniform(-0.2, 1, (count, 1)) / 2
+            phases = turns * np.arange(length) / length + random.random((count, 1))
+            return np.sin(2 * np.pi * phases)
+
+        noise = random.uniform(-1, 1, (count, length))
+        shapes = (wave(), wave(), noise, noise**15)
+        return random.uniform(low, high, (count, 1)) + sum(sizes() * each for each in shapes)
+
+    def _keys(self, at: int, signals: Floats) -> Ints:
+        """The nearest that the column's field can hold as a reading."""
+        column = self._window.samples[at]
+        if column.kind == "float":
+            singles = signals.clip(-3e38, 3e38).astype(np.float32)
+            keys = np.abs(singles).view(np.int32) * np.sign(singles).astype(np.int64)
+        else:
+            keys = signals.clip(-(2.0**62), 2.0**62).round().astype(np.int64)
+        lows, highs = np.array((self._held[at] & column.present & column.in_range).spans).T
+        span = np.maximum(lows.searchsorted(keys, side="right") - 1, 0)
+        return np.asarray(keys.clip(lows[span], highs[span]))
+
+    def _features(self, signals: dict[int, Floats], count: int) -> dict[int, Ints]:
+        keys = {at: self._keys(at, each).ravel() for at, each in signals.items()}
+        return windows_of(self._model, keys, np.zeros(count * self._window.length, int)).keys
+
+    def _edges(
+        self, signals: dict[int, Floats], answers: Ints, starts: Ints, goals: Ints
+    ) -> tuple[Windows, Windows]:
+        """On the way from each start to its goal, the windows either side of a change of answer."""
+
+        def mixed(shares: Floats) -> dict[int, Floats]:
+            part = shares[:, None]
+            return {at: s[starts] * (1 - part) + s[goals] * part for at, s in signals.items()}
+
+        near, far = np.zeros(len(starts)), np.ones(len(starts))
+        for _ in range(_HALVINGS):
+            middle = (near + far) / 2
+            features = self._features(mixed(middle), len(starts))
+            is_same = decide(self._model, len(starts), features).answers == answers[starts]
+            near, far = np.where(is_same, middle, near), np.where(is_same, far, middle)
+        one, other = ({at: self._keys(at, s) for at, s in mixed(x).items()} for x in (near, far))
+        return one, other
+
+    def _extremes(self) -> Iterator[Windows]:
+        """The ends of each field's type, in the patterns that make each sum largest."""
+        length, samples = self._window.length, self._window.samples
+        readings = {at: (self._held[at] & samples[at].present).spans for at in self.columns}
+        limits = {at: np.array([spans[0].low, spans[-1].high]) for at, spans in readings.items()}
+        for run in (1, length, *(2**n for n in range(1, 7) if 2**n < length), (length + 1) // 2):
+            for first in (0, 1):
+                yield {at: limits[at][(np.arange(length) // run + first) % 2] for at in limits}
+        yield {at: self._random.choice(limits[at], length) for at in limits}
+
+    def _gaps(self, usual: Windows) -> Iterator[Windows]:
+        """A window with one sample that is missing, never seen or out of range."""
+        for at in self.columns:
+            column = self._window.samples[at]
+            bad = self._held[at] - (column.present & column.in_range)
+            keys = [*(bad - PRESENT), *(key for span in (bad & PRESENT).spans for key in span)]
+            for key in keys:
+                cells = usual[at].copy()
+                cells[0 if key == MISSING else self._random.integers(len(cells))] = key
+                yield usual | {at: cells}
+
+
+def _one(windows: Windows, at: int) -> Windows:
+    return {column: keys[at] for column, keys in windows.items()}

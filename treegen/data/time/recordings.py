@@ -1,0 +1,136 @@
+"""Finds a log's recordings: its unbroken stretches in time."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.arrays import Bools, Floats, Ints
+from treegen.data.table import Table
+from treegen.data.time.timeline import Clock, find_clock
+from treegen.model.model import Model
+from treegen.model.options import NO_CLOCK
+from treegen.model.roles import Role
+from treegen.model.schema import folded
+
+_DROPOUT = 0.25  # of the longer recording beside it; a longer pause leaves time to start anew
+_JUMP = 4  # times a long usual step; jitter and a lost sample or two end no recording
+
+
+class Recordings(NamedTuple):
+    rows: Ints  # the table's rows, by recording and then by time
+    numbers: Ints  # for each of `rows`, its recording, counted up from 0
+    periods: dict[str, float]  # by file, the seconds between samples, where a clock tells them
+    resumed: Ints  # the recordings that only a dropout parts from the one before
+
+    def among(self, is_kept: Bools) -> Recordings:
+        """Of just the marked rows of the table, numbered anew."""
+        kept = is_kept[self.rows]
+        old = self.numbers[kept]
+        is_first = np.diff(old, prepend=-1) != 0
+        resumed = np.flatnonzero(np.isin(old[is_first], self.resumed))
+        return Recordings(self.rows[kept], is_first.cumsum() - 1, self.periods, resumed)
+
+    @property
+    def unbroken(self) -> Ints:
+        """As `numbers`, where a dropout ends no recording."""
+        is_new = np.ones(self.numbers[-1] + 1, bool)
+        is_new[self.resumed] = False
+        return np.asarray((is_new.cumsum() - 1)[self.numbers])
+
+
+def recordings_for(model: Model, table: Table) -> Recordings:
+    """Of a log that is put to a model. It need not have the label, the group or a clock."""
+    label = model.schema.label
+    groups = [name for name, why in model.training.left_out.items() if why == Role.GROUP]
+    used = {
+        label.name,
+        *groups,
+        *(column.name for column in model.data_columns if not column.retired),
+    }
+    # A column that the model knows has its role. One that it does not know may still be a clock.
+    roles = {
+        n: model.training.left_out.get(n, Role.DROPPED) for n in table.columns if n not in used
+    }
+    options = model.options
+    if options.time not in table.columns and options.time != NO_CLOCK:
+        options = replace(options, time=None)
+    clock = find_clock(table, options, roles)
+    labels = group = None
+    if cells := table.columns.get(label.name):
+        spellings = list(map(folded, cells.texts.to_pylist()))
+        labels = np.unique(spellings, return_inverse=True)[1][cells.index]
+    if groups and groups[0] in table.columns:
+        group = table.columns[groups[0]].index
+    return find_recordings(table, clock, labels, group, options.rate)
+
+
+def find_recordings(
+    table: Table, clock: Clock | None, labels: Ints | None, groups: Ints | None, rate: float | None
+) -> Recordings:
+    """`rate` is that of --rate, which a coarse clock is taken to have and any other must have."""
+    files = table.source_of_rows
+    rows: Ints = np.arange(table.rows)
+    series = files
+    if groups is not None:  # several devices may write to one file in turn
+        _, firsts, series = np.unique(
+            files * (int(groups.max()) + 1) + groups, return_index=True, return_inverse=True
+        )
+        rows = np.argsort(firsts[series], kind="stable")
+        series = firsts[series][rows]
+    ends = series[1:] != series[:-1]
+    periods: dict[str, float] = {}
+    steps, jumps = np.zeros(len(ends)), np.zeros(len(ends), bool)
+    if clock is not None:
+        rows = rows[_in_time_order(clock, rows, ends)]
+        steps = _steps(clock, rows)
+        jumps = _jumps(steps, ends, files[1:])
+        if clock.tick is not None:
+            timed = ~ends & ~jumps & ~np.isnan(steps)
+            spans = np.bincount(files[1:][timed], steps[timed]) * clock.tick
+            counts = np.bincount(files[1:][timed])
+            # A coarse clock stamps most samples with the time of the one before.
+            is_coarse = 2 * np.bincount(files[1:][timed], steps[timed] > 0) <= counts
+            periods = {
+                table.sources[at].name: float(spans[at] / counts[at])
+                for at in np.flatnonzero(spans)
+                if not (rate and is_coarse[at])
+            }
+    if labels is not None:
+        ends |= np.diff(labels[rows]) != 0
+    numbers = np.append(0, (ends | jumps).cumsum())
+    durations = np.bincount(numbers[1:], np.nan_to_num(steps) * ~(ends | jumps))
+    at = np.flatnonzero(jumps & ~ends)
+    longer = np.maximum(durations[numbers[at]], durations[numbers[at + 1]])
+    return Recordings(rows, numbers, periods, numbers[at + 1][abs(steps[at]) < _DROPOUT * longer])
+
+
+def _steps(clock: Clock, rows: Ints) -> Floats:
+    steps = np.diff(clock.ticks[rows])
+    return steps if clock.wraps is None else steps - np.round(steps / clock.wraps) * clock.wraps
+
+
+def _in_time_order(clock: Clock, rows: Ints, ends: Bools) -> Ints:
+    """Places in `rows`. A series whose clock mostly rises stays as it is: it only starts anew."""
+    series, steps = np.append(0, ends.cumsum()), np.where(ends, 0, _steps(clock, rows))
+    forward, back = (np.bincount(series, np.append(False, way)) for way in (steps > 0, steps < 0))
+    places = np.arange(len(rows))
+    if (rises := forward >= 3 * back).all():
+        return places
+    falls = back >= 3 * forward
+    times = np.select([rises[series], falls[series]], [places, -places], clock.ticks[rows])
+    return np.lexsort((times, series))
+
+
+def _jumps(steps: Floats, ends: Bools, files: Ints) -> Bools:
+    """Where the clock goes back, or skips far more than nine in ten of its file's steps."""
+    forward = ~ends & (steps > 0)
+    if not forward.any():
+        return steps < 0
+    counts = np.bincount(files[forward], minlength=files[-1] + 1)
+    if len(counts) == 1:
+        ascending = np.sort(steps[forward])
+    else:
+        ascending = steps[forward][np.lexsort((steps[forward], files[forward]))]
+    usual = ascending.take(counts.cumsum() - counts + (counts - 1) * 9 // 10, mode="clip")
+    return np.asarray((steps < 0) | (steps > _JUMP * usual[files]))

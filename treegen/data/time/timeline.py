@@ -1,0 +1,78 @@
+"""Picks the clock of a table, and reads each row's time from it."""
+
+import contextlib
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.arrays import Floats
+from treegen.data.cells import taken
+from treegen.data.columns.label import find_column
+from treegen.data.columns.leftout import reason_to_leave_out
+from treegen.data.columns.profile import Profile
+from treegen.data.table import Table
+from treegen.data.time.clocks import tick_of
+from treegen.data.time.timestamps import DAY, seconds
+from treegen.errors import InputError
+from treegen.model.options import NO_CLOCK, Options
+from treegen.model.roles import Role
+from treegen.text import quoted
+
+
+class Clock(NamedTuple):
+    ticks: Floats  # of each row; NaN where it has none
+    tick: float | None  # in seconds, if known
+    wraps: float | None = None  # the ticks after which it starts again, as at midnight
+
+
+def find_clock(table: Table, options: Options, roles: Mapping[str, Role]) -> Clock | None:
+    """The column of --time; else the finest clock, or else counter, among those with a role."""
+    if options.time == NO_CLOCK:
+        return None
+    if options.time is not None:
+        return _stated(Profile(table, find_column(table, options.time, "--time"), options))
+    kinds: list[tuple[Role | None, Profile]] = []
+    for name, role in roles.items():
+        if role not in (Role.TIME, Role.COUNTER, Role.DROPPED):
+            continue
+        with contextlib.suppress(InputError):  # a column may be dropped since it cannot be read
+            if (profile := Profile(table, name, options)).distinct > 1:
+                is_known = role != Role.DROPPED
+                kinds.append((role if is_known else reason_to_leave_out(profile, True), profile))
+    kinds.sort(key=lambda pair: (-pair[1].distinct, pair[1].name))
+    for wanted in (Role.TIME, Role.COUNTER, Role.UNSURE):
+        clocks = [c for kind, profile in kinds if kind == wanted and (c := _clock(profile))]
+        days = [c for c in clocks if c.tick == 1 and not np.nansum(c.ticks % DAY)]
+        hours = [c for c in clocks if c.wraps == DAY]
+        if days and hours:  # the date and the time of day have a column each
+            return Clock(days[0].ticks + hours[0].ticks, 1.0)
+        if clocks:
+            return clocks[0]
+    return None
+
+
+def _stated(profile: Profile) -> Clock:
+    if not profile.distinct or (clock := _clock(profile)) is None:
+        raise InputError(
+            f"--time: {quoted(profile.name)} holds neither numbers nor dates or times of day. "
+            "Name the column that does, or use --time none."
+        )
+    return clock
+
+
+def _clock(profile: Profile) -> Clock | None:
+    cells = profile.cells
+    if not profile.is_numbers:
+        ticks = np.full(len(cells.texts), np.nan)
+        ticks[~profile.is_missing] = seconds(
+            taken(cells.texts, np.flatnonzero(~profile.is_missing))
+        )
+        if np.isnan(ticks).all():
+            return None
+        return Clock(ticks[cells.index], 1.0, DAY if np.nanmax(abs(ticks)) < DAY else None)
+    read = profile.read
+    low, high = read.present.min(), read.present.max()
+    ticks = np.where(read.is_number, read.numbers - low, np.nan)[cells.index]
+    is_full_range = low == 0 and high in (255, 65_535)  # of a counter in a byte or two
+    return Clock(ticks, tick_of(profile), float(high) + 1 if is_full_range else None)

@@ -1,0 +1,1 @@
+"""Learning one tree, and rebuilding it on new rows."""

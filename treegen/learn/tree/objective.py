@@ -1,0 +1,73 @@
+"""What makes one tree better than another: its mistakes, plus alpha times its size."""
+
+import math
+
+import numpy as np
+
+from treegen.arrays import Floats, Ints
+from treegen.learn.matrix import Matrix
+from treegen.learn.split.entropy import first_best
+from treegen.learn.split.split import Question
+from treegen.model.options import Options, class_pair
+
+# The sizes of tests, as small chips' compilers have them, against a test of a whole number.
+_FLOAT = 1.6
+_VALUE = 0.2  # for each category value that is named
+_GUARDED = (0.7, 1.2)  # for a column that needs a guard: when it has had one, and when it gets it
+_GUARDED_WHOLE = (0.85, 1.4)  # its guard is one more comparison, on the upper side alone
+_RUN_TIME = 0.25  # added for a test that every row passes
+_ALPHA = 0.5  # for one mistake; validation chooses about this on tables of middling size
+TINY = 100  # rows; a smaller table is more likely a list of cases than a sample
+NO_PRUNING = 1e-6  # only breaks ties, toward the smaller tree
+
+
+class Objective:
+    """Mistakes are counted in rows, scaled so that the mean row weighs 1 whatever the costs."""
+
+    def __init__(self, matrix: Matrix, options: Options, rows: Ints) -> None:
+        counts = matrix.counts(rows)
+        self.pruned = not (options.classic or options.no_prune)
+        self.costs: Floats = 1 - np.eye(matrix.classes)  # by true class, then by answer
+        for mistake, cost in options.costs():
+            self.costs[class_pair(matrix.schema.label, mistake, "--cost")] = cost
+        if options.balanced:
+            self.costs /= np.maximum(counts, 1)[:, None]
+        self.weights: Floats | None = None  # of a row of each class, in information gain
+        if (options.cost or options.balanced) and matrix.classes > 1:
+            weights = self.costs.sum(1) / (matrix.classes - 1)
+            scale = len(rows) / (weights @ counts)
+            self.costs *= scale
+            self.weights = weights * scale
+        self._matrix = matrix
+        self._rows = len(rows)
+
+    def leaves(self, counts: Ints) -> tuple[Ints, Floats]:
+        """The cheapest class for each row of counts, and its mistakes."""
+        if self.weights is None:
+            return counts.argmax(1), (counts.sum(1) - counts.max(1)).astype(float)
+        losses = counts @ self.costs
+        labels = first_best(-losses)
+        return labels, losses[np.arange(len(labels)), labels]
+
+    def alpha(self, loss: float) -> float:
+        """The mistakes that a test must save, in a tree that makes `loss` of them.
+
+        The mistakes that a good tree still makes measure the noise, and the more noise, the more
+        a useless test saves by chance. So clean tables are fitted exactly, with nothing to tune.
+        """
+        if not self.pruned:
+            return NO_PRUNING
+        return _ALPHA * math.pow(loss + 0.5, 1 / 3) * min(self._rows / TINY, 1)
+
+    def size(self, question: Question, rows: Ints, is_first_read: bool) -> float:
+        """A test's flash and time, where a test of a whole number is 1."""
+        column = self._matrix.features[question.feature].column
+        size = _FLOAT if column.kind == "float" else 1.0
+        if column.has_missing or not column.promised:
+            size *= (_GUARDED_WHOLE if column.kind == "int" else _GUARDED)[is_first_read]
+        if question.sides and len(column.values) > 2:
+            levels = self._matrix.levels_of(question.feature, rows)
+            seen = np.bincount(levels, minlength=len(question.sides)) > 0
+            right = np.count_nonzero(seen & np.frombuffer(question.sides, bool))
+            size += _VALUE * int(min(right, np.count_nonzero(seen) - right))
+        return size * (1 + _RUN_TIME * len(rows) / self._rows)

@@ -1,1 +1,0 @@
-"""Real compilers: measure generated code, and run it on probes."""

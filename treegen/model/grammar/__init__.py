@@ -1,1 +1,0 @@
-"""The grammar of a rule, which serves both printing and parsing."""

@@ -1,0 +1,1 @@
+"""Rules that people state or read: their grammar, and what they mean."""

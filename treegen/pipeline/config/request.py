@@ -1,0 +1,106 @@
+"""What a build is asked to do, by the command line, a recipe or the library."""
+
+import contextlib
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from treegen.errors import InputError
+from treegen.model.identifiers import name_for
+from treegen.model.options import DECLARED, Options, as_arguments
+from treegen.pipeline.config.inputs import Files, Rows
+from treegen.pipeline.config.recipe import Recipe, is_recipe, read_recipe
+from treegen.pipeline.config.settings import EVERYTHING, SETTINGS, Settings, normalised
+from treegen.pipeline.write.ownership import Consent
+from treegen.text import printable
+
+
+@dataclass(frozen=True)
+class Request:
+    data: Rows
+    given: Mapping[str, Any]  # fields of Options
+    settings: Settings
+    test: Rows | None = None
+    recipe: Recipe | None = None
+
+    @property
+    def name(self) -> str:
+        # Made absolute, since the folders "." and ".." have their names only then.
+        first = [Path(os.path.abspath(p)) for p in self.data.paths[:1] if p != Path("-")]  # noqa: PTH100
+        return name_for(self.settings.name, first[0] if first else None)
+
+    @property
+    def out(self) -> Path:
+        return Path(self.settings.out or "")
+
+    @property
+    def consent(self) -> Consent:
+        """A recipe may arrive in a pull request, so it replaces only what treegen wrote."""
+        if self.recipe is None or self.settings.force:
+            return Consent.of(self.settings.force)
+        return Consent(edited=self.recipe.keywords.get("force", False), empty=False)
+
+    @property
+    def inputs(self) -> list[Path]:
+        recipes = [self.recipe.path] if self.recipe else []
+        return [*recipes, *self.data.watched, *(self.test.watched if self.test else ())]
+
+    def placing_errors(self) -> contextlib.AbstractContextManager[None]:
+        return self.recipe.placing_errors() if self.recipe else contextlib.nullcontext()
+
+
+def request_for(data: Rows, keywords: Mapping[str, Any]) -> Request:
+    found = normalised(keywords)
+    given = {name: value for name, value in found.items() if name in DECLARED}
+    settings = Settings(**_settings(found))
+    return Request(data, given, settings, Files(settings.test) if settings.test else None)
+
+
+def request_for_paths(paths: Sequence[Path], keywords: Mapping[str, Any]) -> Request:
+    """For data files, or for one recipe."""
+    recipes = list(filter(is_recipe, paths))
+    if not recipes:
+        return request_for(Files(paths), keywords)
+    if len(paths) > 1:
+        raise InputError(
+            f"{printable(recipes[0])} is a recipe, which names its data. Give it alone."
+        )
+    return _from_recipe(read_recipe(recipes[0]), normalised(keywords))
+
+
+def _from_recipe(recipe: Recipe, typed: Mapping[str, Any]) -> Request:
+    """The recipe alone shapes the model. What is typed beside it says only how this run goes."""
+    options, base = Options.of(recipe.given), recipe.path.parent
+    if rivals := {n: v for n, v in typed.items() if n in DECLARED and v != getattr(options, n)}:
+        raise InputError(
+            f"{printable(recipe.path)} is the whole truth about the model, so put "
+            f"{as_arguments(rivals)} there, as a key without the dashes."
+        )
+    if set(typed.get("unset", ())) - {EVERYTHING}:
+        raise InputError(f"Nothing is remembered with a recipe. Edit {printable(recipe.path)}.")
+    own = _settings(recipe.keywords) | {"name": recipe.name, "out": str(recipe.out)}
+    own["force"] = False  # the key allows less than the option, as `Request.consent` says
+    for name in own.keys() & {"depfile", "held_out"}:
+        own[name] = str(base / own[name])
+    if "compiler" in own:
+        own["compiler"] = _command_from(base, own["compiler"])
+    if typed.get("check"):  # which trains nothing, however the recipe would train
+        own |= {"fresh": False, "reset": False, "held_out": None}
+    both: dict[str, Any] = own | _settings(typed)
+    both |= {"unset": (EVERYTHING,), "rename": (*own.get("rename", ()), *typed.get("rename", ()))}
+    settings = Settings(**both)
+    test = Files(settings.test, Path() if "test" in typed else base) if settings.test else None
+    return Request(Files(recipe.data, base), recipe.given, settings, test, recipe)
+
+
+def _settings(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in keywords.items() if name in SETTINGS}
+
+
+def _command_from(base: Path, command: str) -> str:
+    """A program that is named by a relative path is found from `base`."""
+    program, space, flags = command.partition(" ")
+    is_path = "/" in program and not program.startswith(("'", '"'))
+    return f"{(base / program).absolute()}{space}{flags}" if is_path else command

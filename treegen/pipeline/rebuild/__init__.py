@@ -1,0 +1,1 @@
+"""What a new build must keep of the model before it."""

@@ -1,0 +1,1 @@
+"""Writing a build's files without losing any other."""

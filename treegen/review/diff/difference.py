@@ -1,0 +1,194 @@
+"""The difference of two models: the regions of input whose answer changed."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from heapq import nlargest
+from itertools import product
+from typing import Any
+
+from treegen.model.keys import Keys
+from treegen.model.model import Model
+from treegen.model.rules.wording import conditions
+from treegen.model.schema import Cell, Schema
+from treegen.model.tree import Region
+from treegen.review.diff.common import CommonGround
+from treegen.review.diff.edits import Edits
+from treegen.review.diff.effect import Impact, Replay
+from treegen.review.diff.interface import interface_changes, renumbered
+from treegen.review.diff.renaming import respelled
+from treegen.review.search.bounds import Outlook
+from treegen.review.search.branch_and_bound import Endings
+from treegen.review.search.logic import Answer, Logic, Lowering, Tip
+lazy from treegen.data.table import Table
+
+# Once several trees are known to differ, more regions only illustrate it: about two seconds' worth.
+_STEPS_AFTER_THE_FIRST = 8_000
+
+
+@dataclass(eq=False)
+class Change:
+    old: Answer
+    new: Answer
+    region: Region
+    effect: Impact | None = None
+
+
+@dataclass
+class Difference:
+    old: Model | None  # None before a first model
+    new: Model
+    ground: CommonGround
+    edits: Edits
+    replay: Replay | None
+    changes: list[Change] = field(default_factory=list)
+    flash: tuple[int | None, int | None] = (None, None)  # of the old and the new, on `chip`
+    chip: str | None = None
+    doubt: str | None = None  # why there may be further changes
+
+    @property
+    def equivalent(self) -> bool | None:
+        if self.changes or (self.replay and self.replay.changed):
+            return False
+        return None if self.doubt else True
+
+    @property
+    def renumbered(self) -> list[str]:
+        return list(renumbered(self.old, self.new)) if self.old else []
+
+    @property
+    def interface(self) -> list[str]:
+        return list(interface_changes(self.old, self.new))
+
+    def when(self, change: Change, most: int | None = None) -> str:
+        return conditions(change.region, self.ground.schema, most)
+
+    def example(self, change: Change) -> dict[str, Cell]:
+        """An input inside the region. A renamed column is there under both its names."""
+        cells = self.ground.cells(change.region)
+        before = (self.old or self.new).schema.columns
+        pairs = zip(before, self.ground.sides[0].model.schema.columns, strict=True)
+        return {old.name: cells[new.name] for old, new in pairs if new.name in cells} | cells
+
+    def as_json(self) -> dict[str, Any]:
+        def entry(change: Change) -> dict[str, Any]:
+            described = {"when": self.when(change), "example": self.example(change)}
+            effect = change.effect._asdict() if change.effect else {}
+            return {"old": change.old, "new": change.new, **described, **effect}
+
+        return {
+            "equivalent": self.equivalent,
+            "complete": self.doubt is None,
+            "first": self.old is None,
+            "tests": self.edits.tally._asdict(),
+            "edits": list(self.edits.words()),
+            "interface": self.interface,
+            **(self.replay.as_json() if self.replay else {}),
+            "old": self.figures(0),
+            "new": self.figures(1),
+            "changes": [entry(change) for change in self.changes],
+        }
+
+    def figures(self, side: int) -> dict[str, Any] | None:
+        if (model := (self.old, self.new)[side]) is None:
+            return None
+        figures = {"rows": model.rows, "trees": len(model.trees), "leaves": len(model.leaves)}
+        scores = self.replay and self.replay.scores[side]
+        return figures | {
+            "flash": self.flash[side],
+            "accuracy": scores and scores.accuracy,
+            "recall": scores
+            and {each.label: each.recall for each in scores.by_class() if each.rows},
+        }
+
+
+def compare(old: Model | None, new: Model, table: Table | None = None) -> Difference:
+    """With no old model, every answer is a change. With a table, the most rows come first."""
+    ground = CommonGround(respelled(old, new) if old else new, new)
+    replay = None
+    if table is not None:
+        replay = Replay(ground, table, is_first=old is None)
+    difference = Difference(old, new, ground, Edits(ground, is_first=old is None), replay)
+    if old and (old.window and old.window.length) != (new.window and new.window.length):
+        difference.doubt = "the two models do not answer the same windows"
+    else:
+        _search(difference)
+    return difference
+
+
+def _search(difference: Difference) -> None:
+    ground, replay = difference.ground, difference.replay
+    lowering = Lowering(ground.schema)
+    old, new = (lowering.logic(side.model, ground.restater(side)) for side in ground.sides)
+    if difference.old is None:
+        old = Logic((Tip(None),))
+    endings = Endings([old, new], ground.schema, {}, _promise, replay.changed if replay else None)
+    pieces: dict[tuple[Answer, Answer], list[Change]] = defaultdict(list)
+    for region, (was, now), rows in endings:
+        if not ground.examples.exist_in(region):
+            continue
+        if not pieces and (old.is_forest or new.is_forest):
+            endings.most_steps = min(endings.most_steps, endings.steps + _STEPS_AFTER_THE_FIRST)
+        effect = replay.effect_on(rows) if replay else None
+        pieces[was, now].append(Change(was, now, region, effect))
+    changes = [change for alike in pieces.values() for change in _merged(alike, ground.schema)]
+    # A class that turns into another matters more than an answer that comes or goes.
+    changes.sort(key=lambda c: (-(c.effect or [0])[0], c.old is None, c.new is None, len(c.region)))
+    difference.changes = changes
+    difference.doubt = ground.doubt() if endings.complete else "the search reached its limit"
+
+
+def _promise(outlooks: Sequence[Outlook]) -> float | None:
+    """How near the old model is to one class while the new is to another."""
+    old, new = outlooks
+    if old.agrees_with(new):
+        return None
+    pairs = product(_leaders(old), _leaders(new))
+    return max((min(a, b) for (was, a), (now, b) in pairs if was != now), default=0)
+
+
+def _leaders(outlook: Outlook) -> Sequence[tuple[Answer, float]]:
+    if outlook.leads:
+        return nlargest(2, outlook.leads.items(), key=lambda pair: pair[1])
+    return [(answer, 0) for answer in outlook.answers] if len(outlook.answers) == 1 else []
+
+
+def _merged(changes: list[Change], schema: Schema) -> list[Change]:
+    """Joins regions that differ in one column only, until none do. They stay disjoint."""
+    # A column and a hash of all the others lead to the changes that may be joined along it.
+    alike: dict[tuple[int, int], list[Change]] = defaultdict(list)
+    kept = dict.fromkeys(changes)  # a set that keeps its order
+    while changes:
+        touched = {}
+        for change in changes:
+            # A region's hash is the sum of its parts', so leaving one part out is a subtraction.
+            parts = {at: hash((at, keys.spans)) for at, keys in change.region.items()}
+            whole = sum(parts.values())
+            for at, part in parts.items():
+                group = alike[at, whole - part]
+                group.append(change)
+                if len(group) > 1:
+                    touched[at, whole - part] = group
+        changes = []
+        for (at, _), group in touched.items():
+            # A whole group at once: one by one, thousands of values would take quadratic time.
+            if len(same := _differing_only_at(at, [each for each in group if each in kept])) > 1:
+                for each in same:
+                    del kept[each]
+                changes.append(_joined(same, at, schema))
+        kept |= dict.fromkeys(changes)
+    return list(kept)
+
+
+def _differing_only_at(at: int, changes: list[Change]) -> list[Change]:
+    """Those that are like the first in every other column, and not just by their hash."""
+    return [c for c in changes if changes[0].region | {at: c.region[at]} == c.region]
+
+
+def _joined(changes: list[Change], at: int, schema: Schema) -> Change:
+    first = changes[0]
+    region = first.region | {at: Keys.union(change.region[at] for change in changes)}
+    if region[at] == schema.columns[at].domain:
+        del region[at]
+    effect = first.effect and first.effect.plus(change.effect for change in changes[1:])
+    return Change(first.old, first.new, region, effect)

@@ -1,0 +1,51 @@
+"""Finds what --rename respelled between two models: its generated name and its code stayed."""
+
+from dataclasses import replace
+
+from treegen.model.keys import INVALID
+from treegen.model.model import Model
+from treegen.model.rules.stated import read_rule, rule_text
+from treegen.model.schema import Column, Schema, Value
+
+
+def respelled(old: Model, new: Model) -> Model:
+    """The old model in the new one's spellings. Its columns and keys are numbered as before."""
+    columns = _columns(old.schema.columns, new.schema.columns)
+    label = replace(_values(old.schema.label, new.schema.label), name=new.schema.label.name)
+    schema = Schema(label, columns)
+    if schema == old.schema:
+        return old
+    options = replace(
+        old.options,
+        rule=tuple(
+            rule_text(read_rule(text, old.schema, old.options.missing), schema)
+            for text in old.options.rule
+        ),
+        unknown=None if old.fallback is None else str(schema.classes[old.fallback]),
+    )
+    window = old.window
+    if window and new.window:
+        window = replace(window, samples=_columns(window.samples, new.window.samples))
+    return replace(old, schema=schema, options=options, window=window)
+
+
+def _columns(old: tuple[Column, ...], new: tuple[Column, ...]) -> tuple[Column, ...]:
+    names = {column.name for column in old}
+    by_name = {column.name: column for column in new}
+    by_field = {column.field: column for column in new if column.name not in names}
+    heirs = (by_name.get(column.name) or by_field.get(column.field) or column for column in old)
+    pairs = zip(old, heirs, strict=True)
+    return tuple(replace(_values(column, heir), name=heir.name) for column, heir in pairs)
+
+
+def _values(old: Column, new: Column) -> Column:
+    if old.kind != "category" or new.kind != "category":
+        return old
+    strangers = {(v.code, v.constant): v.label for v in new.values if old.key(v.label) == INVALID}
+
+    def heir(value: Value) -> Value:
+        if (key := new.key(value.label)) != INVALID:  # the same, but perhaps for its case
+            return value._replace(label=new.values[key].label)
+        return value._replace(label=strangers.get((value.code, value.constant), value.label))
+
+    return replace(old, values=tuple(map(heir, old.values)))

@@ -1,0 +1,1 @@
+"""A model's answers for a table, and how good they are."""

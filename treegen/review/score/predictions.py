@@ -1,0 +1,66 @@
+"""A model's answers for a table."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treegen.arrays import Bools, Ints
+from treegen.data.table import Table
+from treegen.model.keys import MISSING
+from treegen.model.model import Model
+from treegen.review.score.reasons import reasons
+from treegen.text import counted, listed
+from treegen.windows.inputs import decided, inputs_of
+
+
+class Answered:
+    """An answer for each row, or for each whole window."""
+
+    def __init__(self, model: Model, table: Table) -> None:
+        self.model, self.table = model, table
+        self.inputs = inputs_of(model, table)
+        self.answers = decided(model, self.inputs).answers
+        self.unit = "window" if model.window else "row"
+
+    def explanations(self) -> NDArray[np.object_]:
+        return reasons(self.model, self.table, self.inputs, self.answers)
+
+    @cached_property
+    def _outside(self) -> dict[int, Bools]:
+        """By column that the rules read, the inputs beyond anything that training saw."""
+        found = {}
+        for at, keys in self.inputs.keys.items():
+            column = self.model.schema.columns[at]
+            if column.is_number and self.model.training.digest:  # a converted tree has no ranges
+                low, high = column.seen
+                found[at] = ((keys < low) & (keys != MISSING)) | (keys > high)
+        return {at: beyond for at, beyond in found.items() if beyond.any()}
+
+    @property
+    def outside_range(self) -> int:
+        return int(np.any(list(self._outside.values()), axis=0).sum())
+
+    def notes(self) -> Iterator[str]:
+        """What limits the trust in these answers."""
+        yield from self.table.notes
+        if self._outside:
+            columns = ((self.model.schema.columns[at], rows) for at, rows in self._outside.items())
+            parts = (
+                f"{c.name} ({rows.sum():,} outside {c.cell(c.seen[0])} to {c.cell(c.seen[1])})"
+                for c, rows in columns
+            )
+            count = self.outside_range
+            yield (
+                f"{counted(count, self.unit)} {'lies' if count == 1 else 'lie'} outside the "
+                f"training range of a column that the rules read: {listed(parts, most=5)}"
+            )
+
+
+def predictions(model: Model, table: Table) -> Ints:
+    return Answered(model, table).answers
+
+
+def explanations(model: Model, table: Table) -> NDArray[np.object_]:
+    return Answered(model, table).explanations()

@@ -1,0 +1,76 @@
+"""Cuts recordings into windows, for training and for prediction alike."""
+
+from collections.abc import Iterable, Mapping
+from statistics import median_low
+
+import numpy as np
+
+from treegen.arrays import Bools, Ints
+from treegen.errors import InputError
+from treegen.model.route import contains
+from treegen.model.schema import Column
+from treegen.model.windows.window import Window
+from treegen.text import quoted
+from treegen.windows.compute import computed
+
+_SAME_RATE = 1.1  # a sensor's own oscillator may be some percent off, and a logger loses samples
+
+
+def window_starts(recordings: Ints, length: int, stride: int) -> Ints:
+    """The first row of each whole window, from the start of each recording."""
+    sizes = np.bincount(recordings)
+    counts = np.maximum((sizes - length) // stride + 1, 0)
+    firsts = sizes.cumsum() - sizes - stride * (counts.cumsum() - counts)
+    return np.asarray(np.repeat(firsts, counts) + stride * np.arange(counts.sum()))
+
+
+def spoiled_by(column: Column, keys: Ints, starts: Ints, length: int) -> Bools:
+    """The windows with a sample that is missing, never seen or out of range."""
+    bad = np.flatnonzero(~contains(column.present & column.in_range, keys))
+    return np.asarray(bad.searchsorted(starts) < bad.searchsorted(starts + length))
+
+
+def feature_keys(
+    window: Window, columns: Iterable[int], samples: Mapping[int, Ints], starts: Ints
+) -> dict[int, Ints]:
+    """By place in `window.columns`. `samples` holds keys, by place in `window.samples`."""
+    names = {at: window.columns[at].name for at in columns}
+    steps = {at: window.features[n].reading.step for at, n in names.items() if n in window.features}
+    values = computed(list(steps.values()), samples, starts, window.length)
+    found = dict(zip(steps, values, strict=True))
+    for at in names.keys() - steps.keys():
+        (category,) = window.samples_read([names[at]])
+        found[at] = samples[category][starts + window.length - 1]
+    return {at: found[at] for at in names}
+
+
+def is_same_rate(one: float, other: float) -> bool:
+    return max(one, other) <= _SAME_RATE * min(one, other)
+
+
+def common_rate(periods: Mapping[str, float]) -> float | None:
+    """Samples a second, to three digits. Features of different rates cannot be compared."""
+    if not periods:
+        return None
+    usual, example = median_low((1 / period, name) for name, period in periods.items())
+    for name, period in periods.items():
+        if not is_same_rate(usual, 1 / period):
+            raise InputError(
+                f"The files have different sample rates: {rate_words(1 / period)} in "
+                f"{quoted(name)}, but {rate_words(usual)} in {quoted(example)}. A window must "
+                "span the same time in all. Resample them to one rate, or leave some out."
+            )
+    return float(f"{usual:.3g}")
+
+
+def require_rate(periods: Mapping[str, float], rate: float) -> None:
+    for name, period in periods.items():
+        if not is_same_rate(rate, 1 / period):
+            raise InputError(
+                f"--rate is {rate:g} Hz, but the clock of {quoted(name)} shows "
+                f"{rate_words(1 / period)}. Correct --rate, or resample the file to that rate."
+            )
+
+
+def rate_words(rate: float) -> str:
+    return f"{float(f'{rate:.3g}'):g} Hz"

@@ -1,0 +1,100 @@
+"""Prices each feature by the flash, RAM and time of its steps, and each column by --column-cost.
+
+A price is a share of the rows: the mistakes that reading the feature or the column must save.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from treegen.data.dataset import Dataset
+from treegen.errors import not_found
+from treegen.model.options import Options
+from treegen.model.prices import Prices, Toll
+from treegen.model.windows.window import Window
+lazy from treegen.model.windows.steps import Step
+lazy from treegen.windows.costs import Part, cost_of, parts_of
+lazy from treegen.windows.training import asked_for
+
+# A kilobyte of flash, 160 bytes of RAM and 60 instructions a sample leave the smallest chips room
+# for their own work. Each of those is worth one mistake in a hundred windows.
+_PER_FLASH, _PER_RAM, _PER_INSTRUCTION = 0.01 / 1024, 0.01 / 160, 0.01 / 60
+_PER_FEATURE = 0.001  # one more name for a reviewer to learn, and one more way to overfit
+_ONE_SAMPLE = 0.015  # for resting on a single sample, such as the greatest, which a glitch moves
+_NEVER = 2  # more than all the rows; for a feature that only an earlier model or a rule reads
+_PER_TEST = 0.003  # windows of one recording are so alike that a smaller saving is seldom real
+_LUCK = 0.4  # times the cube root of the rows: about the mistakes that a useless test saves
+# Features that move with a sensor's offset fail when it is mounted anew, which no held-out window
+# shows. So they must do clearly better than the others, and far better if they are frail.
+_OFFSET, _FRAIL_OFFSET = 0.015, 0.08
+_FRAIL = 0.15  # of the largest sample; a degree of tilt is over a tenth of such a variation
+
+
+def prices_of(
+    data: Dataset,
+    options: Options,
+    scarcity: float = 1,
+    on_avr: bool = False,
+    too_dear: frozenset[int] = frozenset(),
+) -> Prices | None:
+    """None where every column is free. `scarcity` makes flash so many times as dear."""
+    surcharges, test = list(_column_costs(data, options)), _LUCK * len(data.labels) ** (-2 / 3)
+    if (window := data.window) is None:
+        return Prices([], surcharges, test) if surcharges else None
+    names = {at: data.schema.columns[at].name for at in data.coded}
+    features = {at: window.features[name] for at, name in names.items() if name in window.features}
+    users: dict[Part, set[int]] = defaultdict(set)
+    for at, feature in features.items():
+        for part in parts_of([feature.reading.step]):
+            users[part].add(at)
+    prices = defaultdict(float, {frozenset([at]): _PER_FEATURE for at in names})
+    for part, columns in users.items():
+        flash, ram, time = cost_of(part, on_avr)
+        price = flash * scarcity * _PER_FLASH + ram * _PER_RAM
+        price += time / window.length * _PER_INSTRUCTION
+        is_one_sample = isinstance(part, Step) and part.op in ("least", "greatest", "last")
+        prices[frozenset(columns)] += price + _ONE_SAMPLE * is_one_sample
+    offset = frozenset(at for at, feature in features.items() if feature.has_offset)
+    frail = frozenset(at for at in offset if _is_frail(data, window, at))
+    surcharges += [Toll(offset, _OFFSET), Toll(frail, _FRAIL_OFFSET)]
+    asked = set(asked_for(window, options.features))
+    surcharges += [Toll(frozenset([at]), _NEVER) for at in names if names[at] not in asked]
+    surcharges += [Toll(too_dear, _NEVER)] if too_dear else []
+    parts = [Toll(columns, price) for columns, price in prices.items()]
+    return Prices(parts, surcharges, max(test, _PER_TEST))
+
+
+def _is_frail(data: Dataset, window: Window, at: int) -> bool:
+    """Whether the feature varies little beside a signal that has axes, or that swings about zero.
+
+    The offset of such a sensor depends on its mounting. That of a barometer does not.
+    """
+    column, (keys, levels) = data.schema.columns[at], data.coded[at]
+    feature, read = window.features[column.name], window.samples_read([column.name])
+    axes = [axis for vector in window.vectors if read[0] in vector for axis in vector]
+    samples = [window.samples[each] for each in axes or read]
+    ends = [float(sample.cell(key) or 0) for sample in samples for key in sample.seen]
+    if not feature.in_units or not (axes or min(ends) < 0 < max(ends)):
+        return False
+    low, high = keys[np.quantile(levels, [0.05, 0.95]).astype(int)].tolist()
+    return bool((high - low) * feature.reading.unit < _FRAIL * max(map(abs, ends)))
+
+
+def _column_costs(data: Dataset, options: Options) -> Iterator[Toll]:
+    """With a window, a cost may name a column of the log, or a feature."""
+    readers = {column.name: {at} for at, column in enumerate(data.schema.columns)}
+    if (window := data.window) is not None and options.column_cost:
+        readers |= {column.name: set() for column in window.samples}
+        for at in data.coded:
+            for sample in window.samples_read([data.schema.columns[at].name]):
+                readers[window.samples[sample].name].add(at)
+    globbed = [column.name for column in (window.samples if window else data.schema.columns)]
+    costs: dict[str, float] = {}
+    for pattern, cost in options.column_costs():
+        names = [pattern] if pattern in readers else [n for n in globbed if fnmatchcase(n, pattern)]
+        if not names and not any(fnmatchcase(name, pattern) for name in data.left_out):
+            raise not_found("--column-cost: no column", pattern, globbed)
+        costs |= dict.fromkeys(names, cost)
+    return (Toll(frozenset(readers[name]), cost / 100) for name, cost in sorted(costs.items()))

@@ -1,0 +1,188 @@
+"""From a table of samples to a table of windows, whose columns are the features."""
+
+import math
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from treegen import limits
+from treegen.arrays import Bools, Ints
+from treegen.data.dataset import Coded, Dataset
+from treegen.errors import InputError, not_found
+from treegen.model.keys import MISSING
+from treegen.model.model import Model
+from treegen.model.options import Options
+from treegen.model.rules.stated import stated_rules
+from treegen.model.schema import Schema
+from treegen.model.windows.window import Window
+from treegen.text import counted, listed, quoted
+lazy from treegen.model.windows.rules import kept_on_samples
+lazy from treegen.model.windows.signal import KINDS
+lazy from treegen.windows.cutting import (
+    common_rate,
+    feature_keys,
+    is_same_rate,
+    spoiled_by,
+    window_starts,
+)
+lazy from treegen.windows.scales import fitted
+
+_ENOUGH = 3_000  # windows; with fewer they overlap, since the firmware's may start anywhere
+_MOST_OVERLAP = 8  # windows that hold one sample; closer ones are all but copies
+_ADVICE_ON_GAPS = "Fill the gaps, --drop the column, or use a shorter --window."
+_OTHER_NAMES = {"min": "least", "max": "greatest", "std": "spread"}
+
+
+def windowed(
+    data: Dataset, options: Options, length: int, without: frozenset[int], old: Model | None
+) -> Dataset:
+    """`data` is a log whose columns have their fields, and `old` the model being rebuilt.
+
+    No feature is offered of the columns in `without`, so their gaps cost no window.
+    """
+    assert data.recordings is not None and data.takes is not None
+    limits.require(len(data.coded), limits.WINDOW_COLUMNS, "The columns of a log for --window")
+    before = old.window if old else None
+    window = fitted(data, length, options, before)
+    window = replace(window, rate=_rate(data, options, before))
+    samples = {at: keys.take(levels) for at, (keys, levels) in data.coded.items()}
+    notes = [*data.notes, *_too_short(data.recordings, length)]
+    notes += [
+        f"--range auto leaves {quoted(own.name)} open, so that the stated rules answer for it"
+        for given, own in zip(data.schema.columns, window.samples, strict=True)
+        if given.bounds and not own.bounds
+    ]
+    back_to_back = len(window_starts(data.recordings, length, length))
+    stride = math.ceil(length / min(math.ceil(_ENOUGH / max(back_to_back, 1)), _MOST_OVERLAP))
+    starts = window_starts(data.recordings, length, stride)
+    offered = _offered(window, data.schema, options, without, notes)
+    if old is not None:  # its rules are scored on these windows, whatever is offered now
+        read = set(old.names_read)
+        offered = sorted({*offered, *(at for at, c in enumerate(window.columns) if c.name in read)})
+    names = [window.columns[at].name for at in offered]
+    read_samples = {at: samples[at] for at in window.samples_read(names) if at in samples}
+    starts = _unspoiled(data, read_samples, starts, length, notes)
+    columns, coded = list(window.columns), {}
+    for at, keys in feature_keys(window, offered, samples, starts).items():
+        coded[at] = _coded(keys, len(columns[at].values))
+        if columns[at].is_number:
+            columns[at] = replace(columns[at], seen=(int(keys.min()), int(keys.max())))
+    return replace(
+        data,
+        schema=Schema(data.schema.label, tuple(columns)),
+        coded=coded,
+        labels=data.labels[starts],
+        groups=None if data.groups is None else data.groups[starts],
+        files=None if data.files is None else data.files[starts],
+        rows=None,
+        recordings=None,
+        takes=np.unique(data.takes[starts], return_inverse=True)[1],
+        notes=notes,
+        window=window,
+        overlap=math.ceil(length / stride) - 1,
+    )
+
+
+def require_a_window_of_each_class(data: Dataset, length: int, without: frozenset[int]) -> None:
+    assert data.recordings is not None
+    sizes = np.bincount(data.recordings)
+    longest = np.zeros(len(data.schema.classes), int)
+    np.maximum.at(longest, data.labels[sizes.cumsum() - 1], sizes)
+    if len(emptied := np.flatnonzero((longest > 0) & (longest < length))):
+        fits = int(longest[emptied].min())
+        advice = f"Use --window {fits} or less, or record for longer."
+        if fits < 2:
+            advice = "--window is for logs, in which many rows in turn have the same class."
+        classes = listed(quoted(data.schema.classes[at]) for at in emptied)
+        raise InputError(
+            f"Every recording of {classes} is too short for a window of {length:,} samples: the "
+            f"longest has {int(longest[emptied].max()):,}. {advice}"
+        )
+    samples = {
+        at: keys.take(levels) for at, (keys, levels) in data.coded.items() if at not in without
+    }
+    starts = window_starts(data.recordings, length, math.ceil(length / _MOST_OVERLAP))
+    is_whole, cause = _whole(data, samples, starts, length)
+    if len(emptied := np.setdiff1d(data.labels[starts], data.labels[starts[is_whole]])):
+        classes = listed(quoted(data.schema.classes[at]) for at in emptied)
+        raise InputError(f"Every window of {classes} has {cause}. {_ADVICE_ON_GAPS}")
+
+
+def _rate(data: Dataset, options: Options, old: Window | None) -> float | None:
+    if options.rate is not None:
+        return float(options.rate)
+    rate = common_rate(data.periods)
+    return old.rate if old and old.rate and rate and is_same_rate(old.rate, rate) else rate
+
+
+def _too_short(recordings: Ints, length: int) -> list[str]:
+    sizes = np.bincount(recordings)
+    short = int(np.count_nonzero((sizes > 0) & (sizes < length)))
+    were = f"{short:,} of {counted(len(sizes), 'recording')} {'was' if short == 1 else 'were'}"
+    return [f"{were} too short for a window of {length:,} samples"] if short else []
+
+
+def _offered(
+    window: Window, samples: Schema, options: Options, without: frozenset[int], notes: list[str]
+) -> list[int]:
+    """The features that the learner may choose from, and those that stated rules name."""
+    asked = asked_for(window, options.features)
+    if without and (rest := [n for n in asked if without.isdisjoint(window.samples_read([n]))]):
+        names = listed(quoted(window.samples[at].name) for at in sorted(without))
+        notes.append(
+            f"no feature of {names} is offered: the rules do not need it, and a window that "
+            "lacks one of its samples would get no answer"
+        )
+        asked = rest
+    schema = Schema(samples.label, window.columns)
+    rules = kept_on_samples(stated_rules(options.rule, schema), schema, window)
+    places = {column.name: at for at, column in enumerate(window.columns)}
+    return sorted({places[name] for name in asked}.union(*(rule.columns for rule in rules)))
+
+
+def asked_for(window: Window, options: tuple[str, ...]) -> list[str]:
+    """--features takes kinds, names and globs. Categories are always offered."""
+    features, chosen = window.features, set()
+    for text in options:
+        for word in [text] if text in features else filter(None, map(str.strip, text.split(","))):
+            kind = _OTHER_NAMES.get(word.lower(), word.lower())
+            found = {n for n, f in features.items() if f.kind == kind or fnmatchcase(n, word)}
+            if not found and word not in features and kind not in KINDS:
+                raise not_found("--features: no feature", word, features if " " in word else KINDS)
+            chosen |= found | {word}
+    names = [column.name for column in window.columns]
+    if asked := [n for n in names if not options or n in chosen or n not in features]:
+        return asked
+    raise InputError(f"--features: this log and window offer no {listed(options)}.")
+
+
+def _whole(data: Dataset, samples: dict[int, Ints], starts: Ints, length: int) -> tuple[Bools, str]:
+    """Which windows have every sample of these columns, and what the others have, in words."""
+    columns = data.schema.columns
+    spoiled = {at: spoiled_by(columns[at], keys, starts, length) for at, keys in samples.items()}
+    names = listed(quoted(columns[at].name) for at in spoiled if spoiled[at].any())
+    is_whole = ~np.any(list(spoiled.values()), axis=0)
+    return is_whole, f"a sample of {names} that is missing or out of range"
+
+
+def _unspoiled(
+    data: Dataset, samples: dict[int, Ints], starts: Ints, length: int, notes: list[str]
+) -> Ints:
+    is_whole, cause = _whole(data, samples, starts, length)
+    if not is_whole.any():
+        raise InputError(f"Every window has {cause}. {_ADVICE_ON_GAPS}")
+    if not is_whole.all():
+        skipped = f"{int((~is_whole).sum()):,} of {counted(len(is_whole), 'window')}"
+        notes.append(
+            f"skipped {skipped} with {cause}. Where the rules read that column, such a window gets "
+            "no answer, and the stated accuracy counts it so"
+        )
+    return starts[is_whole]
+
+
+def _coded(keys: Ints, values: int) -> Coded:
+    """`values` is the number of a category's, and 0 for a number."""
+    distinct, levels = (np.arange(values), keys) if values else np.unique(keys, return_inverse=True)
+    kind = np.min_scalar_type(len(distinct) + 1)
+    return Coded(np.append(MISSING, distinct), (levels + 1).astype(kind))
