@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from treegen.errors import InputError
 from treegen.model.keys import MISSING, ONLY_MISSING, PRESENT, Keys, at_least, below
-from treegen.model.model import Model, Step
+from treegen.model.model import CalibrationStep, Model
 from treegen.model.naming import named
 from treegen.model.options import Options
 from treegen.model.rules.stated import Rule, rule_text
@@ -26,7 +26,9 @@ def random_model(seed, name="t", trees=None):
         unknown=dice.choice([None, None, str(dice.choice(schema.classes))]),
         confidence=dice.random() < 0.4,
     )
-    steps = (Step(0, 40), Step(3, 75), Step(300, 99)) * (count > 1 and options.confidence)
+    steps = (CalibrationStep(0, 40), CalibrationStep(3, 75), CalibrationStep(300, 99)) * (
+        count > 1 and options.confidence
+    )
     roots = tuple(_node(dice, schema, dice.randint(0, 5), count > 1) for _ in range(count))
     model = Model(name, schema, roots, options, calibration=steps)
     for _ in range(dice.choice([0, 0, 1, 3])):

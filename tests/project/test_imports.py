@@ -7,7 +7,17 @@ import pytest
 
 from tests.support.commands import ROOT
 
-BASICS = {"arrays", "errors", "hashing", "limits", "parallel", "recursion", "templating", "text"}
+BASICS = {
+    "messages",
+    "arrays",
+    "errors",
+    "hashing",
+    "limits",
+    "parallel",
+    "recursion",
+    "templating",
+    "text",
+}
 MAY_IMPORT = {
     "model": set(),
     "data": {"model"},

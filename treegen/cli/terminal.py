@@ -12,6 +12,8 @@ lazy from rich.progress import BarColumn, Progress, TimeElapsedColumn
 lazy from rich.table import Column, Table
 lazy from rich.text import Text
 
+from treegen.messages import Level, Message, texts
+
 
 def say(lines: Iterable[str]) -> None:
     typer.echo("\n".join(lines))
@@ -28,6 +30,14 @@ def note(text: str) -> None:
 def attention(text: str) -> None:
     """Something that the user must act on, which --quiet does not hide."""
     typer.echo(f"{styled('ATTENTION', 'yellow', bold=True)} {text}", err=True)
+
+
+def tell(messages: Sequence[Message], quiet: bool = False) -> None:
+    """The notes, then what needs attention."""
+    for text in texts(messages, Level.NOTICE) + ([] if quiet else texts(messages, Level.NOTE)):
+        note(text)
+    for text in texts(messages, Level.ATTENTION):
+        attention(text)
 
 
 def complain(kind: str, text: str) -> None:

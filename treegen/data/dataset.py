@@ -16,6 +16,7 @@ from treegen.data.folders import groups_by_path
 from treegen.data.table import Table
 from treegen.data.time.autocorrelation import changes_little
 from treegen.data.time.timeline import find_clock
+from treegen.messages import Level, Message, attention, note
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.model.naming import retired
@@ -36,9 +37,7 @@ class Dataset:
     labels: Ints
     groups: Ints | None = None
     left_out: dict[str, Role] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    attention: list[str] = field(default_factory=list)
-    doubts: dict[str, str] = field(default_factory=dict)  # by column: attention if a rule reads it
+    messages: list[Message] = field(default_factory=list)
     rows: Ints | None = None  # each row's place in the table
     # Of a log, whose rows are in order of time. Each row's recording is counted up from 0.
     recordings: Ints | None = None
@@ -127,17 +126,25 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
         labels=labels[rows].astype(np.int16),
         groups=None if groups is None else groups[rows],
         left_out=found.left_out,
-        notes=[*table.notes, *sorted(notes)],
-        attention=sorted(found.attention),
-        doubts=found.doubts,
+        messages=[
+            *map(note, [*table.notes, *sorted(notes)]),
+            *map(attention, sorted(found.attention)),
+            *(_if_read(name, text) for name, text in found.doubts.items()),
+        ],
         rows=rows,
     )
     if log is None:
         return data
     data = _as_log(data, log, table.source_of_rows[rows])
     if groups is None and len(data.coded) > 1:
-        data.doubts.update(_unnamed_groups(data, log.numbers, asked.types))
+        for name, text in list(_unnamed_groups(data, log.numbers, asked.types)):
+            data.messages[:] = [each for each in data.messages if each.column != name]
+            data.messages.append(_if_read(name, text))
     return data
+
+
+def _if_read(name: str, text: str) -> Message:
+    return Message(Level.ATTENTION, text, column=name, if_read=True)
 
 
 def _schema_and_cells(
@@ -179,5 +186,7 @@ def _unnamed_groups(
         if column.kind != "category" or column.name in declared:
             continue
         line = as_group(column.name, may_be_reading=True)
-        if line not in data.attention and marks_recordings(levels, data.labels, recordings):
+        if attention(line) not in data.messages and marks_recordings(
+            levels, data.labels, recordings
+        ):
             yield column.name, line

@@ -7,7 +7,7 @@ import numpy as np
 
 from treegen.arrays import Bools, Ints
 from treegen.learn.boosting.softmax import POINTS
-from treegen.model.model import Step
+from treegen.model.model import CalibrationStep
 from treegen.model.tree import Leaf, Node, fold
 
 _LEAST_ROWS = 30  # behind one step, which then errs by ten points at most
@@ -16,11 +16,11 @@ _LEAST_ROWS = 30  # behind one step, which then errs by ten points at most
 # How sure several trees look at each lead in points: the logistic function of the log-odds, which
 # rounds to 100% from six units on. One tree's leaf looks as sure as its share of right rows.
 BY_LEAD = tuple(
-    Step(lead, round(100 / (1 + math.exp(-lead / POINTS)))) for lead in range(6 * POINTS)
+    CalibrationStep(lead, round(100 / (1 + math.exp(-lead / POINTS)))) for lead in range(6 * POINTS)
 )
 
 
-def calibration(percents: Ints, right: Bools) -> tuple[Step, ...]:
+def calibration(percents: Ints, right: Bools) -> tuple[CalibrationStep, ...]:
     """Isotonic regression, by pooling adjacent violators. Answers with 0% take no part.
 
     Each step's `lead` is the least percentage that it holds for.
@@ -40,25 +40,27 @@ def calibration(percents: Ints, right: Bools) -> tuple[Step, ...]:
     # One more row right and one more wrong, so that a few rows never claim certainty.
     shares = [round(100 * (hits + 1) / (rows + 2)) for _, rows, hits in pools]
     leads = [0, *(level for level, _, _ in pools[1:])]
-    return tuple(map(Step, leads, shares, strict=True)) or (Step(0, 50),)
+    return tuple(map(CalibrationStep, leads, shares, strict=True)) or (CalibrationStep(0, 50),)
 
 
-def for_leads(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+def for_leads(steps: tuple[CalibrationStep, ...]) -> tuple[CalibrationStep, ...]:
     """The calibration as several trees use it: from their lead in points."""
-    found: list[Step] = []
+    found: list[CalibrationStep] = []
     for lead, percent in BY_LEAD:
         confidence = _through(steps, percent)
         if not found or found[-1].confidence != confidence:
-            found.append(Step(lead, confidence))
+            found.append(CalibrationStep(lead, confidence))
     return tuple(found)
 
 
-def _through(steps: tuple[Step, ...], percent: int) -> int:
+def _through(steps: tuple[CalibrationStep, ...], percent: int) -> int:
     """With no steps there were no held-out answers, and nothing speaks for the percentage."""
-    return max((each for each in steps if each.lead <= percent), default=Step(0, 50)).confidence
+    return max(
+        (each for each in steps if each.lead <= percent), default=CalibrationStep(0, 50)
+    ).confidence
 
 
-def calibrated(root: Node, steps: tuple[Step, ...]) -> Node:
+def calibrated(root: Node, steps: tuple[CalibrationStep, ...]) -> Node:
     """The tree with each leaf's own confidence taken through the steps."""
 
     def revised(node: Node, below: list[Node]) -> Node:

@@ -18,7 +18,7 @@ from treegen.learn.selection.folds import Fold
 from treegen.learn.settled import rows_left_open
 from treegen.learn.task import QUICK_FOLDS, ColumnChooser, Learned, Task, Trees
 from treegen.learn.tree.one_tree import OneTree
-from treegen.model.model import Model, Step, Training
+from treegen.model.model import CalibrationStep, Model, Training
 from treegen.model.options import Effect, Options
 from treegen.model.ranges import with_ranges
 from treegen.model.tree import Leaf, splits
@@ -40,7 +40,7 @@ class Job:
     old: Model | None = None  # the model being rebuilt
     fresh: bool = False  # keep none of its rules
     compiler: str | None = None
-    calibration: tuple[Step, ...] = ()  # for --confidence, from the held-out answers
+    calibration: tuple[CalibrationStep, ...] = ()  # for --confidence, from the held-out answers
     quick: bool = False  # search less, as the folds do
 
 

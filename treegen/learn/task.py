@@ -8,7 +8,7 @@ from treegen.arrays import Bools, Ints
 from treegen.learn.matrix import Matrix
 from treegen.learn.selection.folds import Fold, folds_for_choice, quick_folds
 from treegen.learn.tree.search import EFFORT
-from treegen.model.model import Model, Step
+from treegen.model.model import CalibrationStep, Model
 from treegen.model.options import Options
 from treegen.model.tree import Node
 lazy from treegen.codegen.size import measure
@@ -31,7 +31,9 @@ class Task:
     old: Trees | None  # the existing trees under today's schema, if they may be kept
     freshness: float | None  # of those trees, as `Training` has it
     compiler: str | None
-    calibration: tuple[Step, ...]  # of the percentages of held-out answers, for --confidence
+    calibration: tuple[
+        CalibrationStep, ...
+    ]  # of the percentages of held-out answers, for --confidence
     quick: bool
 
     @property
@@ -51,11 +53,11 @@ class Task:
         """Those of the rows that the trees have to answer; all, if the rules leave none."""
         return left if len(left := rows[self.is_open[rows]]) else rows
 
-    def model(self, trees: Sequence[Node], calibration: tuple[Step, ...] = ()) -> Model:
+    def model(self, trees: Sequence[Node], calibration: tuple[CalibrationStep, ...] = ()) -> Model:
         """With the stated rules, and under the matrix's schema."""
         return replace(self.blank, trees=tuple(trees), calibration=calibration)
 
-    def flash(self, trees: Sequence[Node], calibration: tuple[Step, ...] = ()) -> int:
+    def flash(self, trees: Sequence[Node], calibration: tuple[CalibrationStep, ...] = ()) -> int:
         """In bytes, on the chip of --mcu."""
         model = self.finished(self.model(trees, calibration))
         return measure(model, self.options.mcu or "", self.compiler).flash
@@ -74,6 +76,6 @@ class Offer(NamedTuple):
 class Learned(NamedTuple):
     trees: Trees
     offers: Sequence[Offer] = ()
-    calibration: tuple[Step, ...] = ()
+    calibration: tuple[CalibrationStep, ...] = ()
     reason: str = ""  # why kept rules changed, if they did
     freshness: float = 1

@@ -55,7 +55,7 @@ class Estimate(NamedTuple):
         return min(max(centre - reach, 0), share), max(min(centre + reach, 1), share)
 
 
-class Step(NamedTuple):
+class CalibrationStep(NamedTuple):
     """The confidence of several trees, from this lead of the best class over the next."""
 
     lead: int
@@ -87,7 +87,9 @@ class Model:
     options: Options = field(default_factory=Options)
     training: Training = field(default_factory=Training)
     window: Window | None = None
-    calibration: tuple[Step, ...] = ()  # of several trees, from the least lead, which is 0
+    calibration: tuple[
+        CalibrationStep, ...
+    ] = ()  # of several trees, from the least lead, which is 0
 
     @property
     def root(self) -> Node:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from treegen.data.dataset import Dataset
+from treegen.messages import Level, texts
 from treegen.model.model import Estimate, Model
 from treegen.model.roles import Role
 from treegen.text import counted, listed, percent, quoted
@@ -13,9 +14,9 @@ _FEW_CASES = 30  # of which a fold lacks so large a part that a right model may 
 
 
 def attention(model: Model, data: Dataset) -> Iterator[str]:
-    yield from data.attention
     read = {column.name for column in model.data_columns_read}
-    yield from (text for name, text in data.doubts.items() if name in read)
+    given = (each for each in data.messages if not each.if_read or each.column in read)
+    yield from texts(given, Level.ATTENTION)
     estimate = model.training.estimate
     if estimate is None or _beats_the_baseline(model, estimate):
         return

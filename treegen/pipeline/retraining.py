@@ -7,6 +7,7 @@ from typing import Any
 from treegen.codegen.size import Size
 from treegen.data.columns.label import asked_label
 from treegen.errors import InputError
+from treegen.messages import Level, note, texts
 from treegen.model.file.save import seal_of
 from treegen.model.model import Model
 from treegen.model.options import READING, Options
@@ -65,7 +66,8 @@ class Retraining:
     def run(self, progress: Progress) -> Built:
         trainer = self._trainer(progress)
         settings, old = self._request.settings, self.old
-        _, remembered, notes, attention = self._recalled
+        _, remembered, said = self._recalled
+        notes, attention = texts(said, Level.NOTE), texts(said, Level.ATTENTION)
         attention = [*attention, *self._accepted(trainer)]
         progress(STAGES[2])
         trained = self._trained(trainer)
@@ -135,9 +137,11 @@ class Retraining:
         is_same_table = all(name in self._table.columns for name in names)
         if is_same_table and asked not in (None, guessed):
             self.old = self._as_saved = None
-            self._recalled.notes.append(
-                f"the label was guessed to be {quoted(guessed)} and is now {quoted(asked)}, so the "
-                "model starts anew. Recompile whatever uses its code"
+            self._recalled.messages.append(
+                note(
+                    f"the label was guessed to be {quoted(guessed)} and is now {quoted(asked)}, so the "
+                    "model starts anew. Recompile whatever uses its code"
+                )
             )
 
     def _is_only_respelled(self) -> bool:

@@ -30,6 +30,7 @@ from treegen.learn.selection.folds import Fold
 from treegen.learn.selection.held_out import decided
 from treegen.learn.settled import overruled, require_clear_thresholds, rows_left_open
 from treegen.learn.task import Learned, Offer
+from treegen.messages import Level, texts
 from treegen.model.file.save import seal_of
 from treegen.model.model import Estimate, Model, Training
 from treegen.model.naming import named
@@ -122,7 +123,11 @@ class Trainer:
     def notes(self, trained: Trained) -> list[str]:
         data = trained.examples.data
         advice = None if trained.model.window else hint(data)
-        return [*data.notes, *filter(None, [advice]), *findings.notes(trained.model, data)]
+        return [
+            *texts(data.messages, Level.NOTE),
+            *filter(None, [advice]),
+            *findings.notes(trained.model, data),
+        ]
 
     def attention(self, trained: Trained) -> list[str]:
         """What the user must act on."""

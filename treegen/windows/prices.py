@@ -12,8 +12,8 @@ import numpy as np
 from treegen.data.dataset import Dataset
 from treegen.errors import not_found
 from treegen.model.options import Options
-from treegen.model.prices import Prices, Toll
 from treegen.model.windows.window import Window
+from treegen.windows.feature_costs import FeatureCost, Prices
 lazy from treegen.model.windows.steps import Step
 lazy from treegen.windows.costs import Part, cost_of, parts_of
 lazy from treegen.windows.training import asked_for
@@ -58,11 +58,11 @@ def prices_of(
         prices[frozenset(columns)] += price + _ONE_SAMPLE * is_one_sample
     offset = frozenset(at for at, feature in features.items() if feature.has_offset)
     frail = frozenset(at for at in offset if _is_frail(data, window, at))
-    surcharges += [Toll(offset, _OFFSET), Toll(frail, _FRAIL_OFFSET)]
+    surcharges += [FeatureCost(offset, _OFFSET), FeatureCost(frail, _FRAIL_OFFSET)]
     asked = set(asked_for(window, options.features))
-    surcharges += [Toll(frozenset([at]), _NEVER) for at in names if names[at] not in asked]
-    surcharges += [Toll(too_dear, _NEVER)] if too_dear else []
-    parts = [Toll(columns, price) for columns, price in prices.items()]
+    surcharges += [FeatureCost(frozenset([at]), _NEVER) for at in names if names[at] not in asked]
+    surcharges += [FeatureCost(too_dear, _NEVER)] if too_dear else []
+    parts = [FeatureCost(columns, price) for columns, price in prices.items()]
     return Prices(parts, surcharges, max(test, _PER_TEST))
 
 
@@ -82,7 +82,7 @@ def _is_frail(data: Dataset, window: Window, at: int) -> bool:
     return bool((high - low) * feature.reading.unit < _FRAIL * max(map(abs, ends)))
 
 
-def _column_costs(data: Dataset, options: Options) -> Iterator[Toll]:
+def _column_costs(data: Dataset, options: Options) -> Iterator[FeatureCost]:
     """With a window, a cost may name a column of the log, or a feature."""
     readers = {column.name: {at} for at, column in enumerate(data.schema.columns)}
     if (window := data.window) is not None and options.column_cost:
@@ -97,4 +97,6 @@ def _column_costs(data: Dataset, options: Options) -> Iterator[Toll]:
         if not names and not any(fnmatchcase(name, pattern) for name in data.left_out):
             raise not_found("--column-cost: no column", pattern, globbed)
         costs |= dict.fromkeys(names, cost)
-    return (Toll(frozenset(readers[name]), cost / 100) for name, cost in sorted(costs.items()))
+    return (
+        FeatureCost(frozenset(readers[name]), cost / 100) for name, cost in sorted(costs.items())
+    )

@@ -10,6 +10,7 @@ from treegen import limits
 from treegen.arrays import Bools, Ints
 from treegen.data.dataset import Coded, Dataset
 from treegen.errors import InputError, not_found
+from treegen.messages import note
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.model.options import Options
@@ -47,7 +48,7 @@ def windowed(
     window = fitted(data, length, options, before)
     window = replace(window, rate=_rate(data, options, before))
     samples = {at: keys.take(levels) for at, (keys, levels) in data.coded.items()}
-    notes = [*data.notes, *_too_short(data.recordings, length)]
+    notes = _too_short(data.recordings, length)
     notes += [
         f"--range auto leaves {quoted(own.name)} open, so that the stated rules answer for it"
         for given, own in zip(data.schema.columns, window.samples, strict=True)
@@ -78,7 +79,7 @@ def windowed(
         rows=None,
         recordings=None,
         takes=np.unique(data.takes[starts], return_inverse=True)[1],
-        notes=notes,
+        messages=[*data.messages, *map(note, notes)],
         window=window,
         overlap=math.ceil(length / stride) - 1,
     )

@@ -13,7 +13,7 @@ from treegen.learn.selection.held_out import Answers, decided
 from treegen.learn.task import Learned, Offer, Task, Trees
 from treegen.learn.tree.one_tree import OneTree
 from treegen.model.decide import leads, points
-from treegen.model.model import Step
+from treegen.model.model import CalibrationStep
 
 # Standard errors by which a forest must lead one tree, which is easier to read.
 _MARGIN = 0.25
@@ -143,7 +143,7 @@ class _Rebuild:
             return "the kept rules outgrew --max-flash"
         return "many rows are new to them" if 1 - freshness > rebuild.STALE else ""
 
-    def _steps(self, trees: Trees) -> tuple[Step, ...]:
+    def _steps(self, trees: Trees) -> tuple[CalibrationStep, ...]:
         """Fresh trees were calibrated, and kept ones may give points on another scale."""
         matrix, fresh = self._task.matrix, self._fresh
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from treegen.arrays import Bools, Ints
 from treegen.learn.boosting.ensemble import OVERGROWTH, Ensemble
-from treegen.model.model import Step
+from treegen.model.model import CalibrationStep
 from treegen.model.schema import Schema
 from treegen.model.tree import Leaf, Node, fold
 
@@ -48,10 +48,10 @@ def is_sound(mistakes: float, on_learned: float, on_new: float, unlearned: float
     return mistakes <= expected + _CHANCE * math.sqrt(expected + 0.25)
 
 
-def rescaled(steps: tuple[Step, ...], factor: float) -> tuple[Step, ...]:
+def rescaled(steps: tuple[CalibrationStep, ...], factor: float) -> tuple[CalibrationStep, ...]:
     """A calibration for trees whose leads are so many times as large."""
     by_lead = {round(lead * factor): confidence for lead, confidence in reversed(steps)}
-    return tuple(Step(*each) for each in sorted(by_lead.items()))
+    return tuple(CalibrationStep(*each) for each in sorted(by_lead.items()))
 
 
 def with_room(roots: tuple[Node, ...], allowed: int, freshness: float) -> tuple[Node, ...]:

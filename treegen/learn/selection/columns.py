@@ -9,7 +9,7 @@ from treegen.learn.matrix import Matrix
 from treegen.learn.task import ColumnChooser
 from treegen.model.model import Model
 from treegen.model.options import Options, is_avr
-from treegen.model.prices import Prices
+from treegen.windows.feature_costs import Prices
 from treegen.windows.lengths import lengths
 lazy from treegen.learn.selection.features import worth_reading
 lazy from treegen.windows.costs import flash_of

@@ -14,7 +14,7 @@ from treegen.learn.matrix import Matrix
 from treegen.learn.selection.priced_tree import PricedTree
 from treegen.learn.tree.objective import Objective
 from treegen.model.options import Options
-from treegen.model.prices import Prices
+from treegen.windows.feature_costs import Prices
 
 _WINDOWS = 2_400  # that are enough to choose features on
 _ROWS = 50_000  # of another table, which tell a column's worth to a tenth of a point

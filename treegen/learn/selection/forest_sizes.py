@@ -13,7 +13,7 @@ from treegen.learn.selection.folds import Fold
 from treegen.learn.selection.held_out import Answers, answered, held_out_keys
 from treegen.learn.task import Task, Trees
 from treegen.model.decide import points
-from treegen.model.model import Step
+from treegen.model.model import CalibrationStep
 
 _SMALLEST = 12  # tests; fewer are one tree's work
 _LARGEST = 1_000  # tests, about 13 KB: past this, only --max-flash leads on
@@ -59,7 +59,9 @@ class Ladder:
         matrix = task.columns(self._rows, task.model(trees).columns_read)
         return Ensemble(matrix, task.options, self._rows, style, trees)
 
-    def fitted(self, ensemble: Ensemble, steps: tuple[Step, ...]) -> tuple[Trees, int | None]:
+    def fitted(
+        self, ensemble: Ensemble, steps: tuple[CalibrationStep, ...]
+    ) -> tuple[Trees, int | None]:
         """Pruned until its compiled code fits, or until it is no forest."""
         while len(trees := ensemble.roots()) > 1 and self._budget is not None:
             if (flash := self.flash(trees, steps)) <= self._budget:
@@ -68,7 +70,7 @@ class Ladder:
             ensemble.prune(ensemble.size * min(self._budget / flash, 0.99))
         return trees, None
 
-    def flash(self, trees: Trees, steps: tuple[Step, ...]) -> int:
+    def flash(self, trees: Trees, steps: tuple[CalibrationStep, ...]) -> int:
         """With their counts of rows, by which the categories are numbered."""
         matrix = self._task.matrix
         return self._task.flash([recounted(root, matrix, self._rows) for root in trees], steps)

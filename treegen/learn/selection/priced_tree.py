@@ -16,7 +16,7 @@ from treegen.learn.split.batch import NodeRows
 from treegen.learn.split.entropy import InformationGain, first_best
 from treegen.learn.split.scan import BINS, CoarseCut, scan_groups, scan_numbers
 from treegen.learn.tree.objective import Objective
-from treegen.model.prices import Prices
+from treegen.windows.feature_costs import Prices
 
 _BITS = 4  # of information gain, to a mistake saved: about the surprise of a row in a wrong leaf
 _CHUNK = 400_000  # cells in one scan, so that memory does not grow with the number of features

@@ -14,7 +14,7 @@ from treegen.model.file.migrations import migrated
 from treegen.model.file.save import FORMAT
 from treegen.model.identifiers import is_field_name, is_model_name
 from treegen.model.keys import INVALID, MISSING, ONLY_MISSING, PRESENT, Keys, at_least, below
-from treegen.model.model import Estimate, Model, Step, Training
+from treegen.model.model import CalibrationStep, Estimate, Model, Training
 from treegen.model.naming import (
     WINDOW_CONSTANTS,
     column_codes,
@@ -121,8 +121,10 @@ def _model(document: dict[str, Any]) -> Model:
     return model
 
 
-def _calibration(entries: list[Any]) -> tuple[Step, ...]:
-    steps = tuple(Step(_typed(each["lead"], int), _percent(each["confidence"])) for each in entries)
+def _calibration(entries: list[Any]) -> tuple[CalibrationStep, ...]:
+    steps = tuple(
+        CalibrationStep(_typed(each["lead"], int), _percent(each["confidence"])) for each in entries
+    )
     leads = [step.lead for step in steps]
     _need(not steps or leads == sorted({0, *leads}), "its calibration does not rise from 0")
     return steps

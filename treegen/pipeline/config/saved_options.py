@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from treegen.errors import InputError, not_found
+from treegen.messages import Message, attention, note
 from treegen.model.options import DECLARED, Options, as_arguments, field_name, flag
 from treegen.pipeline.config.settings import EVERYTHING
 
@@ -14,25 +15,25 @@ _WAYS_TO_GROUP = {"group", "group_pattern"}
 class Recalled(NamedTuple):
     options: Options
     remembered: dict[str, Any]
-    notes: list[str]
-    attention: list[str]
+    messages: list[Message]
 
 
 def recalled(earlier: Options, given: Mapping[str, Any], unset: Sequence[str]) -> Recalled:
     forgotten = _unset(unset)
     kept = {name: value for name, value in earlier.given().items() if name not in forgotten}
-    notes: list[str] = []
-    attention: list[str] = []
+    messages: list[Message] = []
     for rivals in (_WAYS_TO_LABEL, _WAYS_TO_GROUP):
         if ways := {name: given[name] for name in sorted(rivals) if given.get(name)}:
             for name in (rivals & kept.keys()) - ways.keys():
-                notes.append(_replacing(ways, {name: kept.pop(name)}))
+                messages.append(note(_replacing(ways, {name: kept.pop(name)})))
     for name in (name for name in kept if isinstance(given.get(name), tuple)):
         if lost := tuple(each for each in kept[name] if each not in given[name]):
             text = f"{_replacing({name: given[name]}, {name: lost})}; give them all to keep all"
-            (attention if name == "rule" else notes).append(text)  # a rule is a promise
+            messages.append(
+                attention(text) if name == "rule" else note(text)
+            )  # a rule is a promise
     remembered = {name: value for name, value in kept.items() if name not in given}
-    return Recalled(_together(remembered, given), remembered, notes, attention)
+    return Recalled(_together(remembered, given), remembered, messages)
 
 
 def _unset(words: Sequence[str]) -> set[str]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from treegen.data.dataset import Dataset, build_dataset
 from treegen.errors import InputError
+from treegen.messages import Message
 from treegen.model.options import Options, flag
 from treegen.pipeline.config.inputs import Files
 from treegen.pipeline.config.recipe import SUFFIX, is_recipe
@@ -24,8 +25,7 @@ _KEPT_SETTINGS = ("test", "compiler", "no_pictures", "picture", "picture_depth")
 class Started(NamedTuple):
     path: Path
     remembered: dict[str, Any]
-    notes: list[str]
-    attention: list[str]
+    messages: list[Message]
 
 
 def start(data: Sequence[Path], keywords: Mapping[str, Any]) -> Started:
@@ -38,9 +38,7 @@ def start(data: Sequence[Path], keywords: Mapping[str, Any]) -> Started:
         raise InputError(f"{printable(path)} exists. Edit it, or replace it with --force.")
     pictures_for(settings)
     old = existing_model(request)
-    options, remembered, notes, attention = recalled(
-        old.options if old else Options(), request.given, ()
-    )
+    options, remembered, messages = recalled(old.options if old else Options(), request.given, ())
     dataset = build_dataset(request.data.for_training(options, old), options, old)
     keys = {"data": _from(request.out, data), "lang": options.lang} | options.given()
     if old is not None and not options.labels_by_path:  # the model remembers this too
@@ -55,7 +53,8 @@ def start(data: Sequence[Path], keywords: Mapping[str, Any]) -> Started:
         *(f"# {line}".rstrip() if line else "" for line in _inferred(dataset, keys)),
     ]
     write_all({path: "\n".join([*lines, ""]).encode()})
-    return Started(path, remembered, notes + dataset.notes, attention + dataset.attention)
+    messages += [each for each in dataset.messages if not each.if_read]
+    return Started(path, remembered, messages)
 
 
 def _from(folder: Path, paths: Sequence[str | Path]) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Toll(NamedTuple):
+class FeatureCost(NamedTuple):
     """Paid once, for reading any of these columns."""
 
     columns: frozenset[int]
@@ -11,6 +11,6 @@ class Toll(NamedTuple):
 
 
 class Prices(NamedTuple):
-    parts: list[Toll]  # of a window's code, such as a sum that several features share
-    surcharges: list[Toll]  # for a dear sensor, or for depending on a sensor's offset
+    parts: list[FeatureCost]  # of a window's code, such as a sum that several features share
+    surcharges: list[FeatureCost]  # for a dear sensor, or for depending on a sensor's offset
     test: float  # of each test in the tree
