@@ -19,10 +19,11 @@ from benchmarks import tables
 from benchmarks.report import print_table
 from benchmarks.run import Run
 from treegen.codegen.size import measure
+from treegen.learn.job import Job
 from treegen.learn.tree.pruning import Tuning
 from treegen.library.tables import Frame
 from treegen.model.options import Options
-from treegen.pipeline.training import Trainer
+from treegen.pipeline.training import without_validation
 
 Switch = dict[str, object]  # names below treegen.learn.tree, and what stands in for them
 Work = Callable[[tables.Split], list[float]]
@@ -30,7 +31,7 @@ _SPLITS = 3  # of a small table
 
 LEARNING: dict[str, Switch] = {
     "lookahead": {"search.look_ahead": lambda *_: None},
-    "leaving out questions far behind": {"graph._FAR_BEHIND": inf},
+    "leaving out conditions far behind": {"graph._FAR_BEHIND": inf},
     "preferring the test of highest gain": {"graph._RUNNER_UP_SIZE": 0},
     "validating alpha": {"pruning._validated": lambda *_: Tuning()},
     "further rounds on a small table": {"pruning._MOST_ROUNDS": 1},
@@ -101,8 +102,8 @@ def _without(mechanism: str, work: Work, split: tables.Split) -> list[float]:
 def _learned(split: tables.Split, max_depth: int | None = None) -> list[float]:
     """Without the stated accuracy, whose folds would take most of the time."""
     options, start = Options(label="label", max_depth=max_depth), time.process_time()
-    trainer = Trainer(Frame(split.train).for_training(options, None), "model", options, None)
-    tree = treegen.Classifier(trainer.train(validate=False).model)
+    table = Frame(split.train).for_training(options, None)
+    tree = treegen.Classifier(without_validation(table, Job("model", options)).model)
     seconds = time.process_time() - start
     flash = measure(tree.model, "cortex-m0plus").flash
     return [tree.evaluate(split.test).accuracy, max(flash, 1), seconds]

@@ -15,7 +15,10 @@ import treegen
 from benchmarks import tables
 from benchmarks.report import print_table
 from benchmarks.run import Run
-from treegen.learn import fit as fitting
+from treegen.data.dataset import Dataset
+from treegen.learn.job import Job
+from treegen.learn.training_set import TrainingSet, training_sets
+from treegen.learn.validation import cross_validation
 
 _SPLITS = 3  # of a small table
 
@@ -35,12 +38,12 @@ def compare(run: Run) -> None:
 def _measured(path: Path, searches_fully: bool) -> tuple[float, float]:
     """The mean error of the figure on a table's splits, and the mean time of a training."""
     warnings.simplefilter("ignore")
-    real, found = fitting.fit, []
+    found = []
 
-    def fit(choices: list[fitting.Examples], job: fitting.Job) -> fitting.Fitted:
-        return real(choices, replace(job, quick=False) if searches_fully else job)
+    def with_search(data: Dataset, job: Job) -> list[TrainingSet]:
+        return training_sets(data, replace(job, quick=False) if searches_fully else job)
 
-    with mock.patch.object(fitting, "fit", fit):
+    with mock.patch.object(cross_validation, "training_sets", with_search):
         for split in islice(tables.splits(path), _SPLITS):
             start = time.process_time()
             model = treegen.train(split.train, "label")

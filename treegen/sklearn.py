@@ -20,15 +20,18 @@ from treegen.arrays import Floats, Ints
 from treegen.data.encode import keys_read, row_keys
 from treegen.errors import InputError
 from treegen.learn.boosting.softmax import POINTS
+from treegen.learn.job import Job
 from treegen.library.classifier import Attention, Classifier
 from treegen.library.tables import Frame
 from treegen.library.weights import repeated_rows
+from treegen.messages import Level, texts
 from treegen.model.decide import ends, points
 from treegen.model.keys import MISSING
 from treegen.model.options import Options
 from treegen.model.tree import Leaf
+from treegen.pipeline import findings
 from treegen.pipeline.config.settings import normalised
-from treegen.pipeline.training import Trainer
+from treegen.pipeline.training import without_validation
 
 
 class ID3Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -76,11 +79,12 @@ class ID3Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             normalised(self.get_params() | {"label": label, "type": {label: "category"}})
         )
         table = Frame(frame.assign(**{label: y})).for_training(options, None)
-        trainer = Trainer(table, "model", options, None)
-        trained = trainer.train(validate=False)
-        self.model_ = Classifier(trained.model, trainer.notes(trained), trainer.attention(trained))
+        fitted = without_validation(table, Job("model", options))
+        messages = list(findings.on_the_model(fitted))
+        notes, attention = texts(messages, Level.NOTE), texts(messages, Level.ATTENTION)
+        self.model_ = Classifier(fitted.model, notes, attention)
         classes, firsts = np.unique(y, return_index=True)
-        keys = row_keys(table, trained.model.schema.label, options)[firsts]
+        keys = row_keys(table, fitted.model.schema.label, options)[firsts]
         if MISSING in keys or len(set(keys)) < len(firsts):
             raise InputError('y has a class that is empty or "?", or two that differ only in case.')
         self._places = self.classes_.searchsorted(classes)[np.argsort(keys)]  # of each key

@@ -23,13 +23,12 @@ MAY_IMPORT = {
     "data": {"model"},
     "windows": {"model", "data"},
     "codegen": {"model", "windows"},
-    "learn": {"model", "data", "windows", "codegen", "validate"},
-    "validate": {"model", "data", "windows", "learn"},
+    "learn": {"model", "data", "windows", "codegen"},
     "review": {"model", "data", "windows"},
     "draw": {"model", "codegen", "review"},
 }
 MAY_IMPORT["pipeline"] = set(MAY_IMPORT)
-MAY_IMPORT["library"] = MAY_IMPORT["cli"] = set(MAY_IMPORT) - {"learn", "validate"}
+MAY_IMPORT["library"] = MAY_IMPORT["cli"] = set(MAY_IMPORT)
 
 
 def imported(path):

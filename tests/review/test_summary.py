@@ -3,10 +3,10 @@
 from types import SimpleNamespace
 
 import pytest
+from treegen.learn.task import Offer
 
 from tests.review.models import voters
 from treegen.cli.summary import _choices
-from treegen.learn.task import Offer
 from treegen.pipeline.training import Trained
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from treegen.cli import options as shared
 from treegen.cli.options import given, taking
-from treegen.cli.terminal import note, progress, say, say_json
+from treegen.cli.terminal import progress, say, say_json, tell
 from treegen.errors import CheckFailed
 from treegen.pipeline.config.settings import KEYWORDS, Settings, normalised
 from treegen.text import listed
@@ -24,8 +24,8 @@ def build(data: shared.DataOrRecipe, **options: Any) -> None:
     request = request_for_paths(data, given(**options))
     json, quiet = request.settings.json, request.settings.quiet
     try:
-        with progress(STAGES, wanted=not quiet) as report:
-            result = (project.check if request.settings.check else project.build)(request, report)
+        with progress(STAGES, wanted=not quiet):
+            result = project.check(request) if request.settings.check else project.build(request)
     except CheckFailed as failure:
         if json:
             say_json({"ok": False, "reason": str(failure)})
@@ -43,9 +43,8 @@ def emit(model_file: shared.ModelFile, **options: Any) -> None:
     """Write a model's code and pictures again, with no data and no training."""
     languages = options.pop("lang") or ()
     settings = Settings(**normalised(given(**options)))
-    written, replaced = write_again(load(model_file), languages, settings)
-    for text in replaced + written.notes * (not settings.quiet):
-        note(text)
+    written = write_again(load(model_file), languages, settings)
+    tell(written.messages, settings.quiet)
     if settings.json:
         say_json(written.as_json())
     elif not settings.quiet:

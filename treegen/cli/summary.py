@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from treegen.cli.terminal import attention, note, say, say_json, styled, table
-from treegen.learn.task import Offer
+from treegen.cli.terminal import attention, say, say_json, styled, table, tell
+from treegen.learn.fitted import Offer
+from treegen.messages import Level, texts
 from treegen.model.file.save import tree_lines
 from treegen.model.model import Estimate, Model
 from treegen.model.options import as_arguments
 from treegen.model.schema import Label
-from treegen.pipeline.project import Built
+from treegen.pipeline.training import Built
 from treegen.text import counted, listed, percent, printable
 lazy from treegen.cli.listing import overview
 lazy from treegen.review.diff.edits import tally
@@ -20,13 +21,12 @@ _MOST_CHANGES = 30
 
 
 def report(built: Built, as_json: bool, quiet: bool) -> None:
-    for text in built.replaced + [*built.notes, *built.written.notes] * (not quiet):
-        note(text)
+    tell([each for each in built.messages if each.level != Level.ATTENTION], quiet)
     if as_json:
         say_json(_as_json(built))
     elif not quiet:
         say(f"{styled(f'{topic:10}', bold=True)}{text}" for topic, text in _lines(built))
-    for text in built.attention:  # last, where the eye rests
+    for text in texts(built.messages, Level.ATTENTION):  # last, where the eye rests
         attention(text)
 
 
@@ -35,7 +35,7 @@ def _noun(model: Model) -> str:
 
 
 def _as_json(built: Built) -> dict[str, Any]:
-    model = built.trained.model
+    model = built.model
     estimate = model.training.estimate
     validation = estimate and {
         **{name: getattr(estimate, name) for name in ("rows", "right", "baseline", "method")},
@@ -51,29 +51,35 @@ def _as_json(built: Built) -> dict[str, Any]:
         "validation": validation,
         "never_answered": _never_answered(model),
         "overruled": dict(zip(model.options.rule, model.training.overruled, strict=False)),
-        "attention": built.attention,
-        "lengths": [length._asdict() for length in built.trained.lengths],
+        "attention": texts(built.messages, Level.ATTENTION),
+        "lengths": [length._asdict() for length in built.fitted.lengths],
         "test": built.test and built.test.as_json(),
         "size": built.size and built.size._asdict(),
-        "offers": [offer._asdict() for offer in built.trained.offers],
+        "offers": [offer._asdict() for offer in built.fitted.offers],
         "rebuild": _rebuild_json(built),
         "newly_read": newly_read(built.old, model) if built.old else [],
-        "notes": [*built.notes, *built.written.notes],
+        "notes": texts(built.messages, Level.NOTE),
         **built.written.as_json(),
     }
 
 
 def _rebuild_json(built: Built) -> dict[str, Any] | None:
-    if built.old is None or built.trained.rebuild is None:
+    fitted = built.fitted
+    if built.old is None or fitted.errors_before is None:
         return None
-    tests = tally(built.old, built.trained.model)
+    tests = tally(built.old, built.model)
     counts = {f"tests_{what}": count for what, count in tests._asdict().items()}
     before = tests.kept + tests.moved + tests.removed
-    return {**counts, "tests_before": before, **built.trained.rebuild._asdict()}
+    return {
+        **counts,
+        "tests_before": before,
+        "errors_before": fitted.errors_before,
+        "reason": fitted.reason or "",
+    }
 
 
 def _lines(built: Built) -> Iterator[tuple[str, str]]:
-    model = built.trained.model
+    model = built.model
     classes = [value.label for value in model.schema.label.values if not value.retired]
     yield "label", f"{printable(model.schema.label.name)}: {listed(classes, most=8)}"
     by_type = defaultdict(list)
@@ -134,7 +140,7 @@ def _accuracy(built: Built) -> Iterator[tuple[str, str]]:
     def line(accuracy: float, rows: str, baseline: float) -> str:
         return f"{percent(accuracy)} on {rows}; majority-class baseline {percent(baseline)}"
 
-    model = built.trained.model
+    model = built.model
     noun = _noun(model)
     if (estimate := model.training.estimate) is None:
         yield "accuracy", f"not estimated: there are too few {noun}s to hold any out"
@@ -165,14 +171,14 @@ def _limits_of(estimate: Estimate, built: Built) -> Iterator[str]:
 
 
 def _rebuild(built: Built, old: Model) -> Iterator[tuple[str, str]]:
-    model, rebuild = built.trained.model, built.trained.rebuild
-    if rebuild is None:
+    model, fitted = built.model, built.fitted
+    if fitted.errors_before is None:
         yield "rules", "unchanged: the same rows and options"
     elif list(tree_lines(old)) == list(tree_lines(model)):
         yield "rules", "all kept: no change would save enough mistakes"
     else:
-        mistakes = counted(rebuild.errors_before, "error")
-        yield "rules", f"{tally(old, model)}; changed because {rebuild.reason}"
+        mistakes = counted(fitted.errors_before, "error")
+        yield "rules", f"{tally(old, model)}; changed because {fitted.reason}"
         yield "", f"the old rules make {mistakes} on these {_noun(model)}s; `treegen diff` has more"
     for at, change in enumerate(interface_changes(old, model)):
         if len(newly_read(old, model)) <= at < _MOST_CHANGES:  # those are under ATTENTION
@@ -180,7 +186,7 @@ def _rebuild(built: Built, old: Model) -> Iterator[tuple[str, str]]:
 
 
 def _choices(built: Built) -> Iterator[tuple[str, str]]:
-    model = built.trained.model
+    model = built.model
     options = model.options
 
     def tabled(topic: str, *rows: tuple[str, ...]) -> Iterator[tuple[str, str]]:
@@ -202,11 +208,11 @@ def _choices(built: Built) -> Iterator[tuple[str, str]]:
             chosen if each.chosen else "too large" * is_over,
         )
 
-    lengths = [(f"{n:,}", share(a), "chosen" * chosen) for n, a, chosen in built.trained.lengths]
+    lengths = [(f"{n:,}", share(a), "chosen" * chosen) for n, a, chosen in built.fitted.lengths]
     yield from tabled("window", ("samples", "validated accuracy", ""), *lengths)
     offers = [
         ("trees", "leaves", "bytes", "validated accuracy", ""),
-        *map(offer, built.trained.offers),
+        *map(offer, built.fitted.offers),
     ]
     yield from tabled("trade-off", *(row[options.trees == 1 :] for row in offers))
     if built.size:

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+lazy import logging
 
 import typer
 lazy from rich.console import Console
@@ -64,14 +65,29 @@ def table(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
 
 @contextlib.contextmanager
 def progress(stages: Sequence[str], wanted: bool = True) -> Iterator[Callable[[str], None]]:
-    """A bar through the stages on a terminal, and nothing in a log. It starts at the first."""
+    """A bar through the stages on a terminal, and nothing in a log.
+
+    It moves to a stage when that is given to the function which this yields, or is logged.
+    """
     if not (wanted and sys.stderr.isatty()):
         yield lambda _: None
         return
-
     columns = ("{task.description}", BarColumn(), TimeElapsedColumn())
-    with Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-    ) as bar:
-        task = bar.add_task(stages[0], total=len(stages) if stages[1:] else None)
-        yield lambda stage: bar.update(task, description=stage, completed=stages.index(stage))
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(stages[0], total=len(stages) if len(stages) > 1 else None)
+
+        def advance(stage: str) -> None:
+            bar.update(task, description=stage, completed=stages.index(stage))
+
+        class StageHandler(logging.Handler):
+            def emit(self, record: logging.LogRecord) -> None:
+                advance(record.getMessage())
+
+        logger, handler = logging.getLogger("treegen"), StageHandler()
+        logger.setLevel(logging.DEBUG)
+        logger.addHandler(handler)
+        try:
+            yield advance
+        finally:
+            logger.removeHandler(handler)

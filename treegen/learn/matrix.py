@@ -17,7 +17,7 @@ from treegen.model.schema import Column
 _OFTEN = 10  # times; nobody pastes a table into itself so often
 
 
-class Feature(NamedTuple):
+class MatrixColumn(NamedTuple):
     at: int  # the column's index in the schema
     column: Column
     keys: Ints  # by level; level 0 is missing
@@ -40,7 +40,9 @@ class Matrix:
     def __init__(self, data: Dataset, by_name: bool = True) -> None:
         """Ties between features go to the first: `by_name`, or else as the schema has them."""
         self.schema = data.schema
-        features = [Feature(at, data.schema.columns[at], c.keys) for at, c in data.coded.items()]
+        features = [
+            MatrixColumn(at, data.schema.columns[at], c.keys) for at, c in data.coded.items()
+        ]
         self._take(sorted(features, key=lambda each: each.column.field) if by_name else features)
         cells = [data.coded[feature.at].levels for feature in self.features]
         hashes = hashed(cells)
@@ -61,7 +63,7 @@ class Matrix:
         self.class_starts = self.labels.searchsorted(np.arange(self.classes + 1)).astype(np.int32)
         self.rows: Ints = np.arange(len(order), dtype=np.int32)
 
-    def _take(self, features: list[Feature]) -> None:
+    def _take(self, features: list[MatrixColumn]) -> None:
         self.features = features
         self.feature_of = {feature.at: number for number, feature in enumerate(features)}
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from treegen.library.classifier import Attention, Classifier
+from treegen.messages import Level, texts
 from treegen.model.file import load as files
 from treegen.model.identifiers import name_for
 lazy from treegen.library.converted import model_of_sklearn
@@ -15,7 +16,9 @@ lazy from treegen.library.nested import model_of_nested
 lazy from treegen.library.tables import Data, Frame, as_paths, is_labels, rows_of, with_labels
 lazy from treegen.pipeline import project
 lazy from treegen.pipeline.config.request import Request, request_for, request_for_paths
-lazy from treegen.pipeline.retraining import Retraining
+lazy from treegen.pipeline.starting_point import existing_model, starting_point
+lazy from treegen.pipeline.training import trained
+lazy from treegen.pipeline.write.claims import claim_named_files
 lazy from treegen.pipeline.write.held_out_file import as_csv
 lazy from treegen.pipeline.write.staging import write_all
 
@@ -37,20 +40,21 @@ def train(
         options["name"] = previous.model.name
     request = _request(data, label, options)
     if request.settings.check:
-        return Classifier(project.check(request, lambda _: None).model)
+        return Classifier(project.check(request).model)
     if options.get("out") is not None:
-        built = project.build(request, lambda _: None, old)
+        built = project.build(request, old)
     else:
-        old = old or (project.existing_model(request) if request.recipe else None)
+        old = old or (existing_model(request) if request.recipe else None)
         with request.placing_errors():
-            project.claim_named_files(request, [])
-            built = Retraining(request, old).run(lambda _: None)
+            claim_named_files(request, [])
+            built = trained(request, starting_point(request, old))
         if path := request.settings.held_out:
-            write_all({Path(path): as_csv(built.held_out, built.trained.model.schema.classes)})
-    for text in built.attention:
+            write_all({Path(path): as_csv(built.held_out, built.model.schema.classes)})
+    attention = texts(built.messages, Level.ATTENTION)
+    for text in attention:
         warnings.warn(text, Attention, stacklevel=2)
-    notes = [*built.replaced, *built.notes, *built.written.notes]
-    return Classifier(built.trained.model, notes, built.attention, built.test, built.held_out)
+    notes = texts(built.messages, Level.NOTICE, Level.NOTE)
+    return Classifier(built.model, notes, attention, built.test, built.held_out)
 
 
 def _request(data: Data, label: Any, options: dict[str, Any]) -> Request:

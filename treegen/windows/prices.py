@@ -27,22 +27,22 @@ _NEVER = 2  # more than all the rows; for a feature that only an earlier model o
 _PER_TEST = 0.003  # windows of one recording are so alike that a smaller saving is seldom real
 _LUCK = 0.4  # times the cube root of the rows: about the mistakes that a useless test saves
 # Features that move with a sensor's offset fail when it is mounted anew, which no held-out window
-# shows. So they must do clearly better than the others, and far better if they are frail.
-_OFFSET, _FRAIL_OFFSET = 0.015, 0.08
-_FRAIL = 0.15  # of the largest sample; a degree of tilt is over a tenth of such a variation
+# shows. So they must do clearly better than the others, and far better if they are sensitive.
+_OFFSET, _SENSITIVE_OFFSET = 0.015, 0.08
+_SENSITIVE = 0.15  # of the largest sample; a degree of tilt is over a tenth of such a variation
 
 
 def prices_of(
     data: Dataset,
     options: Options,
-    scarcity: float = 1,
+    flash_factor: float = 1,
     on_avr: bool = False,
-    too_dear: frozenset[int] = frozenset(),
-) -> Prices | None:
-    """None where every column is free. `scarcity` makes flash so many times as dear."""
+    too_large: frozenset[int] = frozenset(),
+) -> Prices:
+    """`flash_factor` multiplies the price of flash. Features in `too_large` are never read."""
     surcharges, test = list(_column_costs(data, options)), _LUCK * len(data.labels) ** (-2 / 3)
     if (window := data.window) is None:
-        return Prices([], surcharges, test) if surcharges else None
+        return Prices([], surcharges, test)
     names = {at: data.schema.columns[at].name for at in data.coded}
     features = {at: window.features[name] for at, name in names.items() if name in window.features}
     users: dict[Part, set[int]] = defaultdict(set)
@@ -52,21 +52,21 @@ def prices_of(
     prices = defaultdict(float, {frozenset([at]): _PER_FEATURE for at in names})
     for part, columns in users.items():
         flash, ram, time = cost_of(part, on_avr)
-        price = flash * scarcity * _PER_FLASH + ram * _PER_RAM
+        price = flash * flash_factor * _PER_FLASH + ram * _PER_RAM
         price += time / window.length * _PER_INSTRUCTION
         is_one_sample = isinstance(part, Step) and part.op in ("least", "greatest", "last")
         prices[frozenset(columns)] += price + _ONE_SAMPLE * is_one_sample
     offset = frozenset(at for at, feature in features.items() if feature.has_offset)
-    frail = frozenset(at for at in offset if _is_frail(data, window, at))
-    surcharges += [FeatureCost(offset, _OFFSET), FeatureCost(frail, _FRAIL_OFFSET)]
+    sensitive = frozenset(at for at in offset if _is_offset_sensitive(data, window, at))
+    surcharges += [FeatureCost(offset, _OFFSET), FeatureCost(sensitive, _SENSITIVE_OFFSET)]
     asked = set(asked_for(window, options.features))
     surcharges += [FeatureCost(frozenset([at]), _NEVER) for at in names if names[at] not in asked]
-    surcharges += [FeatureCost(too_dear, _NEVER)] if too_dear else []
+    surcharges += [FeatureCost(too_large, _NEVER)] if too_large else []
     parts = [FeatureCost(columns, price) for columns, price in prices.items()]
     return Prices(parts, surcharges, max(test, _PER_TEST))
 
 
-def _is_frail(data: Dataset, window: Window, at: int) -> bool:
+def _is_offset_sensitive(data: Dataset, window: Window, at: int) -> bool:
     """Whether the feature varies little beside a signal that has axes, or that swings about zero.
 
     The offset of such a sensor depends on its mounting. That of a barometer does not.
@@ -79,7 +79,7 @@ def _is_frail(data: Dataset, window: Window, at: int) -> bool:
     if not feature.in_units or not (axes or min(ends) < 0 < max(ends)):
         return False
     low, high = keys[np.quantile(levels, [0.05, 0.95]).astype(int)].tolist()
-    return bool((high - low) * feature.reading.unit < _FRAIL * max(map(abs, ends)))
+    return bool((high - low) * feature.reading.unit < _SENSITIVE * max(map(abs, ends)))
 
 
 def _column_costs(data: Dataset, options: Options) -> Iterator[FeatureCost]:

@@ -18,12 +18,15 @@ from treegen.model.rules.stated import stated_rules
 from treegen.model.schema import Schema
 from treegen.model.windows.window import Window
 from treegen.text import counted, listed, quoted
+from treegen.windows.gaps import columns_to_spare
+from treegen.windows.windowing import Windowing, lengths_to_try
 lazy from treegen.model.windows.rules import kept_on_samples
 lazy from treegen.model.windows.signal import KINDS
 lazy from treegen.windows.cutting import (
     common_rate,
     feature_keys,
     is_same_rate,
+    require_rate,
     spoiled_by,
     window_starts,
 )
@@ -35,13 +38,9 @@ _ADVICE_ON_GAPS = "Fill the gaps, --drop the column, or use a shorter --window."
 _OTHER_NAMES = {"min": "least", "max": "greatest", "std": "spread"}
 
 
-def windowed(
-    data: Dataset, options: Options, length: int, without: frozenset[int], old: Model | None
-) -> Dataset:
-    """`data` is a log whose columns have their fields, and `old` the model being rebuilt.
-
-    No feature is offered of the columns in `without`, so their gaps cost no window.
-    """
+def windowed(data: Dataset, options: Options, windowing: Windowing, old: Model | None) -> Dataset:
+    """`data` is a log whose columns have their fields, and `old` the model being rebuilt."""
+    length, without = windowing
     assert data.recordings is not None and data.takes is not None
     limits.require(len(data.coded), limits.WINDOW_COLUMNS, "The columns of a log for --window")
     before = old.window if old else None
@@ -85,7 +84,15 @@ def windowed(
     )
 
 
-def require_a_window_of_each_class(data: Dataset, length: int, without: frozenset[int]) -> None:
+def require_windows(data: Dataset, options: Options, old: Model | None) -> None:
+    """Every class must have a whole window. A fold, which has only some rows, may lack one."""
+    if options.rate is not None:
+        require_rate(data.periods, options.rate)
+    for length in lengths_to_try(data, options, old):
+        _require_a_window_of_each_class(data, length, columns_to_spare(data, length)[0])
+
+
+def _require_a_window_of_each_class(data: Dataset, length: int, without: frozenset[int]) -> None:
     assert data.recordings is not None
     sizes = np.bincount(data.recordings)
     longest = np.zeros(len(data.schema.classes), int)

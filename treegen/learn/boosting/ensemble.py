@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from treegen.arrays import Ints
+from treegen.learn.boosting.boosted_tree import BoostedTree, PrunableSplit
 from treegen.learn.boosting.growth import Grower
-from treegen.learn.boosting.member import Member, Twig
 from treegen.learn.boosting.softmax import Softmax
 from treegen.learn.matrix import Matrix
 from treegen.model.options import Options
@@ -19,7 +19,7 @@ _MOST_LEAVES = 256  # of one tree, which a person should still be able to read
 _USELESS = 0.01  # in the loss: a test that earns less goes, whatever the size
 
 
-class Style(NamedTuple):
+class Preset(NamedTuple):
     leaves: int  # of a new tree, beyond one for each class
     rate: float  # of the Newton step that a new tree takes
     penalty: float  # on each leaf's squared log-odds
@@ -28,18 +28,23 @@ class Style(NamedTuple):
 
 # The first suits clean tables, and the second small or noisy ones. Each is up to 3 points behind
 # on the other's tables, so validation tries both.
-BOLD, CAUTIOUS = Style(6, 0.5, 2, 0.5), Style(2, 0.3, 6, 0.25)
+STANDARD, REGULARISED = Preset(6, 0.5, 2, 0.5), Preset(2, 0.3, 6, 0.25)
 
 
 class Ensemble:
     """Its size counts tests, each by its flash."""
 
     def __init__(
-        self, matrix: Matrix, options: Options, rows: Ints, style: Style, roots: Iterable[Node] = ()
+        self,
+        matrix: Matrix,
+        options: Options,
+        rows: Ints,
+        preset: Preset,
+        roots: Iterable[Node] = (),
     ) -> None:
-        self._matrix, self._options, self._style = matrix, options, style
+        self._matrix, self._options, self._preset = matrix, options, preset
         self._softmax = Softmax(matrix, options, rows)
-        self._grower = Grower(matrix, options, style.columns)
+        self._grower = Grower(matrix, options, preset.columns)
         self._classes = int((matrix.counts(rows) > 0).sum())
         self._members = [self._member(root) for root in roots]
 
@@ -62,16 +67,18 @@ class Ensemble:
 
     def grow(self, size: float) -> None:
         """Adds trees, which are larger where --trees allows few."""
-        style, room = self._style, self._options.trees - len(self._members)
+        preset, room = self._preset, self._options.trees - len(self._members)
         needed = math.ceil((size - self.size) / max(room, 1)) + 1
-        leaves = min(max(style.leaves + self._classes, needed), _MOST_LEAVES)
+        leaves = min(max(preset.leaves + self._classes, needed), _MOST_LEAVES)
         for _ in range(room):
             if self.size >= size:
                 return
             residuals = self._softmax.residuals()
             member = self._member(self._grower.tree(self._softmax, residuals, leaves))
             # Short steps leave work for later trees, so the last ones allowed take longer steps.
-            member.start(residuals, max(style.rate, 1 / (self._options.trees - len(self._members))))
+            member.start(
+                residuals, max(preset.rate, 1 / (self._options.trees - len(self._members)))
+            )
             self._members.append(member)
             if member.is_idle:
                 return
@@ -85,16 +92,18 @@ class Ensemble:
         """To this size and to --max-leaves. `least_gain` is for the refits on the way."""
         while True:
             room = min(self._excess(size), _PRUNED_AT_ONCE * self.size)
-            twigs = [(twig, member) for member in self._members for twig in member.twigs()]
-            twigs.sort(key=lambda each: each[0].loss)
-            chosen: dict[Member, list[Twig]] = defaultdict(list)
+            prunables = [
+                (prunable, member) for member in self._members for prunable in member.prunables()
+            ]
+            prunables.sort(key=lambda each: each[0].loss)
+            chosen: dict[BoostedTree, list[PrunableSplit]] = defaultdict(list)
             # At most half of them, since each that goes may bare a cheaper one above it.
-            for twig, member in twigs[: len(twigs) // 2 + 1]:
-                if room > 0 or twig.loss < _USELESS:
-                    chosen[member].append(twig)
-                    room -= twig.size
+            for prunable, member in prunables[: len(prunables) // 2 + 1]:
+                if room > 0 or prunable.loss < _USELESS:
+                    chosen[member].append(prunable)
+                    room -= prunable.size
             for member, own in chosen.items():
-                member.snip(own)
+                member.prune(own)
             self._drop_spent()
             self.refit(least_gain)
             if not chosen or self._excess(size) <= 0:
@@ -111,5 +120,5 @@ class Ensemble:
         leaves = sum(member.leaves for member in self._members)
         return max(self.size - size, leaves - (self._options.max_leaves or math.inf))
 
-    def _member(self, root: Node) -> Member:
-        return Member(root, self._matrix, self._softmax, self._style.penalty)
+    def _member(self, root: Node) -> BoostedTree:
+        return BoostedTree(root, self._matrix, self._softmax, self._preset.penalty)

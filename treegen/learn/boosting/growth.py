@@ -10,7 +10,7 @@ from treegen.learn.boosting.newton import NewtonGain, entries
 from treegen.learn.boosting.softmax import Softmax
 from treegen.learn.matrix import Matrix
 from treegen.learn.split.batch import NodeRows
-from treegen.learn.split.split import Candidate, Question
+from treegen.learn.split.condition import Candidate, SplitCondition
 from treegen.learn.split.splitter import Splitter
 from treegen.learn.split.thresholds import threshold
 from treegen.model.keys import ONLY_MISSING, PRESENT, Keys, at_least, below
@@ -23,13 +23,13 @@ _AT_ONCE = 3  # one leaf in so many is split in each round, since a call costs m
 
 
 @dataclass(eq=False)
-class _Bud:
+class _OpenLeaf:
     """A leaf that may yet be split."""
 
     entries: NodeRows
     depth: int
     best: Candidate | None = None
-    children: list[_Bud] = field(default_factory=list)
+    children: list[_OpenLeaf] = field(default_factory=list)
 
 
 class Grower:
@@ -48,51 +48,57 @@ class Grower:
         sample = entries(
             softmax.rows, residuals, softmax.weights, most, offset, self._options.min_rows > 1
         )
-        root = _Bud(sample, 0)
+        root = _OpenLeaf(sample, 0)
         new, waiting, count = [root], [], 1
         while count < leaves:
             waiting += self._splittable(new)
-            waiting.sort(key=lambda bud: -bud.best.gain if bud.best else 0)
+            waiting.sort(key=lambda leaf: -leaf.best.gain if leaf.best else 0)
             at_once = min(count // _AT_ONCE + 1, leaves - count)
             chosen, waiting = waiting[:at_once], waiting[at_once:]
             if not chosen:
                 break
-            new = [child for bud in chosen for child in self._split(bud)]
+            new = [child for leaf in chosen for child in self._split(leaf)]
             count += len(chosen)
         return self._node(root)
 
-    def _splittable(self, buds: list[_Bud]) -> list[_Bud]:
+    def _splittable(self, leaves: list[_OpenLeaf]) -> list[_OpenLeaf]:
         """A root that none of the drawn columns can split tries the others too."""
-        buds = [b for b in buds if b.depth != self._options.max_depth and len(b.entries.rows) > 1]
+        leaves = [
+            b for b in leaves if b.depth != self._options.max_depth and len(b.entries.rows) > 1
+        ]
         features = self._dice.permutation(len(self._matrix.features)).tolist()
         for some in (features[: self._tried], features[self._tried :]):
-            if buds and some:
-                ranked = self._splitter.candidates([bud.entries for bud in buds], 1, features=some)
-                for bud, found in zip(buds, ranked, strict=True):
-                    bud.best = found[0] if found and found[0].gain > 0 else None
-                if buds[0].depth or buds[0].best:
+            if leaves and some:
+                ranked = self._splitter.candidates(
+                    [leaf.entries for leaf in leaves], 1, features=some
+                )
+                for leaf, found in zip(leaves, ranked, strict=True):
+                    leaf.best = found[0] if found and found[0].gain > 0 else None
+                if leaves[0].depth or leaves[0].best:
                     break
-        return [bud for bud in buds if bud.best]
+        return [leaf for leaf in leaves if leaf.best]
 
-    def _split(self, bud: _Bud) -> list[_Bud]:
-        assert bud.best is not None
-        question = bud.best.question
-        right = question.goes_right(self._matrix.levels_of(question.feature, bud.entries.rows))
-        bud.children = [_Bud(_part(bud.entries, side), bud.depth + 1) for side in (~right, right)]
-        return bud.children
+    def _split(self, leaf: _OpenLeaf) -> list[_OpenLeaf]:
+        assert leaf.best is not None
+        condition = leaf.best.condition
+        right = condition.goes_right(self._matrix.levels_of(condition.feature, leaf.entries.rows))
+        leaf.children = [
+            _OpenLeaf(_part(leaf.entries, side), leaf.depth + 1) for side in (~right, right)
+        ]
+        return leaf.children
 
-    def _node(self, bud: _Bud) -> Node:
-        if not (bud.best and bud.children):
+    def _node(self, leaf: _OpenLeaf) -> Node:
+        if not (leaf.best and leaf.children):
             return Leaf(0, ())
-        question = bud.best.question
-        keys = self._branch_keys(question, [child.entries for child in bud.children])
-        branches = map(Branch, keys, map(self._node, bud.children), strict=False)
-        return Split(self._matrix.features[question.feature].at, tuple(branches), ())
+        condition = leaf.best.condition
+        keys = self._branch_keys(condition, [child.entries for child in leaf.children])
+        branches = map(Branch, keys, map(self._node, leaf.children), strict=False)
+        return Split(self._matrix.features[condition.feature].at, tuple(branches), ())
 
-    def _branch_keys(self, question: Question, parts: list[NodeRows]) -> list[Keys]:
+    def _branch_keys(self, condition: SplitCondition, parts: list[NodeRows]) -> list[Keys]:
         """Every known key gets a branch, so that the code guards each column only once."""
-        _, column, keys = self._matrix.features[question.feature]
-        left, right = (self._matrix.levels_of(question.feature, part.rows) for part in parts)
+        _, column, keys = self._matrix.features[condition.feature]
+        left, right = (self._matrix.levels_of(condition.feature, part.rows) for part in parts)
         if not column.is_number:
             seen = [np.flatnonzero(np.bincount(levels)) for levels in (left, right)]
             # The code names the values of one side, so the others join the side that has more.
@@ -105,7 +111,7 @@ class Grower:
         sets = [below(cut), at_least(cut)]
         if column.has_missing:
             was_seen = not (left.all() and right.all())
-            sets[not question.missing_left if was_seen else len(right) > len(left)] |= ONLY_MISSING
+            sets[not condition.missing_left if was_seen else len(right) > len(left)] |= ONLY_MISSING
         return sets
 
 

@@ -1,27 +1,135 @@
-"""Keeps a forest as rows arrive: untouched while it is sound, then mended, then given up."""
+"""Rebuilds a forest on new rows: it is kept while it is accurate, then updated, then replaced."""
 
 import math
 from dataclasses import replace
 
-from treegen.arrays import Bools, Ints
-from treegen.learn.boosting.ensemble import OVERGROWTH, Ensemble
+import numpy as np
+
+from treegen.arrays import Ints
+from treegen.learn.boosting.ensemble import OVERGROWTH
+from treegen.learn.fitted import Fitted, Reason
+from treegen.learn.selection.answers import answers_for
+from treegen.learn.selection.comparison import Losses
+from treegen.learn.selection.forest_sizes import SizeSearch
+from treegen.learn.training_set import TrainingSet, Trees
+from treegen.learn.validation.folds import Fold
+from treegen.model.decide import leads, points
 from treegen.model.model import CalibrationStep
 from treegen.model.schema import Schema
 from treegen.model.tree import Leaf, Node, fold
 
 # Shares of the rows that the trees did not learn from. A tenth more rows should change no tree.
-STALE, HOPELESS = 0.15, 0.5
+_UPDATE_FROM, _REPLACE_FROM = 0.15, 0.5
 _LEAST_GAIN = 1.0  # in the loss, for a kept leaf's points to change; chance gives half of that
-_GROWTH = 1.25  # the most that one mending adds to the size
-_UNMENDED = 0.25  # of the staleness: the tests that stay were chosen without the new rows
-CLOSENESS = 0.15  # equally good forests differ in how closely they fit, as if by so many new rows
+_MOST_GROWTH = 1.25  # of the size, in one update
+_STILL_NEW = 0.25  # of the new rows after an update, since the kept tests were chosen without them
+_SLACK = 0.15  # equally good forests differ in how closely they fit, as if by so many new rows
 _CHANCE = 2  # standard errors of a count of mistakes
 
 
-def completed(root: Node, schema: Schema) -> Node:
-    """A value that is new to a column follows most rows, until the forest is mended."""
+def share_learned(training: TrainingSet) -> float:
+    """The most of today's rows that the old trees can have learned from, over all rebuilds."""
+    counts = _class_counts(training)
+    shared = np.minimum(training.old_trees[0].counts, counts).sum()
+    return float(shared / counts.sum()) * (training.old_freshness or 1)
 
-    def with_every_key(node: Node, below: list[Node]) -> Node:
+
+def _class_counts(training: TrainingSet) -> Ints:
+    return training.matrix.counts(training.open_rows(training.matrix.rows))
+
+
+class ForestRebuild:
+    """Compares the existing trees with the fresh ones, which `search` chose."""
+
+    def __init__(self, fresh: Fitted, search: SizeSearch, losses: Losses, first_fold: Fold) -> None:
+        self._training = training = fresh.training
+        self._fresh, self._search, self._losses, self._fold = fresh, search, losses, first_fold
+        self._is_new_class = 2 * np.array(training.old_trees[0].counts) < _class_counts(training)
+        self._fresh_found, self._fresh_mistakes = self._score(fresh.model.trees)
+
+    def fitted(self) -> Fitted:
+        training = self._training
+        trees = tuple(_with_every_key(root, training.matrix.schema) for root in training.old_trees)
+        freshness = share_learned(training)
+        if reason := self._fault(trees, freshness, _SLACK):
+            if 1 - freshness > _REPLACE_FROM:
+                return replace(self._fresh, reason=reason)
+            trees, freshness = self._updated(trees, freshness), 1 - (1 - freshness) * _STILL_NEW
+            # Once the rows have shown the trees to be wrong, the updated ones get no slack.
+            slack = 0 if reason == Reason.MORE_MISTAKES else _SLACK
+            if len(trees) < 2 or self._fault(trees, freshness, slack):
+                return replace(self._fresh, reason=reason)
+        model = training.model(trees, self._calibration(trees), freshness)
+        return replace(self._fresh, model=model, reason=reason)
+
+    def _updated(self, trees: Trees, freshness: float) -> Trees:
+        """New trees take the place of the tests that earn least."""
+        # Where --trees leaves no room, the last trees go, since their corrections are the finest.
+        room = math.floor(self._training.options.trees * min(freshness, 1 - _UPDATE_FROM))
+        best = self._search.best
+        ensemble = self._search.ensemble(best.preset, trees[:room])
+        before = ensemble.size
+        size = min(max(best.size, before), _MOST_GROWTH * before)
+        ensemble.refit(_LEAST_GAIN)
+        ensemble.grow(size + OVERGROWTH * before * max(1 - freshness, _UPDATE_FROM))
+        ensemble.prune(size, _LEAST_GAIN)
+        return self._search.within_budget(ensemble, self._calibration(ensemble.roots()))[0]
+
+    def _fault(self, trees: Trees, freshness: float, slack: float) -> Reason | None:
+        """Why these trees cannot stay as they are, if they cannot."""
+        found, mistakes = self._score(trees)
+        # A rare class hardly shows in the count of mistakes, so it is checked by itself.
+        is_far_behind = 2 * found + 1 < self._fresh_found
+        if ((found < self._fresh_found) & (self._is_new_class | is_far_behind)).any():
+            return Reason.MISSED_CLASS
+        expected = self._expected_mistakes(trees, 1 - freshness + slack)
+        if mistakes > expected + _CHANCE * math.sqrt(expected + 0.25):
+            return Reason.MORE_MISTAKES
+        budget = self._training.options.max_flash
+        if budget is not None and self._search.flash(trees, self._calibration(trees)) > budget:
+            return Reason.OUTGREW_FLASH
+        return Reason.MANY_NEW_ROWS if 1 - freshness > _UPDATE_FROM else None
+
+    def _expected_mistakes(self, trees: Trees, unlearned: float) -> float:
+        """The mistakes that fresh trees would make, had they not learned this share of the rows."""
+        training, rows = self._training, self._fold.training
+        # A larger forest fits its own rows better, so the one nearest in size is the measure.
+        leaves = len(training.model(trees).leaves)
+        similar = min(
+            (training.model(each.trees) for each in self._search.tried),
+            key=lambda model: abs(np.log(len(model.leaves) / leaves)),
+        )
+        count, answers = len(training.matrix.rows), answers_for(similar, training.matrix, rows)
+        on_learned = max(self._losses.by_row(rows, answers).mean() * count, self._fresh_mistakes)
+        on_new = self._losses.by_row(*self._search.best.held_out).mean() * count
+        return float(on_learned + unlearned * max(on_new - on_learned, 0))
+
+    def _score(self, trees: Trees) -> tuple[Ints, float]:
+        """The rows of each class that these trees get right, and the cost of their mistakes."""
+        matrix = self._training.matrix
+        answers = answers_for(self._training.model(trees), matrix, matrix.rows)
+        found = matrix.counts(np.flatnonzero(answers == matrix.labels))
+        return found, float(self._losses.by_row(matrix.rows, answers).sum())
+
+    def _calibration(self, trees: Trees) -> tuple[CalibrationStep, ...]:
+        """The fresh trees were calibrated, and kept ones may give points on another scale."""
+        fresh = self._fresh.model
+        if not fresh.calibration:
+            return ()
+        factor = self._mean_lead(trees) / self._mean_lead(fresh.trees)
+        by_lead = {round(lead * factor): percent for lead, percent in reversed(fresh.calibration)}
+        return tuple(CalibrationStep(*each) for each in sorted(by_lead.items()))
+
+    def _mean_lead(self, trees: Trees) -> float:
+        model, matrix = self._training.model(trees), self._training.matrix
+        keys = {at: matrix.keys(at, matrix.rows) for at in model.columns_read}
+        return max(float(leads(points(model, len(matrix.rows), keys)[0]).mean()), 1)
+
+
+def _with_every_key(root: Node, schema: Schema) -> Node:
+    """A value that is new to a column takes the branch of most rows, until the next update."""
+
+    def completed(node: Node, below: list[Node]) -> Node:
         if isinstance(node, Leaf):
             return node
         branches = list(node.with_nodes(below).branches)
@@ -30,43 +138,4 @@ def completed(root: Node, schema: Schema) -> Node:
         branches[at] = branches[at]._replace(keys=branches[at].keys | new)
         return replace(node, branches=tuple(branches))
 
-    return fold(root, with_every_key)[root]
-
-
-def lacks_a_class(found: Ints, found_anew: Ints, is_new: Bools) -> bool:
-    """From the rows of each class that kept and fresh trees get right. A rare class hardly shows
-    in the count of mistakes, and one whose rows are mostly new has no rules worth keeping."""
-    return bool(((found < found_anew) & (is_new | (2 * found + 1 < found_anew))).any())
-
-
-def is_sound(mistakes: float, on_learned: float, on_new: float, unlearned: float) -> bool:
-    """Whether kept trees err no more than fresh ones would, had they missed that share of rows.
-
-    `on_learned` and `on_new` are fresh trees' mistakes, were all rows learned or all held out.
-    """
-    expected = on_learned + unlearned * max(on_new - on_learned, 0)
-    return mistakes <= expected + _CHANCE * math.sqrt(expected + 0.25)
-
-
-def rescaled(steps: tuple[CalibrationStep, ...], factor: float) -> tuple[CalibrationStep, ...]:
-    """A calibration for trees whose leads are so many times as large."""
-    by_lead = {round(lead * factor): confidence for lead, confidence in reversed(steps)}
-    return tuple(CalibrationStep(*each) for each in sorted(by_lead.items()))
-
-
-def with_room(roots: tuple[Node, ...], allowed: int, freshness: float) -> tuple[Node, ...]:
-    """Without the last trees, whose corrections are the finest, where --trees leaves no room."""
-    return roots[: math.floor(allowed * min(freshness, 1 - STALE))]
-
-
-def mend(ensemble: Ensemble, size: float, freshness: float) -> float:
-    """New trees take the place of the tests that earn least. Returns the freshness after that.
-
-    `size` is a fresh forest's.
-    """
-    before = ensemble.size
-    size = min(max(size, before), _GROWTH * before)
-    ensemble.refit(_LEAST_GAIN)
-    ensemble.grow(size + OVERGROWTH * before * max(1 - freshness, STALE))
-    ensemble.prune(size, _LEAST_GAIN)
-    return 1 - (1 - freshness) * _UNMENDED
+    return fold(root, completed)[root]

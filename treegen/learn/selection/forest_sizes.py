@@ -4,139 +4,157 @@ import math
 
 import numpy as np
 
-from treegen.arrays import Floats
-from treegen.learn.boosting.ensemble import BOLD, CAUTIOUS, Ensemble, Style
+from treegen.learn.boosting.brier import ValidatedForest, best_forest, brier_score, is_worth_growing
+from treegen.learn.boosting.ensemble import REGULARISED, STANDARD, Ensemble, Preset
 from treegen.learn.calibration import for_leads
 from treegen.learn.recount import recounted
-from treegen.learn.selection.choice import Judge, Trial
-from treegen.learn.selection.folds import Fold
-from treegen.learn.selection.held_out import Answers, answered, held_out_keys
-from treegen.learn.task import Task, Trees
+from treegen.learn.selection.answers import answered, held_out_keys
+from treegen.learn.selection.comparison import Losses
+from treegen.learn.training_set import TrainingSet, Trees
+from treegen.learn.validation.folds import Fold
 from treegen.model.decide import points
-from treegen.model.model import CalibrationStep
+from treegen.model.model import CalibrationStep, Model
 
-_SMALLEST = 12  # tests; fewer are one tree's work
-_LARGEST = 1_000  # tests, about 13 KB: past this, only --max-flash leads on
-_STEP = 3  # from one size to the next, so that all the smaller ones cost half of the largest
-_SMALL_STEP = 1.5  # a limit nearer than this is not worth another size
+# A forest's size is its count of tests.
+_SMALLEST = 12  # one tree does as well as a smaller forest
+_LARGEST = 1_000  # about 13 KB; only --max-flash allows more
+_ALWAYS_TRIED = 100  # since some patterns show nothing in a smaller forest
 _ROWS_PER_TEST = 3  # with fewer, more tests only repeat each other
-_ALWAYS = 100  # tests that are tried in any case, as some patterns show nothing in fewer
+_GROWTH = 3  # from one size to the next, so that all the smaller ones cost half of the largest
+_LEAST_GROWTH = 1.5  # a limit that is nearer than this is not worth another size
 _OVERSHOOT = 1.08  # of the size that should just fit, since pruning can only shrink a forest
-_MANY_ROWS = 20_000  # from which caution gains too little to be worth twice the time
+_MANY_ROWS = 20_000  # from which the regularised preset gains too little for twice the time
 _AMPLE_ROWS = 50_000  # a fold of so many learns as good a forest as all rows would
 
 
-class Ladder:
-    def __init__(self, task: Task, folds: list[Fold], judge: Judge) -> None:
-        self._task, self._folds, self._judge = task, folds, judge
-        self._budget = task.options.max_flash
-        self.steps = for_leads(task.calibration) if task.options.confidence else ()
-        self._rows = task.open_rows(task.matrix.rows)
+class SizeSearch:
+    """`tried` holds the forests that were validated."""
+
+    def __init__(self, training: TrainingSet, folds: list[Fold], losses: Losses) -> None:
+        options = training.options
+        self._training, self._folds, self._losses = training, folds, losses
+        self._budget = options.max_flash
+        self.calibration = for_leads(training.job.calibration) if options.confidence else ()
+        self._rows = training.open_rows(training.matrix.rows)
         self._most = min(
-            max(len(self._rows) / _ROWS_PER_TEST, _ALWAYS),
-            task.options.max_leaves or math.inf,
+            max(len(self._rows) / _ROWS_PER_TEST, _ALWAYS_TRIED),
+            options.max_leaves or math.inf,
             _LARGEST if self._budget is None else math.inf,
         )
-        training = (task.open_rows(fold.training) for fold in folds)
-        self._tables = [(task.columns(rows, ()), rows) for rows in training]
-        self.trials: list[Trial] = []
-        self._climb()
-        if self.trials and len(self._rows) < _MANY_ROWS:
-            self._climb_with_caution()
+        fold_rows = (training.open_rows(fold.training) for fold in folds)
+        self._fold_tables = [(training.selected(rows), rows) for rows in fold_rows]
+        self.tried: list[ValidatedForest] = []
+        self._search_standard()
+        if self.tried and len(self._rows) < _MANY_ROWS:
+            self._search_regularised()
 
-    def final(self, trial: Trial) -> tuple[Trees, int | None]:
-        """The trial's forest as all rows give it, and its flash under --max-flash."""
+    @property
+    def best(self) -> ValidatedForest:
+        return best_forest(self.tried, self._budget is not None)
+
+    def on_all_rows(self, forest: ValidatedForest) -> tuple[Trees, int | None]:
+        """A forest of that preset and size, and its flash under --max-flash."""
         if len(self._folds) == 1 and len(self._folds[0].training) >= _AMPLE_ROWS:
-            ensemble = self.ensemble(trial.style, trial.trees)
+            ensemble = self.ensemble(forest.preset, forest.trees)
             ensemble.refit()
         else:
-            size = trial.size * (_OVERSHOOT if self._is_full(trial) else 1)
-            ensemble = self.ensemble(trial.style).learn(size)
-        return self.fitted(ensemble, self.steps)
+            size = forest.size * (_OVERSHOOT if self._fills_the_budget(forest) else 1)
+            ensemble = self.ensemble(forest.preset).learn(size)
+        return self.within_budget(ensemble, self.calibration)
 
-    def ensemble(self, style: Style, trees: Trees = ()) -> Ensemble:
-        task = self._task
-        matrix = task.columns(self._rows, task.model(trees).columns_read)
-        return Ensemble(matrix, task.options, self._rows, style, trees)
+    def ensemble(self, preset: Preset, trees: Trees = ()) -> Ensemble:
+        """One that learns from all rows, and starts from these trees."""
+        training = self._training
+        matrix = training.selected(self._rows, training.model(trees).columns_read)
+        return Ensemble(matrix, training.options, self._rows, preset, trees)
 
-    def fitted(
-        self, ensemble: Ensemble, steps: tuple[CalibrationStep, ...]
+    def within_budget(
+        self, ensemble: Ensemble, calibration: tuple[CalibrationStep, ...]
     ) -> tuple[Trees, int | None]:
-        """Pruned until its compiled code fits, or until it is no forest."""
+        """Prunes it until its compiled code fits, or until it is no forest."""
         while len(trees := ensemble.roots()) > 1 and self._budget is not None:
-            if (flash := self.flash(trees, steps)) <= self._budget:
+            if (flash := self.flash(trees, calibration)) <= self._budget:
                 return trees, flash
             # Some of the flash is not the tests', so this closes in from above.
             ensemble.prune(ensemble.size * min(self._budget / flash, 0.99))
         return trees, None
 
-    def flash(self, trees: Trees, steps: tuple[CalibrationStep, ...]) -> int:
-        """With their counts of rows, by which the categories are numbered."""
-        matrix = self._task.matrix
-        return self._task.flash([recounted(root, matrix, self._rows) for root in trees], steps)
+    def flash(self, trees: Trees, calibration: tuple[CalibrationStep, ...]) -> int:
+        """The trees first get their counts of rows, by which the categories are numbered."""
+        counted = [recounted(root, self._training.matrix, self._rows) for root in trees]
+        return self._training.flash(counted, calibration)
 
-    def _climb(self) -> None:
-        size, trials = float(_SMALLEST), self.trials
+    def _search_standard(self) -> None:
+        size = float(_SMALLEST)
         while True:
-            if not self._try(BOLD, size):
-                if size >= min(_ALWAYS, self._most):
+            if self._validate(STANDARD, size):
+                if self._is_largest(size) or (size >= _ALWAYS_TRIED and self._stopped_paying()):
                     return
-            elif self._is_top(trials[-1], size) or (
-                size >= _ALWAYS and trials[1:] and not self._judge.is_worth_more(*trials[-2:])
-            ):
+            elif size >= min(_ALWAYS_TRIED, self._most):
                 return
             size = self._next(size)
 
-    def _climb_with_caution(self) -> None:
-        """Caution spreads a pattern over more tests, so it starts where boldness ended."""
-        size = self.trials[-1].size
-        while self._try(CAUTIOUS, size):
-            last = self.trials[-1]
-            if self._is_top(last, size) or self._judge.best_forest(self.trials) is not last:
+    def _search_regularised(self) -> None:
+        """The regularised preset needs more splits, so it starts at the largest size tried."""
+        size = self.tried[-1].size
+        while self._validate(REGULARISED, size):
+            if self._is_largest(size) or self.best is not self.tried[-1]:
                 return
             size = self._next(size)
 
-    def _is_top(self, trial: Trial, asked: float) -> bool:
-        """Whether a limit, or a lack of useful tests, rules out a larger forest."""
-        return asked * _SMALL_STEP > self._most or self._is_full(trial) or trial.size < asked / 2
+    def _stopped_paying(self) -> bool:
+        if len(self.tried) < 2:
+            return False
+        return not is_worth_growing(self.tried[-2], self.tried[-1], self._budget is not None)
 
-    def _is_full(self, trial: Trial) -> bool:
-        return self._budget is not None and (trial.flash or 0) * _OVERSHOOT > self._budget
+    def _is_largest(self, asked: float) -> bool:
+        """Whether a limit, or a lack of useful tests, rules out a larger forest than the last."""
+        last = self.tried[-1]
+        is_near_limit = asked * _LEAST_GROWTH > self._most
+        return is_near_limit or self._fills_the_budget(last) or last.size < asked / 2
+
+    def _fills_the_budget(self, forest: ValidatedForest) -> bool:
+        return self._budget is not None and (forest.flash or 0) * _OVERSHOOT > self._budget
 
     def _next(self, size: float) -> float:
         """Goes straight to the size that should fill --max-flash, once that is near."""
-        if self._budget is None or not self.trials:
-            return min(_STEP * size, self._most)
-        style = self.trials[-1].style
-        marks = [
-            (0.0, 0),
-            *((trial.size, trial.flash or 0) for trial in self.trials if trial.style == style),
-        ]
-        (smaller, less), (larger, flash) = marks[-2:]
-        each = max(flash - less, 1) / max(larger - smaller, 1)
-        filling = _OVERSHOOT * max(larger + (self._budget - flash) / each, size)
-        return min(filling if filling < (_STEP + 1) * size else _STEP * size, self._most)
+        if self._budget is None or not self.tried:
+            return min(_GROWTH * size, self._most)
+        preset = self.tried[-1].preset
+        measured = [(each.size, each.flash or 0) for each in self.tried if each.preset == preset]
+        (smaller, less), (larger, flash) = [(0.0, 0), *measured][-2:]
+        per_test = max(flash - less, 1) / max(larger - smaller, 1)
+        filling = _OVERSHOOT * max(larger + (self._budget - flash) / per_test, size)
+        return min(filling if filling < (_GROWTH + 1) * size else _GROWTH * size, self._most)
 
-    def _try(self, style: Style, size: float) -> bool:
-        """Adds a trial, unless the rows or --max-flash leave no forest of that size."""
-        options = self._task.options
-        learners = (Ensemble(matrix, options, rows, style) for matrix, rows in self._tables)
-        first = next(learners).learn(size)
-        trees, flash = self.fitted(first, self.steps)
+    def _validate(self, preset: Preset, size: float) -> bool:
+        """Adds to `tried`, unless the rows or --max-flash leave no forest of that size."""
+        training = self._training
+        ensembles = (
+            Ensemble(matrix, training.options, rows, preset) for matrix, rows in self._fold_tables
+        )
+        first = next(ensembles).learn(size)
+        trees, flash = self.within_budget(first, self.calibration)
         if len(trees) < 2:
             return False
-        size = first.size
-        forests = [trees, *(each.learn(size).roots() for each in learners)]
+        forests = [trees, *(each.learn(first.size).roots() for each in ensembles)]
         if min(map(len, forests)) < 2:
             return False
-        self.trials.append(Trial(style, size, trees, flash, *self._validated(forests)))
+        models = list(map(training.model, forests))
+        held_out = answered(models, training.matrix, self._folds)
+        brier = self._brier(models)
+        self.tried.append(ValidatedForest(preset, first.size, trees, flash, held_out, brier))
         return True
 
-    def _validated(self, forests: list[Trees]) -> tuple[Answers, Floats]:
-        task, models = self._task, [self._task.model(trees) for trees in forests]
+    def _brier(self, models: list[Model]) -> float:
+        """Rows that the stated rules settle count for nothing."""
+        matrix = self._training.matrix
         totals = [
-            points(model, len(fold.held_out), held_out_keys(model, task.matrix, fold))[0]
+            points(model, len(fold.held_out), held_out_keys(model, matrix, fold))[0]
             for model, fold in zip(models, self._folds, strict=True)
         ]
-        held_out = answered(models, task.matrix, self._folds)
-        return held_out, self._judge.brier(np.hstack(totals), task.is_open[held_out.rows])
+        rows = np.concatenate([fold.held_out for fold in self._folds])
+        truths, weights = matrix.labels[rows], self._training.is_open[rows].astype(float)
+        if self._losses.class_weights is not None:
+            weights *= self._losses.class_weights[truths]
+        return brier_score(np.hstack(totals), truths, weights)

@@ -115,8 +115,8 @@ class PricedTree:
     def _split(self, node: _Node, feature: int) -> list[_Node]:
         if feature not in node.children:
             features, cut, at = next(each for each in node.cuts if feature in each[0])
-            question = cut(at, int(features.searchsorted(feature))).question
-            parts = question.partition(self._matrix, node.rows)
+            condition = cut(at, int(features.searchsorted(feature))).condition
+            parts = condition.partition(self._matrix, node.rows)
             node.children[feature] = [self._node(rows) for rows in parts]
         return node.children[feature]
 

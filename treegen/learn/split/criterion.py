@@ -1,4 +1,4 @@
-"""What the scans ask of a measure of splits. The class is the first axis of all counts."""
+"""What the scans expand of a measure of splits. The class is the first axis of all counts."""
 
 from typing import Protocol
 

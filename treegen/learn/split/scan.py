@@ -1,4 +1,4 @@
-"""Finds each feature's best question at each node of a batch, from histograms."""
+"""Finds each feature's best condition at each node of a batch, from histograms."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -9,17 +9,17 @@ from treegen.arrays import Floats, Ints
 from treegen.learn.matrix import Matrix
 from treegen.learn.split.batch import Batch
 from treegen.learn.split.categories import description_bits, grouping_bias
+from treegen.learn.split.condition import EACH_VALUE, SplitCondition
 from treegen.learn.split.criterion import Criterion
 from treegen.learn.split.entropy import InformationGain, first_best, lowest_tie
-from treegen.learn.split.split import EACH_VALUE, Question
 
 BINS = 32  # enough to rank the features, since `refine` then sets the cut exactly
 
 
 class CoarseCut(NamedTuple):
-    """A question. If `bracket` is set, a better cut may lie between those two levels."""
+    """A condition. If `bracket` is set, a better cut may lie between those two levels."""
 
-    question: Question
+    condition: SplitCondition
     bracket: tuple[int, int] | None = None
 
 
@@ -61,11 +61,11 @@ def scan_numbers(matrix: Matrix, features: Ints, criterion: Criterion) -> Scan:
         start, step = int(lowest[at, node]) - 1, 1 << int(shift[at, node])
         bin_ = int(last[node, at])
         level = start + bin_ * step if bin_ else 0  # bin b ends at level start + b * step
-        question = Question(int(features[at]), level, bool(best[node, at] < width))
+        condition = SplitCondition(int(features[at]), level, bool(best[node, at] < width))
         if step == 1 or not bin_ or not following[node, at]:
-            return CoarseCut(question)
+            return CoarseCut(condition)
         # The bracket is the two bins on either side of the cut.
-        return CoarseCut(question, (level - step + 1, start + int(following[node, at]) * step))
+        return CoarseCut(condition, (level - step + 1, start + int(following[node, at]) * step))
 
     # Half of the bits that name one of the cuts, as neighbouring cuts are far from independent.
     cuts = np.minimum(spread.T, batch.lengths[:, None] - 1)
@@ -134,7 +134,7 @@ def scan_groups(
         sides[orders[order, node, at, last + 1 :]] = True
         if pools and feature in pools:
             sides = sides[pools[feature]]
-        return CoarseCut(Question(feature, sides=sides.tobytes()))
+        return CoarseCut(SplitCondition(feature, sides=sides.tobytes()))
 
     return Scan(_at(gains, best), bias, cut)
 
@@ -159,5 +159,5 @@ def scan_each_value(matrix: Matrix, features: Ints, criterion: Criterion) -> Sca
     return Scan(
         gains,
         np.zeros_like(gains),
-        lambda _, at: CoarseCut(Question(int(features[at]), EACH_VALUE)),
+        lambda _, at: CoarseCut(SplitCondition(int(features[at]), EACH_VALUE)),
     )

@@ -1,4 +1,4 @@
-"""Ranks the questions that could be asked of many nodes, by their gain."""
+"""Ranks the conditions that could be asked of many nodes, by their gain."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +11,7 @@ from treegen.arrays import Ints
 from treegen.learn.matrix import Matrix
 from treegen.learn.split.batch import NodeRows
 from treegen.learn.split.categories import MANY, pooled_levels
+from treegen.learn.split.condition import Candidate
 from treegen.learn.split.criterion import Criterion
 from treegen.learn.split.entropy import TIE, InformationGain, first_best
 from treegen.learn.split.scan import (
@@ -22,7 +23,6 @@ from treegen.learn.split.scan import (
     scan_groups,
     scan_numbers,
 )
-from treegen.learn.split.split import Candidate
 
 _SAMPLE = 1024  # rows of each class that are enough to choose a column; its cut is set on all
 _CHUNK = 400_000  # cells in one NumPy call: enough to be worth the call, few enough for the cache
@@ -86,7 +86,7 @@ class Splitter:
         exact: bool = False,
         features: Sequence[int] = (),
     ) -> list[list[Candidate]]:
-        """For each node, the best question on each of its `most` best features, best first.
+        """For each node, the best condition on each of its `most` best features, best first.
 
         `exact` tries every row and every cut, whatever it costs. `features` limits the choice.
         """
@@ -95,7 +95,7 @@ class Splitter:
         found = self._ranked(samples, offered, most)
         for at, node in enumerate(nodes):
             if samples[at] is not node:
-                best = [each.cut.question.feature for each in found[at]]
+                best = [each.cut.condition.feature for each in found[at]]
                 blocks = list(self._in_blocks(best)) or offered
                 (found[at],) = self._ranked([node], blocks, most)
         self._refine(nodes, found, exact)
@@ -176,18 +176,18 @@ class Splitter:
             places = [coarse[at] for at in chunk]
             cuts = [found[at][rank].cut for at, rank in places]
             if exact:
-                cuts = [CoarseCut(question, _ALL_LEVELS) for question, _ in cuts]
+                cuts = [CoarseCut(condition, _ALL_LEVELS) for condition, _ in cuts]
             criterion = self._criterion([nodes[at] for at, _ in places], self._min_rows)
             self.work += _REFINE_WORK * len(criterion.batch.rows) + _CALL_WORK
             levels, gains = refine(self._matrix, cuts, criterion)
             for (at, rank), level, gain in zip(places, levels, gains, strict=True):
                 cut, _, bias = found[at][rank]
-                found[at][rank] = _Found(CoarseCut(cut.question._replace(cut=level)), gain, bias)
+                found[at][rank] = _Found(CoarseCut(cut.condition._replace(cut=level)), gain, bias)
 
 
 def _best_first(found: list[_Found]) -> list[Candidate]:
     """Ties go to the earlier column."""
-    left = [Candidate(cut.question, gain, gain - bias) for cut, gain, bias in found]
+    left = [Candidate(cut.condition, gain, gain - bias) for cut, gain, bias in found]
     ranked = []
     while left:
         best = max(each.score for each in left)

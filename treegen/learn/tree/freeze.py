@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from treegen.learn.split.split import Question
+from treegen.learn.split.condition import SplitCondition
 from treegen.learn.split.thresholds import threshold
 from treegen.learn.tree.graph import Graph, Subtree
 from treegen.model.keys import ONLY_MISSING, PRESENT, Keys, at_least, below
@@ -22,9 +22,9 @@ def _frozen(graph: Graph, subtree: Subtree, region: Region) -> Recursive[tuple[N
     """The node, and its count of leaves."""
     if subtree.expansion is None:
         return _leaf(subtree), 1
-    at, column, _ = graph.matrix.features[subtree.expansion.question.feature]
+    at, column, _ = graph.matrix.features[subtree.expansion.condition.feature]
     possible = column.known if column.is_number else region.get(at, column.known)
-    sets = _branch_keys(graph, subtree, subtree.expansion.question, possible)
+    sets = _branch_keys(graph, subtree, subtree.expansion.condition, possible)
     branches, leaves = [], []
     for keys, part in zip(sets, subtree.children, strict=True):
         if keys:  # a kept test may have lost all of one side to a change above it
@@ -70,11 +70,15 @@ def with_confidences_kept(root: Node, old: Node) -> Node:
     return fold(root, kept)[root]
 
 
-def _branch_keys(graph: Graph, subtree: Subtree, question: Question, possible: Keys) -> list[Keys]:
-    _, column, keys = graph.matrix.features[question.feature]
-    levels = [graph.matrix.levels_of(question.feature, part.node.rows) for part in subtree.children]
+def _branch_keys(
+    graph: Graph, subtree: Subtree, condition: SplitCondition, possible: Keys
+) -> list[Keys]:
+    _, column, keys = graph.matrix.features[condition.feature]
+    levels = [
+        graph.matrix.levels_of(condition.feature, part.node.rows) for part in subtree.children
+    ]
     if column.is_number:
-        cut = _cut(graph, subtree, question)
+        cut = _cut(graph, subtree, condition)
         sets = [Keys(), PRESENT] if cut is None else [below(cut), at_least(cut)]
         sets = [s if seen.all() else s | ONLY_MISSING for s, seen in zip(sets, levels, strict=True)]
         if not sets[0] and column.has_missing:
@@ -95,16 +99,16 @@ def _branch_keys(graph: Graph, subtree: Subtree, question: Question, possible: K
     return sets
 
 
-def _cut(graph: Graph, subtree: Subtree, question: Question) -> int | None:
+def _cut(graph: Graph, subtree: Subtree, condition: SplitCondition) -> int | None:
     """The threshold's key; None if only missing values go left."""
-    _, column, keys = graph.matrix.features[question.feature]
+    _, column, keys = graph.matrix.features[condition.feature]
     if isinstance(subtree.old, Split):
         old_cut = subtree.old.cut
-        if question.cut == (0 if old_cut is None else keys.searchsorted(old_cut) - 1):
+        if condition.cut == (0 if old_cut is None else keys.searchsorted(old_cut) - 1):
             return old_cut
-    left, right = (graph.matrix.levels_of(question.feature, p.node.rows) for p in subtree.children)
+    left, right = (graph.matrix.levels_of(condition.feature, p.node.rows) for p in subtree.children)
     if not left.any():
         return None
     if not right.any():  # a copied test, which here parts only missing from present
-        return int(keys[question.cut]) + 1
+        return int(keys[condition.cut]) + 1
     return threshold(column, int(keys[left.max()]), int(keys[right[right > 0].min()]))

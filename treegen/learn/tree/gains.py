@@ -42,7 +42,7 @@ def with_gains(graph: Graph, root: Node) -> Node:
         counts, weights = reaching[node].counts, graph.objective.weights
         rows = float(counts.sum() if weights is None else counts @ weights)
         gains = [
-            (matrix.features[each.question.feature].at, round(max(0.0, each.gain) / rows, 6))
+            (matrix.features[each.condition.feature].at, round(max(0.0, each.gain) / rows, 6))
             for each in ranked[node]
         ]
         return replace(

@@ -1,4 +1,4 @@
-"""The search graph: every set of rows that was looked at, and the questions tried on each.
+"""The search graph: every set of rows that was looked at, and the conditions tried on each.
 
 Trees share their parts here, so a subtree is grown once however many candidates hold it, and the
 best tree at any alpha is one pass from the bottom up. Alpha is that of cost-complexity pruning:
@@ -17,7 +17,7 @@ import numpy as np
 from treegen.arrays import Ints
 from treegen.learn.matrix import Matrix
 from treegen.learn.split.batch import NodeRows
-from treegen.learn.split.split import Candidate, Question
+from treegen.learn.split.condition import Candidate, SplitCondition
 from treegen.learn.split.splitter import Splitter
 from treegen.learn.tree.objective import Objective
 from treegen.limits import DEPTH
@@ -30,14 +30,14 @@ _LARGE = 2_000  # rows; a smaller node is cheap enough to grow out
 _PATIENCE = 4  # insignificant splits on the way to it; a parity of four columns is still found
 _SIGNIFICANT_BITS = 6  # beyond what chance gains, noise gives this about once in 2**6 tries
 _RUNNER_UP_SIZE = 0.5  # added to any test but that of highest gain, so that a near tie stays ID3
-_FAR_BEHIND = 0.25  # of a node's entropy: a question so far behind the best is not tried
+_FAR_BEHIND = 0.25  # of a node's entropy: a condition so far behind the best is not tried
 _PARTITION_WORK = 4_000  # cells that NumPy scans in the time that one partition's calls take
 
 
 class Expansion(NamedTuple):
-    """A question put to a node."""
+    """A condition put to a node."""
 
-    question: Question
+    condition: SplitCondition
     children: tuple[SearchNode, ...]
     size: float
 
@@ -47,16 +47,16 @@ class SearchNode:
 
     __slots__ = (
         *("rows", "counts", "depth", "read", "label", "loss"),
-        *("expansions", "greedy", "asked", "insignificant", "best", "cost"),
+        *("expansions", "greedy", "expanded", "insignificant", "best", "cost"),
     )
 
     def __init__(self, rows: Ints, counts: Ints, depth: int, read: int) -> None:
         self.rows, self.counts, self.depth = rows, counts, depth
         self.read = read  # a bit for each feature that the first way here tests
         self.label, self.loss = 0, 0.0  # as a leaf
-        self.expansions: dict[Question, Expansion] = {}
+        self.expansions: dict[SplitCondition, Expansion] = {}
         self.greedy: Expansion | None = None  # the one of highest gain
-        self.asked = 0  # how many of the best questions are among the expansions
+        self.expanded = 0  # how many of the best conditions are among the expansions
         self.insignificant = 0  # splits in a row above it that gained no more than chance would
         self.best: Expansion | None = None  # at the alpha of the last `choose`
         self.cost = 0.0  # of that best subtree: its loss, plus alpha times its size
@@ -140,26 +140,26 @@ class Graph:
         self._score_new_nodes()
         return root
 
-    def ask(self, questions: Iterable[tuple[SearchNode, Question]]) -> list[Expansion]:
-        """Expands each node by its question."""
+    def expand(self, conditions: Iterable[tuple[SearchNode, SplitCondition]]) -> list[Expansion]:
+        """Expands each node by its condition."""
         expansions = []
-        for node, question in questions:
-            if question not in node.expansions:
-                parts = question.partition(self.matrix, node.rows)
-                read = node.read | 1 << question.feature
-                node.expansions[question] = Expansion(
-                    question,
+        for node, condition in conditions:
+            if condition not in node.expansions:
+                parts = condition.partition(self.matrix, node.rows)
+                read = node.read | 1 << condition.feature
+                node.expansions[condition] = Expansion(
+                    condition,
                     tuple([self._node(rows, node.depth + 1, read) for rows in parts]),
-                    self.objective.size(question, node.rows, read != node.read),
+                    self.objective.size(condition, node.rows, read != node.read),
                 )
                 self.work += _PARTITION_WORK + 2 * len(node.rows)
-            expansions.append(node.expansions[question])
+            expansions.append(node.expansions[condition])
         self._score_new_nodes()
         return expansions
 
-    def ask_best(self, nodes: Sequence[SearchNode], width: int) -> None:
-        """Expands each node by its questions of highest gain."""
-        if not (nodes := [node for node in nodes if node.asked < width]):
+    def expand_best(self, nodes: Sequence[SearchNode], width: int) -> None:
+        """Expands each node by its conditions of highest gain."""
+        if not (nodes := [node for node in nodes if node.expanded < width]):
             return
         last = [node for node in nodes if self.is_last(node)]
         upper = [node for node in nodes if not self.is_last(node)]
@@ -167,23 +167,23 @@ class Graph:
         if last:
             ranked += self._ranked(self._by_mistakes(), last, width)
         nodes = upper + last
-        self.ask(
-            (node, candidate.question)
+        self.expand(
+            (node, candidate.condition)
             for node, best in zip(nodes, ranked, strict=True)
             for candidate in best
             if candidate.score >= best[0].score - _FAR_BEHIND * node.bits
         )
         significant = _SIGNIFICANT_BITS + math.log2(len(self.matrix.features)) + self.matrix.classes
         for node, best in zip(nodes, ranked, strict=True):
-            node.asked = width
+            node.expanded = width
             if best and node.greedy is None:
-                node.greedy = node.expansions[best[0].question]
+                node.greedy = node.expansions[best[0].condition]
                 for child in node.greedy.children if best[0].score < significant else ():
                     child.insignificant = node.insignificant + 1
 
-    def ask_by_mistakes(self, nodes: Sequence[SearchNode], width: int) -> None:
+    def expand_by_mistakes(self, nodes: Sequence[SearchNode], width: int) -> None:
         ranked = zip(nodes, self._ranked(self._by_mistakes(), nodes, width), strict=True)
-        self.ask((node, candidate.question) for node, best in ranked for candidate in best)
+        self.expand((node, candidate.condition) for node, best in ranked for candidate in best)
 
     def is_last(self, node: SearchNode) -> bool:
         """Whether --max-depth lets no test follow this node's. Textbook ID3 takes no notice."""
@@ -204,7 +204,7 @@ class Graph:
             visited += frontier
             self._grown_at |= dict.fromkeys(frontier, alpha)
             impure = [node for node in frontier if self.may_split(node, alpha)]
-            self.ask_best(impure, 1)
+            self.expand_best(impure, 1)
             nodes = [c for n in impure for e in (n.greedy, n.best) if e for c in e.children]
         for node in sorted(visited, key=lambda node: -node.depth):
             node.choose(alpha)

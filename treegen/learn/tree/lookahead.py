@@ -1,19 +1,19 @@
-"""Judges other questions by the subtrees that they lead to, rather than by their own gain."""
+"""Judges other conditions by the subtrees that they lead to, rather than by their own gain."""
 
 import sys
 from collections.abc import Iterator
 
 import numpy as np
 
-from treegen.learn.split.split import Question
+from treegen.learn.split.condition import SplitCondition
 from treegen.learn.tree.graph import Expansion, Graph, SearchNode, best_tree
 
-_WIDEST = 8  # questions of highest gain that are tried at one node; more find nothing better
+_WIDEST = 8  # conditions of highest gain that are tried at one node; more find nothing better
 # A limit keeps the tree so small that far more can be tried, in about a second at most.
 _WIDE_WORK = 100_000_000
 _WIDE_COLUMNS = 4  # at most, of which other cuts are tried
 _CUTS = 6  # of each: evenly spaced thresholds, or the commonest values against the rest
-_BEAM = 3  # questions at the root below which the search goes on
+_BEAM = 3  # conditions at the root below which the search goes on
 _NODE_WORK = 12_000  # the Python around one node, in the cells that NumPy scans meanwhile
 
 
@@ -21,7 +21,7 @@ def look_ahead(graph: Graph, roots: list[SearchNode], alpha: float, work: int, e
     """Level by level from the top, while the effort lasts. `work` is that of one greedy tree."""
     tree, deadline = graph.prune(alpha), graph.work + effort
     if 0 < work < effort:
-        # A question at each level costs the rest of a tree, and runners-up share much of it.
+        # A condition at each level costs the rest of a tree, and runners-up share much of it.
         depth = sum(len(each.node.rows) for each in tree.walk()) / len(tree.node.rows)
         level, width = roots, min(int(3 * effort / (work * depth)) + 1, _WIDEST)
     elif effort and graph.options.max_depth:
@@ -33,7 +33,7 @@ def look_ahead(graph: Graph, roots: list[SearchNode], alpha: float, work: int, e
         return
     while level and graph.work < deadline:
         level = [node for node in level if graph.may_split(node, alpha)]
-        graph.ask_best([node for node in level if node.cost > 1.0001 * alpha], width)
+        graph.expand_best([node for node in level if node.cost > 1.0001 * alpha], width)
         _grow_below(graph, level, alpha)
         level = [child for node in level if node.best for child in node.best.children]
 
@@ -45,7 +45,7 @@ def look_widely(graph: Graph, alpha: float) -> bool:
     """
     grown = [each.node for each in best_tree(graph.root, greedy=True).walk()]
     features = len(graph.matrix.features)
-    # Each question tried at a node grows all that lies below it again.
+    # Each condition tried at a node grows all that lies below it again.
     work = sum(
         (n.depth + 1) * (_NODE_WORK + features * len(n.rows)) for n in grown if n.loss > alpha
     )
@@ -53,10 +53,10 @@ def look_widely(graph: Graph, alpha: float) -> bool:
         return False
     level, beam = [graph.root], _BEAM
     while level := [node for node in dict.fromkeys(level) if graph.may_split(node, alpha)]:
-        graph.ask_best(level, _WIDEST)
+        graph.expand_best(level, _WIDEST)
         upper = [node for node in level if not graph.is_last(node)]
-        graph.ask_by_mistakes(upper, 2)
-        graph.ask([(node, cut) for node in upper for cut in _other_cuts(graph, node, columns)])
+        graph.expand_by_mistakes(upper, 2)
+        graph.expand([(node, cut) for node in upper for cut in _other_cuts(graph, node, columns)])
         _grow_below(graph, level, alpha)
         best = (sorted(node.expansions.values(), key=_cost)[:beam] for node in level if node.best)
         level, beam = [child for some in best for each in some for child in each.children], 1
@@ -74,10 +74,10 @@ def _grow_below(graph: Graph, nodes: list[SearchNode], alpha: float) -> None:
         node.choose(alpha)
 
 
-def _other_cuts(graph: Graph, node: SearchNode, columns: int) -> Iterator[Question]:
-    firsts: dict[int, Question] = {}
-    for question in node.expansions:
-        firsts.setdefault(question.feature, question)
+def _other_cuts(graph: Graph, node: SearchNode, columns: int) -> Iterator[SplitCondition]:
+    firsts: dict[int, SplitCondition] = {}
+    for condition in node.expansions:
+        firsts.setdefault(condition.feature, condition)
     for first in list(firsts.values())[:columns]:
         levels = np.sort(graph.matrix.levels_of(first.feature, node.rows))
         if first.sides:

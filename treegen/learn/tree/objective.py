@@ -6,8 +6,8 @@ import numpy as np
 
 from treegen.arrays import Floats, Ints
 from treegen.learn.matrix import Matrix
+from treegen.learn.split.condition import SplitCondition
 from treegen.learn.split.entropy import first_best
-from treegen.learn.split.split import Question
 from treegen.model.options import Options, class_pair
 
 # The sizes of tests, as small chips' compilers have them, against a test of a whole number.
@@ -59,15 +59,15 @@ class Objective:
             return NO_PRUNING
         return _ALPHA * math.pow(loss + 0.5, 1 / 3) * min(self._rows / TINY, 1)
 
-    def size(self, question: Question, rows: Ints, is_first_read: bool) -> float:
+    def size(self, condition: SplitCondition, rows: Ints, is_first_read: bool) -> float:
         """A test's flash and time, where a test of a whole number is 1."""
-        column = self._matrix.features[question.feature].column
+        column = self._matrix.features[condition.feature].column
         size = _FLOAT if column.kind == "float" else 1.0
         if column.has_missing or not column.promised:
             size *= (_GUARDED_WHOLE if column.kind == "int" else _GUARDED)[is_first_read]
-        if question.sides and len(column.values) > 2:
-            levels = self._matrix.levels_of(question.feature, rows)
-            seen = np.bincount(levels, minlength=len(question.sides)) > 0
-            right = np.count_nonzero(seen & np.frombuffer(question.sides, bool))
+        if condition.sides and len(column.values) > 2:
+            levels = self._matrix.levels_of(condition.feature, rows)
+            seen = np.bincount(levels, minlength=len(condition.sides)) > 0
+            right = np.count_nonzero(seen & np.frombuffer(condition.sides, bool))
             size += _VALUE * int(min(right, np.count_nonzero(seen) - right))
         return size * (1 + _RUN_TIME * len(rows) / self._rows)

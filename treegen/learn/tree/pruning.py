@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Bools, Floats, Ints
-from treegen.learn.selection.folds import (
+from treegen.learn.tree.graph import Graph, SearchNode, Subtree, best_tree
+from treegen.learn.tree.objective import TINY
+from treegen.learn.validation.folds import (
     FOLDS,
     Assignment,
     Fold,
@@ -16,8 +18,6 @@ from treegen.learn.selection.folds import (
     quick_folds,
     shuffled_by_value,
 )
-from treegen.learn.tree.graph import Graph, SearchNode, Subtree, best_tree
-from treegen.learn.tree.objective import TINY
 
 # Alphas to try, as factors on the guess. A small table can afford the deeper trees of lower ones,
 # and a log may need any higher one.
@@ -44,14 +44,14 @@ class Tuning(NamedTuple):
     design_effect: float = 1  # how many rows of a log are worth one independent row
 
 
-class Fit(NamedTuple):
+class PrunedTree(NamedTuple):
     tree: Subtree
     alpha: float
     tuning: Tuning
     work: int  # of growing one tree
 
 
-class _Trials(NamedTuple):
+class _FoldScores(NamedTuple):
     """At each factor."""
 
     mistakes: Floats  # on held-out rows
@@ -59,12 +59,12 @@ class _Trials(NamedTuple):
     design_effect: float
 
 
-def pruned_tree(graph: Graph, tuning: Tuning | None, quick: bool) -> Fit:
+def pruned_tree(graph: Graph, tuning: Tuning | None, quick: bool) -> PrunedTree:
     """The greedy tree, pruned. A `tuning` spares the validation, and `quick` shortens it."""
     guess = _guess(graph)
     tuning = tuning or _tuning(graph, guess, quick)
     graph.grow([graph.root], alpha := tuning.factor * guess)
-    return Fit(graph.prune(alpha), alpha, tuning, graph.work)
+    return PrunedTree(graph.prune(alpha), alpha, tuning, graph.work)
 
 
 def _tuning(graph: Graph, guess: float, quick: bool) -> Tuning:
@@ -143,7 +143,7 @@ def _validated(graph: Graph, alpha: float, quick: bool) -> Tuning:
         if graph.matrix.is_shuffleable:
             assignments = [shuffled_by_value(graph.matrix, rows)]
     factors = factors[(factors <= 1) | (alpha * factors < 2 * graph.root.loss)]
-    trials = [t for each in assignments if (t := _trials(graph, alpha * factors, folds, each))]
+    trials = [t for each in assignments if (t := _fold_scores(graph, alpha * factors, folds, each))]
     if not trials:
         return Tuning()
     mistakes, log_sizes, effect = (np.mean(each, axis=0) for each in zip(*trials, strict=True))
@@ -157,9 +157,9 @@ def _validated(graph: Graph, alpha: float, quick: bool) -> Tuning:
     return Tuning(round(math.exp(np.average(np.log(factors), weights=weights)), 3), float(effect))
 
 
-def _trials(
+def _fold_scores(
     graph: Graph, alphas: Floats, most_folds: int, assignment: Assignment
-) -> _Trials | None:
+) -> _FoldScores | None:
     matrix, rows = graph.matrix, graph.root.rows
     if not (folds := folds_of(matrix, rows, assignment)[:most_folds]):
         return None
@@ -188,7 +188,7 @@ def _trials(
             leaves = _leaves(root)
             mistakes[at] += sum(loss_at.get(leaf, 0) for leaf in leaves)
             log_sizes[at] += math.log(len(leaves) + 1) / len(folds)
-    return _Trials(mistakes, log_sizes, effect)
+    return _FoldScores(mistakes, log_sizes, effect)
 
 
 def _leaves(root: SearchNode) -> list[SearchNode]:
@@ -203,7 +203,7 @@ def _held_out_rows(graph: Graph, root: SearchNode, fold: Fold) -> dict[SearchNod
         node, rows = stack.pop()
         reaching[node] = rows
         if node.best and len(rows):
-            parts = node.best.question.partition(graph.matrix, rows)
+            parts = node.best.condition.partition(graph.matrix, rows)
             stack += zip(node.best.children, parts, strict=True)
     return reaching
 

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Bools
+from treegen.learn.fitted import Reason
 from treegen.learn.tree.graph import Graph, Subtree, best_tree
 from treegen.learn.tree.lookahead import look_ahead
 from treegen.learn.tree.objective import NO_PRUNING
-from treegen.learn.tree.pruning import Fit
+from treegen.learn.tree.pruning import PrunedTree
 from treegen.learn.tree.replay import replayed
 from treegen.learn.tree.search import EFFORT
 from treegen.model.route import route
@@ -26,31 +27,30 @@ _LEAST_PENALTY = 0.4  # mistakes added to that, so that clean data does not make
 _FADING_ADDED, _FADING_LOST = 8, 20
 _BLOAT = 1.25  # of a fresh tree's leaves, past which patching an old tree to fit has failed
 _RECALL = 0.1  # of a class: a fresh tree that finds so much more of it waives the penalty
-SAVES = "the change saves enough mistakes"
 
 
 class Rebuilt(NamedTuple):
     tree: Subtree
-    reason: str  # for any change
+    reason: Reason  # for any change
     freshness: float
 
 
-def rebuild(graph: Graph, old: Node, freshness: float | None, fit: Fit) -> Rebuilt:
+def rebuild(graph: Graph, old: Node, freshness: float | None, fit: PrunedTree) -> Rebuilt:
     """`freshness` is the old tree's, or None where its file does not say."""
     likeness = _likeness(graph, old)
     if likeness == 1 and freshness is None:  # its own rows, as an earlier release learned them
-        return Rebuilt(replayed(graph, old, np.inf), SAVES, 1)
+        return Rebuilt(replayed(graph, old, np.inf), Reason.SAVES_MISTAKES, 1)
     freshness = likeness * (1 if freshness is None else freshness)
     penalty = (_PENALTY * fit.alpha + _LEAST_PENALTY) * (1 if likeness == 1 else freshness)
-    tree, reason = replayed(graph, old, penalty), SAVES
+    tree, reason = replayed(graph, old, penalty), Reason.SAVES_MISTAKES
     _regrow_where_it_saves(graph, tree, fit, penalty)
     if (missed := _missed(tree, fit.tree)).any():  # a rare class saves too few mistakes to pay
-        reason = "a fresh tree finds more of a class"
+        reason = Reason.MORE_OF_A_CLASS
         _regrow_leaves(graph, [x for x in _leaves(tree) if x.node.counts[missed].any()], fit.alpha)
         if (_missed(tree, fit.tree) & (np.array(old.counts) == 0)).any():  # and the class is new
             tree = fit.tree
     if fit.tree.loss == 0 and (wrong := _wrong_leaves(graph, tree)):
-        reason = "a fresh tree fits every row"
+        reason = Reason.FITS_EVERY_ROW
         _regrow_leaves(graph, wrong, NO_PRUNING)
         if _wrong_leaves(graph, tree) or tree.leaves > _BLOAT * fit.tree.leaves + 2:
             tree = fit.tree
@@ -116,7 +116,7 @@ def _cost(tree: Subtree, alpha: float) -> float:
     return sum(alpha * x.expansion.size if x.expansion else x.node.loss for x in tree.walk())
 
 
-def _regrow_where_it_saves(graph: Graph, tree: Subtree, fit: Fit, penalty: float) -> None:
+def _regrow_where_it_saves(graph: Graph, tree: Subtree, fit: PrunedTree, penalty: float) -> None:
     subtrees = list(tree.walk())
     # Regrowing at one depth costs about as much as one tree, so a large table skips some depths.
     stride = 1 + fit.work // EFFORT

@@ -3,7 +3,7 @@
 import numpy as np
 
 from treegen.arrays import Bools, Floats, Ints
-from treegen.learn.split.split import Question
+from treegen.learn.split.condition import SplitCondition
 from treegen.learn.tree.graph import Graph, Subtree
 from treegen.model.route import contains, route
 from treegen.model.tree import Leaf, Node, Split
@@ -16,16 +16,16 @@ def replayed(graph: Graph, old: Node, penalty: float) -> Subtree:
     tree = Subtree(graph.root, old=old)
     for subtree in tree.walk():
         if isinstance(subtree.old, Split):
-            question = _adjusted(graph, subtree.old, subtree.node.rows, penalty)
-            (subtree.expansion,) = graph.ask([(subtree.node, question)])
+            condition = _adjusted(graph, subtree.old, subtree.node.rows, penalty)
+            (subtree.expansion,) = graph.expand([(subtree.node, condition)])
             sides = zip(subtree.expansion.children, subtree.old.sides, strict=True)
             subtree.children = [Subtree(part, old=branch.node) for part, branch in sides]
             if min(len(part.rows) for part in subtree.expansion.children) < graph.options.min_rows:
-                del subtree.node.expansions[question]  # it may be kept, but never chosen anew
+                del subtree.node.expansions[condition]  # it may be kept, but never chosen anew
     return tree
 
 
-def _adjusted(graph: Graph, split: Split, rows: Ints, penalty: float) -> Question:
+def _adjusted(graph: Graph, split: Split, rows: Ints, penalty: float) -> SplitCondition:
     feature = graph.matrix.feature_of[split.column]
     _, column, keys = graph.matrix.features[feature]
     left, right = split.sides
@@ -41,9 +41,9 @@ def _adjusted(graph: Graph, split: Split, rows: Ints, penalty: float) -> Questio
         return np.where(abs(pull[some]) > np.where(is_new, 0, penalty), pull[some] > 0, was_right)
 
     if not column.is_number:
-        return Question(feature, sides=sides(slice(None)).tobytes())
+        return SplitCondition(feature, sides=sides(slice(None)).tobytes())
     if split.cut is None:
-        return Question(feature)
+        return SplitCondition(feature)
     cut = int(keys.searchsorted(split.cut)) - 1
     seen = np.flatnonzero(np.bincount(levels[levels > 0]))[:-1]
     lost, squares = pull.cumsum(), np.bincount(levels, saved_on_right**2, len(keys)).cumsum()
@@ -51,7 +51,7 @@ def _adjusted(graph: Graph, split: Split, rows: Ints, penalty: float) -> Questio
     # On a large table, some nearby threshold nearly always saves the penalty by chance.
     if (saves := saved > np.maximum(penalty, _MOVE_ERRORS * chance)).any():
         cut = int(seen[saves][saved[saves].argmax()])
-    return Question(feature, cut, missing_left=not sides(slice(1))[0])
+    return SplitCondition(feature, cut, missing_left=not sides(slice(1))[0])
 
 
 def _losses(graph: Graph, old: Node, rows: Ints) -> Floats:

@@ -5,16 +5,16 @@ import math
 
 from treegen.learn.tree.graph import Graph, Subtree, best_tree
 from treegen.learn.tree.lookahead import look_ahead, look_widely
-from treegen.learn.tree.pruning import Fit, Tuning, pruned_tree
+from treegen.learn.tree.pruning import PrunedTree, Tuning, pruned_tree
 
 EFFORT = 30_000_000  # in the cells that `Graph.work` counts: about a fifth of a second
 
 
-def learn(graph: Graph, effort: int = EFFORT, tuning: Tuning | None = None) -> Fit:
+def learn(graph: Graph, effort: int = EFFORT, tuning: Tuning | None = None) -> PrunedTree:
     limit = graph.options.max_leaves
     if graph.options.classic:
         graph.grow([graph.root], 0)
-        fit = Fit(best_tree(graph.root, greedy=True), 0, Tuning(), graph.work)
+        fit = PrunedTree(best_tree(graph.root, greedy=True), 0, Tuning(), graph.work)
     else:
         fit = pruned_tree(graph, tuning, quick=effort < EFFORT)
         if limit is None or fit.tree.leaves <= limit:
@@ -22,7 +22,7 @@ def learn(graph: Graph, effort: int = EFFORT, tuning: Tuning | None = None) -> F
     return fit if limit is None else fit._replace(tree=within(graph, fit, limit, effort))
 
 
-def _improved(graph: Graph, fit: Fit, effort: int) -> Fit:
+def _improved(graph: Graph, fit: PrunedTree, effort: int) -> PrunedTree:
     leaves = [each.node for each in fit.tree.walk() if not each.children]
     at_limit = sum(leaf.loss for leaf in leaves if leaf.depth + 1 >= graph.max_depth)
     is_cut_short = 2 * at_limit > fit.tree.loss
@@ -31,16 +31,16 @@ def _improved(graph: Graph, fit: Fit, effort: int) -> Fit:
     return fit._replace(tree=graph.prune(fit.alpha))
 
 
-def within(graph: Graph, fit: Fit, leaves: int, effort: int) -> Subtree:
+def within(graph: Graph, fit: PrunedTree, leaves: int, effort: int) -> Subtree:
     """The best tree of at most so many leaves, from the graph that gave this fit."""
     if graph.options.classic:
-        return _snipped(best_tree(graph.root, greedy=True), leaves)
+        return _pruned_to(best_tree(graph.root, greedy=True), leaves)
     low, high = _alphas_around(graph, fit.alpha, leaves)
     if effort and low < high:
         look_ahead(graph, [graph.root], low, fit.work, effort)
         look_widely(graph, low)
         low, high = _alphas_around(graph, fit.alpha, leaves)
-    trees = [_snipped(graph.prune(alpha), leaves) for alpha in (high, low)]
+    trees = [_pruned_to(graph.prune(alpha), leaves) for alpha in (high, low)]
     return min(trees, key=lambda tree: tree.loss)
 
 
@@ -60,24 +60,26 @@ def _alphas_around(graph: Graph, least: float, leaves: int) -> tuple[float, floa
     return low, high
 
 
-def _snipped(tree: Subtree, leaves: int) -> Subtree:
+def _pruned_to(tree: Subtree, leaves: int) -> Subtree:
     """Cuts off the lowest tests, those that save least for their leaves first."""
     subtrees = list(tree.walk())
     parents = {part: subtree for subtree in subtrees for part in subtree.children}
     order = {subtree: at for at, subtree in enumerate(subtrees)}
-    twigs: list[tuple[float, int]] = []
+    prunables: list[tuple[float, int]] = []
 
     def consider(subtree: Subtree) -> None:
         if subtree.children and not any(part.children for part in subtree.children):
             saved = subtree.node.loss - sum(part.node.loss for part in subtree.children)
-            heapq.heappush(twigs, (round(saved / (len(subtree.children) - 1), 9), -order[subtree]))
+            heapq.heappush(
+                prunables, (round(saved / (len(subtree.children) - 1), 9), -order[subtree])
+            )
 
     for subtree in subtrees:
         consider(subtree)
     excess = tree.leaves - leaves
     while excess > 0:
-        twig = subtrees[-heapq.heappop(twigs)[1]]
-        excess -= len(twig.children) - 1
-        twig.expansion, twig.children = None, []
-        consider(parents.get(twig, twig))
+        prunable = subtrees[-heapq.heappop(prunables)[1]]
+        excess -= len(prunable.children) - 1
+        prunable.expansion, prunable.children = None, []
+        consider(parents.get(prunable, prunable))
     return tree

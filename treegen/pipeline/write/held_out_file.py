@@ -11,9 +11,9 @@ from treegen.arrays import Ints
 from treegen.data.dataset import Dataset
 from treegen.data.table import Table
 from treegen.errors import InputError
+from treegen.learn.validation.held_out import HeldOut
 from treegen.pipeline.write.ownership import Consent, claim_named
 from treegen.text import printable
-from treegen.validate.held_out import HeldOut
 lazy from treegen.review.score.export import csv_cell
 
 COLUMNS = ("file", "line", "class", "prediction")

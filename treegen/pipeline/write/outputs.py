@@ -10,6 +10,7 @@ lazy from matplotlib.figure import Figure
 from treegen.codegen.languages import SUFFIXES, code_path, source
 from treegen.codegen.seal import BLANK, as_written, sealed
 from treegen.errors import not_found
+from treegen.messages import Level, Message, note, texts
 from treegen.model.file.save import SUFFIX, dumps
 from treegen.model.model import Model
 from treegen.model.options import Options
@@ -56,7 +57,7 @@ def pictures_for(settings: Settings) -> Pictures | None:
 class Written:
     changed: list[Path] = field(default_factory=list)
     unchanged: list[Path] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
 
     def as_json(self) -> dict[str, list[str]]:
         return {"wrote": list(map(str, self.changed)), "unchanged": list(map(str, self.unchanged))}
@@ -95,11 +96,11 @@ class Outputs:
     ) -> Written:
         """`others` are written with the rest, so that a failure leaves all of them as they were."""
         written = Written()
-        texts = self._texts(model, with_model)
+        contents = self._texts(model, with_model)
         if "dot" in self.pictures:
-            texts[self.pictures["dot"]] = dot(model, self._depth)
-        files = {path: text.encode() for path, text in texts.items() if not _holds(path, text)}
-        files |= self._figures(model, written.notes)
+            contents[self.pictures["dot"]] = dot(model, self._depth)
+        files = {path: text.encode() for path, text in contents.items() if not _holds(path, text)}
+        files |= self._figures(model, written.messages)
         files |= others
         if self.model in files:  # last, so that it is never newer than what was made from it
             files[self.model] = files.pop(self.model)
@@ -108,19 +109,19 @@ class Outputs:
         written.changed = [path for path in everything if path in files]
         written.unchanged = [path for path in everything if path not in files]
         if self._skipped and self.model in files:
-            written.notes.append(
-                "the pictures still show the earlier model; `treegen emit` redraws them"
+            written.messages.append(
+                note("the pictures still show the earlier model; `treegen emit` redraws them")
             )
         return written
 
     def _texts(self, model: Model, with_model: bool) -> dict[Path, str]:
-        texts = {self.model: dumps(model)} if with_model else {}
+        contents = {self.model: dumps(model)} if with_model else {}
         for language, path in self.code.items():
             is_source = language in SUFFIXES
-            texts[path] = source(model, language) if is_source else self_test(model)
-        return texts
+            contents[path] = source(model, language) if is_source else self_test(model)
+        return contents
 
-    def _figures(self, model: Model, notes: list[str]) -> dict[Path, bytes]:
+    def _figures(self, model: Model, messages: list[Message]) -> dict[Path, bytes]:
         """A picture holds a digest of what it shows, so an unchanged one is not drawn again."""
         if not self.pictures:
             return {}
@@ -135,24 +136,26 @@ class Outputs:
             return {}
         figure, fonts = draw(shown)
         if shown.cut_at is not None:
-            notes.append(f"the picture is cut at depth {shown.cut_at}; --picture-depth sets that")
+            messages.append(
+                note(f"the picture is cut at depth {shown.cut_at}; --picture-depth sets that")
+            )
         if fonts.note:
-            notes.append(fonts.note)
+            messages.append(note(fonts.note))
             creator = PICTURE_MARK  # so that it is drawn again once the font is there
         return {path: _picture(figure, kind, creator) for kind, path in due.items()}
 
 
-def write_again(
-    model: Model, languages: Sequence[str], settings: Settings
-) -> tuple[Written, list[str]]:
-    """All but the model file; and a note for each protected file that was replaced."""
+def write_again(model: Model, languages: Sequence[str], settings: Settings) -> Written:
+    """For `emit`: writes all but the model file."""
     languages = Options(lang=tuple(languages or model.options.lang)).lang
     outputs = Outputs(Path(settings.out or ""), model.name, languages, pictures_for(settings))
     with locked(outputs.folder):
         replaced = claim(outputs.generated, Consent.of(settings.force))
         if not settings.force:
             require_own_code(model, outputs.model, outputs.code)
-        return outputs.write(model, with_model=False), replaced
+        written = outputs.write(model, with_model=False)
+    written.messages += replaced
+    return written
 
 
 def write_self_test(model: Model, folder: Path, force: bool) -> list[str]:
@@ -160,7 +163,7 @@ def write_self_test(model: Model, folder: Path, force: bool) -> list[str]:
     path = folder / (model.name + SELF_TEST)
     replaced = claim([path], Consent.of(force))
     write_all({path: self_test(model).encode()})
-    return [*replaced, f"wrote {printable(path)}"]
+    return [*texts(replaced, Level.NOTICE), f"wrote {printable(path)}"]
 
 
 def write_confusion(scores: Scores, path: Path, force: bool) -> list[str]:
@@ -170,7 +173,7 @@ def write_confusion(scores: Scores, path: Path, force: bool) -> list[str]:
     replaced = claim([path], Consent.of(force))
     figure, fonts = draw_confusion(scores)
     write_all({path: _picture(figure, kind, PICTURE_MARK)})
-    return [*replaced, *filter(None, [fonts.note])]
+    return [*texts(replaced, Level.NOTICE), *filter(None, [fonts.note])]
 
 
 def _picture(figure: Figure, kind: str, creator: str) -> bytes:

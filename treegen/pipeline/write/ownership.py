@@ -8,6 +8,7 @@ from typing import NamedTuple
 from treegen.codegen.languages import SUFFIXES
 from treegen.codegen.seal import MARK, as_written, is_generated, is_intact
 from treegen.errors import InputError
+from treegen.messages import Level, Message
 from treegen.text import printable
 
 PICTURES = ("png", "svg", "pdf")
@@ -55,7 +56,7 @@ def is_model(path: Path) -> bool:
     return path.is_file() and bool(_MODEL_MARK.search(path.read_bytes()))
 
 
-def claim(paths: Iterable[Path], consent: Consent) -> list[str]:
+def claim(paths: Iterable[Path], consent: Consent) -> list[Message]:
     """Refuses protected files, and returns a note for each that there is consent to replace."""
     allowed = {EDITED: consent.edited, FOREIGN: consent.foreign}
     found = {f"{printable(p)} {reason}": allowed[reason] for p in paths if (reason := objection(p))}
@@ -64,7 +65,7 @@ def claim(paths: Iterable[Path], consent: Consent) -> list[str]:
             f"{'; '.join(refused)}. Move {'it' if len(refused) == 1 else 'them'} away, write "
             f"elsewhere, or {_forcing(consent)}."
         )
-    return [f"{each}; --force replaced it" for each in found]
+    return [Message(Level.NOTICE, f"{each}; --force replaced it") for each in found]
 
 
 def claim_named(path: Path, option: str, is_own: Callable[[Path], bool], consent: Consent) -> None:

@@ -1,4 +1,4 @@
-"""Finds test rows that a model was trained on, which would flatter it."""
+"""--test: scores a model on other rows, and says so if it was trained on them."""
 
 import numpy as np
 
@@ -8,13 +8,31 @@ from treegen.data.table import Table
 from treegen.data.time.copies import Series, sharing_a_stretch
 from treegen.data.time.recordings import recordings_for
 from treegen.hashing import hashed
+from treegen.messages import Message, attention, note
 from treegen.model.model import Model
-from treegen.review.score.scores import true_classes
+from treegen.model.options import READING
+from treegen.pipeline.config.inputs import Rows
+from treegen.review.score.scores import Scores, score, true_classes
 
 _ERRORS = 3  # standard errors above chance; an honest split goes past it about once in 700 times
 
 
-def rows_trained_on(data: Dataset, table: Table, model: Model) -> int:
+def tested(model: Model, rows: Rows, data: Dataset) -> tuple[Scores, list[Message]]:
+    """The model's scores on the rows of --test. `data` is what it was trained on."""
+    reading = {name: value for name, value in model.options.given().items() if name in READING}
+    table = rows.for_model(model, reading, labelled=True)
+    scores, messages = score(model, table), list(map(note, table.notes))
+    if seen := _rows_trained_on(data, table, model):
+        messages.append(
+            attention(
+                f"{seen:,} of the {table.rows:,} --test rows were trained on, so the test flatters "
+                "the model. Test on other rows"
+            )
+        )
+    return scores, messages
+
+
+def _rows_trained_on(data: Dataset, table: Table, model: Model) -> int:
     """How many of the table's rows the model learned from, or 0 if chance explains the likeness."""
     shared = [at for at in data.coded if data.schema.columns[at].name in table.columns]
     if not shared:

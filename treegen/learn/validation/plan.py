@@ -1,6 +1,7 @@
 """Which rows of the data each fold holds out. A log is divided before it is cut into windows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from treegen.arrays import Ints
 from treegen.data.dataset import Dataset
 from treegen.hashing import hashed
 from treegen.learn.matrix import Matrix
-from treegen.learn.selection.folds import (
+from treegen.learn.validation.folds import (
     Assignment,
     Fold,
     assigned,
@@ -17,6 +18,8 @@ from treegen.learn.selection.folds import (
     folds_of,
     shuffled_by_value,
 )
+from treegen.model.options import Options
+from treegen.model.ranges import with_ranges
 
 # No further fold is run once so many rows of every class are held out, which gives each recall to
 # within three points. Groups and recordings differ more than rows do, so they are counted too.
@@ -80,6 +83,12 @@ def plan_windows(data: Dataset, lengths: Sequence[int]) -> Plan:
     cases = np.zeros(len(data.labels), plan.cases.dtype)
     cases[samples] = plan.cases[windows]
     return plan._replace(folds=[Fold(*map(samples_of, fold)) for fold in plan.folds], cases=cases)
+
+
+def training_rows(data: Dataset, fold: Fold, options: Options) -> Dataset:
+    """The rows that a fold learns from. --range auto is set from them alone."""
+    rows = data.take(fold.training)
+    return replace(rows, schema=with_ranges(rows.schema, options, None))
 
 
 def _one_in_many(matrix: Matrix, units: Ints) -> Fold | None:

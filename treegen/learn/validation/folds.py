@@ -11,7 +11,7 @@ import numpy as np
 
 from treegen.arrays import Bools, Ints
 from treegen.hashing import hashed
-from treegen.learn.matrix import Feature, Log, Matrix
+from treegen.learn.matrix import Log, Matrix, MatrixColumn
 
 FOLDS = 5
 _NEVER_HELD_OUT = -1  # as a fold's number
@@ -113,7 +113,7 @@ def shuffled_by_value(matrix: Matrix, rows: Ints) -> Assignment:
     return assignment._replace(folds=folds[assignment.units])
 
 
-def _values(feature: Feature) -> Ints:
+def _values(feature: MatrixColumn) -> Ints:
     """A number for each level. A whole number has that of the equal float, so 3 is as 3.0."""
     if feature.column.kind != "int":
         return feature.keys

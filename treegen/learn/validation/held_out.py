@@ -9,11 +9,11 @@ import numpy as np
 from treegen.arrays import Bools, Ints
 from treegen.data.dataset import Dataset
 from treegen.learn.calibration import BY_LEAD
-from treegen.learn.selection.folds import Fold
+from treegen.learn.validation.folds import Fold
+from treegen.learn.validation.plan import Plan
 from treegen.model.decide import NO_ANSWER
 from treegen.model.keys import INVALID
 from treegen.model.model import Estimate, Model
-from treegen.validate.plan import Plan
 from treegen.windows.cutting import window_starts
 from treegen.windows.inputs import Inputs, decided, windows_of
 

@@ -11,7 +11,7 @@ from tests.support.commands import build, refused, report, treegen
 from tests.support.tables import TENNIS, columns, machines, read, write
 from tests.windows.support import build_logs, hum, write_logs
 from treegen.learn.matrix import Matrix
-from treegen.validate.plan import plan_rows
+from treegen.learn.validation.plan import plan_rows
 
 
 def whatever(_, samples, dice):

@@ -14,7 +14,7 @@ from tests.support.tables import columns, machines, write
 from treegen.data.dataset import build_dataset
 from treegen.data.matching import read_for_training
 from treegen.learn.matrix import Matrix
-from treegen.learn.selection.folds import folds_for_choice
+from treegen.learn.validation.folds import folds_for_choice
 from treegen.model.options import Options
 
 
@@ -96,7 +96,7 @@ def test_classes_recorded_in_turn_are_held_out_in_stretches():
 
 
 def test_a_huge_table_is_scored_by_the_tree_that_is_written(monkeypatch):
-    monkeypatch.setattr("treegen.validate.plan._HUGE", 1000)
+    monkeypatch.setattr("treegen.learn.validation.plan._HUGE", 1000)
     model = treegen.train(machines(10_000, noise=0.15))
     assert model.estimate.method == "1 row in 50"
     assert model.estimate.accuracy == pytest.approx(0.9, abs=0.04)
@@ -104,12 +104,12 @@ def test_a_huge_table_is_scored_by_the_tree_that_is_written(monkeypatch):
 
 
 def test_a_huge_table_of_a_few_copied_rows_is_still_estimated(monkeypatch):
-    monkeypatch.setattr("treegen.validate.plan._HUGE", 500)
+    monkeypatch.setattr("treegen.learn.validation.plan._HUGE", 500)
     assert "shuffled" in treegen.train(machines(60) * 9).estimate.method
 
 
 def test_a_huge_table_of_cases_loses_none_to_the_estimate(monkeypatch):
-    monkeypatch.setattr("treegen.validate.plan._HUGE", 1000)
+    monkeypatch.setattr("treegen.learn.validation.plan._HUGE", 1000)
     values = random.Random(0).sample(range(3000), 3000)
     rows = columns(x=values, label=[f"band {x // 7 % 2}" for x in values])
     model = treegen.train(rows, no_prune=True, type={"x": "int16"})

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.arrays import Bools, Ints
+from treegen.arrays import Ints
 from treegen.learn.matrix import Matrix
-from treegen.learn.selection.folds import Fold
-from treegen.model.decide import Decisions, decide
+from treegen.learn.validation.folds import Fold
+from treegen.model.decide import decide
 from treegen.model.keys import INVALID
 from treegen.model.model import Model
 
@@ -16,12 +16,17 @@ class Answers(NamedTuple):
     rows: Ints
     answers: Ints
 
-    def right(self, matrix: Matrix) -> Bools:
-        return np.asarray(self.answers == matrix.labels[self.rows])
+    def accuracy(self, matrix: Matrix) -> float:
+        return float((self.answers == matrix.labels[self.rows]).mean())
 
 
-def decided(model: Model, matrix: Matrix, rows: Ints) -> Decisions:
-    return decide(model, len(rows), {at: matrix.keys(at, rows) for at in model.columns_read})
+def answers_for(model: Model, matrix: Matrix, rows: Ints) -> Ints:
+    keys = {at: matrix.keys(at, rows) for at in model.columns_read}
+    return decide(model, len(rows), keys).answers
+
+
+def errors(model: Model, matrix: Matrix) -> int:
+    return int((answers_for(model, matrix, matrix.rows) != matrix.labels).sum())
 
 
 def held_out_keys(model: Model, matrix: Matrix, fold: Fold) -> dict[int, Ints]:

@@ -10,7 +10,7 @@ from treegen.learn.matrix import Matrix
 EACH_VALUE = -1  # in place of a cut, which is never negative
 
 
-class Question(NamedTuple):
+class SplitCondition(NamedTuple):
     feature: int
     cut: int = 0  # numbers: the last level on the left. EACH_VALUE: a branch for each value
     missing_left: bool = True
@@ -32,6 +32,6 @@ class Question(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    question: Question
+    condition: SplitCondition
     gain: float  # in bits, over all of the node's rows
     score: float  # the gain, less what the best of so many cuts gains by chance

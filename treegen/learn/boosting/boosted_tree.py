@@ -18,7 +18,7 @@ _FIRST_STEP, _LATER_STEP = 4, 1
 _VALUE = 0.25  # of a test's flash, for each further category value that it names
 
 
-class Twig(NamedTuple):
+class PrunableSplit(NamedTuple):
     """A test between two leaves, and the one leaf that would best take its place."""
 
     loss: float  # what that would add, for each unit of size that it frees
@@ -45,7 +45,7 @@ class _Runs:
         return sums
 
 
-class Member:
+class BoostedTree:
     """Its points count in the softmax from the moment that it is made."""
 
     def __init__(self, root: Node, matrix: Matrix, softmax: Softmax, penalty: float) -> None:
@@ -114,7 +114,7 @@ class Member:
     def withdraw(self) -> None:
         self._give(-self._points)
 
-    def twigs(self) -> list[Twig]:
+    def prunables(self) -> list[PrunableSplit]:
         ends = {split: children(split) for split in self._sizes}
         splits = [s for s, pair in ends.items() if all(each in self._numbers for each in pair)]
         if not splits:
@@ -130,26 +130,33 @@ class Member:
             best, size = own.index(min(own)), self._sizes[split]
             leaf = pair[best % 2]
             points = int(self._points[leaf]) * (best < 2)
-            found.append(Twig(own[best] / size, size, split, int(self._labels[leaf]), points))
+            found.append(
+                PrunableSplit(own[best] / size, size, split, int(self._labels[leaf]), points)
+            )
         return found
 
-    def snip(self, twigs: list[Twig]) -> None:
-        """Each twig's first leaf takes its place, and the rows of the second."""
-        numbers, heirs = self._numbers, {twig.split: children(twig.split)[0] for twig in twigs}
-        pairs = np.array([[numbers[leaf] for leaf in children(twig.split)] for twig in twigs])
+    def prune(self, prunables: list[PrunableSplit]) -> None:
+        """Each prunable's first leaf takes its place, and the rows of the second."""
+        numbers, heirs = (
+            self._numbers,
+            {prunable.split: children(prunable.split)[0] for prunable in prunables},
+        )
+        pairs = np.array(
+            [[numbers[leaf] for leaf in children(prunable.split)] for prunable in prunables]
+        )
         self._give(-self._points * np.isin(np.arange(self.leaves), pairs))
         new = np.zeros_like(self._points)
-        for twig, (first, second) in zip(twigs, pairs.tolist(), strict=True):
+        for prunable, (first, second) in zip(prunables, pairs.tolist(), strict=True):
             self._parts[first] = np.append(self._parts[first], self._parts[second])
             self._weights[first] += self._weights[second]
-            self._labels[first] = twig.label
-            self._points[first] = new[first] = twig.points
+            self._labels[first] = prunable.label
+            self._points[first] = new[first] = prunable.points
         self._give(new)
 
-        def snipped(node: Node, below: list[Node]) -> Node:
+        def pruned(node: Node, below: list[Node]) -> Node:
             return heirs.get(node) or node.with_nodes(below) if isinstance(node, Split) else node
 
-        kept = [numbers[leaf] for leaf in self._take(fold(self._root, snipped)[self._root])]
+        kept = [numbers[leaf] for leaf in self._take(fold(self._root, pruned)[self._root])]
         self._parts, self._weights = [self._parts[at] for at in kept], self._weights[kept]
         self._labels, self._points = self._labels[kept], self._points[kept]
 

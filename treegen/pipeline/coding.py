@@ -1,0 +1,32 @@
+"""From a table to the coded rows that a training takes."""
+
+from dataclasses import replace
+
+from treegen.data.dataset import Dataset, build_dataset
+from treegen.data.table import Table
+from treegen.learn.job import Job
+from treegen.model.model import Model
+from treegen.model.naming import named
+from treegen.model.ranges import with_ranges
+lazy from treegen.windows.training import require_windows
+
+
+def coded(table: Table, job: Job) -> Dataset:
+    """Each column and value also gets its name and code in the generated files."""
+    data = build_dataset(table, job.options, job.old)
+    data = replace(data, schema=with_ranges(named(data.schema, job.name), job.options, job.old))
+    if job.options.window is not None or job.options.rate is not None:
+        require_windows(data, job.options, job.old)
+    return data
+
+
+def with_table_facts(model: Model, table: Table, data: Dataset, job: Job) -> Model:
+    """Adds what the next build must know of how the table was read."""
+    is_named = job.options.label or table.added_label
+    facts = replace(
+        model.training,
+        left_out=data.left_out,
+        positions=() if table.has_header else tuple(table.positions),
+        label_guessed=job.old.training.label_guessed if job.old else not is_named,
+    )
+    return replace(model, training=facts)

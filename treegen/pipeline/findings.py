@@ -1,0 +1,152 @@
+"""What a build found that the user should know, or must act on."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from treegen.data.dataset import Dataset
+from treegen.data.folders import tables_in
+from treegen.data.table import Table
+from treegen.errors import InputError
+from treegen.learn.fitted import Fitted
+from treegen.messages import Message, attention, note
+from treegen.model.file.save import seal_of
+from treegen.model.model import Estimate, Model
+from treegen.model.options import Options
+from treegen.model.roles import Role
+from treegen.pipeline.config.inputs import Files
+from treegen.pipeline.config.recipe import governing
+from treegen.pipeline.config.request import Request
+from treegen.pipeline.rebuild import compatibility
+from treegen.pipeline.starting_point import StartingPoint
+from treegen.text import counted, listed, percent, printable, quoted
+from treegen.windows.lengths import hint
+lazy from treegen.review.diff.interface import newly_read
+
+# An interval that reaches this far above the baseline leaves room for a useful model.
+_USEFUL_LEAD = 0.1
+_FEW_CASES = 30  # a fold lacks so large a part of so few cases that a right model may seem useless
+
+
+def on_the_model(fitted: Fitted) -> Iterator[Message]:
+    model, data = fitted.model, fitted.training.data
+    read = {column.name for column in model.data_columns_read}
+    yield from (each for each in data.messages if not each.if_read or each.column in read)
+    if model.window is None and (advice := hint(data)):
+        yield note(advice)
+    estimate = model.training.estimate
+    if estimate is not None and not _beats_the_baseline(model, estimate):
+        yield _on_the_baseline(model, estimate, data)
+
+
+def on_the_rebuild(
+    fitted: Fitted, start: StartingPoint, table: Table, is_accepted: bool
+) -> Iterator[Message]:
+    model, old = fitted.model, start.job.old
+    if old is None or start.saved is None:
+        return
+    if is_edited(old) and not start.job.fresh:
+        yield note("the model was edited by hand; its rules were refitted to the rows")
+    if model.is_forest and _class_codes(start.saved) != _class_codes(old):
+        yield attention(
+            "the classes now sort in another order, so inputs on which the trees' points tie may "
+            "get another answer"
+        )
+    yield from map(attention, compatibility.likely_renames(old, model, table))
+    for name in newly_read(old, model):
+        yield attention(f"now reads {quoted(name)}: the firmware must fill that field")
+    if fitted.errors_before is not None and not (is_accepted or is_edited(old)):
+        yield from map(attention, compatibility.turned(old, fitted.errors_before, model))
+
+
+def departure_from_recipe(request: Request, options: Options) -> str | None:
+    """Says so if a build with plain options differs from the recipe that the same model has."""
+    paths = request.data.paths
+    if request.recipe or not (
+        recipe := governing(request.out, request.name, next(iter(paths), None))
+    ):
+        return None
+    try:
+        listed_there = _tables(Files(recipe.data, recipe.path.parent).paths)
+    except InputError, OSError:
+        listed_there = set()
+    differences = []
+    if listed_there != _tables(paths):
+        differences.append("data")
+    if replace(Options.of(recipe.given), label=options.label) != options:
+        differences.append("options")
+    if not differences:
+        return None
+    where = printable(os.path.normpath(recipe.path))
+    return (
+        f"{where} is this model's recipe, and names other {' and '.join(differences)}. Put the "
+        f"change there, and run `treegen build {where}`"
+    )
+
+
+def is_edited(model: Model) -> bool:
+    return model.training.seal not in ("", seal_of(model))
+
+
+def _tables(paths: Sequence[Path]) -> set[Path]:
+    return {path.resolve() for path in tables_in(paths)[0]}
+
+
+def _class_codes(model: Model) -> list[int]:
+    return [value.code for value in model.schema.label.values]
+
+
+def _on_the_baseline(model: Model, estimate: Estimate, data: Dataset) -> Message:
+    """For a model that did no better than one fixed answer."""
+    if not _is_too_few(estimate):
+        advice = "Check the label, or add columns that tell the classes apart"
+    elif _unit(data) == "row":
+        rows = counted(estimate.rows, "row")
+        if estimate.cases < estimate.rows:
+            rows = counted(estimate.cases, "different row")
+        return note(f"{rows} are too few to tell whether the model does better than the baseline")
+    else:
+        advice = f"There are too few {_unit(data)}s to tell why. Record more of them"
+    guessed = [name for name, role in data.left_out.items() if role in (Role.DRIFT, Role.ID)]
+    if guessed:
+        advice += f". If the class shows in {listed(map(quoted, guessed), 3)}, keep it with --type"
+    if model.options.cost or model.options.balanced:
+        return attention(
+            f"the model finds the classes no better than one fixed answer would. {advice}"
+        )
+    figure, baseline = percent(estimate.accuracy), percent(_baseline(estimate))
+    return attention(
+        f"the model is no better than the baseline: {figure} on held-out rows, where always "
+        f"answering the commonest class gets {baseline}. {advice}"
+    )
+
+
+def _unit(data: Dataset) -> str:
+    """What the data has independent cases of."""
+    return "group" if data.groups is not None else "row" if data.takes is None else "recording"
+
+
+def _baseline(estimate: Estimate) -> float:
+    return estimate.baseline / estimate.rows
+
+
+def _is_too_few(estimate: Estimate) -> bool:
+    """For a rare class, a useful model is one that halves the baseline's mistakes."""
+    baseline = _baseline(estimate)
+    useful = baseline + min(_USEFUL_LEAD, (1 - baseline) / 2)
+    if estimate.interval is None:
+        return False
+    return estimate.cases < _FEW_CASES or estimate.interval[1] > useful
+
+
+def _beats_the_baseline(model: Model, estimate: Estimate) -> bool:
+    """Also where there is nothing to beat, as with one class."""
+    recalls = [right / rows for rows, right in estimate.by_class if rows]
+    if len(recalls) < 2:
+        return True
+    if model.options.cost or model.options.balanced:  # these give up accuracy for recall
+        return sum(recalls) > 1
+    # A lead within one standard error is what a model of pure noise shows every other time.
+    wrong = estimate.rows - estimate.right
+    return not wrong or estimate.right - estimate.baseline > (wrong * _baseline(estimate)) ** 0.5

@@ -1,0 +1,61 @@
+"""Checks that a build would lose no file, before it trains and again before it writes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from treegen.codegen.languages import SUFFIXES
+from treegen.errors import InputError
+from treegen.messages import Message
+from treegen.pipeline.config.request import Request
+from treegen.pipeline.write.held_out_file import claim_held_out
+from treegen.pipeline.write.outputs import Outputs
+from treegen.pipeline.write.ownership import claim, claim_named, is_ours
+from treegen.text import listed, printable
+lazy from treegen.pipeline.write.depfile import is_depfile
+
+
+def claim_outputs(outputs: Outputs, request: Request, *, has_model: bool) -> list[Message]:
+    """Refuses protected files, and gives a message for each that --force lets it replace."""
+    if not has_model and not request.settings.reset:
+        _refuse_orphans(outputs)
+    paths = [outputs.model, *outputs.generated]
+    claim_named_files(request, paths)
+    return claim(paths, request.consent)
+
+
+def claim_named_files(request: Request, outputs: Sequence[Path]) -> None:
+    """Refuses an output, a --depfile or a --held-out that would replace another file."""
+    settings = request.settings
+    options = {"--depfile": settings.depfile, "--held-out": settings.held_out}
+    named = {option: Path(name) for option, name in options.items() if name}
+    taken = [*outputs, *([request.recipe.path] if request.recipe else [])]
+    for option, path in named.items():
+        if path.resolve() in {each.resolve() for each in taken}:
+            raise InputError(
+                f"{option} {printable(path)} is another file of this build. Give it a name of its "
+                "own."
+            )
+        taken.append(path)
+    if settings.held_out:
+        data = [*request.data.paths, *(request.test.paths if request.test else ())]
+        claim_held_out(named["--held-out"], data, request.consent)
+    _refuse_inputs([*outputs, *named.values()], request)
+    if settings.depfile:
+        claim_named(named["--depfile"], "--depfile", is_depfile, request.consent)
+
+
+def _refuse_orphans(outputs: Outputs) -> None:
+    orphans = [path for kind, path in outputs.code.items() if kind in SUFFIXES and is_ours(path)]
+    if orphans:
+        raise InputError(
+            f"{listed(orphans)} came from a model that is gone ({printable(outputs.model)}), and "
+            "a new one may number the codes differently. Restore that file, or build with --reset."
+        )
+
+
+def _refuse_inputs(outputs: Sequence[Path], request: Request) -> None:
+    for path in (path for path in outputs if path.is_file() and not is_ours(path)):
+        if any(each.exists() and path.samefile(each) for each in request.inputs):
+            raise InputError(
+                f"{printable(path)} is an input, and would be overwritten. Use --name."
+            )

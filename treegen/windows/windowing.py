@@ -1,0 +1,33 @@
+"""The ways in which a build may cut a log into windows."""
+
+from typing import NamedTuple
+
+from treegen.data.dataset import Dataset
+from treegen.model.model import Model
+from treegen.model.options import Options
+from treegen.windows.lengths import lengths
+lazy from treegen.windows.gaps import columns_to_spare
+
+
+class Windowing(NamedTuple):
+    length: int
+    without: frozenset[int]  # columns that are not offered, since their gaps would cost windows
+
+
+def windowings(data: Dataset, options: Options, old: Model | None) -> list[Windowing]:
+    """The ways to try, in order of preference: short windows first, since they answer soonest."""
+    return [
+        Windowing(length, without)
+        for length in lengths_to_try(data, options, old)
+        for without in columns_to_spare(data, length)
+    ]
+
+
+def lengths_to_try(data: Dataset, options: Options, old: Model | None) -> list[int]:
+    if options.window is None:
+        return []
+    if isinstance(options.window, int):
+        return [options.window]
+    if old and old.window and old.options.window == options.window:
+        return [old.window.length]  # the firmware has been timed to it
+    return lengths(data)
