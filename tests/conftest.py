@@ -26,6 +26,12 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def unvalidated(monkeypatch):
+    """Skips the folds of the stated accuracy, which are most of a build's time."""
+    monkeypatch.setattr("treegen.learn.train.cross_validated", lambda _: None)
+
+
+@pytest.fixture
 def examples():
     """A copy of the examples, and of the CMake function that they use."""
     for folder in ("examples", "cmake"):

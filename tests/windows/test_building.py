@@ -121,6 +121,13 @@ def test_features_takes_kinds_names_and_globs():
     assert 'Did you mean "spread"' in refused(*WINDOW, 32, "--features", "spred")
 
 
+def test_check_passes_right_after_a_build_that_changed_the_features():
+    write_logs()
+    build_logs("--features", "spread")
+    assert build_logs("--features", "range")["reads"] == ["range of ax"]
+    treegen("build", "logs", "--name", "t", "--check")
+
+
 def test_a_rebuild_keeps_features_scales_and_codes():
     write_logs()
     build_logs()

@@ -117,7 +117,7 @@ def _lines(built: Built) -> Iterator[tuple[str, str]]:
 
 
 def _recall(model: Model) -> dict[str, float | None]:
-    """Of each class in use, on held-out rows; None where none was held out."""
+    """The held-out recall of each class in use, or None where no row was held out."""
     tallies = model.training.estimate.by_class if model.training.estimate else ()
     return {
         str(value.label): right / rows if rows else None
@@ -205,15 +205,17 @@ def _choices(built: Built) -> Iterator[tuple[str, str]]:
             f"{each.leaves:,}",
             "-" if each.flash is None else f"{each.flash:,}",
             share(each.accuracy),
-            chosen if each.chosen else "too large" * is_over,
+            chosen if each.chosen else "too large" if is_over else "",
         )
 
-    lengths = [(f"{n:,}", share(a), "chosen" * chosen) for n, a, chosen in built.fitted.lengths]
+    lengths = [
+        (f"{n:,}", share(a), "chosen" if chosen else "") for n, a, chosen in built.fitted.lengths
+    ]
     yield from tabled("window", ("samples", "validated accuracy", ""), *lengths)
     offers = [
         ("trees", "leaves", "bytes", "validated accuracy", ""),
         *map(offer, built.fitted.offers),
     ]
-    yield from tabled("trade-off", *(row[options.trees == 1 :] for row in offers))
+    yield from tabled("trade-off", *(row[1:] if options.trees == 1 else row for row in offers))
     if built.size:
         yield "size", f"{options.mcu}: {built.size}"

@@ -14,7 +14,7 @@ from treegen.data.dataset import Dataset
 from treegen.hashing import Hashes, hashed, scrambled
 from treegen.model.schema import Column
 
-_OFTEN = 10  # times; nobody pastes a table into itself so often
+_OFTEN = 10  # repeats; a row that comes so often was not pasted again by mistake
 
 
 class MatrixColumn(NamedTuple):
@@ -83,8 +83,8 @@ class Matrix:
     def copies(self) -> Ints:
         """For each row, the first row of which it is an accidental copy; else the row itself.
 
-        An input recurs by nature, as the field will bring it too, if its values are so common in
-        its class that chance would repeat it. Exact copies of fine readings are an accident.
+        Duplicate rows go into the same fold, so that a row is never tested against its own copy.
+        The exception is a row whose values are so common in its class that repeats are expected.
         """
         firsts, times = self.runs(self.rows)
         natural = np.zeros(len(firsts), bool)
@@ -136,7 +136,7 @@ class Matrix:
         return self.features[number].keys.take(self.levels_of(number, rows))
 
     def digest(self) -> str:
-        """Changes with any cell, and with the order of rows only in a log."""
+        """It changes with any cell. It changes with the order of the rows only in a log."""
         digest = hashlib.sha256(self.hashes.astype("<u8").tobytes())
         digest.update(repr((self.schema.classes, self.class_starts.tolist())).encode())
         for _, column, keys in self.features:

@@ -12,7 +12,7 @@ from treegen.text import quoted
 
 
 def rows_left_open(model: Model, matrix: Matrix) -> Bools:
-    """The rows from which the trees have something to learn."""
+    """The rows that no rule answers or contradicts, from which the trees learn."""
     is_open = np.ones(len(matrix.rows), bool)
     for rule in model.stated:
         is_open &= ~(_contradicted(rule, matrix) if rule.forbids else _met(rule, matrix))

@@ -65,7 +65,7 @@ class TrainingSet:
 
     @property
     def keepable_trees(self) -> Trees:
-        """The old trees, unless the options expand for rules that are learned anew."""
+        """The old trees, unless the options ask for rules that are learned anew."""
         old = self.job.old
         if old is None or self.job.fresh or self.options.classic:
             return ()

@@ -215,7 +215,7 @@ class Classifier:
         return nested_of_model(self.model)
 
     def __repr__(self) -> str:
-        trees = f"{self.trees:,} trees, " * self.model.is_forest
+        trees = f"{self.trees:,} trees, " if self.model.is_forest else ""
         leaves = counted(self.leaves, "leaf", "leaves")
         return f"<treegen.Classifier of {quoted(self.label)}: {trees}{leaves}, depth {self.depth}>"
 

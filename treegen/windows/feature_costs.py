@@ -1,10 +1,10 @@
-"""What it costs a tree to read a column: the share of the rows that it must set right."""
+"""What it costs a tree to read a column: the share of the rows whose mistakes it must save."""
 
 from typing import NamedTuple
 
 
 class FeatureCost(NamedTuple):
-    """Paid once, for reading any of these columns."""
+    """It is paid once, for reading any of these columns."""
 
     columns: frozenset[int]
     price: float
@@ -12,5 +12,5 @@ class FeatureCost(NamedTuple):
 
 class Prices(NamedTuple):
     parts: list[FeatureCost]  # of a window's code, such as a sum that several features share
-    surcharges: list[FeatureCost]  # for a dear sensor, or for depending on a sensor's offset
+    surcharges: list[FeatureCost]  # for a costly sensor, or for depending on a sensor's offset
     test: float  # of each test in the tree

@@ -17,7 +17,9 @@ def columns_to_spare(data: Dataset, length: int) -> list[frozenset[int]]:
 
     Each leaves some window whole. The empty set comes last, unless the gaps spoil every window.
     """
-    starts, spoiled = _spoiled(data, length)
+    assert data.recordings is not None
+    starts = window_starts(data.recordings, length, length)  # as `eval` takes them
+    spoiled = spoiled_by_column(data, starts, length)
     labels = data.labels[starts]
     windows = np.maximum(np.bincount(labels), 1)
     order = sorted(spoiled, key=lambda at: (spoiled[at].sum(), at))
@@ -33,7 +35,9 @@ def columns_to_spare(data: Dataset, length: int) -> list[frozenset[int]]:
 
 def unread_with_gaps(data: Dataset, length: int, read: Collection[str]) -> frozenset[int]:
     """The columns that are not read, and that would spoil a window which is otherwise whole."""
-    starts, spoiled = _spoiled(data, length)
+    assert data.recordings is not None
+    starts = window_starts(data.recordings, length, length)  # as `eval` takes them
+    spoiled = spoiled_by_column(data, starts, length)
     is_lost = np.zeros(len(starts), bool)
     for at, windows in spoiled.items():
         if data.schema.columns[at].name in read:
@@ -41,11 +45,9 @@ def unread_with_gaps(data: Dataset, length: int, read: Collection[str]) -> froze
     return frozenset(at for at, windows in spoiled.items() if (windows & ~is_lost).any())
 
 
-def _spoiled(data: Dataset, length: int) -> tuple[Ints, dict[int, Bools]]:
-    """The starts of the windows that `eval` takes, and those that each column may spoil."""
-    assert data.recordings is not None
-    starts = window_starts(data.recordings, length, length)
-    return starts, {
+def spoiled_by_column(data: Dataset, starts: Ints, length: int) -> dict[int, Bools]:
+    """For each column that may have gaps, the windows that lack one of its samples."""
+    return {
         at: spoiled_by(data.schema.columns[at], keys.take(levels), starts, length)
         for at, (keys, levels) in data.coded.items()
         if not levels.all() or data.schema.columns[at].bounds

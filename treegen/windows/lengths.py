@@ -29,7 +29,7 @@ def lengths(data: Dataset) -> list[int]:
 
 
 def hint(data: Dataset) -> str | None:
-    """For a log that is built row by row, if it has numbers and recordings that fill a window."""
+    """Suggests --window for a log that is built row by row, if its recordings fill a window."""
     if data.recordings is None or not any(data.schema.columns[at].is_number for at in data.coded):
         return None
     if (length := lengths(data)[-1]) < _SHORTEST_HINT:

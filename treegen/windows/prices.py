@@ -25,9 +25,10 @@ _PER_FEATURE = 0.001  # one more name for a reviewer to learn, and one more way 
 _ONE_SAMPLE = 0.015  # for resting on a single sample, such as the greatest, which a glitch moves
 _NEVER = 2  # more than all the rows; for a feature that only an earlier model or a rule reads
 _PER_TEST = 0.003  # windows of one recording are so alike that a smaller saving is seldom real
-_LUCK = 0.4  # times the cube root of the rows: about the mistakes that a useless test saves
+_BY_CHANCE = 0.4  # times the cube root of the rows: about the mistakes that a useless test saves
 # Features that move with a sensor's offset fail when it is mounted anew, which no held-out window
-# shows. So they must do clearly better than the others, and far better if they are sensitive.
+# shows. So they must do clearly better than the others, and far better if a slight tilt would
+# swamp them.
 _OFFSET, _SENSITIVE_OFFSET = 0.015, 0.08
 _SENSITIVE = 0.15  # of the largest sample; a degree of tilt is over a tenth of such a variation
 
@@ -40,7 +41,7 @@ def prices_of(
     too_large: frozenset[int] = frozenset(),
 ) -> Prices:
     """`flash_factor` multiplies the price of flash. Features in `too_large` are never read."""
-    surcharges, test = list(_column_costs(data, options)), _LUCK * len(data.labels) ** (-2 / 3)
+    surcharges, test = list(_column_costs(data, options)), _BY_CHANCE * len(data.labels) ** (-2 / 3)
     if (window := data.window) is None:
         return Prices([], surcharges, test)
     names = {at: data.schema.columns[at].name for at in data.coded}

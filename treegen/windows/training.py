@@ -1,6 +1,7 @@
 """From a table of samples to a table of windows, whose columns are the features."""
 
 import math
+from collections.abc import Container
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -18,7 +19,7 @@ from treegen.model.rules.stated import stated_rules
 from treegen.model.schema import Schema
 from treegen.model.windows.window import Window
 from treegen.text import counted, listed, quoted
-from treegen.windows.gaps import columns_to_spare
+from treegen.windows.gaps import columns_to_spare, spoiled_by_column
 from treegen.windows.windowing import Windowing, lengths_to_try
 lazy from treegen.model.windows.rules import kept_on_samples
 lazy from treegen.model.windows.signal import KINDS
@@ -27,7 +28,6 @@ lazy from treegen.windows.cutting import (
     feature_keys,
     is_same_rate,
     require_rate,
-    spoiled_by,
     window_starts,
 )
 lazy from treegen.windows.scales import fitted
@@ -61,8 +61,7 @@ def windowed(data: Dataset, options: Options, windowing: Windowing, old: Model |
         read = set(old.names_read)
         offered = sorted({*offered, *(at for at, c in enumerate(window.columns) if c.name in read)})
     names = [window.columns[at].name for at in offered]
-    read_samples = {at: samples[at] for at in window.samples_read(names) if at in samples}
-    starts = _unspoiled(data, read_samples, starts, length, notes)
+    starts = _unspoiled(data, window.samples_read(names), starts, length, notes)
     columns, coded = list(window.columns), {}
     for at, keys in feature_keys(window, offered, samples, starts).items():
         coded[at] = _coded(keys, len(columns[at].values))
@@ -107,11 +106,8 @@ def _require_a_window_of_each_class(data: Dataset, length: int, without: frozens
             f"Every recording of {classes} is too short for a window of {length:,} samples: the "
             f"longest has {int(longest[emptied].max()):,}. {advice}"
         )
-    samples = {
-        at: keys.take(levels) for at, (keys, levels) in data.coded.items() if at not in without
-    }
     starts = window_starts(data.recordings, length, math.ceil(length / _MOST_OVERLAP))
-    is_whole, cause = _whole(data, samples, starts, length)
+    is_whole, cause = _whole(data, data.coded.keys() - without, starts, length)
     if len(emptied := np.setdiff1d(data.labels[starts], data.labels[starts[is_whole]])):
         classes = listed(quoted(data.schema.classes[at]) for at in emptied)
         raise InputError(f"Every window of {classes} has {cause}. {_ADVICE_ON_GAPS}")
@@ -165,19 +161,20 @@ def asked_for(window: Window, options: tuple[str, ...]) -> list[str]:
     raise InputError(f"--features: this log and window offer no {listed(options)}.")
 
 
-def _whole(data: Dataset, samples: dict[int, Ints], starts: Ints, length: int) -> tuple[Bools, str]:
+def _whole(data: Dataset, columns: Container[int], starts: Ints, length: int) -> tuple[Bools, str]:
     """Which windows have every sample of these columns, and what the others have, in words."""
-    columns = data.schema.columns
-    spoiled = {at: spoiled_by(columns[at], keys, starts, length) for at, keys in samples.items()}
-    names = listed(quoted(columns[at].name) for at in spoiled if spoiled[at].any())
-    is_whole = ~np.any(list(spoiled.values()), axis=0)
-    return is_whole, f"a sample of {names} that is missing or out of range"
+    is_whole, names = np.ones(len(starts), bool), []
+    for at, spoiled in spoiled_by_column(data, starts, length).items():
+        if at in columns and spoiled.any():
+            is_whole &= ~spoiled
+            names.append(quoted(data.schema.columns[at].name))
+    return is_whole, f"a sample of {listed(names)} that is missing or out of range"
 
 
 def _unspoiled(
-    data: Dataset, samples: dict[int, Ints], starts: Ints, length: int, notes: list[str]
+    data: Dataset, columns: Container[int], starts: Ints, length: int, notes: list[str]
 ) -> Ints:
-    is_whole, cause = _whole(data, samples, starts, length)
+    is_whole, cause = _whole(data, columns, starts, length)
     if not is_whole.any():
         raise InputError(f"Every window has {cause}. {_ADVICE_ON_GAPS}")
     if not is_whole.all():

@@ -23,6 +23,7 @@ def test_several_trees_beat_one_and_say_so_truly():
 
 
 @pytest.mark.parametrize("table", [machines(600), TENNIS], ids=["clean", "tiny"])
+@pytest.mark.usefixtures("unvalidated")
 def test_one_tree_stays_where_it_does_as_well(table):
     write(table)
     plain = build()["leaves"]
@@ -30,6 +31,7 @@ def test_one_tree_stays_where_it_does_as_well(table):
     assert report("show", "t.tree.json")["trees"] == 1
 
 
+@pytest.mark.usefixtures("unvalidated")
 def test_the_saved_model_and_its_code_agree_on_untidy_rows():
     write(untidy(700))
     build("t.csv", "--trees", 12, "--max-leaves", 80)
@@ -38,12 +40,14 @@ def test_the_saved_model_and_its_code_agree_on_untidy_rows():
     command("verify", "t.tree.json")
 
 
+@pytest.mark.usefixtures("unvalidated")
 def test_every_known_value_has_a_branch_at_every_test():
     model = treegen.train(untidy(700), trees=12, max_leaves=80).model
     for split in (split for root in model.trees for split in splits(root)):
         assert model.schema.columns[split.column].known <= split.answered
 
 
+@pytest.mark.usefixtures("unvalidated")
 def test_the_order_of_rows_and_columns_changes_nothing():
     rows, unseen = untidy(500), untidy(500, 1)
     shuffled = [dict(reversed(row.items())) for row in random.Random(0).sample(rows, len(rows))]
@@ -52,6 +56,7 @@ def test_the_order_of_rows_and_columns_changes_nothing():
     assert list(first.predict(unseen)) == list(second.predict(unseen))
 
 
+@pytest.mark.usefixtures("unvalidated")
 def test_limits_hold_for_all_trees():
     model = treegen.train(slanted(1500), trees=40, max_depth=2, max_leaves=60, min_rows=50).model
     assert model.is_forest
@@ -60,6 +65,7 @@ def test_limits_hold_for_all_trees():
     assert min(sum(leaf.counts) for leaf in model.leaves) >= 50
 
 
+@pytest.mark.usefixtures("unvalidated")
 def test_a_cost_lowers_that_mistake_and_not_its_like():
     rows, unseen = slanted(1200, classes=3, noise=1), slanted(4000, 1, classes=3, noise=1)
     plain, careful = (
@@ -71,6 +77,7 @@ def test_a_cost_lowers_that_mistake_and_not_its_like():
     assert after[1] / before[1] < after[2] / before[2]
 
 
+@pytest.mark.usefixtures("unvalidated")
 def test_the_flash_budget_is_filled_and_kept():
     need("arm-none-eabi-gcc")
     write(slanted(1200))
@@ -94,6 +101,7 @@ def test_confidence_is_the_share_that_is_right():
         assert confidences[some].mean() == pytest.approx(right[some].mean(), abs=0.04)
 
 
+@pytest.mark.usefixtures("unvalidated")
 def test_a_class_without_rows_is_never_answered():
     model = treegen.train(slanted(600), trees=10, max_leaves=40, class_=["absent"]).model
     assert model.is_forest

@@ -4,15 +4,19 @@ import pytest
 
 import treegen
 from tests.learn.boosting.tables import slanted, untidy
+from tests.learn.support import training_set
 from tests.support.commands import build, need, report
 from tests.support.tables import write
+from treegen.learn.train import train
 
+pytestmark = pytest.mark.usefixtures("unvalidated")
 ROWS, UNSEEN = slanted(1600), slanted(4000, 1)
 
 
 @pytest.fixture(scope="module")
 def old():
-    return treegen.train(ROWS[:1000], trees=30, max_leaves=100)
+    training = training_set(ROWS[:1000], trees=30, max_leaves=100)
+    return treegen.Classifier(train([training], validate=False).model)
 
 
 def share_changed(before, after):
@@ -26,7 +30,7 @@ def test_a_few_rows_change_no_tree(old):
     assert share_changed(old, new) < 0.02
 
 
-def test_small_steps_add_up_to_a_mending(old):
+def test_small_steps_add_up_to_an_update(old):
     kept = old
     for rows in (1100, 1200):
         kept = treegen.train(ROWS[:rows], previous=kept)

@@ -11,6 +11,7 @@ from tests.support.commands import build, refused, report, treegen
 from tests.support.tables import TENNIS, columns, machines, read, write
 from tests.windows.support import build_logs, hum, write_logs
 from treegen.learn.matrix import Matrix
+from treegen.learn.validation.folds import assigned, folds_of
 from treegen.learn.validation.plan import plan_rows
 
 
@@ -137,6 +138,13 @@ def test_the_interval_of_a_log_counts_its_recordings():
     figures = build_logs()["validation"]
     assert (figures["rows"], figures["accuracy"]) == (200, 1)
     assert figures["interval"] == pytest.approx([0.7225, 1], abs=1e-4)  # Wilson's, for 10 of 10
+
+
+def test_two_takes_of_each_class_make_two_folds_that_each_hold_out_every_class():
+    write_logs(kinds=("loud", "soft", "still"), takes=2)
+    matrix = Matrix(dataset("logs", label_from_folder=True))
+    folds = folds_of(matrix, matrix.rows, assigned(matrix, matrix.rows))
+    assert [matrix.counts(fold.held_out).tolist() for fold in folds] == [[160] * 3] * 2
 
 
 def test_a_group_may_come_from_the_path():

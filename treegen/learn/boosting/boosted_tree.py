@@ -46,7 +46,7 @@ class _Runs:
 
 
 class BoostedTree:
-    """Its points count in the softmax from the moment that it is made."""
+    """Its points are added to the softmax as soon as it is made."""
 
     def __init__(self, root: Node, matrix: Matrix, softmax: Softmax, penalty: float) -> None:
         """`penalty` is the weight of the squared log-odds of each leaf."""
@@ -76,7 +76,7 @@ class BoostedTree:
         return not self._points.any()
 
     def root(self, otherwise: int | None) -> Node:
-        """With no counts of rows. A leaf without points gives one to `otherwise`, if any."""
+        """The tree, with no counts of rows. A leaf without points gives one to `otherwise`."""
 
         def scored(node: Node, below: list[Node]) -> Node:
             if isinstance(node, Split):
@@ -129,14 +129,14 @@ class BoostedTree:
         for split, pair, own in zip(splits, pairs.tolist(), losses.tolist(), strict=True):
             best, size = own.index(min(own)), self._sizes[split]
             leaf = pair[best % 2]
-            points = int(self._points[leaf]) * (best < 2)
+            points = int(self._points[leaf]) if best < 2 else 0
             found.append(
                 PrunableSplit(own[best] / size, size, split, int(self._labels[leaf]), points)
             )
         return found
 
     def prune(self, prunables: list[PrunableSplit]) -> None:
-        """Each prunable's first leaf takes its place, and the rows of the second."""
+        """Each split's first leaf takes its place, and also the rows of the second."""
         numbers, heirs = (
             self._numbers,
             {prunable.split: children(prunable.split)[0] for prunable in prunables},
@@ -171,7 +171,7 @@ class BoostedTree:
             )
 
     def _derivatives(self) -> tuple[Floats, Floats]:
-        """Of the loss, by each leaf's log-odds: the negative gradient and the Hessian."""
+        """The negative gradient and the Hessian of the loss, by each leaf's log-odds."""
         runs = _Runs(self._parts)
         chances = self._softmax.probabilities(runs.places, runs.spread(self._labels))
         weighted = chances * self._softmax.weights.take(runs.places)
@@ -204,7 +204,7 @@ class BoostedTree:
 
 
 def _size(split: Split, schema: Schema) -> float:
-    """The flash of a test and its leaf, against those of a number."""
+    """The flash of a test and its leaf, where that of a number's test is 1."""
     if schema.columns[split.column].is_number:
         return 1
     return 1 + _VALUE * max(min(keys.size for keys, _ in split.branches) - 1, 0)

@@ -1,4 +1,4 @@
-"""A forest that grows past a size and is pruned back, which keeps the tests that earn most."""
+"""A forest that grows past a size and is pruned back, which keeps the most useful tests."""
 
 import math
 from collections import defaultdict
@@ -16,7 +16,7 @@ from treegen.model.tree import Node
 OVERGROWTH = 2  # with ten classes, 2 points better than stopping at the size; 3 adds nothing
 _PRUNED_AT_ONCE = 0.16  # of the size between two refits, so that four rounds halve it
 _MOST_LEAVES = 256  # of one tree, which a person should still be able to read
-_USELESS = 0.01  # in the loss: a test that earns less goes, whatever the size
+_USELESS = 0.01  # in the loss: a test that gains less goes, whatever the size
 
 
 class Preset(NamedTuple):
@@ -32,7 +32,7 @@ STANDARD, REGULARISED = Preset(6, 0.5, 2, 0.5), Preset(2, 0.3, 6, 0.25)
 
 
 class Ensemble:
-    """Its size counts tests, each by its flash."""
+    """A forest being learned. Its size is its count of tests, each weighted by its flash."""
 
     def __init__(
         self,
@@ -89,7 +89,7 @@ class Ensemble:
             member.refit(least_gain)
 
     def prune(self, size: float, least_gain: float = 0) -> None:
-        """To this size and to --max-leaves. `least_gain` is for the refits on the way."""
+        """Prunes to this size and to --max-leaves. `least_gain` is for the refits on the way."""
         while True:
             room = min(self._excess(size), _PRUNED_AT_ONCE * self.size)
             prunables = [
@@ -97,7 +97,7 @@ class Ensemble:
             ]
             prunables.sort(key=lambda each: each[0].loss)
             chosen: dict[BoostedTree, list[PrunableSplit]] = defaultdict(list)
-            # At most half of them, since each that goes may bare a cheaper one above it.
+            # At most half of them, since pruning one may expose a less useful one above it.
             for prunable, member in prunables[: len(prunables) // 2 + 1]:
                 if room > 0 or prunable.loss < _USELESS:
                     chosen[member].append(prunable)
@@ -110,7 +110,7 @@ class Ensemble:
                 return
 
     def _drop_spent(self) -> None:
-        """Trees that give nothing, or have lost their last test. The refit makes up for those."""
+        """Drops the trees that give no points or have lost their last test."""
         for member in self._members:
             if member.leaves == 1:
                 member.withdraw()

@@ -34,7 +34,7 @@ class _OpenLeaf:
 
 class Grower:
     def __init__(self, matrix: Matrix, options: Options, columns: float) -> None:
-        """Each test tries that share of the columns, so that the trees differ."""
+        """Each split tries the share `columns` of them, so that the trees differ."""
         self._matrix, self._options = matrix, options
         self._tried = max(math.ceil(columns * len(matrix.features)), 2)
         self._splitter = Splitter(
@@ -43,7 +43,7 @@ class Grower:
         self._dice = np.random.default_rng(0)
 
     def tree(self, softmax: Softmax, residuals: Floats, leaves: int) -> Node:
-        """Its leaves give no points yet."""
+        """Grows one tree, whose leaves give no points yet."""
         most, offset = max(_ENTRIES, len(softmax.rows) // _ONE_IN), self._dice.random()
         sample = entries(
             softmax.rows, residuals, softmax.weights, most, offset, self._options.min_rows > 1
@@ -111,7 +111,8 @@ class Grower:
         sets = [below(cut), at_least(cut)]
         if column.has_missing:
             was_seen = not (left.all() and right.all())
-            sets[not condition.missing_left if was_seen else len(right) > len(left)] |= ONLY_MISSING
+            goes_right = not condition.missing_left if was_seen else len(right) > len(left)
+            sets[1 if goes_right else 0] |= ONLY_MISSING
         return sets
 
 

@@ -44,18 +44,18 @@ class Softmax:
         return self._classes == 2
 
     def class_weights(self, places: Ints) -> Floats:
-        """Of these places in `rows`, summed by class."""
+        """The weights of these places in `rows`, summed by class."""
         sums = np.bincount(self.truths.take(places), self.weights.take(places), self._classes)
         return np.asarray(sums, float)
 
     def probabilities(self, places: Ints, labels: Ints) -> Floats:
-        """Of one class for each of these places in `rows`."""
+        """For each of these places in `rows`, the probability of the class that goes with it."""
         return np.asarray(
             self._odds.take(labels * len(self.rows) + places) / self._sums.take(places)
         )
 
     def multiply(self, places: Ints, labels: Ints, factors: Floats) -> None:
-        """The odds of one class for each of these places in `rows`."""
+        """Multiplies the odds of one given class at each of these places in `rows`."""
         cells = labels * len(self.rows) + places
         before = self._odds.take(cells)
         after = before * factors

@@ -1,7 +1,8 @@
 """Chooses the columns that are worth their price, before the tree is learned from them.
 
-A surcharge is paid only if a quick tree without its columns makes that many more mistakes. Of a
-window's features, the learner then gets just those that such a tree buys.
+Each price is a share of the rows. A column with a surcharge is kept only if a quick tree without it
+makes that many more mistakes. Of a window's features, the learner then gets just those that such a
+tree finds worth their code.
 """
 
 from collections.abc import Collection
@@ -16,15 +17,15 @@ from treegen.learn.tree.objective import Objective
 from treegen.model.options import Options
 from treegen.windows.feature_costs import Prices
 
-_WINDOWS = 2_400  # that are enough to choose features on
-_ROWS = 50_000  # of another table, which tell a column's worth to a tenth of a point
+_WINDOWS = 2_400  # are enough to choose features on
+_ROWS = 50_000  # of a table without windows, which tell a column's worth to a tenth of a point
 _FEWEST = 40  # rows of each class, however many classes there are
 _DEPTH = 24  # of the quick tree; so far down, too few rows are left to pay for a column
 _RARE = 0.25  # of an even share: a rarer class counts for that much, so that it can buy a feature
 _BLUR = 0.5  # times the difference between two rows of a class; more hides real detail
 _DETAIL = 0.01  # of the rows; a feature that the blur hid must save that much more than its price
 # Several trees make use of second-best features too. Further quick trees each see a part of the
-# features, and so have to buy stand-ins.
+# features, and so have to pick substitutes.
 _FURTHER_TREES, _PART = 12, 0.15
 
 
@@ -54,7 +55,7 @@ def worth_reading(
         narrow, wider = tree.grown(chosen, chosen), tree.grown(allowed, chosen)
         if wider.cost + wider.code < narrow.cost + narrow.code - _DETAIL:
             chosen = chosen | wider.read
-        for turn in range(_FURTHER_TREES * (options.trees > 1)):
+        for turn in range(_FURTHER_TREES if options.trees > 1 else 0):
             part = np.random.default_rng(turn).random(len(kept)) < _PART
             chosen |= blurred.grown(allowed & part, chosen).read
     if not chosen.any():  # nothing pays, so the learner must find nothing to test
@@ -63,7 +64,7 @@ def worth_reading(
 
 
 def _worth_their_surcharges(tree: PricedTree, prices: Prices, kept: Bools) -> Bools:
-    """Drops each set of dear columns that the tree is as good without, the dearest first."""
+    """Drops each set of costly columns that the tree is as good without, the costliest first."""
     allowed = np.ones(len(kept), bool)
     best = tree.grown(allowed, kept)
     masks = (tree.mask(t.columns) for t in sorted(prices.surcharges, key=lambda t: -t.price))
@@ -81,7 +82,7 @@ def _evenly(rows: Ints, count: int) -> Ints:
 
 
 def _sample(matrix: Matrix, classes: list[Ints], levels: Ints | None = None) -> Matrix:
-    """Of just these rows, or of other levels in their place."""
+    """A matrix of just these rows, with other `levels` in place of their own if given."""
     rows = np.concatenate(classes)
     levels = matrix.levels[:, rows] if levels is None else levels
     coded = {f.at: Coded(f.keys, own) for f, own in zip(matrix.features, levels, strict=True)}

@@ -26,7 +26,7 @@ class FeatureSelector:
         """`too_large` holds features that must not be selected."""
         self._data, self._matrix, self._options = data, matrix, blank.options
         self._stated = {at for rule in blank.stated for at in rule.columns}
-        # One tree and the forests expand about the same rows, and selecting is most of their time.
+        # One tree and the forests ask about the same rows, and selecting is most of their time.
         self._selected: dict[tuple[bytes, frozenset[int]], Matrix] = {}
         if data.window and self._options.max_flash is not None:
             self._prices = self._prices_within_flash(too_large)

@@ -13,7 +13,7 @@ class NodeRows(NamedTuple):
 
     rows: Ints
     counts: Ints
-    weights: Floats | None = None  # of one row of each class
+    weights: Floats | None = None  # the weight of one row of each class
     amounts: Floats | None = None  # what each row counts for; whole, so that sums are exact
 
     def thinned(self, most: int) -> NodeRows:
@@ -46,7 +46,7 @@ class Batch:
         self._amounts = np.concatenate(amounts) if amounts else None
 
     def tally(self, cells: Ints, size: int, some: Ints | slice = slice(None)) -> Ints:
-        """What falls in each of so many cells. The last axis of `cells` is `some` of the rows."""
+        """Counts the rows in each of `size` cells. The last axis of `cells` is `some` rows."""
         amounts = self._amounts
         if amounts is not None:
             amounts = np.broadcast_to(amounts[some], cells.shape).ravel()

@@ -9,10 +9,10 @@ from treegen.arrays import Floats, Ints
 from treegen.learn.matrix import Matrix
 from treegen.learn.split.entropy import x_log_x
 
-MANY = 16  # values; fewer cannot hold much noise, and may be a short list of cases
+MANY = 16  # values; fewer cannot memorise much noise, and may be a short list of cases
 _RARE = 2  # rows of a value, which agree by chance at least half of the time for two classes
-_NEAR_UNIQUE = 0.1  # of the rows; with fewer in rare values, the column is a list with a thin tail
-_OF_CHANCE = 0.2  # a lookup's repeats disagree this much less often than those of noise
+_NEAR_UNIQUE = 0.1  # of the rows; with fewer in rare values, those values do little harm
+_OF_CHANCE = 0.2  # in a lookup table, repeats disagree at most this share as often as by chance
 _BITS_PER_VALUE = 0.72  # what a further value gains on pure noise: 1 / (2 ln 2)
 
 

@@ -1,4 +1,4 @@
-"""The learner's form of a test: which branch each level of one feature takes."""
+"""A split as the learner holds it: which branch each level of one feature takes."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ EACH_VALUE = -1  # in place of a cut, which is never negative
 
 
 class SplitCondition(NamedTuple):
-    feature: int
+    feature: int  # the column's place in the matrix
     cut: int = 0  # numbers: the last level on the left. EACH_VALUE: a branch for each value
     missing_left: bool = True
     sides: bytes = b""  # categories: 1 for each level on the right

@@ -1,4 +1,4 @@
-"""What the scans expand of a measure of splits. The class is the first axis of all counts."""
+"""What a split criterion must provide. The class is the first axis of all counts."""
 
 from typing import Protocol
 

@@ -67,14 +67,14 @@ class InformationGain:
         return gains
 
     def sort_keys(self, counts: Ints) -> Floats:
-        """A class's share. For two classes, the best of all groupings is a cut of that order."""
+        """Sorts by a class's share. With two classes, the best grouping is a cut of that order."""
         classes, width = len(counts), counts.shape[-1]
         weighted = counts if self._weights is None else counts * self._weights[..., None, None]
         tries = 1 if classes <= 2 or width <= 3 else _ORDERINGS
         shares: Floats = weighted[:tries] / np.maximum(weighted.sum(0), _NEAR_ZERO)
         if classes <= _ORDERINGS or width <= 3:
             return shares
-        # So few shares would scatter the other classes' values. This order keeps each together.
+        # Those orders scatter the rarer classes' values, so one more sorts by the commonest class.
         return np.concatenate([shares, weighted.argmax(0)[None]])
 
     def _impurity(self, counts: Ints, nodes: Ints) -> Floats:

@@ -1,4 +1,4 @@
-"""The criterion for a test that no other test will follow."""
+"""The criterion for a split at the depth limit, which no other split will follow."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ _BITS_PER_MISTAKE = 8  # so that mistakes decide, and the gain only parts near t
 
 
 class MistakesSaved(InformationGain):
-    """Information gain favours a test that later ones can build on. This asks what it saves now."""
+    """Counts the mistakes that a split saves. Information gain favours one to build on."""
 
     def _impurity(self, counts: Ints, nodes: Ints) -> Floats:
         weighted = counts if self._weights is None else counts * self._weights[:, nodes]

@@ -1,4 +1,4 @@
-"""Finds each feature's best condition at each node of a batch, from histograms."""
+"""Finds each feature's best split at each node of a batch, from histograms."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -17,7 +17,7 @@ BINS = 32  # enough to rank the features, since `refine` then sets the cut exact
 
 
 class CoarseCut(NamedTuple):
-    """A condition. If `bracket` is set, a better cut may lie between those two levels."""
+    """A split found on bins. If `bracket` is set, a better cut may lie between those levels."""
 
     condition: SplitCondition
     bracket: tuple[int, int] | None = None
@@ -106,9 +106,10 @@ def refine(
 def scan_groups(
     matrix: Matrix, features: Ints, criterion: Criterion, pools: Mapping[int, Ints] | None
 ) -> Scan:
-    """Parts a category's values in two: it sorts them in a few ways, and cuts once.
+    """Splits a category's values into two groups, by sorting them in a few ways and cutting once.
 
-    `pools` is given for columns that could be memorised, and holds the bins of those with any.
+    `pools` is given for columns with enough values to memorise the labels. For each column whose
+    rare values share a bin, it holds the bin of every level.
     """
     batch = criterion.batch
     counts = _category_counts(matrix, features, batch, pools or {})

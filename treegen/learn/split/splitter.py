@@ -1,4 +1,4 @@
-"""Ranks the conditions that could be asked of many nodes, by their gain."""
+"""Finds the best splits of many nodes at once, and ranks them by their gain."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -26,7 +26,7 @@ from treegen.learn.split.scan import (
 
 _SAMPLE = 1024  # rows of each class that are enough to choose a column; its cut is set on all
 _CHUNK = 400_000  # cells in one NumPy call: enough to be worth the call, few enough for the cache
-# Work is counted in the time that it takes to put one cell into a histogram. In those units:
+# Work is counted in units of the time that it takes to put one cell into a histogram.
 _BIN_WORK = 4  # one class's count in one bin, through to its gain
 _REFINE_WORK = 3  # a row, when a cut is refined
 _NODE_WORK = 8_000  # the Python around one node
@@ -86,7 +86,7 @@ class Splitter:
         exact: bool = False,
         features: Sequence[int] = (),
     ) -> list[list[Candidate]]:
-        """For each node, the best condition on each of its `most` best features, best first.
+        """For each node, the best split on each of its `most` best features, best first.
 
         `exact` tries every row and every cut, whatever it costs. `features` limits the choice.
         """
@@ -121,7 +121,7 @@ class Splitter:
                 yield _Block(scan, np.array(features[start : start + step]), width)
 
     def _chunks(self, nodes: Sequence[NodeRows], features: int, width: int) -> Iterator[list[int]]:
-        """Nodes with like numbers of classes, so many at a time."""
+        """Parts the nodes into chunks of bounded size, each with similar numbers of classes."""
         classes = np.count_nonzero([node.counts for node in nodes], axis=1).tolist()
         chunk: list[int] = []
         rows = 0

@@ -6,7 +6,7 @@ from treegen.model.keys import float_key, float_value, short_float
 from treegen.model.schema import Column, shortest_decimal
 
 _MARGIN = 0.2  # of the gap, kept clear on each side
-_CHEAP_DIGITS = 5
+_CHEAP_DIGITS = 5  # at most, of a threshold that is chosen for its bits; more would be hard to read
 
 
 def threshold(column: Column, low: int, high: int) -> int:

@@ -19,7 +19,7 @@ def freeze(graph: Graph, subtree: Subtree) -> Node:
 
 
 def _frozen(graph: Graph, subtree: Subtree, region: Region) -> Recursive[tuple[Node, int]]:
-    """The node, and its count of leaves."""
+    """Gives the node and its count of leaves."""
     if subtree.expansion is None:
         return _leaf(subtree), 1
     at, column, _ = graph.matrix.features[subtree.expansion.condition.feature]
@@ -52,7 +52,7 @@ def _leaf(subtree: Subtree) -> Leaf:
 
 
 def with_confidences_kept(root: Node, old: Node) -> Node:
-    """A leaf that stands where it stood keeps a confidence that is nearly right, and its line."""
+    """A kept leaf keeps its old confidence if that is nearly right, so that its line stays."""
     before, pairs = {}, [(root, old)]
     for node, was in pairs:
         before[node] = was
@@ -95,7 +95,7 @@ def _branch_keys(
     sizes = [
         len(p.node.rows) if weights is None else p.node.counts @ weights for p in subtree.children
     ]
-    sets[bool(sizes[1] > sizes[0])] |= unseen
+    sets[1 if sizes[1] > sizes[0] else 0] |= unseen
     return sets
 
 

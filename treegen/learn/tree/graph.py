@@ -1,4 +1,4 @@
-"""The search graph: every set of rows that was looked at, and the conditions tried on each.
+"""The search graph: every set of rows that was looked at, and the splits tried on each.
 
 Trees share their parts here, so a subtree is grown once however many candidates hold it, and the
 best tree at any alpha is one pass from the bottom up. Alpha is that of cost-complexity pruning:
@@ -29,13 +29,13 @@ lazy from treegen.learn.split.mistakes import MistakesSaved
 _LARGE = 2_000  # rows; a smaller node is cheap enough to grow out
 _PATIENCE = 4  # insignificant splits on the way to it; a parity of four columns is still found
 _SIGNIFICANT_BITS = 6  # beyond what chance gains, noise gives this about once in 2**6 tries
-_RUNNER_UP_SIZE = 0.5  # added to any test but that of highest gain, so that a near tie stays ID3
-_FAR_BEHIND = 0.25  # of a node's entropy: a condition so far behind the best is not tried
+_RUNNER_UP_SIZE = 0.5  # added to the size of any split but the best, so near ties go as in ID3
+_FAR_BEHIND = 0.25  # of a node's entropy: a split so far behind the best is not tried
 _PARTITION_WORK = 4_000  # cells that NumPy scans in the time that one partition's calls take
 
 
 class Expansion(NamedTuple):
-    """A condition put to a node."""
+    """A split of a node, with the nodes that it gives."""
 
     condition: SplitCondition
     children: tuple[SearchNode, ...]
@@ -52,11 +52,11 @@ class SearchNode:
 
     def __init__(self, rows: Ints, counts: Ints, depth: int, read: int) -> None:
         self.rows, self.counts, self.depth = rows, counts, depth
-        self.read = read  # a bit for each feature that the first way here tests
+        self.read = read  # a bit for each feature that the first path to this node tests
         self.label, self.loss = 0, 0.0  # as a leaf
         self.expansions: dict[SplitCondition, Expansion] = {}
         self.greedy: Expansion | None = None  # the one of highest gain
-        self.expanded = 0  # how many of the best conditions are among the expansions
+        self.expanded = 0  # by so many of its best splits
         self.insignificant = 0  # splits in a row above it that gained no more than chance would
         self.best: Expansion | None = None  # at the alpha of the last `choose`
         self.cost = 0.0  # of that best subtree: its loss, plus alpha times its size
@@ -69,7 +69,8 @@ class SearchNode:
         """Takes the cheapest expansion, given the children's costs. Ties go to the first tried."""
         self.best, self.cost = None, self.loss
         for expansion in self.expansions.values():
-            cost = alpha * (expansion.size + (expansion is not self.greedy) * _RUNNER_UP_SIZE)
+            extra = 0 if expansion is self.greedy else _RUNNER_UP_SIZE
+            cost = alpha * (expansion.size + extra)
             for child in expansion.children:
                 cost += child.cost
             if cost < self.cost - 1e-9:
@@ -94,7 +95,7 @@ class Subtree:
 
     @property
     def label(self) -> int:
-        """As a leaf. One that is kept keeps its class."""
+        """Its class as a leaf. A leaf that is kept from an earlier model keeps its class."""
         return self.old.label if isinstance(self.old, Leaf) else self.node.label
 
     @property
@@ -141,7 +142,7 @@ class Graph:
         return root
 
     def expand(self, conditions: Iterable[tuple[SearchNode, SplitCondition]]) -> list[Expansion]:
-        """Expands each node by its condition."""
+        """Expands each node by the split that is paired with it."""
         expansions = []
         for node, condition in conditions:
             if condition not in node.expansions:
@@ -158,7 +159,7 @@ class Graph:
         return expansions
 
     def expand_best(self, nodes: Sequence[SearchNode], width: int) -> None:
-        """Expands each node by its conditions of highest gain."""
+        """Expands each node by its `width` splits of highest gain."""
         if not (nodes := [node for node in nodes if node.expanded < width]):
             return
         last = [node for node in nodes if self.is_last(node)]
@@ -178,15 +179,16 @@ class Graph:
             node.expanded = width
             if best and node.greedy is None:
                 node.greedy = node.expansions[best[0].condition]
-                for child in node.greedy.children if best[0].score < significant else ():
-                    child.insignificant = node.insignificant + 1
+                if best[0].score < significant:
+                    for child in node.greedy.children:
+                        child.insignificant = node.insignificant + 1
 
     def expand_by_mistakes(self, nodes: Sequence[SearchNode], width: int) -> None:
         ranked = zip(nodes, self._ranked(self._by_mistakes(), nodes, width), strict=True)
         self.expand((node, candidate.condition) for node, best in ranked for candidate in best)
 
     def is_last(self, node: SearchNode) -> bool:
-        """Whether --max-depth lets no test follow this node's. Textbook ID3 takes no notice."""
+        """Whether --max-depth lets no test follow this node's. --classic ignores that."""
         return node.depth + 1 == self.max_depth and not self.options.classic
 
     def _ranked(

@@ -1,4 +1,4 @@
-"""Judges other conditions by the subtrees that they lead to, rather than by their own gain."""
+"""Judges the runner-up splits by the subtrees that they lead to, rather than by their own gain."""
 
 import sys
 from collections.abc import Iterator
@@ -8,20 +8,20 @@ import numpy as np
 from treegen.learn.split.condition import SplitCondition
 from treegen.learn.tree.graph import Expansion, Graph, SearchNode, best_tree
 
-_WIDEST = 8  # conditions of highest gain that are tried at one node; more find nothing better
+_WIDEST = 8  # splits of highest gain that are tried at one node; more find nothing better
 # A limit keeps the tree so small that far more can be tried, in about a second at most.
 _WIDE_WORK = 100_000_000
-_WIDE_COLUMNS = 4  # at most, of which other cuts are tried
-_CUTS = 6  # of each: evenly spaced thresholds, or the commonest values against the rest
-_BEAM = 3  # conditions at the root below which the search goes on
+_WIDE_COLUMNS = 4  # at most, on which other cuts are tried
+_CUTS = 6  # on each column: evenly spaced thresholds, or the commonest values against the rest
+_BEAM = 3  # splits at the root below which the search goes on
 _NODE_WORK = 12_000  # the Python around one node, in the cells that NumPy scans meanwhile
 
 
 def look_ahead(graph: Graph, roots: list[SearchNode], alpha: float, work: int, effort: int) -> None:
-    """Level by level from the top, while the effort lasts. `work` is that of one greedy tree."""
+    """Works level by level from the top, while the effort lasts. `work` is one greedy tree's."""
     tree, deadline = graph.prune(alpha), graph.work + effort
     if 0 < work < effort:
-        # A condition at each level costs the rest of a tree, and runners-up share much of it.
+        # A split at each level costs the rest of a tree, and runners-up share much of it.
         depth = sum(len(each.node.rows) for each in tree.walk()) / len(tree.node.rows)
         level, width = roots, min(int(3 * effort / (work * depth)) + 1, _WIDEST)
     elif effort and graph.options.max_depth:
@@ -45,7 +45,7 @@ def look_widely(graph: Graph, alpha: float) -> bool:
     """
     grown = [each.node for each in best_tree(graph.root, greedy=True).walk()]
     features = len(graph.matrix.features)
-    # Each condition tried at a node grows all that lies below it again.
+    # Each split that is tried at a node grows all that lies below it again.
     work = sum(
         (n.depth + 1) * (_NODE_WORK + features * len(n.rows)) for n in grown if n.loss > alpha
     )

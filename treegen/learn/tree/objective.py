@@ -10,11 +10,13 @@ from treegen.learn.split.condition import SplitCondition
 from treegen.learn.split.entropy import first_best
 from treegen.model.options import Options, class_pair
 
-# The sizes of tests, as small chips' compilers have them, against a test of a whole number.
+# The sizes of tests, as compilers for small chips give them. A test of a whole number is 1.
 _FLOAT = 1.6
 _VALUE = 0.2  # for each category value that is named
-_GUARDED = (0.7, 1.2)  # for a column that needs a guard: when it has had one, and when it gets it
-_GUARDED_WHOLE = (0.85, 1.4)  # its guard is one more comparison, on the upper side alone
+# Factors for a column that needs a guard against missing values. The first test on a path pays for
+# the guard, and later ones share it. A whole number's guard is one more comparison.
+_FIRST_READ, _LATER_READ = 1.2, 0.7
+_FIRST_WHOLE_READ, _LATER_WHOLE_READ = 1.4, 0.85
 _RUN_TIME = 0.25  # added for a test that every row passes
 _ALPHA = 0.5  # for one mistake; validation chooses about this on tables of middling size
 TINY = 100  # rows; a smaller table is more likely a list of cases than a sample
@@ -64,7 +66,10 @@ class Objective:
         column = self._matrix.features[condition.feature].column
         size = _FLOAT if column.kind == "float" else 1.0
         if column.has_missing or not column.promised:
-            size *= (_GUARDED_WHOLE if column.kind == "int" else _GUARDED)[is_first_read]
+            if column.kind == "int":
+                size *= _FIRST_WHOLE_READ if is_first_read else _LATER_WHOLE_READ
+            else:
+                size *= _FIRST_READ if is_first_read else _LATER_READ
         if condition.sides and len(column.values) > 2:
             levels = self._matrix.levels_of(condition.feature, rows)
             seen = np.bincount(levels, minlength=len(condition.sides)) > 0

@@ -28,7 +28,7 @@ _ENOUGH = 3_000  # held-out rows; with fewer, alpha swings from one build to the
 _MOST_ROUNDS = 3  # of all the folds, shuffled anew for a table too small to give enough in one
 _MOST_WORK = 40_000_000  # of one tree; past it, validation would take longer than the search
 _LARGE_FACTOR = 0.5  # what validation tends to choose for the largest tables that get it
-_PLAIN = 50  # rows to a leaf, from which a tree without mistakes is no accident
+_ROWS_PER_LEAF = 50  # with so many, a tree that makes no mistake is no accident
 _CLEAN = 0.95  # of a leaf's rows and of its class's, so that a stray row or two make no difference
 # What a tree e times as large must save: the one-standard-error rule, made gradual.
 _SIZE_ERRORS = 0.5  # standard errors
@@ -38,7 +38,7 @@ _TEMPERATURE = 0.6  # standard errors by which a score may trail and keep 1/e of
 
 
 class Tuning(NamedTuple):
-    """What validation found."""
+    """What cross-validation found about alpha."""
 
     factor: float = 1  # on the first guess of alpha
     design_effect: float = 1  # how many rows of a log are worth one independent row
@@ -52,7 +52,7 @@ class PrunedTree(NamedTuple):
 
 
 class _FoldScores(NamedTuple):
-    """At each factor."""
+    """The folds' results at each factor on alpha."""
 
     mistakes: Floats  # on held-out rows
     log_sizes: Floats
@@ -69,8 +69,8 @@ def pruned_tree(graph: Graph, tuning: Tuning | None, quick: bool) -> PrunedTree:
 
 def _tuning(graph: Graph, guess: float, quick: bool) -> Tuning:
     tree, rows, is_sample = best_tree(graph.root), len(graph.root.rows), graph.matrix.is_shuffleable
-    is_plain = is_sample and tree.loss == 0 and not TINY <= rows < _PLAIN * tree.leaves
-    if is_plain or rows < TINY / 2 or not graph.objective.pruned:
+    is_exact = is_sample and tree.loss == 0 and not TINY <= rows < _ROWS_PER_LEAF * tree.leaves
+    if is_exact or rows < TINY / 2 or not graph.objective.pruned:
         return Tuning()
     is_large = graph.work > _MOST_WORK
     tuning = Tuning() if is_large and is_sample else _validated(graph, guess, quick)
@@ -83,7 +83,7 @@ def _tuning(graph: Graph, guess: float, quick: bool) -> Tuning:
 def _keeping_clean_leaves(graph: Graph, guess: float, factor: float) -> float:
     """The factor, lowered until a class with one recording keeps any leaf that parts it cleanly.
 
-    Held-out recordings cannot vouch for such a class, though it may lie well apart.
+    Such a class has no held-out recording to show that its leaf is right.
     """
     totals, lone = graph.root.counts, classes_with_one_take(graph.matrix, graph.root.rows)
 
@@ -103,9 +103,10 @@ def _keeping_clean_leaves(graph: Graph, guess: float, factor: float) -> float:
 
 
 def _guess(graph: Graph) -> float:
-    """Lowers alpha, which a tree's own mistakes set, until the two agree.
+    """Alpha follows from a tree's mistakes, and the tree from alpha. Iterates until they agree.
 
-    Repeated inputs set the start, or a table of many small, clean classes would pass for noise.
+    It starts from the mistakes that a lookup table would make. Otherwise a table of many small,
+    clean classes would be taken for noise.
     """
     alpha = graph.objective.alpha(min(graph.root.loss, _unexplained(graph)))
     while True:
@@ -116,7 +117,7 @@ def _guess(graph: Graph) -> float:
 
 
 def _unexplained(graph: Graph) -> int:
-    """The rows that a lookup of the inputs which recur by nature would not get right."""
+    """Counts the rows that a lookup table of the naturally repeated inputs would get wrong."""
     matrix, rows = graph.matrix, graph.root.rows
     originals = rows[matrix.copies[rows] == rows]
     firsts, times = matrix.runs(originals)
@@ -149,7 +150,7 @@ def _validated(graph: Graph, alpha: float, quick: bool) -> Tuning:
     mistakes, log_sizes, effect = (np.mean(each, axis=0) for each in zip(*trials, strict=True))
     error = math.sqrt(effect * (mistakes.min() + 1))
     for_size = _SIZE_ERRORS * error + _SIZE_SHARE * graph.root.loss * folds / FOLDS
-    if graph.options.max_flash is not None or not mistakes.min():  # size is given, or is no noise
+    if graph.options.max_flash is not None or not mistakes.min():  # no need to favour small trees
         for_size = 0
     surprise = np.log(factors / math.sqrt(effect)) ** 2  # alpha grows as the standard error does
     scores = mistakes + for_size * log_sizes + _PRIOR * error * surprise
@@ -196,7 +197,7 @@ def _leaves(root: SearchNode) -> list[SearchNode]:
 
 
 def _held_out_rows(graph: Graph, root: SearchNode, fold: Fold) -> dict[SearchNode, Ints]:
-    """Those that reach each node of the best tree."""
+    """The held-out rows that reach each node of the best tree."""
     reaching = {}
     stack = [(root, fold.held_out)]
     while stack:
@@ -209,7 +210,7 @@ def _held_out_rows(graph: Graph, root: SearchNode, fold: Fold) -> dict[SearchNod
 
 
 def _design_effect(wrong: Bools, units: Ints, labels: Ints) -> float:
-    """Kish's: how much more the mistakes vary from unit to unit than independent rows' would."""
+    """Kish's design effect: how much more the mistakes vary by unit than independent rows' do."""
     classes = int(labels.max()) + 1
     cells, cell_of = np.unique(units.astype(np.int64) * classes + labels, return_inverse=True)
     rates = (np.bincount(labels, wrong) / np.maximum(np.bincount(labels), 1))[cells % classes]

@@ -23,7 +23,7 @@ from treegen.model.tree import Leaf, Node
 _PENALTY = 0.45  # in alphas; as little as this keeps nearly every line through a tenth more rows
 _LEAST_PENALTY = 0.4  # mistakes added to that, so that clean data does not make change free
 # The powers by which the penalty falls with the share of the rows that are old, and with the share
-# of the old rows that are left. Rows that go or change their label say that the world has moved.
+# of the old rows that are left. Rows that go or change their label show that the data has drifted.
 _FADING_ADDED, _FADING_LOST = 8, 20
 _BLOAT = 1.25  # of a fresh tree's leaves, past which patching an old tree to fit has failed
 _RECALL = 0.1  # of a class: a fresh tree that finds so much more of it waives the penalty
@@ -38,7 +38,7 @@ class Rebuilt(NamedTuple):
 def rebuild(graph: Graph, old: Node, freshness: float | None, fit: PrunedTree) -> Rebuilt:
     """`freshness` is the old tree's, or None where its file does not say."""
     likeness = _likeness(graph, old)
-    if likeness == 1 and freshness is None:  # its own rows, as an earlier release learned them
+    if likeness == 1 and freshness is None:  # the same rows, learned by an earlier release
         return Rebuilt(replayed(graph, old, np.inf), Reason.SAVES_MISTAKES, 1)
     freshness = likeness * (1 if freshness is None else freshness)
     penalty = (_PENALTY * fit.alpha + _LEAST_PENALTY) * (1 if likeness == 1 else freshness)
@@ -60,7 +60,7 @@ def rebuild(graph: Graph, old: Node, freshness: float | None, fit: PrunedTree) -
 
 
 def _likeness(graph: Graph, old: Node) -> float:
-    """1 for the rows of the last build, falling toward 0 as the data moves."""
+    """Gives 1 for the rows of the last build, and less the more the rows have changed."""
     ends = route(old, graph.root.rows, graph.matrix.keys)
     shared = sum(
         np.minimum(node.counts, graph.matrix.counts(rows)).sum()
@@ -72,7 +72,7 @@ def _likeness(graph: Graph, old: Node) -> float:
 
 
 def _share_kept(tree: Subtree) -> float:
-    """Of the nodes, each counted by the rows that pass it."""
+    """The share of the nodes that was kept, each weighted by the rows that pass it."""
     rows = [(len(each.node.rows), each.old is not None) for each in tree.walk()]
     return sum(count for count, is_kept in rows if is_kept) / sum(count for count, _ in rows)
 
@@ -112,7 +112,7 @@ def _regrow_leaves(graph: Graph, leaves: list[Subtree], alpha: float) -> None:
 
 
 def _cost(tree: Subtree, alpha: float) -> float:
-    """Without the search's preference for tests of highest gain, which kept tests do not pay."""
+    """Leaves out the search's preference for splits of highest gain, as for kept splits."""
     return sum(alpha * x.expansion.size if x.expansion else x.node.loss for x in tree.walk())
 
 

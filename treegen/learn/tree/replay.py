@@ -35,7 +35,7 @@ def _adjusted(graph: Graph, split: Split, rows: Ints, penalty: float) -> SplitCo
     larger_is_right = sum(right.node.counts) > sum(left.node.counts)
 
     def sides(some: slice) -> Bools:
-        """A value keeps its side unless the other saves the penalty. A new one may choose."""
+        """A value keeps its side unless the other saves the penalty. A new one takes the better."""
         is_new = ~contains(split.answered, keys[some])
         was_right = contains(right.keys, keys[some]) | (is_new & larger_is_right)
         return np.where(abs(pull[some]) > np.where(is_new, 0, penalty), pull[some] > 0, was_right)

@@ -61,7 +61,7 @@ def _alphas_around(graph: Graph, least: float, leaves: int) -> tuple[float, floa
 
 
 def _pruned_to(tree: Subtree, leaves: int) -> Subtree:
-    """Cuts off the lowest tests, those that save least for their leaves first."""
+    """Prunes splits whose children are all leaves, first those that save fewest mistakes."""
     subtrees = list(tree.walk())
     parents = {part: subtree for subtree in subtrees for part in subtree.children}
     order = {subtree: at for at, subtree in enumerate(subtrees)}

@@ -1,7 +1,8 @@
 """Which rows are held out together, for every choice and figure that needs held-out rows.
 
-The field brings new people, new recordings or new rows. So the folds keep whole what the table
-has most of a kind of: its groups, else its files, else its recordings, else stretches of time.
+A deployed model meets new people, new recordings or new rows. So each fold holds out the largest
+units that the data has several of: its groups, else its files, else its recordings, else stretches
+of time.
 """
 
 import math
@@ -22,7 +23,7 @@ _QUICK_ROWS = 200
 _ENOUGH_UNITS = 100  # held-out groups or recordings, which differ more than rows do
 _SMALL_LOG = 50_000  # rows; all its folds are cheap, and a log may change as time goes on
 _GAP = 0.04  # of a class's rows, kept out of training beside a block: a fifth of the block
-_LEAST_LEFT = 0.1  # of a class's rows: a class is not learned from the scraps of one recording
+_LEAST_LEFT = 0.1  # of a class's rows: with fewer left, a fold could not learn the class
 _LEAST_LEARNED = 1 / 3  # of the rows; a fold that learns from fewer says little about the whole
 
 
@@ -123,7 +124,7 @@ def _values(feature: MatrixColumn) -> Ints:
 
 
 def classes_with_one_take(matrix: Matrix, rows: Ints) -> set[int]:
-    """Among these ascending rows. A table that is no log has none."""
+    """The classes that have one recording among these ascending rows of a log."""
     if matrix.log is None:
         return set()
     by_class = np.split(matrix.log.takes[rows], matrix.counts(rows).cumsum()[:-1])
@@ -140,7 +141,7 @@ def _can_spare(units: Ints, least: float = _LEAST_LEFT) -> bool:
 
 
 def _dealt(units: Ints, labels: Ints) -> Ints:
-    """Units take turns, in the order of their commonest class, so that each fold has its share."""
+    """Deals the units to the folds in turn, sorted by class, so that each fold has its share."""
     classes = int(labels.max()) + 1
     pairs, counts = np.unique(units.astype(np.int64) * classes + labels, return_counts=True)
     commonest_last = pairs[np.argsort(counts, kind="stable")]
@@ -148,14 +149,15 @@ def _dealt(units: Ints, labels: Ints) -> Ints:
     commonest = np.zeros(len(sizes), int)
     commonest[commonest_last // classes] = commonest_last % classes
     turns = np.lexsort((sizes, commonest, sizes == 0)).argsort()
-    # With two takes of each class, five folds would each lack half of just some classes.
+    # With two recordings of each class, five folds would each learn some classes from one recording
+    # and the others from two. So there are no more folds than a class has units.
     is_pure = len(pairs) == np.count_nonzero(sizes)
     folds = min(int(np.bincount(commonest[sizes > 0]).max()), FOLDS) if is_pure else FOLDS
     return np.asarray(turns[units] % (folds if folds > 1 else FOLDS))
 
 
 def _in_time(log: Log, rows: Ints, by_class: list[Ints]) -> Assignment:
-    """Blocks of time, since recordings that follow each other share the weather and the wear.
+    """Holds out blocks of time, since recordings that follow each other share their conditions.
 
     Where a block of the whole log would hold nearly all of a class, each class has its own blocks.
     They part between its recordings if it has several.
@@ -180,7 +182,7 @@ def _in_time(log: Log, rows: Ints, by_class: list[Ints]) -> Assignment:
 
 
 def _blocks(units: Ints) -> Ints:
-    """Units in their order, in blocks of about as many rows. A unit goes where its middle falls."""
+    """Parts the units, in order, into blocks of equal rows. Each goes where its middle falls."""
     _, ranks, sizes = np.unique(units, return_inverse=True, return_counts=True)
     return np.asarray(((sizes.cumsum() - sizes / 2) * FOLDS / len(units)).astype(int)[ranks])
 

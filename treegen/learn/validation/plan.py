@@ -38,7 +38,7 @@ class Plan(NamedTuple):
 
 
 def plan_rows(matrix: Matrix) -> Plan:
-    """For a model that answers each row alone."""
+    """Plans the folds for a model that answers each row alone."""
     assignment = assigned(matrix, matrix.rows)
     if matrix.is_shuffleable:
         if len(matrix.rows) > _HUGE and (fold := _one_in_many(matrix, assignment.units)):
@@ -60,7 +60,7 @@ def plan_rows(matrix: Matrix) -> Plan:
 
 
 def plan_windows(data: Dataset, lengths: Sequence[int]) -> Plan:
-    """For a model with a window of one of these lengths.
+    """Plans the folds for a model with a window of one of these lengths.
 
     A recording is only ever cut between two of the windows that `eval` would take from it. The
     samples after its last whole window go with that window.
@@ -92,7 +92,7 @@ def training_rows(data: Dataset, fold: Fold, options: Options) -> Dataset:
 
 
 def _one_in_many(matrix: Matrix, units: Ints) -> Fold | None:
-    """A class too small to spare a row loses none. Nor can a few rows, copied many times."""
+    """A small class loses no row. Gives None if the table is a few rows, copied many times."""
     sizes = np.bincount(matrix.labels[np.diff(units, prepend=-1) > 0], minlength=matrix.classes)
     is_held_out = (hashed([units + 1]) % _ONE_IN == 0) & (sizes >= _ONE_IN)[matrix.labels]
     if len(np.unique(units[is_held_out])) < len(units) // _ONE_IN // 2:
@@ -101,7 +101,7 @@ def _one_in_many(matrix: Matrix, units: Ints) -> Fold | None:
 
 
 def _needed(matrix: Matrix, assignment: Assignment, folds: list[Fold]) -> int:
-    """Blocks of time are all needed, since a log may change as time goes on."""
+    """How many folds must run. Blocks of time all do, since a log may change as time goes on."""
     rows, units = np.zeros(matrix.classes, int), 0
     is_present = matrix.counts(matrix.rows) > 0
     for count, fold in enumerate([] if assignment.is_by_time else folds, 1):

@@ -1,4 +1,4 @@
-"""The files that a model gives rise to."""
+"""The files that are made from a model."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -64,7 +64,7 @@ class Written:
 
 
 class Outputs:
-    """Besides what is asked for, whatever treegen wrote there earlier, so that none goes stale."""
+    """The files that are asked for, and any that treegen wrote earlier, so none goes stale."""
 
     def __init__(
         self, folder: Path, name: str, languages: Sequence[str], pictures: Pictures | None
@@ -88,7 +88,7 @@ class Outputs:
         return [*self.code.values(), *self.pictures.values()]
 
     def stale(self, model: Model) -> list[Path]:
-        """Of the model and the code."""
+        """The model file and the code files that do not hold what a build would write."""
         return [path for path, text in self._texts(model, True).items() if not _holds(path, text)]
 
     def write(
@@ -105,7 +105,7 @@ class Outputs:
         if self.model in files:  # last, so that it is never newer than what was made from it
             files[self.model] = files.pop(self.model)
         write_all(files)
-        everything = [*self.generated, *[self.model] * with_model, *others]
+        everything = [*self.generated, *([self.model] if with_model else []), *others]
         written.changed = [path for path in everything if path in files]
         written.unchanged = [path for path in everything if path not in files]
         if self._skipped and self.model in files:

@@ -28,7 +28,7 @@ class Consent(NamedTuple):
 
     @classmethod
     def of(cls, force: bool) -> Consent:
-        """Of someone who typed the command."""
+        """What --force allows when it is typed on the command line."""
         return cls(edited=force, foreign=force)
 
 
@@ -52,7 +52,7 @@ def objection(path: Path) -> str | None:
 
 
 def is_model(path: Path) -> bool:
-    """For a path of any name."""
+    """Whether treegen wrote it as a model, whatever its name."""
     return path.is_file() and bool(_MODEL_MARK.search(path.read_bytes()))
 
 

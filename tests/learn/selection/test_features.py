@@ -1,8 +1,10 @@
 """Which features are chosen, where several would fit the training logs."""
 
 import numpy as np
+import pandas as pd
 
-from tests.windows.support import build_logs, write_logs
+from tests.learn.support import training_set
+from tests.windows.support import build_logs, hum, write_logs
 
 
 def test_of_two_features_that_fit_perfectly_the_one_with_a_margin_wins():
@@ -34,3 +36,14 @@ def test_a_feature_of_all_samples_goes_before_one_that_a_glitch_would_move():
 def test_a_cheap_feature_goes_before_a_dear_one():
     write_logs()
     assert build_logs("--features", "spread of ax,step of ax")["reads"] == ["step of ax"]
+
+
+def test_several_trees_are_also_offered_features_that_one_tree_does_without():
+    dice = np.random.default_rng(0)
+    takes = [pd.DataFrame(hum(k, 160, dice)).assign(label=k) for k in ("loud", "soft") * 4]
+
+    def selected(trees):
+        training = training_set(pd.concat(takes, ignore_index=True), window=32, trees=trees)
+        return set(training.selected(training.matrix.rows).feature_of)
+
+    assert selected(1) < selected(10)

@@ -1,0 +1,94 @@
+"""Candidates are compared on the same held-out cases, by what the written model would answer."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.learn.boosting.tables import slanted
+from tests.learn.support import training_set
+from tests.support.commands import need
+from tests.support.tables import columns
+from tests.windows.support import build_logs, write_logs
+from treegen.learn.learner import learned
+from treegen.learn.selection.answers import Answers, answered
+from treegen.learn.selection.comparison import Losses, first_unbeaten
+from treegen.learn.tree import one_tree
+from treegen.learn.validation.folds import Fold
+from treegen.model.decide import NO_ANSWER
+
+
+def wrong_on(*cases):
+    return np.isin(np.arange(20), cases).astype(float)
+
+
+def test_a_preferred_candidate_stays_unless_another_beats_it_by_more_than_chance():
+    preferred, slightly_better, far_better = wrong_on(0, 1, 2, 3), wrong_on(4, 5, 6), wrong_on()
+    assert first_unbeaten([preferred, slightly_better]) == 0
+    assert first_unbeaten([preferred, slightly_better], standard_errors=0) == 1
+    assert first_unbeaten([preferred, slightly_better, far_better]) == 2
+    assert first_unbeaten([preferred, wrong_on(9), far_better]) == 1
+
+
+def test_the_rows_of_a_group_count_as_one_case():
+    rows = columns(x=range(40), site=[f"s{at // 10}" for at in range(40)], label=["a", "b"] * 20)
+    training = training_set(rows, group="site", type=["x=int16"])
+    matrix = training.matrix
+    all_a = Answers(matrix.rows, np.zeros(40, int))
+    assert Losses(matrix, training.options, matrix.rows).by_case(all_a).tolist() == [5] * 4
+
+
+def test_a_category_that_only_the_held_out_rows_have_gets_no_answer():
+    rows = columns(kind=["oak", "elm", "ash"] * 10, label=["a", "b", "b"] * 10)
+    training = training_set(rows)
+    matrix, model = training.matrix, learned(training).model
+    is_ash = matrix.keys(0, matrix.rows) == matrix.schema.columns[0].key("ash")
+    fold = Fold(matrix.rows[~is_ash], matrix.rows[is_ash])
+    assert set(answered([model], matrix, [fold]).answers) == {NO_ANSWER}
+
+
+def test_held_out_answers_include_the_stated_rules():
+    rows = [row | {"label": "fire"} if row["a"] > 100 else row for row in slanted(300)]
+    training = training_set(rows, rule=["a > 100: fire"])
+    matrix = training.matrix
+    held_out = one_tree.OneTree(training).answers_on(training.folds(matrix.rows))
+    fire = matrix.schema.classes.index("fire")
+    assert set(held_out.answers[matrix.labels[held_out.rows] == fire]) == {fire}
+
+
+@pytest.mark.parametrize("is_log", [False, True])
+def test_only_the_folds_of_a_log_tune_their_own_alpha(monkeypatch, is_log):
+    rows = pd.DataFrame(slanted(300)).assign(take=np.arange(300) // 30)
+    training = training_set(rows, **({"group": "take"} if is_log else {"drop": ["take"]}))
+    tree, tunings = one_tree.OneTree(training), []
+
+    def learn(graph, effort, tuning, real=one_tree.learn):
+        tunings.append(tuning)
+        return real(graph, effort, tuning)
+
+    monkeypatch.setattr(one_tree, "learn", learn)
+    tree.answers_on(training.folds(training.matrix.rows))
+    assert {tuning is None for tuning in tunings} == {is_log}
+
+
+def test_under_a_budget_forests_are_compared_with_a_tree_that_fits_it():
+    need("arm-none-eabi-gcc")
+    rows = slanted(600, classes=4)
+
+    def accuracy(**options):
+        training = training_set(rows, **options)
+        folds = training.folds(training.matrix.rows)
+        return one_tree.OneTree(training).answers_on(folds).accuracy(training.matrix)
+
+    assert accuracy(mcu="cortex-m0plus", max_flash=50) < accuracy() - 0.1
+
+
+def test_the_shortest_window_that_is_as_good_as_the_best_is_chosen():
+    def signal(kind, samples, dice):
+        return {"ax": dice.normal(0, {"soft": 1, "loud": 1.6}[kind], samples).round(3)}
+
+    write_logs(signal, samples=640, seed=3)
+    lengths = build_logs("--features", "spread", window="auto")["lengths"]
+    (chosen,) = [each for each in lengths if each["chosen"]]
+    best = max(lengths, key=lambda each: each["accuracy"])
+    assert lengths[0]["samples"] < chosen["samples"] < best["samples"]
+    assert lengths[0]["accuracy"] < chosen["accuracy"] < best["accuracy"]
