@@ -13,7 +13,6 @@ from typing import Any
 
 from treegen import limits
 from treegen.errors import InputError
-from treegen.model.file.load import branch_keys, check_branches
 from treegen.model.file.save import when
 from treegen.model.keys import MISSING, PRESENT, Keys
 from treegen.model.model import Model
@@ -31,6 +30,7 @@ from treegen.model.schema import (
 from treegen.model.tree import Branch, Leaf, Node, fold, new_leaf, new_split
 from treegen.recursion import Recursive, unwind
 from treegen.text import printable, quoted
+lazy from treegen.model.file.read_trees import branch_keys, check_branches
 
 _SIDE = re.compile(r" *(<=|>=|[<>≤≥]) *([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) *|any")
 _BELOW, _CUT_ABOVE = ("<", "<=", "≤"), ("<=", "≤", ">")

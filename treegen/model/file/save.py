@@ -1,4 +1,4 @@
-"""A model as JSON with one fact to a line. docs/model-format.md describes it."""
+"""Writes a model as JSON with one fact to a line. docs/model-format.md describes the file."""
 
 import hashlib
 import json
@@ -9,7 +9,6 @@ from treegen.model.keys import MISSING, PRESENT, Keys, Span
 from treegen.model.model import Model
 from treegen.model.schema import Column, Label
 from treegen.model.tree import Leaf, Node, splits
-from treegen.model.windows.window import window_entry
 
 FORMAT = 3
 SUFFIX = ".tree.json"
@@ -20,7 +19,7 @@ class _Line(dict[str, Any]):
 
 
 def dumps(model: Model) -> str:
-    schema, training, steps = model.schema, model.training, model.calibration
+    schema, training = model.schema, model.training
     classes = [str(label) for label in schema.classes]
     document = {
         "format": FORMAT,
@@ -30,9 +29,9 @@ def dumps(model: Model) -> str:
         "label": schema.label.name,
         "classes": _values(schema.label),
         "columns": list(map(_column, model.window.samples if model.window else schema.columns)),
-        **({"window": _window(model)} if model.window else {}),
+        **_optional(window=model.window and _window(model)),
         "tree": list(tree_lines(model)),
-        **({"calibration": [_Line(s._asdict()) for s in model.calibration]} if steps else {}),
+        **_optional(calibration=[_Line(step._asdict()) for step in model.calibration]),
         "training": {
             "digest": training.digest,
             "seal": training.seal,
@@ -59,7 +58,7 @@ def dumps(model: Model) -> str:
 
 
 def tree_lines(model: Model) -> Iterator[dict[str, Any]]:
-    """The rules: a line for each node, parents first, and one tree after another."""
+    """Yields a line for each node, parents first, and one tree after another."""
     stack: list[tuple[Node, _Line]] = [(root, _Line(depth=0)) for root in reversed(model.trees)]
     while stack:
         node, line = stack.pop()
@@ -78,7 +77,7 @@ def tree_lines(model: Model) -> Iterator[dict[str, Any]]:
 
 
 def seal_of(model: Model) -> str:
-    """A digest of the rules. One that differs from the stored seal shows an edit by hand."""
+    """A digest of the rules. If it differs from the saved one, the file was edited by hand."""
     rules = [list(tree_lines(model)), model.calibration, model.window and _window(model)]
     return hashlib.sha256(json.dumps(rules).encode()).hexdigest()[:16]
 
@@ -90,7 +89,7 @@ def when(column: Column, keys: Keys) -> list[Label | None]:
         present = [_side(column, span) for span in (keys & column.present).spans]
     else:
         present = [column.values[key].label for key in keys & PRESENT]
-    return present + [None] * (MISSING in keys)
+    return [*present, None] if MISSING in keys else present
 
 
 def _side(column: Column, span: Span) -> str:
@@ -101,21 +100,42 @@ def _side(column: Column, span: Span) -> str:
 
 
 def _window(model: Model) -> dict[str, Any]:
-    assert model.window is not None
-    entry = window_entry(model.window, [model.schema.columns[at] for at in model.columns_read])
-    return {name: list(map(_Line, v)) if type(v) is list else v for name, v in entry.items()}
+    """The features follow from the other keys, so only those that the rules read are listed."""
+    window = model.window
+    assert window is not None
+    names = [column.name for column in window.samples]
+    read = [model.schema.columns[at] for at in model.columns_read]
+    return {
+        "length": window.length,
+        "rate": window.rate,
+        "scales": [
+            _Line(
+                column=names[at],
+                exponent=scale.exponent,
+                origin=scale.origin,
+                **_optional(extra_bits=scale.extra_bits),
+            )
+            for at, scale in window.scales.items()
+        ],
+        "vectors": [_Line(axes=[names[at] for at in vector]) for vector in window.vectors],
+        "features": [
+            _Line(name=column.name, seen=list(map(column.cell, column.seen)))
+            for column in read
+            if column.step is not None
+        ],
+    }
 
 
 def _values(column: Column) -> list[_Line]:
     return [
-        _Line(value=v.label, code=v.code, constant=v.constant, **_set(retired=v.retired))
+        _Line(value=v.label, code=v.code, constant=v.constant, **_optional(retired=v.retired))
         for v in column.values
     ]
 
 
-def _set(**facts: Any) -> dict[str, Any]:
-    """Those that differ from the usual."""
-    return {name: fact for name, fact in facts.items() if fact}
+def _optional(**keys: Any) -> dict[str, Any]:
+    """Keys that the file leaves out when their value is false, zero or empty."""
+    return {name: value for name, value in keys.items() if value}
 
 
 def _column(column: Column) -> dict[str, Any]:
@@ -126,10 +146,10 @@ def _column(column: Column) -> dict[str, Any]:
         "kind": column.kind,
         "type": column.type,
         "has_missing": column.has_missing,
-        **_set(retired=column.retired, promised=column.promised),
+        **_optional(retired=column.retired, promised=column.promised),
         **({} if column.reserved_code is None else {"reserved_code": column.reserved_code}),
-        **_set(notation=column.notation),
-        **_set(range=column.bounds and tuple(map(column.cell, column.bounds))),
+        **_optional(notation=column.notation),
+        **_optional(range=column.bounds and tuple(map(column.cell, column.bounds))),
     }
     if column.is_number:
         return entry | {"seen": tuple(map(column.cell, column.seen))}
@@ -137,6 +157,7 @@ def _column(column: Column) -> dict[str, Any]:
 
 
 def _written(value: object, indent: str) -> str:
+    """JSON with a line for each item of a dict or a list. A tuple or a `_Line` takes one line."""
     inner = indent + "  "
     if value and type(value) is dict:
         items = [f"{inner}{_written(k, '')}: {_written(v, inner)}" for k, v in value.items()]

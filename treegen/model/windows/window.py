@@ -1,17 +1,16 @@
 """How raw samples become the features that the trees read."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from treegen import limits
 from treegen.errors import InputError
-from treegen.model.keys import MISSING, float_value
-from treegen.model.schema import INTEGER_TYPES, Column, Schema
+from treegen.model.keys import float_value
+from treegen.model.schema import INTEGER_TYPES, Column
 from treegen.model.windows import steps
 from treegen.text import quoted
 lazy from treegen.model.windows.features import of_column, of_pair, of_vector
@@ -143,69 +142,8 @@ def unique(name: str, taken: set[str]) -> str:
     return name
 
 
-def window_entry(window: Window, read: Sequence[Column] = ()) -> dict[str, Any]:
-    """For the model file. Features follow from the rest, so it lists only those that are read."""
-    names = [column.name for column in window.samples]
-    return {
-        "length": window.length,
-        "rate": window.rate,
-        "scales": [_scale_entry(names[at], scale) for at, scale in window.scales.items()],
-        "vectors": [{"axes": tuple(names[at] for at in vector)} for vector in window.vectors],
-        "features": [
-            {"name": column.name, "seen": tuple(map(column.cell, column.seen))}
-            for column in read
-            if column.step is not None
-        ],
-    }
-
-
-def _scale_entry(name: str, scale: Scale) -> dict[str, Any]:
-    entry = {"column": name, "exponent": scale.exponent, "origin": scale.origin}
-    return entry | {"extra_bits": scale.extra_bits} if scale.extra_bits else entry
-
-
-def read_window(entry: dict[str, Any], samples: Schema) -> tuple[Window, Schema]:
-    """The window and the schema of its features. A fault is a ValueError, KeyError or TypeError."""
-    length, rate = _whole(entry["length"], range(2, limits.WINDOW + 1)), entry["rate"]
-    if rate is not None and not (type(rate) is float and 0 < rate < math.inf):
-        raise ValueError("its sample rate is no positive number")
-    limits.require(len(entry["scales"]), limits.WINDOW_COLUMNS, "its columns")
-    scales = dict(sorted(_scales(entry["scales"], samples, length)))
-    vectors = tuple(tuple(samples.index[name] for name in v["axes"]) for v in entry["vectors"])
-    axes = [at for vector in vectors for at in vector]
-    if len(set(axes)) < len(axes) or not all(is_vector(vector, scales) for vector in vectors):
-        raise ValueError("it has a bad vector")
-    window = Window(length, samples.columns, scales, vectors, rate)
-    columns = {column.name: column for column in window.columns}
-    for feature in entry["features"]:
-        column = columns[window.features[feature["name"]].name]
-        low, high = map(column.key, feature["seen"])
-        if not MISSING < low <= high:
-            raise ValueError(f"{quoted(column.name)} has a bad range")
-        columns[column.name] = replace(column, seen=(low, high))
-    return window, Schema(samples.label, tuple(columns.values()))
-
-
 def is_vector(axes: Sequence[int], scales: dict[int, Scale]) -> bool:
     """Whether these columns' levels can be added up."""
     found = {scales.get(at) for at in axes}
     shared = found.pop() if len(found) == 1 else None
     return len(axes) in (2, 3) and shared is not None and not shared.origin
-
-
-def _scales(entries: Iterable[Any], samples: Schema, length: int) -> Iterator[tuple[int, Scale]]:
-    for entry in entries:
-        column = samples.columns[at := samples.index[entry["column"]]]
-        if not column.is_number or column.retired:
-            raise ValueError(f"{quoted(column.name)} can have no scale")
-        most = 2 ** FIXED_BITS[column.kind]
-        exponent = _whole(entry["exponent"], EXPONENTS[column.kind])
-        origin = _whole(entry["origin"], range(-most, most))
-        allowed_bits = range(most_extra_bits(length, column.kind, exponent) + 1)
-        yield at, Scale(exponent, origin, _whole(entry.get("extra_bits", 0), allowed_bits))
-
-
-def _whole(value: object, allowed: range) -> int:
-    if type(value) is not int or value not in allowed:
-        raise ValueError(f"its window holds the bad number {quoted(value)}")
-    return value
