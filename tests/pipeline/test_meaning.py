@@ -207,6 +207,30 @@ def test_with_a_window_the_samples_are_judged_and_renamed():
     ]
 
 
+def two_axes(first):
+    return [{"ay": at * 7 % 11} | row for at, row in enumerate(log(first))]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("spread of ax", "spread of shake"),
+        ("* of ax", "* of shake"),
+        ("max, spread of ax", "max,spread of shake"),
+        ("max, range", "max, range"),
+        ("spread of a?", "spread of ay,spread of shake"),
+    ],
+)
+def test_a_renamed_column_follows_into_the_features(before, after):
+    write(two_axes("ax"))
+    build("t.csv", "--window", 20, "--features", before, "--column-cost", "range of ax=1")
+    write(two_axes("shake"))
+    assert build("t.csv", "--rename", "ax=shake")["rebuild"] is None
+    assert options()["features"] == [after]
+    assert options()["column_cost"] == ["range of shake=1"]
+    treegen(*REBUILD, "--check")
+
+
 def test_options_that_replace_remembered_ones_are_named():
     build("t.csv", "--drop", "door", "--rule", "heat > 80: hot")
     built = build("t.csv", "--drop", "load", "--rule", "heat > 70: hot")
@@ -217,6 +241,13 @@ def test_options_that_replace_remembered_ones_are_named():
 def test_a_remembered_option_that_is_in_the_way_is_named():
     build("t.csv", "--no-prune")
     assert "--unset no-prune forgets it" in refused(*REBUILD, "--trees", 2)
+
+
+def test_an_error_in_a_remembered_option_says_how_to_forget_it():
+    build("t.csv", "--rule", "heat > 80: hot")
+    advice = "remembers --rule 'heat > 80: hot'; --unset rule forgets it."
+    assert advice in refused(*REBUILD, "--drop", "heat")
+    assert "remembers" not in refused(*REBUILD, "--rule", "hate > 80: hot")
 
 
 def test_one_way_to_label_replaces_another():

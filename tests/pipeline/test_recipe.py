@@ -1,4 +1,4 @@
-"""A recipe is the whole truth about a model."""
+"""A recipe holds the data and all of the options of a model."""
 
 import contextlib
 import re
@@ -38,7 +38,7 @@ def test_nothing_is_remembered():
     treegen("build", "t.toml", "--check", status=1)
     assert report("build", "t.toml")["depth"] > 1
     treegen("build", "t.toml", "--check")
-    assert "whole truth" in refused("build", "t.toml", "--max-depth", 1)
+    assert "holds all of the model's options" in refused("build", "t.toml", "--max-depth", 1)
     assert "Give it alone" in refused("build", "t.toml", "t.csv")
 
 
@@ -64,6 +64,9 @@ def test_every_long_option_of_build_is_a_key_and_a_keyword():
         ('lang = ["pyton"]', 'line 3: --lang: no language "pyton". Did you mean "python"?'),
         ('drop = ["laod"]', 'line 3: --drop: t.csv has no column "laod". Did you mean "load"?'),
         ('rule = ["hate > 3: hot"]', "t.toml, line 3: --rule"),
+        ('range = ["heat=9..1"]', "t.toml, line 3: --range takes"),
+        ('unknown = "hoot"', 't.toml, line 3: --unknown: no class "hoot"'),
+        ("window = 70000", "t.toml, line 3: The samples in a --window"),
         ("label = state", "line 3"),
         ('test = "logs\\pump.csv"', "Write paths with /"),
         ("[tool]", 'line 3: there is no key "tool"'),

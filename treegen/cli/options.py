@@ -7,11 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from treegen.model.options import CHIP, CODE, COLUMNS, COMMON, FILES, KNOWN, TREE, WINDOWS, flag
+from treegen.model.flags import TOPICS, flag
 from treegen.pipeline.config.inputs import expanded
-from treegen.pipeline.config.settings import KEYWORDS, KINDS, REBUILD, REPORT, WRITTEN
-
-_TOPICS = (COMMON, COLUMNS, FILES, WINDOWS, TREE, KNOWN, CODE, CHIP, REBUILD, WRITTEN, REPORT)
+from treegen.pipeline.config.settings import KEYWORDS, KINDS
 
 
 def option(name: str) -> Any:
@@ -19,7 +17,7 @@ def option(name: str) -> Any:
     flags = {"header": ["--header/--no-header"], "quiet": ["--quiet", "-q"]}.get(name, [flag(name)])
     return typer.Option(
         *flags,
-        help=declared.help + " Repeatable." * (KINDS[name] == [tuple]),
+        help=f"{declared.help} Repeatable." if KINDS[name] == [tuple] else declared.help,
         metavar=declared.metavar,
         rich_help_panel=declared.topic,
         show_default=False,
@@ -27,13 +25,16 @@ def option(name: str) -> Any:
 
 
 def taking[Command: Callable[..., None]](names: Iterable[str]) -> Callable[[Command], Command]:
-    """Gives a command these options of `build`, in place of its `**options`."""
+    """Gives a command these options of `build`, which it receives in its `**options`.
+
+    typer finds a command's options in its signature, so this decorator rewrites the signature.
+    """
 
     def extended(command: Command) -> Command:
         *own, _ = inspect.signature(command).parameters.values()
         arguments = [each for each in own if each.default is each.empty]
         rest = [each.replace(kind=each.KEYWORD_ONLY) for each in own[len(arguments) :]]
-        by_topic = sorted(names, key=lambda name: _TOPICS.index(KEYWORDS[name].topic))
+        by_topic = sorted(names, key=lambda name: TOPICS.index(KEYWORDS[name].topic))
         parameters = [*arguments, *map(_parameter, by_topic), *rest]
         command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         command.__annotations__ = {each.name: each.annotation for each in parameters}
@@ -49,12 +50,12 @@ def _parameter(name: str) -> inspect.Parameter:
 
 
 def given(**options: Any) -> dict[str, Any]:
-    """Those that were typed."""
+    """The options that the user typed. typer passes None or an empty list for the others."""
     return {name: value for name, value in options.items() if value is not None and value != []}
 
 
 def with_globs(paths: list[Path] | None) -> list[Path] | None:
-    """A callback for paths of data, since a shell on Windows leaves their globs to the program."""
+    """Expands globs in paths of data, which a shell on Windows leaves to the program."""
     return paths and expanded(paths)
 
 

@@ -4,53 +4,43 @@ import math
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from treegen.errors import InputError, not_found
+from treegen.errors import InputError, caused_by, not_found
 from treegen.model.keys import float_key, float_value
 from treegen.model.model import Model
-from treegen.model.options import AUTO, Options
+from treegen.model.option_values import AUTO, ColumnRange
+from treegen.model.options import Options
 from treegen.model.schema import Column, Schema
 from treegen.text import quoted
 
-_DIGITS = 2  # of the width, to which a widened bound is rounded
+_DIGITS = 2  # significant digits of a range's width, to which `--range auto` rounds its bounds
 
 
+@caused_by("--range")
 def with_ranges(schema: Schema, options: Options, old: Model | None) -> Schema:
-    """A range that names a column goes before `auto`, and a later one before an earlier."""
-    numbers = [column for column in schema.features if column.is_number]
+    """Gives columns their bounds. A range that names a column overrides `auto` and earlier ones."""
     bounds = {}
     if AUTO in options.range:
         before = {}
         if old is not None and AUTO in old.options.range:
-            before = {c.name: c for c in old.data_columns}
-        bounds = {column.name: _widened(column, before.get(column.name)) for column in numbers}
-    for text in options.range:
-        if text != AUTO:
-            pattern, low, high = _parsed(text)
-            for column in _named(pattern, schema):
-                bounds[column.name] = _keys(column, low, high, text)
+            before = {column.name: column for column in old.data_columns}
+        numbers = [column for column in schema.features if column.is_number]
+        bounds = {column.name: _automatic(column, before.get(column.name)) for column in numbers}
+    for given in options.range:
+        if given.ends is not None:
+            for column in _matching(given.pattern, schema):
+                bounds[column.name] = _clipped(column, *given.ends)
+                _require_rows(column, bounds[column.name], given)
     columns = (replace(column, bounds=bounds.get(column.name)) for column in schema.columns)
     return replace(schema, columns=tuple(columns))
 
 
-def _parsed(text: str) -> tuple[str, float, float]:
-    pattern, equals, ends = text.rpartition("=")
-    try:
-        low, high = (int(e) if e.strip("+- ").isdecimal() else float(e) for e in ends.split(".."))
-    except ValueError:
-        low = high = math.nan
-    if not equals or not -math.inf < low <= high < math.inf:
-        raise InputError(
-            f"--range takes auto, or COLUMN=LOW..HIGH with LOW at most HIGH, not {quoted(text)}."
-        )
-    return pattern, low, high
-
-
-def _named(pattern: str, schema: Schema) -> list[Column]:
+def _matching(pattern: str, schema: Schema) -> list[Column]:
+    """The columns of numbers that a name or a glob stands for."""
     exact = [column for column in schema.features if column.name == pattern]
     columns = exact or [column for column in schema.features if fnmatchcase(column.name, pattern)]
     retired = (column.name for column in schema.columns if column.retired)
     if not columns and any(name == pattern or fnmatchcase(name, pattern) for name in retired):
-        return []
+        return []  # the model still remembers the range of a column that has been dropped
     if not columns:
         raise not_found("--range: no feature", pattern, (column.name for column in schema.features))
     if not (numbers := [column for column in columns if column.is_number]):
@@ -58,18 +48,18 @@ def _named(pattern: str, schema: Schema) -> list[Column]:
     return numbers
 
 
-def _keys(column: Column, low: float, high: float, text: str) -> tuple[int, int]:
-    keys = _clipped(column, low, high)
-    if keys[0] > keys[1] or keys[0] > column.seen[1] or keys[1] < column.seen[0]:
+def _require_rows(column: Column, bounds: tuple[int, int], given: ColumnRange) -> None:
+    low, high = bounds
+    if low > high or low > column.seen[1] or high < column.seen[0]:
         least, most = map(column.cell, column.seen)
         raise InputError(
-            f"--range {quoted(text)} leaves out every row: {quoted(column.name)} runs from "
+            f"--range {quoted(given)} leaves out every row: {quoted(column.name)} runs from "
             f"{least} to {most}."
         )
-    return keys
 
 
 def _clipped(column: Column, low: float, high: float) -> tuple[int, int]:
+    """The keys of two numbers, each limited to what the column can hold."""
     least, most = column.present.spans[0]
     if column.kind == "int":
         return max(math.ceil(low), least), min(math.floor(high), most)
@@ -77,8 +67,11 @@ def _clipped(column: Column, low: float, high: float) -> tuple[int, int]:
     return float_key(min(max(low, -largest), largest)), float_key(min(max(high, -largest), largest))
 
 
-def _widened(column: Column, old: Column | None) -> tuple[int, int]:
-    """The training range and half as much again each way. A bound that still holds stays."""
+def _automatic(column: Column, old: Column | None) -> tuple[int, int]:
+    """The training range, widened by half its width each way.
+
+    An old bound stays while all rows are within it, so that a rebuild changes no more than it must.
+    """
     low, high = (float_value(key) if column.kind == "float" else key for key in column.seen)
     width = high - low or abs(high) or 1
     places = _DIGITS - 1 - math.floor(math.log10(width))

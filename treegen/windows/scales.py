@@ -9,7 +9,7 @@ import numpy as np
 from treegen.data.dataset import Dataset
 from treegen.model.axes import axes_by_name
 from treegen.model.keys import HIGHEST, LOWEST, PRESENT, float_value
-from treegen.model.options import AUTO, Options
+from treegen.model.options import Options
 from treegen.model.ranges import with_ranges
 from treegen.model.rules.stated import Rule, stated_rules
 from treegen.model.schema import INTEGER_TYPES, Column, Schema, integer_type
@@ -44,7 +44,7 @@ def fitted(data: Dataset, length: int, options: Options, old: Window | None) -> 
     for at, (low, high) in _stated(window, rules, dict(extents)):
         extents[at] = min(low, extents[at][0]), max(high, extents[at][1])
     # A sample outside its range spoils a window, so a guessed range would switch a rule off.
-    named_ranges = tuple(text for text in options.range if text != AUTO)
+    named_ranges = tuple(each for each in options.range if each.ends is not None)
     declared = with_ranges(data.schema, replace(options, range=named_ranges), None).columns
     read = window.samples_read(window.columns[at].name for rule in rules for at in rule.region)
     columns = tuple(

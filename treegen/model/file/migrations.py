@@ -15,12 +15,12 @@ def migrated(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
-    """Format 2 only adds. With no rows stated, a model counts those of its leaves."""
+    """Adds the keys of format 2. Where "rows" is 0, a model counts the rows in its leaves."""
     training = document["training"] | {"rows": 0, "errors": 0, "overruled": [], "seal": ""}
     training["freshness"] = None
     if training["estimate"] is not None:
         training["estimate"] = training["estimate"] | {"by_class": []}
-    declared = [pattern for pattern, _ in Options.of(dict(document["options"])).declared_types()]
+    declared = [each.pattern for each in Options.of(dict(document["options"])).type]
 
     def promised(column: dict[str, Any]) -> bool:
         named = any(
@@ -33,7 +33,7 @@ def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_format_2(document: dict[str, Any]) -> dict[str, Any]:
-    """Format 3 only adds. An estimate with no count of cases has no interval."""
+    """Adds the keys of format 3. Where "cases" is 0, an estimate has no confidence interval."""
     training = document["training"] | {"label_guessed": False}
     if training["estimate"] is not None:
         training["estimate"] = training["estimate"] | {"cases": 0, "upper_bound": False}

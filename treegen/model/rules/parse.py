@@ -18,7 +18,7 @@ from treegen.model.keys import (
     float_key,
 )
 from treegen.model.markers import marked_keys
-from treegen.model.options import class_index
+from treegen.model.option_values import class_index
 from treegen.model.rules import syntax
 from treegen.model.schema import Column, Schema
 from treegen.model.tree import Region

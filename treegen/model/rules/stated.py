@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from treegen.errors import InputError
+from treegen.errors import InputError, caused_by
 from treegen.model.keys import ONLY_MISSING
 from treegen.model.markers import markers
 from treegen.model.schema import Schema
@@ -44,11 +44,13 @@ def stated_rules(
         if clash(first, second) and (both := overlap(first.region, second.region)) is not None:
             raise InputError(
                 f"The rules {quoted(first.text)} and {quoted(second.text)} contradict each other: "
-                f"both apply to {Examples(schema).words(both)}. Narrow one of them."
+                f"both apply to {Examples(schema).words(both)}. Narrow one of them.",
+                "--rule",
             )
     return tuple(_by_elimination(rule, rules, schema) for rule in rules)
 
 
+@caused_by("--rule")
 def read_rule(text: str, schema: Schema, missing: Sequence[str] = ()) -> Rule:
     """One rule for --rule, just as it is written."""
     region, label, forbids = parse(text, schema, "--rule", missing)

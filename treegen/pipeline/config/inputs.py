@@ -15,7 +15,7 @@ lazy from treegen.model.options import Options
 
 
 class Rows(Protocol):
-    """Files, or the library's frame."""
+    """A source of rows: files, or a data frame that was passed to the library."""
 
     @property
     def paths(self) -> list[Path]:
@@ -23,7 +23,7 @@ class Rows(Protocol):
 
     @property
     def watched(self) -> list[Path]:
-        """All that a build system must look at to know that the rows changed."""
+        """The paths that a build system must watch to know that the rows changed."""
 
     def for_training(self, options: Options, old: Model | None) -> Table: ...
     def for_model(self, model: Model, reading: Mapping[str, Any], labelled: bool) -> Table: ...
@@ -45,7 +45,7 @@ class Files:
 
     @property
     def watched(self) -> list[Path]:
-        """With the folders, whose times change when a file comes or goes."""
+        """Folders count too, since their modification time shows a new or deleted file."""
         tables = tables_in(self.paths)[0]
         globs = sorted(set(map(Path, self._names)) - set(self._relative))
         above = [self._base / folder for each in globs for folder in _folders_of(each, self._base)]
@@ -65,14 +65,14 @@ class Files:
 
 
 def _folders_of(pattern: Path, base: Path) -> list[Path]:
-    """Those in which a glob looks."""
+    """The folders that a glob searches. A plain path searches none."""
     if glob.escape(str(pattern)) == str(pattern):
         return []
     return [*expanded([pattern.parent], base), *_folders_of(pattern.parent, base)]
 
 
 def expanded(names: Iterable[str | os.PathLike[str]], base: Path = Path()) -> list[Path]:
-    """With `~` and globs expanded, which neither a recipe nor a shell on Windows does."""
+    """Expands `~` and globs, since no shell does that for a recipe, or on Windows."""
     paths = []
     for name in names:
         pattern = os.path.expanduser(name)  # noqa: PTH111 (Path's raises on Excel's "~$log.xlsx")

@@ -10,13 +10,14 @@ lazy import tomllib
 
 from treegen import limits
 from treegen.errors import InputError, not_found
+from treegen.model.flags import field_name, recipe_key
 from treegen.model.identifiers import name_for, stem
-from treegen.model.options import DECLARED, Options, field_name, flag
+from treegen.model.options import DECLARED, Options
 from treegen.pipeline.config.settings import KEYWORDS, normalised
 from treegen.text import printable
 
 SUFFIX = ".toml"
-_KEYS = ["data", "no-header", *(flag(name)[2:] for name in KEYWORDS)]
+_KEYS = ["data", "no-header", *map(recipe_key, KEYWORDS)]
 
 
 @dataclass(frozen=True)
@@ -39,23 +40,21 @@ class Recipe:
         return {name: value for name, value in self.keywords.items() if name in DECLARED}
 
     def place(self, key: str) -> str:
-        """The file, and the line that sets a key. tomllib keeps no lines, so it is looked for."""
+        """Names the file and the line that sets a key. tomllib does not give line numbers."""
         found = re.search(rf"""^[ \t\["']*{re.escape(key)}[ \t"']*[=.\]]""", self.text, re.M)
         line = found and self.text.count("\n", 0, found.start()) + 1
         return printable(self.path) + (f", line {line}" if line else "")
 
     @contextlib.contextmanager
     def placing_errors(self) -> Iterator[None]:
-        """Errors speak of options. This leads from those to the recipe's keys."""
+        """If an option that this recipe sets causes an error, names the line that sets it."""
         try:
             yield
         except InputError as error:
-            text, keys = str(error), re.findall(r"(?<![\w-])--([a-z-]+)", str(error))
-            if text.startswith("--") and keys and field_name(keys[0]) in self.keywords:
-                text = f"{self.place(keys[0])}: {text}"
-            elif any(field_name(key) in DECLARED for key in keys):
-                text += f" (Options go in {printable(self.path)}, as keys without the dashes.)"
-            raise InputError(text) from None
+            names = [name for name in map(field_name, error.options) if name in self.keywords]
+            if not names:
+                raise
+            raise InputError(f"{self.place(recipe_key(names[0]))}: {error}") from None
 
 
 def is_recipe(path: Path) -> bool:
@@ -69,7 +68,9 @@ def read_recipe(path: Path) -> Recipe:
         text = path.read_text(encoding="utf-8-sig")
         table = tomllib.loads(text)
     except UnicodeError:
-        raise InputError(f"{origin} is not UTF-8 text, as TOML must be. Save it so.") from None
+        raise InputError(
+            f"{origin} is not UTF-8 text. Save it as UTF-8, as TOML requires."
+        ) from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{origin} is not valid TOML: {error}.{_advice(text)}") from None
     recipe = Recipe(path, text, [], {})
@@ -100,11 +101,13 @@ def _data(value: object) -> list[str]:
 def _advice(text: str) -> str:
     if re.search(r"^<{7} ", text, re.M):
         return " It holds a merge conflict: keep what both sides added, and remove the markers."
-    return " Write paths with /, and regular expressions in 'single quotes'." * ("\\" in text)
+    if "\\" in text:
+        return " Write paths with /, and regular expressions in 'single quotes'."
+    return ""
 
 
-def governing(out: Path, name: str, data: Path | None) -> Recipe | None:
-    """The recipe that builds this model, if one is near it, near its data or in this folder."""
+def find_recipe(out: Path, name: str, data: Path | None) -> Recipe | None:
+    """Looks for this model's recipe in and above its folder, in this one, and beside its data."""
     for folder in dict.fromkeys([out, out / "..", Path(), data.parent if data else out]):
         for path in sorted(folder.glob(f"*{SUFFIX}")):
             with contextlib.suppress(InputError, OSError):  # such as pyproject.toml
@@ -112,3 +115,6 @@ def governing(out: Path, name: str, data: Path | None) -> Recipe | None:
                 if recipe.name == name and recipe.out.resolve() == out.resolve():
                     return recipe
     return None
+
+
+governing = find_recipe  # the name that project.py imports

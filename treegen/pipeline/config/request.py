@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from treegen.errors import InputError
+from treegen.model.flags import as_arguments
 from treegen.model.identifiers import name_for
-from treegen.model.options import DECLARED, Options, as_arguments
+from treegen.model.options import DECLARED, Options
 from treegen.pipeline.config.inputs import Files, Rows
 from treegen.pipeline.config.recipe import Recipe, is_recipe, read_recipe
 from treegen.pipeline.config.settings import EVERYTHING, SETTINGS, Settings, normalised
@@ -27,7 +28,7 @@ class Request:
 
     @property
     def name(self) -> str:
-        # Made absolute, since the folders "." and ".." have their names only then.
+        # The path is made absolute, so that "." and ".." give the name of their folder.
         first = [Path(os.path.abspath(p)) for p in self.data.paths[:1] if p != Path("-")]  # noqa: PTH100
         return name_for(self.settings.name, first[0] if first else None)
 
@@ -44,6 +45,7 @@ class Request:
 
     @property
     def inputs(self) -> list[Path]:
+        """Every file and folder on which the build depends."""
         recipes = [self.recipe.path] if self.recipe else []
         return [*recipes, *self.data.watched, *(self.test.watched if self.test else ())]
 
@@ -59,7 +61,7 @@ def request_for(data: Rows, keywords: Mapping[str, Any]) -> Request:
 
 
 def request_for_paths(paths: Sequence[Path], keywords: Mapping[str, Any]) -> Request:
-    """For data files, or for one recipe."""
+    """The request of a command line, whose paths are either data files or one recipe."""
     recipes = list(filter(is_recipe, paths))
     if not recipes:
         return request_for(Files(paths), keywords)
@@ -71,12 +73,12 @@ def request_for_paths(paths: Sequence[Path], keywords: Mapping[str, Any]) -> Req
 
 
 def _from_recipe(recipe: Recipe, typed: Mapping[str, Any]) -> Request:
-    """The recipe alone shapes the model. What is typed beside it says only how this run goes."""
+    """Only the recipe shapes the model. The command line may add settings for this run."""
     options, base = Options.of(recipe.given), recipe.path.parent
-    if rivals := {n: v for n, v in typed.items() if n in DECLARED and v != getattr(options, n)}:
+    if others := {n: v for n, v in typed.items() if n in DECLARED and v != getattr(options, n)}:
         raise InputError(
-            f"{printable(recipe.path)} is the whole truth about the model, so put "
-            f"{as_arguments(rivals)} there, as a key without the dashes."
+            f"{printable(recipe.path)} holds all of the model's options, so put "
+            f"{as_arguments(others)} there, as a key without the dashes."
         )
     if set(typed.get("unset", ())) - {EVERYTHING}:
         raise InputError(f"Nothing is remembered with a recipe. Edit {printable(recipe.path)}.")
@@ -86,11 +88,12 @@ def _from_recipe(recipe: Recipe, typed: Mapping[str, Any]) -> Request:
         own[name] = str(base / own[name])
     if "compiler" in own:
         own["compiler"] = _command_from(base, own["compiler"])
-    if typed.get("check"):  # which trains nothing, however the recipe would train
+    if typed.get("check"):  # it trains nothing, so the keys about training do not apply
         own |= {"fresh": False, "reset": False, "held_out": None}
-    both: dict[str, Any] = own | _settings(typed)
-    both |= {"unset": (EVERYTHING,), "rename": (*own.get("rename", ()), *typed.get("rename", ()))}
-    settings = Settings(**both)
+    merged: dict[str, Any] = own | _settings(typed)
+    merged["unset"] = (EVERYTHING,)
+    merged["rename"] = (*own.get("rename", ()), *typed.get("rename", ()))
+    settings = Settings(**merged)
     test = Files(settings.test, Path() if "test" in typed else base) if settings.test else None
     return Request(Files(recipe.data, base), recipe.given, settings, test, recipe)
 
@@ -100,7 +103,7 @@ def _settings(keywords: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _command_from(base: Path, command: str) -> str:
-    """A program that is named by a relative path is found from `base`."""
+    """Makes the path of the command's program absolute, if it is relative to `base`."""
     program, space, flags = command.partition(" ")
     is_path = "/" in program and not program.startswith(("'", '"'))
     return f"{(base / program).absolute()}{space}{flags}" if is_path else command

@@ -1,62 +1,70 @@
-"""The options of a rebuild: those given, and for the rest those that the model remembers."""
+"""Merges the options of a rebuild with those that the existing model remembers."""
 
-from collections.abc import Mapping, Sequence
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from treegen.errors import InputError, not_found
 from treegen.messages import Message, attention, note
-from treegen.model.options import DECLARED, Options, as_arguments, field_name, flag
+from treegen.model.flags import as_arguments, field_name, recipe_key
+from treegen.model.options import DECLARED, WAYS_TO_GROUP, WAYS_TO_LABEL, Options
 from treegen.pipeline.config.settings import EVERYTHING
 
-_WAYS_TO_LABEL = {"label", "label_from_filename", "label_from_folder", "label_pattern"}
-_WAYS_TO_GROUP = {"group", "group_pattern"}
 
-
-class Recalled(NamedTuple):
+class MergedOptions(NamedTuple):
     options: Options
-    remembered: dict[str, Any]
+    remembered: dict[str, Any]  # the options among them that came from the existing model
     messages: list[Message]
 
 
-def recalled(earlier: Options, given: Mapping[str, Any], unset: Sequence[str]) -> Recalled:
-    forgotten = _unset(unset)
-    kept = {name: value for name, value in earlier.given().items() if name not in forgotten}
+def merge_options(saved: Options, given: Mapping[str, Any], unset: Sequence[str]) -> MergedOptions:
+    """A given option replaces a saved one, and `unset` names saved options to forget."""
+    forgotten = _fields_to_unset(unset)
+    kept = {name: value for name, value in saved.given().items() if name not in forgotten}
     messages: list[Message] = []
-    for rivals in (_WAYS_TO_LABEL, _WAYS_TO_GROUP):
-        if ways := {name: given[name] for name in sorted(rivals) if given.get(name)}:
-            for name in (rivals & kept.keys()) - ways.keys():
-                messages.append(note(_replacing(ways, {name: kept.pop(name)})))
-    for name in (name for name in kept if isinstance(given.get(name), tuple)):
+    for exclusive in (WAYS_TO_LABEL, WAYS_TO_GROUP):
+        if chosen := {name: given[name] for name in exclusive if given.get(name)}:
+            for name in (kept.keys() & exclusive) - chosen.keys():
+                messages.append(note(_replacement(chosen, {name: kept.pop(name)})))
+    repeatable = [name for name in kept if isinstance(given.get(name), tuple)]
+    for name in repeatable:
         if lost := tuple(each for each in kept[name] if each not in given[name]):
-            text = f"{_replacing({name: given[name]}, {name: lost})}; give them all to keep all"
-            messages.append(
-                attention(text) if name == "rule" else note(text)
-            )  # a rule is a promise
+            text = f"{_replacement({name: given[name]}, {name: lost})}; give them all to keep all"
+            # The firmware may rely on a stated rule, so losing one is more than a note.
+            messages.append(attention(text) if name == "rule" else note(text))
     remembered = {name: value for name, value in kept.items() if name not in given}
-    return Recalled(_together(remembered, given), remembered, messages)
+    with explaining_remembered(remembered):
+        return MergedOptions(Options.of({**remembered, **given}), remembered, messages)
 
 
-def _unset(words: Sequence[str]) -> set[str]:
+@contextlib.contextmanager
+def explaining_remembered(remembered: Mapping[str, Any]) -> Iterator[None]:
+    """If a remembered option causes an error, says so, since the user did not type that option."""
+    try:
+        yield
+    except InputError as error:
+        names = [name for name in map(field_name, error.options) if name in remembered]
+        if not names:
+            raise
+        name = names[0]
+        gap = "\n" if "\n" in str(error) else " "  # an error in a rule ends in a line of carets
+        raise InputError(
+            f"{error}{gap}The existing model remembers {as_arguments({name: remembered[name]})}; "
+            f"--unset {recipe_key(name)} forgets it."
+        ) from None
+
+
+def _fields_to_unset(words: Sequence[str]) -> set[str]:
     if EVERYTHING in words:
         return set(DECLARED)
     names = {field_name(word).replace("no_header", "header"): word for word in words}
     if unknown := names.keys() - DECLARED.keys():
-        raise not_found("--unset: no option", names[min(unknown)], (flag(n)[2:] for n in DECLARED))
+        raise not_found("--unset: no option", names[min(unknown)], map(recipe_key, DECLARED))
     return set(names)
 
 
-def _replacing(new: Mapping[str, Any], old: Mapping[str, Any]) -> str:
+def _replacement(new: Mapping[str, Any], old: Mapping[str, Any]) -> str:
     return f"{as_arguments(new) or 'an empty list'} replaces the remembered {as_arguments(old)}"
 
 
-def _together(remembered: Mapping[str, Any], given: Mapping[str, Any]) -> Options:
-    try:
-        return Options.of({**remembered, **given})
-    except InputError as error:
-        words = str(error).replace(",", " ").replace(".", " ").split()
-        if name := next((name for name in remembered if flag(name) in words), None):
-            raise InputError(
-                f"{error} The existing model remembers {as_arguments({name: remembered[name]})}; "
-                f"--unset {flag(name)[2:]} forgets it."
-            ) from None
-        raise
+recalled = merge_options  # the name that retraining.py imports

@@ -1,4 +1,4 @@
-"""Whether new rows change what existing firmware means, though it still compiles."""
+"""Finds changes in new rows that would break existing firmware, though it still compiles."""
 
 import difflib
 from collections.abc import Iterator, Sequence
@@ -10,28 +10,32 @@ from treegen.data.dataset import Dataset
 from treegen.data.encode import row_keys
 from treegen.data.notation import unit_of
 from treegen.data.table import Table
-from treegen.errors import InputError, not_found
+from treegen.errors import InputError, caused_by, not_found
+from treegen.model.flags import as_arguments
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
-from treegen.model.options import Options, as_arguments
+from treegen.model.options import Options
 from treegen.model.schema import Column, Label, folded
 from treegen.text import listed, quoted
-lazy from treegen.pipeline.rebuild.respelling import Rename
+lazy from treegen.pipeline.rebuild.rename_model import Rename
 lazy from treegen.windows.cutting import common_rate, is_same_rate, rate_words
 
-_MOST_HINTS = 3  # of renamed columns; with more, the rows are most likely for another model
-_UNDO = "restore the model from before this build and "
+# If more columns than this are gone, the rows are most likely for another model, not renamed.
+_MOST_HINTS = 3
+# Rules that were this accurate are not wrong on half of the rows by chance.
+_TRUSTED_ACCURACY = 0.75
 
 
+@caused_by("--rename")
 def require_renamed(table: Table, renames: Sequence[Rename]) -> None:
-    """A rename that the data does not bear out would give the old spelling a second code."""
+    """Refuses data that still has an old name, which would then get a second code."""
     for of, old, new in renames:
         if of is None:
-            is_left = old in table.columns
+            has_old_name = old in table.columns
         else:
             texts = table.columns[of].texts.to_pylist() if of in table.columns else []
-            is_left = folded(old) != folded(new) and folded(old) in map(folded, texts)
-        if is_left:
+            has_old_name = folded(old) != folded(new) and folded(old) in map(folded, texts)
+        if has_old_name:
             raise InputError(
                 f"--rename: {table.origin} still has {quoted(old)}. Change it to {quoted(new)} in "
                 "all of the data first."
@@ -42,15 +46,14 @@ def require_renamed(table: Table, renames: Sequence[Rename]) -> None:
             raise not_found(f"--rename: {table.origin} has no column", new, table.columns)
 
 
-def stops(old: Model, data: Dataset, table: Table, options: Options) -> list[str]:
+def breaking_changes(old: Model, data: Dataset, table: Table, options: Options) -> list[str]:
     """The changes that a rebuild makes only with --accept."""
-    if not old.training.digest:  # converted, so it learned from no rows that treegen knows
+    if not old.training.digest:  # a converted model, whose training rows are unknown
         return [*_lost_columns(old, table)]
-    moved = _moved_readings(old, data, table, options)
     return [
         *_lost_columns(old, table),
         *_lost_classes(old, data),
-        *moved,
+        *_changed_units(old, data, table, options),
         *_other_rate(old, data, options),
     ]
 
@@ -62,7 +65,7 @@ def _lost_columns(old: Model, table: Table) -> Iterator[str]:
         return
     known = {old.schema.label.name, *(c.name for c in old.data_columns), *old.training.left_out}
     added = [name for name in table.columns if name not in known]
-    hints = (_if_respelled("", name, added, subject=quoted(name)) for name in gone[:_MOST_HINTS])
+    hints = (_rename_hint(name, added, subject=quoted(name)) for name in gone[:_MOST_HINTS])
     yield (
         f"the rules of {quoted(old.name)} read {listed(map(quoted, gone), 5)}, which "
         f"{table.origin} lacks{''.join(hints) or ' (for a new spelling, use --rename OLD=NEW)'}. "
@@ -83,37 +86,40 @@ def _other_rate(old: Model, data: Dataset, options: Options) -> Iterator[str]:
 def _lost_classes(old: Model, data: Dataset) -> Iterator[str]:
     label, before = data.schema.label, old.schema.label
     rows = np.bincount(data.labels, minlength=len(label.values))
-    left = [value.label for value, count in zip(label.values, rows, strict=True) if count]
-    new = [each for each in left if before.key(each) == INVALID]
+    with_rows = [value.label for value, count in zip(label.values, rows, strict=True) if count]
+    new = [each for each in with_rows if before.key(each) == INVALID]
     stated = (rule.label for rule in old.stated if not rule.forbids)
     fallbacks = [] if old.fallback is None else [old.fallback]
-    declared = set(map(before.key, old.options.class_))  # which may never have had a row
+    declared = set(map(before.key, old.options.class_))  # these may never have had a row
     for at in sorted({*(leaf.label for leaf in old.leaves), *stated, *fallbacks}):
         value = before.values[at]
-        if (old.trees[0].counts[at] or at not in declared) and value.label not in left:
+        if (old.trees[0].counts[at] or at not in declared) and value.label not in with_rows:
             yield (
                 f"the class {quoted(value.label)} has lost all its rows, so "
                 f"{old.name.upper()}_{value.constant} still compiles and is no longer learned"
-                + _if_respelled("", value.label, new)
+                + _rename_hint(value.label, new)
             )
 
 
-def _if_respelled(
-    column: str, old: Label, new: Sequence[Label], first: str = "", subject: str = "it"
+def _rename_hint(
+    old: Label, new: Sequence[Label], subject: str = "it", column: str = "", action: str = "use"
 ) -> str:
+    """Suggests the --rename that would apply if one of the new names stands for the old one."""
     if not new:
         return ""
     guess = _nearest(old, new) or (new[0] if len(new) == 1 else None)
-    option = as_arguments({"rename": f"{column}{old}={'NEW' if guess is None else guess}"})
+    source = f"{column}:{old}" if column else old
+    option = as_arguments({"rename": f"{source}={'NEW' if guess is None else guess}"})
     spelled = f"one of {listed(map(quoted, new), 5)}" if guess is None else quoted(guess)
-    return f" (if {subject} is now spelled {spelled}, {first}use {option})"
+    return f" (if {subject} is now spelled {spelled}, {action} {option})"
 
 
 def _nearest(old: Label, new: Sequence[Label]) -> str | None:
     return next(iter(difflib.get_close_matches(str(old), list(map(str, new)), n=1)), None)
 
 
-def _moved_readings(old: Model, data: Dataset, table: Table, options: Options) -> Iterator[str]:
+def _changed_units(old: Model, data: Dataset, table: Table, options: Options) -> Iterator[str]:
+    """Finds columns that name another unit, or whose readings mostly lie outside the old range."""
     now = {column.name: column for column in data.schema.columns}
     for before in old.data_columns_read:
         after = now.get(before.name)
@@ -142,12 +148,13 @@ def _span(column: Column) -> str:
     return " to ".join(str(column.cell(key)) for key in column.seen)
 
 
-def turned(old: Model, errors: int, new: Model) -> Iterator[str]:
-    """Where rules that were mostly right are mostly wrong, though names and ranges stayed."""
+def accuracy_collapse(old: Model, errors: int, new: Model) -> Iterator[str]:
+    """Warns if the old rules were mostly right, and are mostly wrong on the new rows."""
     before, rows = old.training.estimate, sum(new.trees[0].counts)
     columns = {column.name for column in new.data_columns if not column.retired}
-    is_same = all(column.name in columns for column in old.data_columns_read)
-    if is_same and before and before.accuracy > 0.75 and 2 * errors > rows:
+    has_same_columns = all(column.name in columns for column in old.data_columns_read)
+    was_accurate = before is not None and before.accuracy > _TRUSTED_ACCURACY
+    if has_same_columns and was_accurate and 2 * errors > rows:
         yield (
             f"the old rules are wrong on {errors:,} of {rows:,} rows. If a unit changed or classes "
             "were swapped, the firmware must follow"
@@ -155,19 +162,25 @@ def turned(old: Model, errors: int, new: Model) -> Iterator[str]:
 
 
 def likely_renames(old: Model, new: Model, table: Table) -> Iterator[str]:
-    """Where a value that the rules read went as another came."""
+    """Warns if a column that the rules read has lost a value and gained a similar one."""
     after = {column.name: column for column in new.data_columns if not column.retired}
     for column in old.data_columns_read:
-        if column.kind == "category" and column.name in after:
-            come = [v.label for v in after[column.name].values if column.key(v.label) == INVALID]
-            texts = table.columns[column.name].texts.to_pylist() if come else []
-            present = set(map(folded, texts))
-            gone = [v.label for v in column.values if folded(v.label) not in present]
-            is_swap = len(gone) == len(come) == 1 and len(column.values) <= FEW
-            for value in gone if come and not column.has_own_codes else ():
-                if is_swap or _nearest(value, come):
-                    yield (
-                        f"no row has {quoted(value)} in {quoted(column.name)} any more, and "
-                        "another value is new"
-                        + _if_respelled(f"{column.name}:", value, come, _UNDO)
-                    )
+        if column.kind != "category" or column.has_own_codes or column.name not in after:
+            continue
+        added = [v.label for v in after[column.name].values if column.key(v.label) == INVALID]
+        if not added:
+            continue
+        present = set(map(folded, table.columns[column.name].texts.to_pylist()))
+        gone = [v.label for v in column.values if folded(v.label) not in present]
+        is_swap = len(gone) == len(added) == 1 and len(column.values) <= FEW
+        action = "restore the model from before this build and use"
+        for value in gone:
+            if is_swap or _nearest(value, added):
+                hint = _rename_hint(value, added, column=column.name, action=action)
+                yield (
+                    f"no row has {quoted(value)} in {quoted(column.name)} any more, and "
+                    f"another value is new{hint}"
+                )
+
+
+stops, turned = breaking_changes, accuracy_collapse  # the names that retraining.py uses

@@ -1,4 +1,4 @@
-"""`treegen init`: a first recipe, from the data, the options and the existing model if any."""
+"""`treegen init`: writes a recipe from the data, the options and any existing model."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,63 +8,65 @@ from typing import Any, NamedTuple
 from treegen.data.dataset import Dataset, build_dataset
 from treegen.errors import InputError
 from treegen.messages import Message
-from treegen.model.options import Options, flag
+from treegen.model.flags import recipe_key
+from treegen.model.options import Options
 from treegen.pipeline.config.inputs import Files
 from treegen.pipeline.config.recipe import SUFFIX, is_recipe
 from treegen.pipeline.config.request import request_for
-from treegen.pipeline.config.saved_options import recalled
+from treegen.pipeline.config.saved_options import merge_options
 from treegen.pipeline.config.settings import Settings
 from treegen.pipeline.project import existing_model
 from treegen.pipeline.write.outputs import pictures_for
 from treegen.pipeline.write.staging import write_all
 from treegen.text import listed, printable
 
-_KEPT_SETTINGS = ("test", "compiler", "no_pictures", "picture", "picture_depth")
+_SETTINGS_TO_WRITE = ("test", "compiler", "no_pictures", "picture", "picture_depth")
 
 
-class Started(NamedTuple):
+class NewRecipe(NamedTuple):
     path: Path
-    remembered: dict[str, Any]
+    remembered: dict[str, Any]  # the options that came from the existing model
     messages: list[Message]
 
 
-def start(data: Sequence[Path], keywords: Mapping[str, Any]) -> Started:
-    """The recipe goes where `build` would write with the same words, and builds the same."""
+def write_recipe(data: Sequence[Path], keywords: Mapping[str, Any]) -> NewRecipe:
+    """Writes a recipe that builds what `build` would with these arguments, in the same folder."""
     if any(path == Path("-") or is_recipe(path) for path in data):
         raise InputError("A recipe names data files and folders, not standard input or a recipe.")
     request = request_for(Files(data), keywords)
     settings, path = request.settings, request.out / (request.name + SUFFIX)
     if os.path.lexists(path) and not settings.force:
         raise InputError(f"{printable(path)} exists. Edit it, or replace it with --force.")
-    pictures_for(settings)
+    pictures_for(settings)  # refuses an unknown format
     old = existing_model(request)
-    options, remembered, messages = recalled(old.options if old else Options(), request.given, ())
+    saved = old.options if old else Options()
+    options, remembered, messages = merge_options(saved, request.given, ())
     dataset = build_dataset(request.data.for_training(options, old), options, old)
-    keys = {"data": _from(request.out, data), "lang": options.lang} | options.given()
+    keys = {"data": _relative_paths(request.out, data), "lang": options.lang} | options.given()
     if old is not None and not options.labels_by_path:  # the model remembers this too
         keys.setdefault("label", old.schema.label.name)
-    for name in _KEPT_SETTINGS:
+    for name in _SETTINGS_TO_WRITE:
         if (value := getattr(settings, name)) != getattr(Settings, name):
-            keys[name] = _from(request.out, value) if name == "test" else value
+            keys[name] = _relative_paths(request.out, value) if name == "test" else value
     lines = [
         f"# Build with: treegen build {path.name}",
         "# The keys are the long options of build, and paths are relative to this file.",
-        *(f"{flag(name)[2:]} = {_toml(value, name)}" for name, value in keys.items()),
+        *(f"{recipe_key(name)} = {_toml(value, name)}" for name, value in keys.items()),
         *(f"# {line}".rstrip() if line else "" for line in _inferred(dataset, keys)),
     ]
     write_all({path: "\n".join([*lines, ""]).encode()})
     messages += [each for each in dataset.messages if not each.if_read]
-    return Started(path, remembered, messages)
+    return NewRecipe(path, remembered, messages)
 
 
-def _from(folder: Path, paths: Sequence[str | Path]) -> tuple[str, ...]:
+def _relative_paths(folder: Path, paths: Sequence[str | Path]) -> tuple[str, ...]:
     return tuple(
         Path(os.path.relpath(Path(p).resolve(), folder.resolve())).as_posix() for p in paths
     )
 
 
 def _inferred(data: Dataset, keys: Mapping[str, Any]) -> Iterator[str]:
-    """Comments, each of which is a valid key once its # is removed."""
+    """The lines of a comment on what the data shows. Its keys are valid once uncommented."""
     label = data.schema.label
     classes = listed(value.label for value in label.values if not value.retired)
     yield ""
@@ -87,7 +89,7 @@ def _inferred(data: Dataset, keys: Mapping[str, Any]) -> Iterator[str]:
 def _toml(value: object, name: str = "") -> str:
     if isinstance(value, tuple):
         items = list(map(_toml, value))
-        # An item to a line, so that two branches that each add one conflict on no more than that.
+        # One item to a line keeps merge conflicts small.
         if len(items) > 1 and name != "lang":
             return "[\n" + "".join(f"    {item},\n" for item in items) + "]"
         return f"[{', '.join(items)}]"
