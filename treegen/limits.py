@@ -7,19 +7,19 @@ WORKBOOK_BYTES = 1_000_000_000  # the XML inside an .xlsx
 CELLS = 1_000_000_000
 WORKBOOK_CELLS = 50_000_000
 COLUMNS = 10_000
-CATEGORIES = 30_000  # in one column; its codes stay within AVR's 16-bit int
+CATEGORIES = 30_000  # in one column, so that its codes fit AVR's 16-bit int
 CLASSES = 1_000
 TEXT_LENGTH = 1_000  # of a name or a value; C99 promises string literals of 4,095 bytes
-WINDOW = 65_535  # samples; their count fits 16 bits
-WINDOW_COLUMNS = 200  # each has dozens of features, and a table at most COLUMNS
-HOLD = 255  # windows; their count fits a byte
+WINDOW = 65_535  # samples in a window, so that their count fits 16 bits
+WINDOW_COLUMNS = 200  # each gives dozens of features, which together must fit COLUMNS
+HOLD = 255  # windows in a row, so that their count fits a byte
 RULE_CASES = 100  # ways in which clipped samples can meet one rule; each is a test in the code
 TREES = 1_000
 DEPTH = 10_000
 NODES = 500_000
 MODEL_BYTES = 200_000_000
 DIFF_REGIONS = 2_000_000
-SEARCH_STEPS = 50_000  # through several trees, where each step costs far more
+SEARCH_STEPS = 50_000  # of a search through several trees, whose steps are slow
 
 
 def require(amount: int, limit: int, what: str, advice: str = "") -> None:

@@ -31,6 +31,8 @@ def _treegen(
 
 
 def _add(name: str, command: Callable[..., None], example: str, **settings: bool) -> None:
+    """Registers a command, so that its errors become a message and an exit status."""
+
     @functools.wraps(command)
     def guarded(**options: object) -> None:
         try:

@@ -1,4 +1,4 @@
-"""A scikit-learn tree as a model with the same answers."""
+"""Converts a scikit-learn tree to a model that gives the same answers."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -44,7 +44,7 @@ def model_of_sklearn(fitted: Any, names: Iterable[str] | None, name: str, label:
     classes = category(label, labels)
     if len(classes.values) < len(labels):
         raise InputError("Two classes differ only in case, and treegen takes those as one.")
-    # scikit-learn has a way for NaN at every test, whether or not it met one in training.
+    # scikit-learn sends NaN down a branch at every test, even if training met none.
     columns = (Column(n, "float", "float", has_missing=True) for n in _names(fitted, names))
     keys = [classes.key(each) for each in labels]
     order = sorted(range(len(keys)), key=keys.__getitem__)
@@ -78,7 +78,7 @@ def _sides(threshold: float, missing_left: bool) -> tuple[Keys, Keys]:
     """scikit-learn sends a float32 left if it is at most the threshold, which is a double."""
     if (nearest := float_key(threshold)) == MISSING:  # infinite: the test is for NaN alone
         return PRESENT, ONLY_MISSING
-    cut = nearest + (float_value(nearest) <= threshold)
+    cut = nearest + 1 if float_value(nearest) <= threshold else nearest
     if missing_left:
         return below(cut) | ONLY_MISSING, at_least(cut)
     return below(cut), at_least(cut) | ONLY_MISSING

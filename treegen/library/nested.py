@@ -2,7 +2,7 @@
 
 Values that share a branch make a tuple, since a subtree repeated for each would grow the whole
 exponentially. None is the missing value, and a threshold's keys are "< 2.5" and ">= 2.5".
-Others write "<=2.5" and ">2.5", which are read too.
+The forms "<=2.5" and ">2.5", which other programs write, are read too.
 """
 
 import re
@@ -32,12 +32,14 @@ from treegen.recursion import Recursive, unwind
 from treegen.text import printable, quoted
 lazy from treegen.model.file.read_trees import branch_keys, check_branches
 
-_SIDE = re.compile(r" *(<=|>=|[<>≤≥]) *([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) *|any")
-_BELOW, _CUT_ABOVE = ("<", "<=", "≤"), ("<=", "≤", ">")
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_SIDE = re.compile(rf" *(?P<sign><=|>=|[<>≤≥]) *(?P<number>{_NUMBER}) *|any")
+_BELOW = ("<", "<=", "≤")
+_CUT_ABOVE = ("<=", "≤", ">")  # with these signs the number itself belongs to the lower side
 
 
 def python_labels(column: Column) -> list[Label]:
-    """A column's values; True and False as pandas reads them from a file."""
+    """A column's values, with "True" and "False" as bools, as pandas reads them from a file."""
     labels = [value.label for value in column.values]
     return [label == "True" for label in labels] if set(labels) <= {"True", "False"} else labels
 
@@ -66,7 +68,7 @@ def _dict_key(column: Column, keys: Keys) -> Any:
         present = [int(1 in keys)]  # as the textbooks write a flag
     else:
         present = when(column, keys & PRESENT)
-    values = present + [None] * (MISSING in keys)
+    values = [*present, None] if MISSING in keys else present
     return values[0] if len(values) == 1 else tuple(values)
 
 
@@ -83,7 +85,7 @@ def model_of_nested(nested: object, name: str, label: str) -> Model:
 
 
 def _test(node: Mapping[Any, Any]) -> tuple[str, list[tuple[list[Any], Any]]]:
-    """The column, and each branch with its keys."""
+    """Returns a test's column, and the values and the subtree of each branch."""
     if len(node) != 1 or not isinstance(inner := next(iter(node.values())), Mapping) or not inner:
         raise InputError(f"A test must be {{column: {{value: ...}}}}; found {quoted(list(node))}.")
     return str(next(iter(node))), [(_values(key), below) for key, below in inner.items()]
@@ -95,6 +97,7 @@ def _values(key: object) -> list[Label | None]:
 
 
 def _survey(nested: object) -> tuple[list[Label], dict[str, list[Any]]]:
+    """Collects the classes of all leaves, and the branch values of each column."""
     classes: list[Label] = []
     keys_by_column: dict[str, list[Any]] = defaultdict(list)
     queue = [(nested, 0)]
@@ -113,14 +116,16 @@ def _survey(nested: object) -> tuple[list[Label], dict[str, list[Any]]]:
 
 
 def _column(name: str, keys: Iterable[Any]) -> Column:
+    """Infers a column from the values on its branches. Thresholds make it a number."""
     labels = list(dict.fromkeys(keys))
     if has_missing := None in labels:
         labels.remove(None)
     if not labels:
         raise ValueError(f"{quoted(name)} has no value but None")
     sides = [side for label in labels if (side := _SIDE.fullmatch(str(label)))]
-    cuts = [side for side in sides if side[1]]
-    below, above = ({float(s[2]) for s in cuts if (s[1] in _BELOW) == way} for way in (True, False))
+    cuts = [side for side in sides if side["sign"]]
+    below = {float(side["number"]) for side in cuts if side["sign"] in _BELOW}
+    above = {float(side["number"]) for side in cuts if side["sign"] not in _BELOW}
     are_bins = bool(below and above) and below != above  # such as "<=30" and ">40"
     if len(sides) < len(labels) or are_bins or (labels == ["any"] and not has_missing):
         column = replace(category(name, labels), has_missing=has_missing)
@@ -130,33 +135,34 @@ def _column(name: str, keys: Iterable[Any]) -> Column:
             return replace(flag, values=(by_key[0], by_key[1])) if len(by_key) == 2 else column
         return column
     # An int's field would take 5.5 for 5, which is on the wrong side of "> 5".
-    if not cuts or any(not re.fullmatch(r"-?\d+", s[2]) or s[1] in _CUT_ABOVE for s in cuts):
+    are_whole = all(re.fullmatch(r"-?\d+", side["number"]) for side in cuts)
+    if not cuts or not are_whole or any(side["sign"] in _CUT_ABOVE for side in cuts):
         return Column(name, "float", "float", has_missing=has_missing)
-    reach = max(abs(int(side[2])) for side in cuts)
+    reach = max(abs(int(side["number"])) for side in cuts)
     return Column(name, "int", integer_type(reach), has_missing=has_missing)
 
 
 def _as_saved(column: Column, key: Label | None) -> Label | None:
-    """A side of a threshold with "<" or ">=", as a model file has it."""
-    if not column.is_number or not (side := _SIDE.fullmatch(str(key))) or not side[1]:
+    """Rewrites a side of a threshold with "<" or ">=", as a model file has it."""
+    if not column.is_number or not (side := _SIDE.fullmatch(str(key))) or not side["sign"]:
         return key
-    cut = column.cell(column.key(side[2]) + 1) if side[1] in _CUT_ABOVE else side[2]
-    return f"{'<' if side[1] in _BELOW else '>='} {cut}"
+    cut = (
+        column.cell(column.key(side["number"]) + 1)
+        if side["sign"] in _CUT_ABOVE
+        else side["number"]
+    )
+    return f"{'<' if side['sign'] in _BELOW else '>='} {cut}"
 
 
 def _node(nested: object, schema: Schema) -> Recursive[Node]:
     if not isinstance(nested, Mapping):
         return new_leaf(schema.label.key(plain_label(nested)), [0] * len(schema.classes))
-    name, ways = _test(nested)
+    name, subtrees = _test(nested)
     at = schema.index[name]
     column = schema.columns[at]
     branches = []
-    for keys, below in ways:
-        branches.append(
-            Branch(
-                branch_keys(column, [_as_saved(column, key) for key in keys]),
-                (yield _node(below, schema)),
-            )
-        )
+    for keys, below in subtrees:
+        saved = [_as_saved(column, key) for key in keys]
+        branches.append(Branch(branch_keys(column, saved), (yield _node(below, schema))))
     check_branches(column, [keys for keys, _ in branches])
     return new_split(at, branches)

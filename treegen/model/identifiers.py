@@ -1,4 +1,4 @@
-"""Turns any text into an ASCII identifier that says what it came from."""
+"""Turns any text into a readable ASCII identifier."""
 
 import keyword
 import re
@@ -33,7 +33,7 @@ _C_HEADERS = re.compile(r"std(int|bool|def|io|lib|arg)|math|string|time|limits|f
 
 
 def words(text: str) -> str:
-    """Lower snake case, perhaps with a digit first."""
+    """The text in lower snake case. The result may start with a digit."""
     spelled = _SIGN.sub(lambda sign: f" {_SIGNS[sign[0]]} ", _MINUS.sub(" minus ", text))
     if not spelled.isascii():
         spelled = anyascii(spelled)
@@ -52,11 +52,12 @@ def field_name(text: str) -> str:
 
 
 def stem(path: Path) -> str:
+    """The file's name without any of its suffixes."""
     return path.name.lstrip(".").partition(".")[0]
 
 
 def name_for(asked: str | None, first_file: Path | None) -> str:
-    """A name that serves as a C prefix, a header and a Python module."""
+    """The model's name, which must be valid as a C prefix, a header and a Python module."""
     if asked is not None and is_model_name(asked):
         return asked
     if asked is None:

@@ -1,4 +1,4 @@
-"""The numbers that --missing names, such as -999."""
+"""The numbers that --missing declares to mean a missing value, such as -999."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ from treegen.model.schema import Column
 
 
 def markers(missing: Iterable[str], column: Column) -> list[int | float]:
-    """Those that a cell of this column can be. A window's features have none."""
+    """The markers that a cell of this column could hold. A window's features have none."""
     if column.step is not None or not (column.is_number or column.has_own_codes):
         return []
     numbers = set(_numbers(missing, 16 if column.notation == "hex" else 10))
@@ -18,11 +18,12 @@ def markers(missing: Iterable[str], column: Column) -> list[int | float]:
 
 
 def marked_keys(missing: Iterable[str], column: Column) -> Keys:
-    """The keys that no cell has, since such a cell is missing."""
+    """The keys of the markers. No cell has such a key, since it is read as missing."""
     return Keys.of(map(column.key, markers(missing, column))) & column.present
 
 
 def _numbers(texts: Iterable[str], base: int) -> Iterator[int | float]:
+    """Skips the markers that are words, such as "n/a"."""
     for text in texts:
         try:
             yield int(text, 16 if "0x" in text.lower() else base)

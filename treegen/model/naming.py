@@ -1,4 +1,4 @@
-"""Gives each column and value its identifier and code, once and for good."""
+"""Gives each column and value an identifier and a code, which later builds never change."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -11,14 +11,16 @@ FIXED_CONSTANTS = (
     *("INPUT_INIT", "NUM_CLASSES", "UNKNOWN", "RULES_ID"),
     *("TREEGEN_H", "TREEGEN_INLINE", "TREEGEN_NAN", "TREEGEN_SELFTEST_H"),
 )
-# Only some headers have these, so a model that took one before it was set aside keeps it.
+# Only some headers define these. No new constant gets such a name, but an older model may have one.
 WINDOW_CONSTANTS = ("SAMPLE_INIT", "SAMPLE_RATE", "WINDOW", "WINDOW_INIT")
-_SET_ASIDE = (*WINDOW_CONSTANTS, "TREEGEN_ANCHOR", "TREEGEN_API", "TREEGEN_FENCE", "TREEGEN_HPP")
+_RESERVED = (*WINDOW_CONSTANTS, "TREEGEN_ANCHOR", "TREEGEN_API", "TREEGEN_FENCE", "TREEGEN_HPP")
 _SIGNIFICANT = 63  # the characters of a name that C99 promises to tell apart
+_LEAST_ROOM = 24  # characters for a constant, however long the model's prefix is
+_SUFFIX_ROOM = 14  # characters kept free for a number, and for the USES_ or _MISSING around it
 
 
 def column_constants(column: Column) -> tuple[str, str]:
-    """A column's own constants. The second is set aside even while nothing is missing."""
+    """A column's own constants. The second is reserved even if no value is missing yet."""
     return f"USES_{column.stem}", f"{column.stem}_MISSING"
 
 
@@ -33,9 +35,9 @@ def constants(schema: Schema) -> Iterator[str]:
 
 
 def named(schema: Schema, model_name: str) -> Schema:
-    """The schema with a name and a code for all that lacks one. Nothing else changes."""
-    taken = [*constants(schema), *_SET_ASIDE]
-    names = _Names(taken, room=max(_SIGNIFICANT - len(model_name) - 1, 24))
+    """Gives a name and a code to each column and value that has none. The others keep theirs."""
+    taken = [*constants(schema), *_RESERVED]
+    names = _Names(taken, room=max(_SIGNIFICANT - len(model_name) - 1, _LEAST_ROOM))
     slots = count(sum(1 for column in schema.columns if column.field))
     columns = [c if c.field else names.with_field(c, next(slots)) for c in schema.columns]
     label = _with_values(schema.label, "CLASS", names, first_code=0)
@@ -44,14 +46,17 @@ def named(schema: Schema, model_name: str) -> Schema:
 
 
 class _Names:
+    """Hands out names that differ from each other within their first `room` characters."""
+
     def __init__(self, taken: Iterable[str], room: int) -> None:
         self._room = room
         self._taken = {name[:room] for name in taken}
         self._suffixes: dict[str, Iterator[int]] = {}
 
     def _variants(self, name: str) -> Iterator[str]:
+        """Yields the name, then name_2, name_3 and so on."""
         yield name
-        start = name[: self._room - 14].rstrip("_")
+        start = name[: self._room - _SUFFIX_ROOM].rstrip("_")
         yield from (f"{start}_{n}" for n in self._suffixes.setdefault(start, count(2)))
 
     def _claim(self, *names: str) -> bool:
@@ -81,7 +86,12 @@ def _with_values(column: Column, stem: str, names: _Names, first_code: int) -> C
     def complete(key: int, value: Value) -> Value:
         if value.constant:
             return value
-        code = int(value.label) if own_codes else key if column.kind == "bool" else next(next_codes)
+        if own_codes:
+            code = int(value.label)
+        elif column.kind == "bool":
+            code = key
+        else:
+            code = next(next_codes)
         constant = names.constant(f"{stem}_{words(str(value.label)).upper()}")
         return Value(value.label, code, constant)
 
@@ -90,14 +100,16 @@ def _with_values(column: Column, stem: str, names: _Names, first_code: int) -> C
     if values and column.has_missing:
         codes = {value.code for value in values}
         if own_codes and (missing_code is None or missing_code in codes):
-            missing_code = min(0, *codes) - 1  # out of the way of the numbers still to come
+            missing_code = (
+                min(0, *codes) - 1
+            )  # negative, so that a new value is unlikely to need it
         elif missing_code is None:
             missing_code = max(codes) + 1
     return replace(column, values=values, missing_code=missing_code, reserved_code=None)
 
 
 def retired(column: Column) -> Column:
-    """The column's field, with nothing left of its cells, since people drop a column to remove it.
+    """Keeps a dropped column's field and erases its values, which may be private.
 
     A category becomes a plain whole number, and only its codes stay reserved.
     """
@@ -109,9 +121,9 @@ def retired(column: Column) -> Column:
 
 
 def unset_code(column: Column) -> int:
-    """What stands in an unset field of whole numbers, or a code that no value of a category has.
+    """The number that marks a field as unset. For a category it is a code that no value has.
 
-    A sensor that saturates gives its type's greatest or least number, so those stay readings.
+    For numbers it is one below the type's maximum, since a saturated sensor gives the maximum.
     """
     if column.kind == "int":
         return int(INTEGER_TYPES[column.type][1]) - 1
@@ -120,12 +132,12 @@ def unset_code(column: Column) -> int:
 
 
 def missing_code(column: Column) -> int:
-    """What stands in a field that is unset or missing: the two are one."""
+    """The number in a field whose value is missing. An unset field counts as missing too."""
     return unset_code(column) if column.missing_code is None else column.missing_code
 
 
 def takes_a_reserved_code(column: Column, value: Value) -> bool:
-    """Firmware takes the code -1 for no answer, and 0 for a category that is unset.
+    """Whether a class has the code -1, which means no answer, or a category 0, which is unset.
 
     Only a whole number that is its own code may have one of them, and its constant shows that even
     after a --rename.
@@ -135,7 +147,7 @@ def takes_a_reserved_code(column: Column, value: Value) -> bool:
 
 
 def unknown_code(schema: Schema) -> int:
-    """The code of no answer."""
+    """The code for no answer: -1, or the next lower number that no class has."""
     codes = {value.code for value in schema.label.values}
     return next(code for code in range(-1, -len(codes) - 2, -1) if code not in codes)
 
@@ -146,7 +158,7 @@ def column_codes(column: Column) -> list[int]:
 
 
 def _with_type(column: Column) -> Column:
-    """A category's field holds its codes and one to spare. It widens, and never narrows."""
+    """Chooses a type for a category's codes and its unset code. A rebuild never narrows it."""
     if column.is_number:
         return column
     if column.kind == "bool":

@@ -47,13 +47,13 @@ MISSING_NUMBERS = (
 
 
 def folded(value: Label) -> str:
-    """Spellings that differ only in case are one value; codes of one or two letters are not."""
-    text = unicodedata.normalize("NFC", str(value))  # an accent may be a character of its own
+    """The form in which values are compared. Case counts only in short codes, such as "mA"."""
+    text = unicodedata.normalize("NFC", str(value))  # joins an accent to its letter
     return text.lower() if len(text) > 2 else text
 
 
 def plain_label(value: Any) -> Label:
-    """Any Python or NumPy value as a file would give it."""
+    """Converts a Python or NumPy value to the label that reading it from a file would give."""
     value = value.item() if hasattr(value, "item") else value
     if isinstance(value, float) and value.is_integer():
         return int(value)
@@ -61,17 +61,19 @@ def plain_label(value: Any) -> Label:
 
 
 def is_yes_no(texts: Iterable[str]) -> bool:
+    """Whether all the texts are yes and no, or true and false. One letter alone is too little."""
     words = {text.lower() for text in texts}
     lone_letter = len(words) == 1 and len(min(words)) == 1
     return not lone_letter and any(words <= family for family in _YES_NO_FAMILIES)
 
 
-def integer_type(reach: int) -> str:
-    """For readings of this magnitude, with room so that a larger one does not wrap."""
-    return narrowest_type(-4 * reach, 4 * reach, signed=True, bits=16)
+def integer_type(magnitude: int) -> str:
+    """A type for readings up to this magnitude, with room for ones four times as large."""
+    return narrowest_type(-4 * magnitude, 4 * magnitude, signed=True, bits=16)
 
 
 def narrowest_type(low: int, high: int, *, signed: bool, bits: int = 8) -> str:
+    """The smallest integer type of at least so many bits that holds both numbers."""
     unsigned = [] if signed else [f"uint{n}" for n in (8, 16, 32) if n >= bits]
     for name in (*unsigned, *(f"int{n}" for n in (8, 16, 32) if n >= bits)):
         if INTEGER_TYPES[name][0] <= low and high <= INTEGER_TYPES[name][1]:
@@ -80,7 +82,7 @@ def narrowest_type(low: int, high: int, *, signed: bool, bits: int = 8) -> str:
 
 
 def shortest_decimal(above: Fraction, at_most: Fraction) -> int | float:
-    """The number with the fewest digits between these two."""
+    """The number with the fewest digits that is above the first and at most the second."""
     unit = Fraction(10) ** len(str(math.ceil(abs(at_most))))
     while (number := at_most // unit * unit) <= above:
         unit /= 10
@@ -101,18 +103,18 @@ class Column:
     name: str
     kind: Kind
     type: str = ""  # of the C field: "float", "bool" or one of INTEGER_TYPES
-    values: tuple[Value, ...] = ()  # sorted, so that a value's key is its index; no, then yes
+    values: tuple[Value, ...] = ()  # sorted, with no before yes; a value's key is its index
     has_missing: bool = False
     missing_code: int | None = None  # categories and yes/no only
     seen: tuple[int, int] = (0, 0)  # numbers only: the lowest and highest key in training
     field: str = ""
     slot: int = 0  # the field's place in the struct
-    retired: bool = False  # no longer a feature; its field stays, so that the struct does too
-    reserved_code: int | None = None  # of a category that was retired: the highest that it used
+    retired: bool = False  # no longer a feature; its field stays, so the struct is unchanged
+    reserved_code: int | None = None  # for a retired category: the highest code that it used
     promised: bool = False  # --type says that the firmware always fills it, so it is never unset
-    bounds: tuple[int, int] | None = None  # of --range: the lowest and highest key with a branch
-    notation: str = ""  # numbers only: how the file dresses them, such as "hex" or a unit
-    step: Fraction | None = None  # a window's feature: one key, in the log's own units
+    bounds: tuple[int, int] | None = None  # the lowest and highest key that --range allows
+    notation: str = ""  # numbers only: how the file writes them, such as "hex" or with a unit
+    step: Fraction | None = None  # for a window's feature: the size of one key, in the log's units
 
     @property
     def is_number(self) -> bool:
@@ -125,12 +127,12 @@ class Column:
 
     @property
     def declared_type(self) -> str:
-        """As --type names it."""
+        """The column's type, as --type would name it."""
         return self.type if self.is_number else self.kind
 
     @property
     def stem(self) -> str:
-        """The column's part in the names of constants."""
+        """The column's name as it appears in the names of generated constants."""
         return self.field.rstrip("_").upper()
 
     @cached_property
@@ -155,16 +157,17 @@ class Column:
 
     @cached_property
     def in_range(self) -> Keys:
-        """The keys that --range lets take a branch."""
+        """The keys that --range allows. A missing value is never out of range."""
         return self.domain if self.bounds is None else Keys([self.bounds]) | ONLY_MISSING
 
     @cached_property
     def _keys_by_spelling(self) -> dict[str, int]:
-        """An exact spelling goes first, since a file may declare values that differ in case."""
+        """An exact spelling wins, since a file may declare values that differ only in case."""
         labels = list(enumerate(str(value.label) for value in self.values))
         return {folded(text): key for key, text in labels} | {text: key for key, text in labels}
 
     def key(self, cell: Cell) -> int:
+        """The whole number that stands for a cell in tests. keys.py explains them."""
         if cell is None:
             return MISSING
         if self.kind == "bool":
@@ -180,8 +183,8 @@ class Column:
         return min(max(whole, LOWEST), HIGHEST)
 
     def first_key(self, number: str | int | float, *, above: bool = False) -> int:
-        """Of whole numbers or a feature: the first key that is at least this number, or above."""
-        rough = min(max(float(number), -1e300), 1e300)  # 1e999999999 would take minutes as a ratio
+        """For whole numbers or a feature: the first key at or (if `above`) over this number."""
+        rough = min(max(float(number), -1e300), 1e300)  # Fraction("1e999999999") takes minutes
         exact = Fraction(str(number) if 0 < abs(rough) < 1e300 else rough)
         keys = exact / (self.step or 1)
         return min(max(math.floor(keys) + 1 if above else math.ceil(keys), LOWEST), HIGHEST)
@@ -200,14 +203,14 @@ class Column:
             return short_float(key) if self.kind == "float" else key
         if key != INVALID:
             return self.values[key].label
-        stranger = "never seen"
-        while self.key(stranger) != INVALID:
-            stranger += "!"
-        return stranger
+        unseen = "never seen"
+        while self.key(unseen) != INVALID:
+            unseen += "!"
+        return unseen
 
 
 def category(name: str, labels: Iterable[Label]) -> Column:
-    """A column of these values, each in the first of its spellings."""
+    """A column of these values. Of spellings that differ only in case, the first is kept."""
     spellings = list(dict.fromkeys(labels))
     if len(set(map(type, spellings))) > 1:
         spellings = [str(label) for label in spellings]

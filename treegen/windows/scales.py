@@ -1,4 +1,4 @@
-"""Sets the fixed point of each column of a log, and finds the columns that form a vector."""
+"""Chooses the fixed-point scale of each column of a log, and finds the axes of vectors."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,39 +24,47 @@ from treegen.model.windows.window import (
     most_extra_bits,
 )
 
-type Extent = tuple[float, float]
-_HEADROOM = 4  # times the reach of the training samples, before a sample saturates
-_RARE = 1_000  # one sample in so many may be a glitch, which must not cost the others their bits
-_BEYOND_RARE = 8  # times the reach of the rest, up to which such samples still count
-_MOST_COARSENING = 4  # bits given up to reach a rule's threshold; the training samples keep eight
-_MOST_KEPT_COARSER = 2  # bits that an old scale may lack, since the stated accuracy is a new one's
-_NARROW = 16  # a column that stays this many times its width from zero gets an origin
+type Extent = tuple[float, float]  # the lowest and highest sample that a scale must hold
+
+# A scale has room for samples this many times as large as in training. Larger ones are clipped.
+_HEADROOM = 4
+# One sample in so many, at either end, may be a glitch, which must not make the scale coarse.
+_GLITCH_RARITY = 1_000
+# Such samples are still held if they lie within so many half-widths of the range of the others.
+_GLITCH_DISTANCE = 8
+# The bits of precision given up to reach a rule's threshold. The training samples keep eight.
+_MOST_COARSENING = 4
+# A rebuild keeps an old scale that is at most so many bits coarser than a new one would be. The
+# accuracy is measured with a new scale, so it would not hold for a much coarser one.
+_MOST_KEPT_COARSER = 2
+# A column that lies this many times its width away from zero, as air pressure does, gets an origin.
+_FAR_FROM_ZERO = 16
 
 
 def fitted(data: Dataset, length: int, options: Options, old: Window | None) -> Window:
     """A window whose scales hold the samples, and the numbers that the stated rules name."""
     samples = data.schema.columns
     extents = {at: _extent(data, at) for at in sorted(data.coded) if samples[at].is_number}
-    window = _covering(length, samples, extents, old)
+    window = _window_for_extents(length, samples, extents, old)
     if not options.rule:
         return window
     rules = stated_rules(options.rule, Schema(data.schema.label, window.columns))
-    for at, (low, high) in _stated(window, rules, dict(extents)):
+    for at, (low, high) in _extents_for_rules(window, rules, dict(extents)):
         extents[at] = min(low, extents[at][0]), max(high, extents[at][1])
-    # A sample outside its range spoils a window, so a guessed range would switch a rule off.
+    # A window with a sample out of range gets no answer, so `--range auto` would disable a rule.
     named_ranges = tuple(each for each in options.range if each.ends is not None)
     declared = with_ranges(data.schema, replace(options, range=named_ranges), None).columns
     read = window.samples_read(window.columns[at].name for rule in rules for at in rule.region)
     columns = tuple(
-        _holding(declared[at], extents[at]) if at in read and at in extents else column
+        _with_wide_type(declared[at], extents[at]) if at in read and at in extents else column
         for at, column in enumerate(samples)
     )
     window = replace(window, samples=columns)
-    return _widened(window, extents, _clipping_counts(window, data.schema, rules))
+    return _widened(window, extents, _sensitive_to_clipping(window, data.schema, rules))
 
 
-def _holding(column: Column, extent: Extent) -> Column:
-    """A whole number's field is made wide enough for these samples, unless --type fixed it."""
+def _with_wide_type(column: Column, extent: Extent) -> Column:
+    """Widens the field of a whole number to hold the extent, unless --type fixed its type."""
     if column.kind != "int" or column.promised:
         return column
     least, most = INTEGER_TYPES[column.type]
@@ -65,16 +73,16 @@ def _holding(column: Column, extent: Extent) -> Column:
     return replace(column, type=integer_type(math.ceil(max(map(abs, extent)))))
 
 
-def _clipping_counts(window: Window, samples: Schema, rules: Iterable[Rule]) -> set[int]:
-    """The columns in which a clipped sample counts for a rule that it may not meet."""
+def _sensitive_to_clipping(window: Window, samples: Schema, rules: Iterable[Rule]) -> set[int]:
+    """The columns in which a clipped sample triggers a rule that its true value may not meet."""
     schema = Schema(samples.label, window.columns)
     clipped = (case for rule in rules for case in computed_regions(rule.text, schema, window)[1:])
-    witnesses = {window.columns[at].name for region in clipped for at in region}
-    return set(window.samples_read(witnesses & window.features.keys()))
+    names = {window.columns[at].name for region in clipped for at in region}
+    return set(window.samples_read(names & window.features.keys()))
 
 
-def _widened(window: Window, extents: dict[int, Extent], clipping_counts: set[int]) -> Window:
-    """Scales that reach the rules' thresholds, and that clip as seldom as they can.
+def _widened(window: Window, extents: dict[int, Extent], sensitive: set[int]) -> Window:
+    """Widens the scales to reach the rules' thresholds, and to clip as seldom as possible.
 
     They get more bits first, since a coarser scale would hide detail from the learned rules.
     """
@@ -82,7 +90,7 @@ def _widened(window: Window, extents: dict[int, Extent], clipping_counts: set[in
     for axes in _groups(window.vectors, scales):
         scale, kind = scales[axes[0]], window.samples[axes[0]].kind
         ends = [end for at in axes for end in extents[at]]
-        if clipping_counts.isdisjoint(axes) and _holds(scale, kind, ends, level_bits(length)):
+        if sensitive.isdisjoint(axes) and _holds(scale, kind, ends, level_bits(length)):
             continue
         for halvings in range(_MOST_COARSENING + 1):
             exponent = min(scale.exponent + halvings, EXPONENTS[kind][-1])
@@ -95,35 +103,36 @@ def _widened(window: Window, extents: dict[int, Extent], clipping_counts: set[in
 
 
 def _holds(scale: Scale, kind: str, numbers: Iterable[float], bits: int) -> bool:
-    """Whether none of these would be clipped, with levels of so many bits."""
+    """Whether none of the numbers would be clipped, with levels of so many bits."""
     levels: list[float] = [number / scale.unit for number in numbers]
     fits = kind == "int" or max(map(abs, levels)) < 2 ** FIXED_BITS[kind]
     return fits and all(abs(level - scale.origin) < 2**bits for level in levels)
 
 
 def _groups(vectors: Sequence[tuple[int, ...]], numbers: Iterable[int]) -> list[tuple[int, ...]]:
-    """The columns that share a scale."""
+    """The groups of columns that share a scale: each vector, and each other column alone."""
     alone = [(at,) for at in numbers if not any(at in vector for vector in vectors)]
     return [*vectors, *alone]
 
 
 def _extent(data: Dataset, at: int) -> Extent:
+    """The range of a column's samples, without rare ones that lie far from the others."""
     keys, levels = data.coded[at]
     below = np.bincount(levels, minlength=len(keys))[1:].cumsum()
     if not len(below) or not below[-1]:
         return 0, 0
-    rare, last = int(below[-1]) // _RARE, int(below[-1]) - 1
+    rare, last = int(below[-1]) // _GLITCH_RARITY, int(below[-1]) - 1
     ends = keys[1:][below.searchsorted([0, rare, last - rare, last], side="right")].tolist()
     is_float = data.schema.columns[at].kind == "float"
     least, low, high, most = map(float_value if is_float else float, ends)
-    beyond = _BEYOND_RARE * (high - low) / 2 or math.inf
+    beyond = _GLITCH_DISTANCE * (high - low) / 2 or math.inf
     return max(least, low - beyond), min(most, high + beyond)
 
 
-def _stated(
+def _extents_for_rules(
     window: Window, rules: Iterable[Rule], extents: dict[int, Extent]
 ) -> Iterator[tuple[int, Extent]]:
-    """What a column must hold for a rule's threshold to be within a feature's reach."""
+    """Yields the extents that columns must hold, so that features can reach the thresholds."""
     for rule in rules:
         for at, keys in rule.region.items():
             feature = window.features.get(window.columns[at].name)
@@ -139,10 +148,10 @@ def _stated(
                     yield sample, (number, number) if feature.has_offset else wide
 
 
-def _covering(
+def _window_for_extents(
     length: int, samples: tuple[Column, ...], extents: dict[int, Extent], old: Window | None
 ) -> Window:
-    """An old scale stays while it suits the samples, so that a rebuild keeps its thresholds."""
+    """Scales that hold the extents. An old one stays if it can, so that thresholds stay too."""
     bits, kept = level_bits(length), _old_scales(samples, old)
     vectors = _vectors(samples, set(extents), old)
     scales: dict[int, Scale] = {}
@@ -159,7 +168,7 @@ def _covering(
 
 
 def _old_scales(samples: tuple[Column, ...], old: Window | None) -> dict[int, Scale]:
-    """A rebuild keeps the order of the columns."""
+    """The old scales by column. A rebuild keeps the order of the columns, so indexes match."""
     if old is None:
         return {}
     return {
@@ -170,6 +179,8 @@ def _old_scales(samples: tuple[Column, ...], old: Window | None) -> dict[int, Sc
 
 
 def _scale(kind: str, low: float, high: float, bits: int, *, may_shift: bool) -> Scale:
+    """The finest scale for samples from low to high. `may_shift` allows an origin."""
+
     def exponent(reach: float, bits: int) -> int:
         allowed = EXPONENTS[kind]
         return min(max(math.frexp(_HEADROOM * reach)[1] - bits, allowed[0]), allowed[-1])
@@ -177,7 +188,7 @@ def _scale(kind: str, low: float, high: float, bits: int, *, may_shift: bool) ->
     reach = max(-low, high)
     plain = exponent(reach, bits)
     finer = max(exponent((high - low) / 2, bits), exponent(reach, FIXED_BITS[kind]))
-    if may_shift and 0 < _NARROW * (high - low) < reach and finer < plain:
+    if may_shift and 0 < _FAR_FROM_ZERO * (high - low) < reach and finer < plain:
         origin = round((low + high) / 2 / 2.0**finer)
         if abs(origin) < 2 ** FIXED_BITS[kind] and (kind == "float" or reach < 2**61):
             return Scale(finer, origin)
@@ -187,7 +198,7 @@ def _scale(kind: str, low: float, high: float, bits: int, *, may_shift: bool) ->
 def _vectors(
     samples: tuple[Column, ...], numbers: set[int], old: Window | None
 ) -> tuple[tuple[int, ...], ...]:
-    """Columns of one kind whose names differ only by x, y and z."""
+    """The old window's vectors, and columns of one kind whose names differ only by x, y and z."""
     places = {samples[at].name: at for at in sorted(numbers)}
     found = [list(vector) for vector in old.vectors] if old else []
     found += ([places[name] for name in axes] for axes in axes_by_name(places))

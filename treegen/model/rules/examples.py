@@ -1,4 +1,4 @@
-"""Inputs that stand for regions."""
+"""Picks an example input from a region, to show in a message."""
 
 import math
 from collections.abc import Iterable
@@ -9,29 +9,29 @@ from treegen.model.schema import Cell, Schema
 from treegen.model.tree import Region
 from treegen.text import printable
 
-_MOST_DECIMALS = 4  # a float with more lies just beside a threshold, and a round one reads better
+_MOST_DECIMALS = 4  # a float with more is just past a threshold, so a rounder one is shown
 
 
 @dataclass(frozen=True)
 class Examples:
     schema: Schema
-    marked: Region = field(default_factory=dict)  # keys that no input has, such as a marker's
+    marked: Region = field(default_factory=dict)  # keys of --missing, which no input has
 
     def exist_in(self, region: Region) -> bool:
         return not any(region[at] <= keys for at, keys in self.marked.items() if at in region)
 
     def cells(self, region: Region, columns: Iterable[int]) -> dict[str, Cell]:
-        """As the generated Python takes them."""
+        """An example's cells in these columns, as the generated Python takes them."""
         return {self.schema.columns[at].name: self._typical(at, region) for at in columns}
 
     def words(self, region: Region) -> str:
-        """Just the columns that decide."""
+        """An example in words, with only the columns that the region restricts."""
         cells = self.cells(region, region).items()
         words = (f"{name} = {'?' if cell is None else cell}" for name, cell in cells)
         return printable(", ".join(words)) or "any input"
 
     def _typical(self, at: int, region: Region) -> Cell:
-        """A real value before a missing one, and a number like those in training."""
+        """Prefers a real value to a missing one, and a number within the training range."""
         column = self.schema.columns[at]
         keys = region.get(at, column.domain)
         if at in self.marked:

@@ -1,4 +1,4 @@
-"""Rules that people state."""
+"""The rules that a user states with --rule, which hold whatever the trees answer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ lazy from treegen.model.rules.wording import conditions, outcome
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """Every input in the region gets this class or, if the rule forbids it, does not."""
+    """Every input in the region gets the class `label`, or never gets it if `forbids` is set."""
 
     text: str  # as it was written, on one line
     region: Region
@@ -27,7 +27,7 @@ class Rule:
 
     @property
     def regions(self) -> tuple[Region, ...]:
-        """The inputs to which the generated code applies it."""
+        """The inputs to which the generated code applies the rule."""
         return (self.region,) if self.computed is None else self.computed
 
     @property
@@ -38,7 +38,7 @@ class Rule:
 def stated_rules(
     texts: Sequence[str], schema: Schema, missing: Sequence[str] = ()
 ) -> tuple[Rule, ...]:
-    """No two of them contradict each other, so their order does not matter."""
+    """Reads the rules and refuses two that contradict each other, so their order is irrelevant."""
     rules = [read_rule(text, schema, missing) for text in texts]
     for first, second in combinations(rules, 2):
         if clash(first, second) and (both := overlap(first.region, second.region)) is not None:
@@ -52,7 +52,7 @@ def stated_rules(
 
 @caused_by("--rule")
 def read_rule(text: str, schema: Schema, missing: Sequence[str] = ()) -> Rule:
-    """One rule for --rule, just as it is written."""
+    """Reads one value of --rule, without regard to the other rules."""
     region, label, forbids = parse(text, schema, "--rule", missing)
     if region is None:
         raise InputError(f"--rule {quoted(text)}: --unknown names the class for all other input.")
@@ -73,19 +73,19 @@ def read_rule(text: str, schema: Schema, missing: Sequence[str] = ()) -> Rule:
 
 
 def rule_text(rule: Rule, schema: Schema) -> str:
-    """In the names of this schema, which is numbered like the one that it was read under."""
+    """Writes a rule with this schema's names. Its keys must be those the rule was read with."""
     return f"{conditions(rule.region, schema)}: {outcome(schema, rule.label, rule.forbids)}"
 
 
 def clash(first: Rule, second: Rule) -> bool:
-    """Whether no answer satisfies both."""
+    """Whether no answer satisfies both rules, for an input that meets both."""
     if first.forbids != second.forbids:
         return first.label == second.label
     return not first.forbids and first.label != second.label
 
 
 def _by_elimination(rule: Rule, rules: list[Rule], schema: Schema) -> Rule:
-    """Of two classes, `not` one answers the other, unless that is forbidden there too."""
+    """With two classes, turns "not a" into "b", unless another rule forbids b there."""
     others = [
         at for at, value in enumerate(schema.label.values) if at != rule.label and not value.retired
     ]

@@ -1,6 +1,7 @@
 """The words of a rule, and when a name needs quotes. `wording` prints them and `parse` reads them.
 
-A name stands bare up to whatever may follow it in its place. One that would end early is quoted.
+A name without quotes runs up to the next separator, such as a colon or "and". A name that holds
+such a separator is printed in quotes.
 """
 
 import re
@@ -20,8 +21,8 @@ _ESCAPE = re.compile(
 class Slot(NamedTuple):
     """A place for a name in a rule."""
 
-    end: re.Pattern[str]
-    follower: str  # the one that a name's own last word could run into
+    end: re.Pattern[str]  # the separators that end a name here
+    follower: str  # text that may come next, and form a separator with the name's last word
 
 
 _NEXT_CONDITION = r"\s+(?:and|or)\s|\s*:"
@@ -38,7 +39,7 @@ CLASS = Slot(re.compile(r"\s+#"), " #")
 
 
 def spelled(name: object, slot: Slot) -> str:
-    """The name as it is, if that reads back, or else in quotes."""
+    """The name as it is, or in quotes if the parser would otherwise misread it."""
     text = str(name)
     end = slot.end.search(text + slot.follower)
     is_whole = end is not None and end.start() == len(text) and text == text.strip()

@@ -11,8 +11,9 @@ from treegen.model.tree import Region
 from treegen.text import printable
 
 NO_ANSWER_WORD = "(no answer)"
-MOST_VALUES = 12  # of a set, in words that people only read
-_STRAY_DIGITS = 2  # by which a float is longer than its neighbour, if nobody would have typed it
+MOST_VALUES = 12  # that are listed for a set, in text that need not be parsed again
+# A float with so many more digits than the one below it is not the number that someone typed.
+_STRAY_DIGITS = 2
 
 
 def value_words(column: Column, keys: Keys) -> list[str]:
@@ -29,10 +30,11 @@ def condition(column: Column, keys: Keys, most: int | None = None) -> str:
     name, present = spelled(column.name, syntax.COLUMN), keys & column.present
     if column.is_number or not (present or INVALID in keys):
         parts = [_span_condition(name, column, span) for span in present.spans]
-        parts += [f"{name} is missing"] * (MISSING in keys)
+        if MISSING in keys:
+            parts.append(f"{name} is missing")
         return parts[0] if len(parts) == 1 else f"({' or '.join(parts)})"
     if INVALID in keys and 0 < (others := column.present - keys).size < present.size:
-        # `not in` is met only by values that training saw, so the rest are named.
+        # `not in` covers only values seen in training, so unseen and missing ones are added.
         listed, absent = _set(column, others, most), _set(column, keys - present, most)
         return f"({name} not in {listed} or {name} in {absent})"
     if keys.size > 1:
@@ -47,7 +49,7 @@ def conditions(region: Region, schema: Schema, most: int | None = None) -> str:
 
 
 def outcome(schema: Schema, label: int, forbids: bool = False) -> str:
-    """What stands after a rule's colon."""
+    """The text after a rule's colon: a class, or "not" and a class."""
     name = str(schema.label.values[label].label)
     if not forbids:
         return spelled(name, syntax.CLASS)
@@ -56,7 +58,8 @@ def outcome(schema: Schema, label: int, forbids: bool = False) -> str:
 
 
 def _absent_words(keys: Keys) -> list[str]:
-    return [MISSING_WORD] * (MISSING in keys) + [UNSEEN_WORD] * (INVALID in keys)
+    words = {MISSING: MISSING_WORD, INVALID: UNSEEN_WORD}
+    return [word for key, word in words.items() if key in keys]
 
 
 def _members(column: Column, keys: Keys, slot: syntax.Slot) -> Iterator[str]:
@@ -71,9 +74,10 @@ def _set(column: Column, keys: Keys, most: int | None) -> str:
 
 
 def _cut(column: Column, key: int) -> tuple[str, bool]:
-    """The number at the cut just below a key, and whether it lies below the cut itself.
+    """The number to print for the threshold just below a key, and whether it is on the lower side.
 
-    It does where a range or a rule ends at 160.0, and the next float is 160.00002.
+    The lower side is used where a range or a rule ends at 160.0, to print "> 160.0" in place of
+    ">= 160.00002".
     """
     below, above = str(column.cell(key - 1)), str(column.cell(key))
     is_end = column.bounds is not None and key - 1 == column.bounds[1]
@@ -83,7 +87,7 @@ def _cut(column: Column, key: int) -> tuple[str, bool]:
 
 
 def _comparisons(column: Column, span: Span) -> list[tuple[str, str]]:
-    """A sign and a number for each end that is not open."""
+    """An operator and a number for each end of the span that is bounded."""
     lowest, highest = column.present.spans[0]
     found = []
     if span.low > lowest:

@@ -16,22 +16,27 @@ from treegen.text import quoted
 lazy from treegen.model.windows.features import of_column, of_pair, of_vector
 lazy from treegen.model.windows.signal import Feature, Limit, Signal
 
-# A float's exponent keeps subnormal numbers at 0. A whole number's keeps its limits in 64 bits.
+# The exponents that a scale may have. With these, a subnormal float always gets the level 0, and
+# the clipping limits of a whole number fit 64 bits.
 EXPONENTS = frozendict({"float": range(-100, 108), "int": range(48)})
-# Of a sample over 2**exponent. A float32's significand then has a bit to spare, and a window's sum
-# of whole numbers has few enough digits for a double to name each of its thresholds.
+# The most bits in a sample once it is divided by 2**exponent. A float32 holds 23 with one to spare.
+# With 33, a double can still tell apart all thresholds on the sum of a window of whole numbers.
 FIXED_BITS = frozendict({"float": 23, "int": 33})
-_SUM_BITS = 29  # and a sign, which MicroPython holds without allocating memory
-_WHOLE_BITS = 60  # of a sample less its origin, so that shifting it to be positive cannot overflow
-_FEW = 8  # columns outside any vector, of which every two are offered together
+# The bits in a window's sum, without the sign. MicroPython holds that without allocating memory.
+_SUM_BITS = 29
+# The bits in a sample less its origin, so that adding an offset to it cannot overflow 64 bits.
+_WHOLE_BITS = 60
+# Up to so many columns outside any vector, every pair has features. Beyond, only neighbours do.
+_MOST_COLUMNS_TO_PAIR = 8
+_FIELD_LENGTH = 56  # leaves room for a suffix within the 63 characters that C99 tells apart
 
 
 class Scale(NamedTuple):
-    """A sample's level is the sample over 2**exponent, as a whole number, less the origin."""
+    """A column's fixed point. A sample becomes a whole `level`: sample / 2**exponent - origin."""
 
     exponent: int = 0
     origin: int = 0
-    extra_bits: int = 0  # beyond `level_bits`, where a clipped sample would count for a stated rule
+    extra_bits: int = 0  # added to `level_bits`, so that clipping does not affect a stated rule
 
     @property
     def unit(self) -> Fraction:
@@ -39,12 +44,12 @@ class Scale(NamedTuple):
 
 
 def level_bits(length: int) -> int:
-    """Levels saturate at so many bits and a sign, so that a window's sum fits 30 bits."""
+    """Levels are clipped to so many bits and a sign, so that a window's sum fits 30 bits."""
     return min(15, _SUM_BITS - (length - 1).bit_length())
 
 
 def most_extra_bits(length: int, kind: str, exponent: int) -> int:
-    """A window's sum still fits 30 bits, and the greatest whole-number sample 64."""
+    """The most bits that a level can gain, while a window's sum fits 30 bits and a sample 64."""
     most = min(FIXED_BITS["float"], _SUM_BITS - (length - 1).bit_length())
     if kind == "int":
         most = min(most, _WHOLE_BITS - exponent)
@@ -55,13 +60,13 @@ def most_extra_bits(length: int, kind: str, exponent: int) -> int:
 class Window:
     length: int
     samples: tuple[Column, ...]  # the log's own columns
-    scales: dict[int, Scale]  # of those that are numbers, and in use
+    scales: dict[int, Scale]  # by column, for the columns of numbers that are in use
     vectors: tuple[tuple[int, ...], ...] = ()  # columns that are the axes of one sensor
     rate: float | None = None  # samples a second, where the log has a clock
 
     @cached_property
     def features(self) -> dict[str, Feature]:
-        """By name, all that the numbers offer. A category counts by its last sample."""
+        """All the features of the columns of numbers, by name."""
         signals = {at: self._signal(at) for at in self.scales}
         in_vectors = {at for vector in self.vectors for at in vector}
         found = [f for at in signals for f in of_column(signals[at], is_axis=at in in_vectors)]
@@ -70,13 +75,15 @@ class Window:
             found += of_vector(axes)
             found += (f for pair in combinations(axes, 2) for f in of_pair(*pair, are_axes=True))
         others = list(signals.values())
-        for pair in combinations(others, 2) if len(others) <= _FEW else pairwise(others):
+        for pair in (
+            combinations(others, 2) if len(others) <= _MOST_COLUMNS_TO_PAIR else pairwise(others)
+        ):
             found += of_pair(*pair, are_axes=False)
         return {feature.name: feature for feature in found}
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:
-        """What the trees may read: the categories as they are, then the features."""
+        """What the trees may read: the last sample of each category, then the features."""
         columns = [each for each in self.samples if not (each.is_number or each.retired)]
         fields = {column.stem.lower() for column in self.samples}
         for column in columns:
@@ -123,7 +130,10 @@ class Window:
 
 
 def _valid_samples(column: Column) -> tuple[Limit, Limit]:
-    """Only what the user declared counts, since Python and `predict` clip a number to its type."""
+    """The lowest and highest sample that --type and --range allow.
+
+    An inferred type sets no limit, since Python and `predict` clip a larger number to that type.
+    """
     least, most = INTEGER_TYPES[column.type] if column.promised else (-math.inf, math.inf)
     if column.bounds is None:
         return least, most
@@ -132,8 +142,8 @@ def _valid_samples(column: Column) -> tuple[Limit, Limit]:
 
 
 def unique(name: str, taken: set[str]) -> str:
-    """A name that was not taken, and now is, within the characters that C99 tells apart."""
-    name = stem = name[:56].rstrip("_")
+    """Returns the name, with a number added if it is taken, and adds the result to `taken`."""
+    name = stem = name[:_FIELD_LENGTH].rstrip("_")
     for suffix in range(2, len(taken) + 3):
         if name not in taken:
             break
@@ -143,7 +153,7 @@ def unique(name: str, taken: set[str]) -> str:
 
 
 def is_vector(axes: Sequence[int], scales: dict[int, Scale]) -> bool:
-    """Whether these columns' levels can be added up."""
+    """Whether these two or three columns share a scale with no origin, so their levels add up."""
     found = {scales.get(at) for at in axes}
     shared = found.pop() if len(found) == 1 else None
     return len(axes) in (2, 3) and shared is not None and not shared.origin

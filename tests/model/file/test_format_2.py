@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.model.test_format_1 import holds_all_of
+from tests.model.file.test_format_1 import holds_all_of
 from tests.support.commands import report, treegen
 from tests.support.generated import model_file, module
 from tests.support.tables import machines, write
 from treegen.model.file.load import load
 from treegen.model.file.save import dumps
 
-STORED = Path(__file__).with_name("format-2")
+STORED = Path(__file__).parents[1] / "format-2"
 TABLES = ["confidence", "forest", "stated", "notation", "retired", "grouped"]
 LOGS = ["window", "window_forest", "window_stated"]
 
@@ -97,7 +97,15 @@ def test_it_gives_the_same_confidences(kind):
     assert confidences(kind) == stored(kind)["confidences"]
 
 
-@pytest.mark.parametrize("kind", sorted({*TABLES, *LOGS} - {"retired"}))
+def test_several_trees_on_windows_are_up_to_date_with_the_same_rows():
+    """A rebuild would spend its time on validation, which "window" and "forest" cover below."""
+    write(rows_of("window_forest", seed=0))
+    shutil.copy(STORED / "window_forest.tree.json", ".")
+    treegen("emit", "window_forest.tree.json", "--no-pictures")
+    treegen("build", "t.csv", "--name", "window_forest", "--check")
+
+
+@pytest.mark.parametrize("kind", sorted({*TABLES, *LOGS} - {"retired", "window_forest"}))
 def test_a_rebuild_on_the_same_rows_keeps_its_rules_and_codes(kind):
     def rules_and_codes():
         model = model_file(kind)

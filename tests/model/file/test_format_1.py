@@ -12,7 +12,7 @@ from tests.support.tables import machines, write
 from treegen.model.file.load import load
 from treegen.model.file.save import FORMAT, dumps
 
-STORED = Path(__file__).with_name("format-1")
+STORED = Path(__file__).parents[1] / "format-1"
 KINDS = ["classic", "costs", "confidence", "missing", "no_header", "log"]
 
 
