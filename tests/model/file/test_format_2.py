@@ -97,15 +97,7 @@ def test_it_gives_the_same_confidences(kind):
     assert confidences(kind) == stored(kind)["confidences"]
 
 
-def test_several_trees_on_windows_are_up_to_date_with_the_same_rows():
-    """A rebuild would spend its time on validation, which "window" and "forest" cover below."""
-    write(rows_of("window_forest", seed=0))
-    shutil.copy(STORED / "window_forest.tree.json", ".")
-    treegen("emit", "window_forest.tree.json", "--no-pictures")
-    treegen("build", "t.csv", "--name", "window_forest", "--check")
-
-
-@pytest.mark.parametrize("kind", sorted({*TABLES, *LOGS} - {"retired", "window_forest"}))
+@pytest.mark.parametrize("kind", sorted({*TABLES, *LOGS} - {"retired"}))
 def test_a_rebuild_on_the_same_rows_keeps_its_rules_and_codes(kind):
     def rules_and_codes():
         model = model_file(kind)

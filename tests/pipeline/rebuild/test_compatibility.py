@@ -208,17 +208,18 @@ def test_with_a_window_the_samples_are_judged_and_renamed():
 
 
 def two_axes(first):
-    return [{"ay": at * 7 % 11} | row for at, row in enumerate(log(first))]
+    return [{"ay": at * 7 % 11 / 4} | row for at, row in enumerate(log(first))]
 
 
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("spread of ax", "spread of shake"),
-        ("* of ax", "* of shake"),
-        ("max, spread of ax", "max,spread of shake"),
-        ("max, range", "max, range"),
-        ("spread of a?", "spread of ay,spread of shake"),
+        ("spread of ax", ["spread of shake"]),
+        ("* of ax", ["* of shake"]),
+        ("max, spread of ax", ["max,spread of shake"]),
+        ("max, range", ["max, range"]),
+        ("spread of a?", ["spread of ay,spread of shake"]),
+        ("spread of (ax, ay)", ["spread of (shake, ay)"]),
     ],
 )
 def test_a_renamed_column_follows_into_the_features(before, after):
@@ -226,7 +227,7 @@ def test_a_renamed_column_follows_into_the_features(before, after):
     build("t.csv", "--window", 20, "--features", before, "--column-cost", "range of ax=1")
     write(two_axes("shake"))
     assert build("t.csv", "--rename", "ax=shake")["rebuild"] is None
-    assert options()["features"] == [after]
+    assert options()["features"] == after
     assert options()["column_cost"] == ["range of shake=1"]
     treegen(*REBUILD, "--check")
 
