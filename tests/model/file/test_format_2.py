@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.model.test_format_1 import holds_all_of
+from tests.model.file.test_format_1 import holds_all_of
 from tests.support.commands import report, treegen
 from tests.support.generated import model_file, module
 from tests.support.tables import machines, write
 from treegen.model.file.load import load
 from treegen.model.file.save import dumps
 
-STORED = Path(__file__).with_name("format-2")
+STORED = Path(__file__).parents[1] / "format-2"
 TABLES = ["confidence", "forest", "stated", "notation", "retired", "grouped"]
 LOGS = ["window", "window_forest", "window_stated"]
 
