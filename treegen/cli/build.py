@@ -10,7 +10,7 @@ from treegen.pipeline.config.settings import KEYWORDS, Settings, normalised
 from treegen.text import listed
 lazy from treegen.cli import summary
 lazy from treegen.model.file.load import load
-lazy from treegen.pipeline import project
+lazy from treegen.pipeline import build as pipeline
 lazy from treegen.pipeline.config.request import request_for_paths
 lazy from treegen.pipeline.training import STAGES
 lazy from treegen.pipeline.write.outputs import write_again
@@ -25,12 +25,12 @@ def build(data: shared.DataOrRecipe, **options: Any) -> None:
     json, quiet = request.settings.json, request.settings.quiet
     try:
         with progress(STAGES, wanted=not quiet):
-            result = project.check(request) if request.settings.check else project.build(request)
+            result = pipeline.check(request) if request.settings.check else pipeline.build(request)
     except CheckFailed as failure:
         if json:
             say_json({"ok": False, "reason": str(failure)})
         raise
-    if not isinstance(result, project.Checked):
+    if not isinstance(result, pipeline.Checked):
         summary.report(result, json, quiet)
     elif json:
         say_json({"ok": True, "files": list(map(str, result.files))})

@@ -37,7 +37,8 @@ def require_clear_thresholds(model: Model, matrix: Matrix) -> None:
             raise InputError(
                 f"--rule {quoted(rule.text)} cannot be kept without overruling most windows of "
                 f"{quoted(model.schema.classes[label])}, which lie within rounding of its "
-                "threshold. Move the threshold away from them."
+                "threshold. Move the threshold away from them.",
+                "--rule",
             )
 
 

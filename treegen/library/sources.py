@@ -14,8 +14,9 @@ from treegen.model.identifiers import name_for
 lazy from treegen.library.converted import model_of_sklearn
 lazy from treegen.library.nested import model_of_nested
 lazy from treegen.library.tables import Data, Frame, as_paths, is_labels, rows_of, with_labels
-lazy from treegen.pipeline import project
+lazy from treegen.pipeline.build import build, check
 lazy from treegen.pipeline.config.request import Request, request_for, request_for_paths
+lazy from treegen.pipeline.config.saved_options import explaining_remembered
 lazy from treegen.pipeline.starting_point import existing_model, starting_point
 lazy from treegen.pipeline.training import trained
 lazy from treegen.pipeline.write.claims import claim_named_files
@@ -40,14 +41,16 @@ def train(
         options["name"] = previous.model.name
     request = _request(data, label, options)
     if request.settings.check:
-        return Classifier(project.check(request).model)
+        return Classifier(check(request).model)
     if options.get("out") is not None:
-        built = project.build(request, old)
+        built = build(request, old)
     else:
         old = old or (existing_model(request) if request.recipe else None)
         with request.placing_errors():
             claim_named_files(request, [])
-            built = trained(request, starting_point(request, old))
+            start = starting_point(request, old)
+            with explaining_remembered(start.remembered):
+                built = trained(request, start)
         if path := request.settings.held_out:
             write_all({Path(path): as_csv(built.held_out, built.model.schema.classes)})
     attention = texts(built.messages, Level.ATTENTION)

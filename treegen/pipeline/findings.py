@@ -16,7 +16,7 @@ from treegen.model.model import Estimate, Model
 from treegen.model.options import Options
 from treegen.model.roles import Role
 from treegen.pipeline.config.inputs import Files
-from treegen.pipeline.config.recipe import governing
+from treegen.pipeline.config.recipe import find_recipe
 from treegen.pipeline.config.request import Request
 from treegen.pipeline.rebuild import compatibility
 from treegen.pipeline.starting_point import StartingPoint
@@ -57,14 +57,14 @@ def on_the_rebuild(
     for name in newly_read(old, model):
         yield attention(f"now reads {quoted(name)}: the firmware must fill that field")
     if fitted.errors_before is not None and not (is_accepted or is_edited(old)):
-        yield from map(attention, compatibility.turned(old, fitted.errors_before, model))
+        yield from map(attention, compatibility.accuracy_collapse(old, fitted.errors_before, model))
 
 
 def departure_from_recipe(request: Request, options: Options) -> str | None:
     """Says so if a build with plain options differs from the recipe that the same model has."""
     paths = request.data.paths
     if request.recipe or not (
-        recipe := governing(request.out, request.name, next(iter(paths), None))
+        recipe := find_recipe(request.out, request.name, next(iter(paths), None))
     ):
         return None
     try:

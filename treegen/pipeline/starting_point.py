@@ -11,8 +11,8 @@ from treegen.model.file.save import SUFFIX
 from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.pipeline.config.request import Request
-from treegen.pipeline.config.saved_options import recalled
-from treegen.pipeline.rebuild.respelling import Rename
+from treegen.pipeline.config.saved_options import merge_options
+from treegen.pipeline.rebuild.rename_model import Rename
 from treegen.pipeline.write.ownership import FOREIGN, objection
 from treegen.text import quoted
 lazy from treegen.model.file.load import load
@@ -39,7 +39,7 @@ def starting_point(request: Request, saved: Model | None) -> StartingPoint:
     settings = request.settings
     old, renames = renamed(saved, settings.rename) if saved else (None, [])
     earlier = old.options if old else Options()
-    options, remembered, messages = recalled(earlier, request.given, settings.unset)
+    options, remembered, messages = merge_options(earlier, request.given, settings.unset)
     job = Job(request.name, options, old, settings.fresh, settings.compiler)
     return StartingPoint(job, saved, renames, remembered, [*messages, *map(_note_on, renames)])
 

@@ -101,7 +101,7 @@ def _accepted_changes(training: TrainingSet, table: Table, settings: Settings) -
     """Changes that leave existing firmware compiling and wrong stop the build, without --accept."""
     if (old := training.job.old) is None:
         return []
-    changes = compatibility.stops(old, training.samples, table, training.job.options)
+    changes = compatibility.breaking_changes(old, training.samples, table, training.job.options)
     if changes and not settings.accept:
         raise InputError(
             f"This rebuild changes what existing firmware means: {'; '.join(changes)}. If that "

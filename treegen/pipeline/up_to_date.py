@@ -13,7 +13,7 @@ from treegen.learn.validation.cross_validation import cross_validated
 from treegen.model.file.save import seal_of
 from treegen.pipeline.coding import coded
 from treegen.pipeline.starting_point import StartingPoint
-lazy from treegen.pipeline.rebuild.respelling import spelled_as_before
+lazy from treegen.pipeline.rebuild.rename_model import with_old_names
 
 
 def unchanged(training: TrainingSet, *, is_renamed: bool = False) -> Fitted | None:
@@ -48,7 +48,7 @@ def is_only_renamed(table: Table, start: StartingPoint) -> bool:
         return False
     job = Job(saved.name, saved.options, saved)
     try:
-        data = coded(spelled_as_before(table, start.renames), job)
+        data = coded(with_old_names(table, start.renames), job)
         return unchanged(training_sets(data, job)[0]) is not None
     except InputError:  # the old options do not fit these rows, so the rows are others
         return False

@@ -93,11 +93,12 @@ def _column_costs(data: Dataset, options: Options) -> Iterator[FeatureCost]:
                 readers[window.samples[sample].name].add(at)
     globbed = [column.name for column in (window.samples if window else data.schema.columns)]
     costs: dict[str, float] = {}
-    for pattern, cost in options.column_costs():
+    for given in options.column_cost:
+        pattern = given.pattern
         names = [pattern] if pattern in readers else [n for n in globbed if fnmatchcase(n, pattern)]
         if not names and not any(fnmatchcase(name, pattern) for name in data.left_out):
-            raise not_found("--column-cost: no column", pattern, globbed)
-        costs |= dict.fromkeys(names, cost)
+            raise not_found("--column-cost: no column", pattern, globbed, "--column-cost")
+        costs |= dict.fromkeys(names, given.cost)
     return (
         FeatureCost(frozenset(readers[name]), cost / 100) for name, cost in sorted(costs.items())
     )

@@ -10,10 +10,11 @@ import numpy as np
 from treegen import limits
 from treegen.arrays import Bools, Ints
 from treegen.data.dataset import Coded, Dataset
-from treegen.errors import InputError, not_found
+from treegen.errors import InputError, caused_by, not_found
 from treegen.messages import note
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
+from treegen.model.option_values import FeatureList
 from treegen.model.options import Options
 from treegen.model.rules.stated import stated_rules
 from treegen.model.schema import Schema
@@ -145,11 +146,12 @@ def _offered(
     return sorted({places[name] for name in asked}.union(*(rule.columns for rule in rules)))
 
 
-def asked_for(window: Window, options: tuple[str, ...]) -> list[str]:
+@caused_by("--features")
+def asked_for(window: Window, options: tuple[FeatureList, ...]) -> list[str]:
     """--features takes kinds, names and globs. Categories are always offered."""
     features, chosen = window.features, set()
     for text in options:
-        for word in [text] if text in features else filter(None, map(str.strip, text.split(","))):
+        for word in text.words(features):
             kind = _OTHER_NAMES.get(word.lower(), word.lower())
             found = {n for n, f in features.items() if f.kind == kind or fnmatchcase(n, word)}
             if not found and word not in features and kind not in KINDS:

@@ -30,8 +30,8 @@ class Objective:
         counts = matrix.counts(rows)
         self.pruned = not (options.classic or options.no_prune)
         self.costs: Floats = 1 - np.eye(matrix.classes)  # by true class, then by answer
-        for mistake, cost in options.costs():
-            self.costs[class_pair(matrix.schema.label, mistake, "--cost")] = cost
+        for given in options.cost:
+            self.costs[class_pair(matrix.schema.label, given.mistake, "--cost")] = given.cost
         if options.balanced:
             self.costs /= np.maximum(counts, 1)[:, None]
         self.weights: Floats | None = None  # of a row of each class, in information gain

@@ -15,7 +15,7 @@ from treegen.pipeline.config.recipe import SUFFIX, is_recipe
 from treegen.pipeline.config.request import request_for
 from treegen.pipeline.config.saved_options import merge_options
 from treegen.pipeline.config.settings import Settings
-from treegen.pipeline.project import existing_model
+from treegen.pipeline.starting_point import existing_model
 from treegen.pipeline.write.outputs import pictures_for
 from treegen.pipeline.write.staging import write_all
 from treegen.text import listed, printable

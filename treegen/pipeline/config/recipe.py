@@ -115,6 +115,3 @@ def find_recipe(out: Path, name: str, data: Path | None) -> Recipe | None:
                 if recipe.name == name and recipe.out.resolve() == out.resolve():
                     return recipe
     return None
-
-
-governing = find_recipe  # the name that project.py imports

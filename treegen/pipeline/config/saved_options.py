@@ -65,6 +65,3 @@ def _fields_to_unset(words: Sequence[str]) -> set[str]:
 
 def _replacement(new: Mapping[str, Any], old: Mapping[str, Any]) -> str:
     return f"{as_arguments(new) or 'an empty list'} replaces the remembered {as_arguments(old)}"
-
-
-recalled = merge_options  # the name that retraining.py imports

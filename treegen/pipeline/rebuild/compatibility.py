@@ -181,6 +181,3 @@ def likely_renames(old: Model, new: Model, table: Table) -> Iterator[str]:
                     f"no row has {quoted(value)} in {quoted(column.name)} any more, and "
                     f"another value is new{hint}"
                 )
-
-
-stops, turned = breaking_changes, accuracy_collapse  # the names that retraining.py uses

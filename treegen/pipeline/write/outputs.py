@@ -45,7 +45,7 @@ class Pictures:
     def __post_init__(self) -> None:
         for kind in self.kinds:
             if kind not in PICTURES:
-                raise not_found("--picture: no format", kind, PICTURES)
+                raise not_found("--picture: no format", kind, PICTURES, "--picture")
 
 
 def pictures_for(settings: Settings) -> Pictures | None:

@@ -9,9 +9,9 @@ from treegen.messages import attention
 from treegen.model.file.save import SUFFIX
 from treegen.model.model import Model
 from treegen.pipeline.config.request import Request
+from treegen.pipeline.config.saved_options import explaining_remembered
 from treegen.pipeline.findings import departure_from_recipe, is_edited
-from treegen.pipeline.starting_point import existing_model as existing_model
-from treegen.pipeline.starting_point import starting_point
+from treegen.pipeline.starting_point import existing_model, starting_point
 from treegen.pipeline.training import Built, measured_size, trained, up_to_date_model
 from treegen.pipeline.write.claims import claim_outputs
 from treegen.pipeline.write.held_out_file import as_csv
@@ -35,7 +35,8 @@ def build(request: Request, previous: Model | None = None) -> Built:
         options = start.job.options
         outputs = Outputs(request.out, request.name, options.lang, pictures_for(request.settings))
         claim_outputs(outputs, request, has_model=start.job.old is not None)
-        built = trained(request, start)
+        with explaining_remembered(start.remembered):
+            built = trained(request, start)
         built.size = measured_size(built)
     if departure := departure_from_recipe(request, options):
         built.messages.append(attention(departure))
@@ -57,7 +58,9 @@ def check(request: Request) -> Checked:
     with request.placing_errors():
         start = starting_point(request, existing_model(request))
         outputs = Outputs(request.out, request.name, start.job.options.lang, None)
-        model, path = up_to_date_model(request, start), printable(outputs.model)
+        with explaining_remembered(start.remembered):
+            model = up_to_date_model(request, start)
+    path = printable(outputs.model)
     if start.saved is None:
         raise CheckFailed(f"There is no {path}. Build without --check.")
     if is_edited(start.saved):

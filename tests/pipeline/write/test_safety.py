@@ -12,7 +12,6 @@ import pytest
 
 from tests.support.commands import BOTH, TREEGEN, build, refused, report, run, snapshot, treegen
 from tests.support.tables import machines, write
-from treegen.pipeline import project
 from treegen.pipeline.write.staging import locked
 
 POSIX = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
@@ -150,12 +149,12 @@ def test_a_build_starts_again_if_another_finished_while_it_trained(outdated, mon
     write([*machines(300), *({**row, "mode": "boost"} for row in machines(20))], "other.csv")
     rivals = [("build", "other.csv", "--name", "t", "--no-pictures")]
 
-    def locked(folder, real=project.locked):
+    def after_the_rival(folder):
         if rivals:
             treegen(*rivals.pop())
-        return real(folder)
+        return locked(folder)
 
-    monkeypatch.setattr(project, "locked", locked)
+    monkeypatch.setattr("treegen.pipeline.build.locked", after_the_rival)
     build()
     assert "T_MODE_BOOST" in Path("t.h").read_text()  # whose code the other build has handed out
     treegen("build", "t.csv", "--check")
