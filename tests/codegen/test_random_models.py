@@ -9,7 +9,7 @@ from tests.codegen.models import random_model
 from tests.support.commands import need
 from tests.support.generated import lint
 from treegen.codegen.languages import SUFFIXES, source
-from treegen.codegen.verify.files import verify
+from treegen.codegen.verify.files import verify_files
 
 SANITIZED = "gcc -fsanitize=undefined -fno-sanitize-recover=all"
 
@@ -25,6 +25,6 @@ def test_each_language_agrees_with_the_model_and_draws_no_warning(seed):
         path = Path(f"t{SUFFIXES[language]}")
         path.write_text(source(model, language), encoding="utf-8")
         lint(path)
-    verdicts = verify(model, Path(), SANITIZED)
-    assert [verdict.problem for verdict in verdicts] == [None] * len(languages)
-    assert all(verdict.probes for verdict in verdicts)
+    checks = verify_files(model, Path(), SANITIZED)
+    assert [check.problem for check in checks] == [None] * len(languages)
+    assert all(check.probes for check in checks)

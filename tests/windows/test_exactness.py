@@ -14,7 +14,7 @@ from tests.support.generated import STRICT
 from tests.support.tables import write
 from tests.windows.support import noise, random_model, random_window, reading_all
 from treegen.codegen.languages import SUFFIXES, source
-from treegen.codegen.verify.files import verify
+from treegen.codegen.verify.files import verify_files
 from treegen.codegen.verify.probes import holdable
 from treegen.codegen.verify.selftest import self_test
 from treegen.model.file.load import loads
@@ -134,8 +134,8 @@ def test_every_language_answers_streams_as_the_saved_model_does(seed):
     need("g++"), need("rustc")
     model = random_model(seed)
     emitted(model, *SUFFIXES)
-    verdicts = verify(loads(dumps(model), "t"), Path())
-    assert [verdict.problem for verdict in verdicts] == [None] * 4
+    checks = verify_files(loads(dumps(model), "t"), Path())
+    assert [check.problem for check in checks] == [None] * 4
 
 
 @pytest.mark.parametrize("python", ["micropython", "/usr/bin/python3"])

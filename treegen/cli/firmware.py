@@ -10,8 +10,7 @@ from treegen.cli.terminal import note, progress, say, say_json
 from treegen.errors import CheckFailed, InputError
 from treegen.text import counted, printable
 lazy from treegen.codegen.size import measure
-lazy from treegen.codegen.verify import files as mcu
-lazy from treegen.codegen.verify.files import Verdict
+lazy from treegen.codegen.verify.files import FileCheck, verify_files
 lazy from treegen.model.file.load import load
 lazy from treegen.pipeline.write.outputs import write_self_test
 
@@ -31,25 +30,25 @@ def verify(
     """Run the generated files beside a model, and compare their answers with it."""
     model = load(model_file)
     with progress(["verifying"]):
-        verdicts = mcu.verify(model, model_file.parent, compiler)
-    wrong = [verdict for verdict in verdicts if verdict.problem]
+        checks = verify_files(model, model_file.parent, compiler)
+    wrong = [check for check in checks if check.problem]
     if self_test and not wrong:
         for text in write_self_test(model, model_file.parent, force):
             note(text)
     if json:
-        say_json({"ok": not wrong, "files": [verdict._asdict() for verdict in verdicts]})
+        say_json({"ok": not wrong, "files": [check._asdict() for check in checks]})
     else:
-        say(line for verdict in verdicts for line in _verdict_lines(verdict))
+        say(line for check in checks for line in _check_lines(check))
     if wrong:
         raise CheckFailed(
             "The code does not match the model. `treegen emit --force` writes it anew."
         )
 
 
-def _verdict_lines(verdict: Verdict) -> Iterator[str]:
-    agreement = f"agrees with the model on {counted(verdict.probes, 'probe')}"
-    yield f"{printable(verdict.file)}: {verdict.problem or agreement}"
-    for name, cell in (verdict.input or {}).items():
+def _check_lines(check: FileCheck) -> Iterator[str]:
+    agreement = f"agrees with the model on {counted(check.probes, 'probe')}"
+    yield f"{printable(check.file)}: {check.problem or agreement}"
+    for name, cell in (check.input or {}).items():
         yield printable(f"    {name} = {'?' if cell is None else cell}")
 
 

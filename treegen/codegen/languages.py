@@ -7,16 +7,16 @@ from treegen.codegen.python.names import module_name
 from treegen.codegen.seal import as_written, is_generated
 from treegen.errors import not_found
 from treegen.model.model import Model
-lazy from treegen.codegen.language import Language
+lazy from treegen.codegen.backend import Backend
 
 SUFFIXES = frozendict({"c": ".h", "cpp": ".hpp", "rust": ".rs", "python": ".py"})
 
 
-def back_end(language: str) -> Language:
+def backend_for(model: Model, language: str) -> Backend:
     if language not in SUFFIXES:
         raise not_found("--lang: no language", language, SUFFIXES)
-    found: Language = import_module(f"treegen.codegen.{language}.dialect").LANGUAGE
-    return found
+    backend: type[Backend] = import_module(f"treegen.codegen.{language}.backend").BACKEND
+    return backend(model)
 
 
 def code_path(folder: Path, name: str, language: str) -> Path:
@@ -28,4 +28,4 @@ def code_path(folder: Path, name: str, language: str) -> Path:
 
 
 def source(model: Model, language: str) -> str:
-    return back_end(language).dialect(model).source()
+    return backend_for(model, language).source()

@@ -10,7 +10,7 @@ lazy from elftools.elf.constants import SH_FLAGS
 lazy from elftools.elf.elffile import ELFFile
 lazy from elftools.elf.sections import SymbolTableSection
 
-from treegen.codegen.c.dialect import C
+from treegen.codegen.c.backend import C
 from treegen.errors import InputError
 from treegen.model.model import Model
 from treegen.templating import render

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-from treegen.codegen.language import Compiler
+from treegen.codegen.backend import Compiler
 from treegen.errors import InputError
 from treegen.model.options import AVR_CHIPS, check_chip
 from treegen.text import printable, quoted

@@ -24,13 +24,13 @@ class Decisions(NamedTuple):
 
 def decide(model: Model, rows: int, keys: Cells) -> Decisions:
     answers, confidences = (_by_points if model.is_forest else _by_leaf)(model, rows, keys)
-    answers[answers == NO_ANSWER] = _code(model.fallback)
+    answers[answers == NO_ANSWER] = answer_code(model.fallback)
     rules = np.full(rows, -1, np.int16)
     for at, rule in sorted(enumerate(model.stated), key=lambda each: each[1].forbids):
         met = applies(rule, rows, keys) & (rules < 0)
         if rule.forbids:
             met &= answers == rule.label
-        answers[met] = _code(model.vetoed) if rule.forbids else rule.label
+        answers[met] = answer_code(model.vetoed) if rule.forbids else rule.label
         confidences[met], rules[met] = 0 if rule.forbids else SURE, at
     return Decisions(answers, confidences, rules)
 
@@ -99,5 +99,5 @@ def _by_points(model: Model, rows: int, keys: Cells) -> tuple[Ints, Ints]:
     return np.where(answered, totals.argmax(0), NO_ANSWER).astype(np.int16), confidences
 
 
-def _code(answer: int | None) -> int:
+def answer_code(answer: int | None) -> int:
     return NO_ANSWER if answer is None else answer

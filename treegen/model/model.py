@@ -101,6 +101,11 @@ class Model:
     def is_forest(self) -> bool:
         return len(self.trees) > 1
 
+    @property
+    def numbered_trees(self) -> list[tuple[int | None, Node]]:
+        """Each tree with the number by which output names it. A single tree has no number."""
+        return list(enumerate(self.trees, 1)) if self.is_forest else [(None, self.root)]
+
     @cached_property
     def stated(self) -> tuple[Rule, ...]:
         rules = stated_rules(self.options.rule, self.schema, self.options.missing)
@@ -173,15 +178,22 @@ class Model:
 
     @property
     def data_columns(self) -> tuple[Column, ...]:
-        """Those of the model's files. With a window, its rules read features made from them."""
+        """The columns of the user's data. With a window, the rules read features made from them."""
         return self.window.samples if self.window else self.schema.columns
 
     @property
+    def active_data_columns(self) -> list[Column]:
+        """The data's columns, without those that a rebuild has retired."""
+        return [column for column in self.data_columns if not column.retired]
+
+    @cached_property
+    def data_indices_read(self) -> list[int]:
+        """The indices in `data_columns` of the columns that the rules need."""
+        return self.window.samples_read(self.names_read) if self.window else self.columns_read
+
+    @property
     def data_columns_read(self) -> list[Column]:
-        """Those that the rules need."""
-        if self.window is None:
-            return [self.schema.columns[at] for at in self.columns_read]
-        return [self.window.samples[at] for at in self.window.samples_read(self.names_read)]
+        return [self.data_columns[at] for at in self.data_indices_read]
 
     @property
     def rows(self) -> int:

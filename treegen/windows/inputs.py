@@ -10,9 +10,10 @@ from treegen.data.encode import keys_read, row_keys
 from treegen.data.table import Table
 from treegen.data.time.recordings import recordings_for
 from treegen.errors import InputError
-from treegen.model.decide import NO_ANSWER, Decisions, decide
+from treegen.model.decide import Decisions, answer_code, decide
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
+from treegen.model.windows.stages import stages_of
 from treegen.model.windows.window import Window
 from treegen.text import quoted
 from treegen.windows.cutting import (
@@ -22,6 +23,7 @@ from treegen.windows.cutting import (
     spoiled_by,
     window_starts,
 )
+from treegen.windows.run_stages import run_stages
 
 
 class Inputs(NamedTuple):
@@ -38,7 +40,7 @@ def inputs_of(model: Model, table: Table) -> Inputs:
     _check_rate(window, periods)
     samples = {
         at: row_keys(table, window.samples[at], model.options)[rows]
-        for at in window.samples_read(model.names_read)
+        for at in model.data_indices_read
     }
     inputs = windows_of(model, samples, recordings)
     if table.rows and not len(inputs.rows):
@@ -65,26 +67,17 @@ def windows_of(model: Model, samples: Mapping[int, Ints], recordings: Ints) -> I
 
 
 def decided(model: Model, inputs: Inputs) -> Decisions:
-    """The answers that the generated code gives, with --hold."""
+    """The answers that the generated code gives: those of the trees, after any stages."""
     decisions = decide(model, len(inputs.rows), inputs.keys)
-    if inputs.recordings is None or inputs.spoiled is None:
+    recordings, spoiled = inputs.recordings, inputs.spoiled
+    if recordings is None or spoiled is None:
         return decisions
-    own, confidences, rules = decisions
-    none = NO_ANSWER if model.vetoed is None else model.vetoed
-    answers = _held(own, inputs.recordings, inputs.spoiled, model.options.hold, none)
-    answers[inputs.spoiled] = none
-    is_own = (answers == own) & ~inputs.spoiled
-    return Decisions(answers, confidences * is_own, np.where(is_own, rules, -1))
-
-
-def _held(answers: Ints, recordings: Ints, spoiled: Bools, hold: int, none: int) -> Ints:
-    """The latest answer that so many whole windows in a row gave, within the recording."""
-    places = np.arange(len(answers))
-    is_first = np.diff(recordings, prepend=-1) != 0
-    is_new = is_first | spoiled | np.roll(spoiled, 1) | (answers != np.roll(answers, 1))
-    is_steady = (places - np.maximum.accumulate(places * is_new) + 1 >= hold) & ~spoiled
-    latest = np.maximum.accumulate(places * (is_steady | is_first))
-    return np.asarray(np.where(is_steady[latest], answers[latest], none), answers.dtype)
+    answers, confidences = decisions.answers.copy(), decisions.confidences.copy()
+    answers[spoiled], confidences[spoiled] = answer_code(model.vetoed), 0
+    stages = stages_of(model, with_confidence=True)
+    answers, confidences = run_stages(stages, answers, confidences, recordings, spoiled)
+    is_unchanged = (answers == decisions.answers) & ~spoiled
+    return Decisions(answers, confidences, np.where(is_unchanged, decisions.rules, -1))
 
 
 def _check_rate(window: Window, periods: Mapping[str, float]) -> None:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from typing import NamedTuple
 
+from treegen.codegen.backend import Backend, Terms
 from treegen.codegen.c import text as c_text
 from treegen.codegen.c.fields import (
     c_field,
@@ -12,10 +13,13 @@ from treegen.codegen.c.fields import (
     marker_codes,
     stored_type,
 )
-from treegen.codegen.ir import forest, statements
+from treegen.codegen.c.syntax import SYNTAX
+from treegen.codegen.ir import forest
 from treegen.codegen.ir.conditions import Among, Atom, Compare, Field, IsGap, IsUnknown
+from treegen.codegen.ir.rules import learned_rules
 from treegen.codegen.ir.statements import Add, Answer, Else, End, If, Note, Statement
-from treegen.codegen.language import INDENT, Dialect, Terms
+from treegen.codegen.ir.syntax import INDENT
+from treegen.codegen.window import window_source
 from treegen.model.keys import MISSING, Keys
 from treegen.model.model import Model
 from treegen.model.naming import missing_code, unknown_code, unset_code
@@ -30,10 +34,11 @@ class Validity(NamedTuple):
 
     function: str
     type: str
-    terms: list[str]
+    lines: list[str]
 
 
-class CFamily(Dialect):
+class CFamily(Backend):
+    syntax = SYNTAX
     comment = staticmethod(c_text.comment)
 
     def __init__(self, model: Model) -> None:
@@ -61,7 +66,8 @@ class CFamily(Dialect):
     def spellings(self, column: Column, key: int) -> list[Cell]:
         field = self.field(column)
         is_unset = key == self.unset_key(column) and column.step is None
-        return [*contents(self.model, field, key), *[None] * is_unset]
+        numbers = contents(self.model, field, key)
+        return [*numbers, None] if is_unset else [*numbers]
 
     def unset_key(self, column: Column) -> int:
         """What the column's field stands for until it is filled."""
@@ -72,6 +78,13 @@ class CFamily(Dialect):
 
     def cell(self, column: Column, record: str = "in") -> str:
         return f"{record}->{self.member(column)}"
+
+    def sample_value(self, column: Column) -> str:
+        cell = self.cell(column, "sample")
+        if column.kind != "float":
+            return cell
+        self.helpers.add("bits")
+        return f"&{cell}"  # a float is read as bits, through a pointer, so no soft-float is linked
 
     def code(self, column: Column, number: int) -> str:
         """A number that has no name, as the column's field takes it."""
@@ -116,7 +129,8 @@ class CFamily(Dialect):
             case If(condition, note, follows):
                 text = self.condition(condition, f"\n{indent}{INDENT}")
                 remark = f" /* {c_text.comment(note)} */" if note else ""
-                return f"{'} else ' * follows}if ({text}) {{{remark}"
+                opening = "} else if" if follows else "if"
+                return f"{opening} ({text}) {{{remark}"
             case Else():
                 return "} else {"
             case End():
@@ -135,24 +149,21 @@ class CFamily(Dialect):
         return f"return {answer};"
 
     def rules(self) -> dict[str, object]:
-        """For the template rules.j2. It comes first, since it shows which helpers are needed."""
-        model = self.model
-        if model.is_forest:
-            guards = self.body(forest.guards(model, self.fields))
-            blocks = [self.body(block) for block in forest.blocks(model, self.fields)]
-        else:
-            lines = statements.tree(model.root, self.fields, model.admitted, {})
-            guards, blocks = [], [self.body(lines)]
+        """The values for rules.j2. Writing the conditions also collects the helpers they call."""
+        learned = learned_rules(self.model, self.fields)
         return {
-            "guards": guards,
-            "blocks": blocks,
-            "reads_input": any("in->" in line for lines in (guards, *blocks) for line in lines),
-            "tally": forest.tally(model),
+            "guards": self.body(learned.guards),
+            "blocks": [self.body(block) for block in learned.blocks],
+            "reads_input": learned.reads_input,
+            "tally": forest.tally(self.model),
             "stated": self.stated(),
             "window": self.window(),
-            "class_names": [c_text.string(str(label)) for label in model.schema.classes],
+            "class_names": [c_text.string(str(label)) for label in self.model.schema.classes],
             "validities": sorted(self._validities.values()),
         }
+
+    def window(self) -> str:
+        return window_source(self)
 
     def class_storage(self) -> str:
         codes = [unknown_code(self.model.schema), *(v.code for v in self.model.schema.label.values)]
@@ -175,19 +186,29 @@ class CFamily(Dialect):
         return dict(sorted(names.items()))
 
     def _validity(self, column: Column) -> str:
+        """The name of the column's validity function, which is defined on first use."""
         if column.field not in self._validities:
-            names = self._by_code(column, column.known)
-            least, most = INTEGER_TYPES[stored_type(column)]
-            terms = []
-            for low, high in Keys.of(names).spans:
-                # A bound that the type implies would draw a warning.
-                bounds = [f"(code >= {names[low]})"] * (low > least)
-                bounds += [f"(code <= {names[high]})"] * (high < most)
-                terms.append(f"code == {names[low]}" if low == high else " && ".join(bounds))
-            if len(terms) > 1:
-                terms = ["|| " * bool(at) + f"({term})" for at, term in enumerate(terms)]
-            else:
-                terms = terms[0].replace(" &&", "\n&&").splitlines()
-            function = f"valid_{column.stem.lower()}"
-            self._validities[column.field] = Validity(function, self.type(column), terms)
+            name, lines = f"valid_{column.stem.lower()}", self._validity_lines(column)
+            self._validities[column.field] = Validity(name, self.type(column), lines)
         return self.function(self._validities[column.field].function)
+
+    def _validity_lines(self, column: Column) -> list[str]:
+        names = self._by_code(column, column.known)
+        least, most = INTEGER_TYPES[stored_type(column)]
+
+        def comparisons(low: int, high: int) -> list[str]:
+            if low == high:
+                return [f"code == {names[low]}"]
+            found = []  # a bound that the type already implies would draw a warning
+            if low > least:
+                found.append(f"(code >= {names[low]})")
+            if high < most:
+                found.append(f"(code <= {names[high]})")
+            return found
+
+        runs = [comparisons(low, high) for low, high in Keys.of(names).spans]
+        if len(runs) == 1:
+            operator, terms = "&&", runs[0]
+        else:
+            operator, terms = "||", [f"({' && '.join(run)})" for run in runs]
+        return [*terms[:1], *(f"{operator} {term}" for term in terms[1:])]

@@ -106,6 +106,10 @@ def joined(needs_all: bool, *parts: Condition) -> Condition:
     return flat[0] if len(flat) == 1 else Join(needs_all, tuple(flat))
 
 
+def is_constant(condition: Condition) -> bool:
+    return condition in (ALWAYS, NEVER)
+
+
 def lowered(field: Field, wanted: Keys, unwanted: Keys) -> Test:
     """True for `wanted` and false for `unwanted`. All else goes whichever way costs nothing."""
     if not wanted or not unwanted:

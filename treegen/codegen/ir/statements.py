@@ -72,7 +72,8 @@ class Way(NamedTuple):
 
 
 type Statement = Read | If | Else | End | Answer | Add | Call | Note
-type Lines = Iterator[tuple[int, Statement]]  # each with its nesting
+type Line = tuple[int, Statement]  # how deeply a statement is nested, and the statement
+type Lines = Iterator[Line]
 type Steps = Iterator[tuple[int, Statement | Visit]]
 
 

@@ -2,31 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
 
+from treegen.codegen.ir.syntax import Syntax
 from treegen.model.windows.steps import FOLDS, Step, in_order
 from treegen.model.windows.window import unique
 
-INDENT = "    "
 _NATIVE = 32  # bits; nothing is computed in fewer, so no language's promotions matter
 
 
-class Syntax(NamedTuple):
-    """Format strings. One that starts with a bracket loses it where the text stands alone."""
-
-    types: dict[int, str]  # by bits; none where whole numbers have no width
-    short: str  # of exactly 16 bits
-    let: str
-    state: str
-    cast: str
-    when: str
-    end: str
-    between: str
-    ops: dict[str, str]
-    stop: str = ";"
-
-
-class Printer:
+class StepPrinter:
     """`sample` spells a step that reads the sample, and `prefix` starts the helpers' names."""
 
     def __init__(
@@ -39,12 +23,12 @@ class Printer:
         self.steps, self._syntax = in_order(features), syntax
         self._sample, self._prefix = sample, prefix
         taken: set[str] = set()
-        self.names = {
-            # A variable must not hide a name of the model's own.
-            step: unique("the_" * bool(prefix and step.name.startswith(prefix)) + step.name, taken)
-            for step in self.steps
-            if step.name
-        }
+        self.names: dict[Step, str] = {}
+        for step in self.steps:
+            if prefix and step.name.startswith(prefix):  # it could hide one of the file's functions
+                self.names[step] = unique(f"the_{step.name}", taken)
+            elif step.name:
+                self.names[step] = unique(step.name, taken)
 
     @property
     def state(self) -> list[Step]:
@@ -72,10 +56,12 @@ class Printer:
         for fold in (step for step in steps if step.op in FOLDS):
             guarded[self._guard(fold)] += self._gathered(fold)
         for guard, lines in sorted(guarded.items()):
-            yield from self.block(guard, lines) if guard else lines
+            yield from self._syntax.if_block(guard, lines) if guard else lines
         if any(step.ticks and _period(step) > period for step in self.steps):
             mask = 2 * period - 1
-            yield from self.block(f"(at & {mask}) == {mask}", self.each_sample(2 * period))
+            yield from self._syntax.if_block(
+                f"(at & {mask}) == {mask}", self.each_sample(2 * period)
+            )
         for step in steps:
             if step.op == "previous":
                 yield self._assigned(step, self.value(step.args[0], step.bits))
@@ -93,12 +79,8 @@ class Printer:
         if step.bits >= _NATIVE or not self._syntax.types:
             return self.value(step, step.bits)
         text = self._operand(step, step.bits if _is_state(step) else _NATIVE)
-        is_exact = _is_state(step) and self.type(step.bits) == self._syntax.short
-        return _bare(text if is_exact else self._syntax.cast.format(text, type=self._syntax.short))
-
-    def block(self, condition: str, lines: Iterable[str]) -> list[str]:
-        inner = [INDENT + line for line in lines]
-        return [self._syntax.when.format(condition), *inner, *filter(None, [self._syntax.end])]
+        is_exact = _is_state(step) and self.type(step.bits) == self._syntax.int16
+        return _bare(text if is_exact else self._syntax.cast.format(text, type=self._syntax.int16))
 
     def _guard(self, fold: Step) -> str:
         """Empty if the fold takes every value that its period brings."""
@@ -116,14 +98,14 @@ class Printer:
         if fold.op != "sum":
             bits, sign = max(fold.bits, _NATIVE), "<" if fold.op == "least" else ">"
             new, best = self._operand(series, bits), self._operand(fold, bits)
-            return self.block(f"{new} {sign} {best}", [stored])
+            return self._syntax.if_block(f"{new} {sign} {best}", [stored])
         if fold.bits >= _NATIVE or not self._syntax.types:
             return [self._assigned(fold, self.value(series, fold.bits), "+=")]
         total = Step("+", (fold, series), fold.low, fold.high)
         return [self._assigned(fold, self.value(total, fold.bits))]
 
-    def _assigned(self, step: Step, value: str, sign: str = "=") -> str:
-        return f"{self._syntax.state.format(self.names[step])} {sign} {value}{self._syntax.stop}"
+    def _assigned(self, step: Step, value: str, operator: str = "=") -> str:
+        return self._syntax.assignment(self._syntax.state.format(self.names[step]), value, operator)
 
     def _let(self, step: Step) -> str:
         bits = max(step.bits, _NATIVE)
@@ -158,7 +140,7 @@ class Printer:
             return f"{self._prefix}{step.op}({', '.join(arguments)})", _NATIVE
         bits = max(_NATIVE, *(each.bits for each in (step, *step.args)))
         operands = [self._operand(arg, bits) for arg in step.args]
-        form = self._syntax.ops.get(step.op, f"({{0}} {step.op} {{1}})")
+        form = self._syntax.operations.get(step.op, f"({{0}} {step.op} {{1}})")
         bare = [_bare(text) for text in operands]
         return form.format(*operands, bare=bare, type=self.type(bits)), bits
 

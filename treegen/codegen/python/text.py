@@ -22,8 +22,8 @@ def comparison(is_below: bool, cut: int) -> str:
     lower = float_value(cut - 1) if cut > -LARGEST_FLOAT else -(2.0**128)
     middle = (lower + upper) / 2
     rounds_up = cut % 2 == 0  # a tie goes to the even significand
-    operators = ("<", ">=") if rounds_up else ("<=", ">")
-    return f"{operators[not is_below]} {exact(middle)}"
+    below, above = ("<", ">=") if rounds_up else ("<=", ">")
+    return f"{below if is_below else above} {exact(middle)}"
 
 
 def exact(number: float) -> str:

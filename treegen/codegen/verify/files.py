@@ -7,12 +7,12 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from treegen.codegen.language import Dialect, Language
-from treegen.codegen.languages import SUFFIXES, back_end, code_path
+from treegen.codegen.backend import Backend
+from treegen.codegen.languages import SUFFIXES, backend_for, code_path
 from treegen.codegen.seal import as_written, is_generated, is_intact
 from treegen.codegen.toolchain import ToolFailed, check_host, host_compiler, run
+from treegen.codegen.verify.driver import DriverCommand, ProbeSet, cases, class_code, probe_set_of
 from treegen.codegen.verify.probes import Probe
-from treegen.codegen.verify.trials import Trial, cases, class_code, trial_of
 from treegen.errors import InputError
 from treegen.model.decide import NO_ANSWER
 from treegen.model.model import Model
@@ -23,14 +23,14 @@ from treegen.text import printable, quoted, shortened
 _PENDING = "-"  # a driver's line for a sample that ends no window
 
 
-class Verdict(NamedTuple):
+class FileCheck(NamedTuple):
     file: str
     probes: int
     problem: str | None = None
     input: dict[str, Cell] | None = None
 
 
-def verify(model: Model, folder: Path, compiler: str | None = None) -> list[Verdict]:
+def verify_files(model: Model, folder: Path, compiler: str | None = None) -> list[FileCheck]:
     paths = {language: code_path(folder, model.name, language) for language in SUFFIXES}
     present = {
         language: path
@@ -42,39 +42,40 @@ def verify(model: Model, folder: Path, compiler: str | None = None) -> list[Verd
         raise InputError(
             f"There is no {printable(paths[model.options.lang[0]])}. `treegen emit` writes it."
         )
-    trial = trial_of(model)
-    verdicts = [
-        Verdict(str(paths[language]), 0, "the file is missing")
+    probe_set = probe_set_of(model)
+    checks = [
+        FileCheck(str(paths[language]), 0, "the file is missing")
         for language in model.options.lang
         if language not in present
     ]
     for name, path in present.items():
-        verdicts.append(_File(model, back_end(name), path, compiler).verdict(trial))
-    return verdicts
+        checks.append(_File(backend_for(model, name), path, compiler).check(probe_set))
+    return checks
 
 
 class _File:
-    def __init__(self, model: Model, language: Language, path: Path, compiler: str | None) -> None:
-        self._model, self._language, self._path = model, language, path
-        self._code: Dialect = language.dialect(model)
-        self._compiler = language.compiler and host_compiler(language.compiler, compiler)
+    def __init__(self, code: Backend, path: Path, compiler: str | None) -> None:
+        self._model, self._code, self._path = code.model, code, path
+        self._compiler = code.compiler and host_compiler(code.compiler, compiler)
         self._facts = self._code.facts()
 
-    def verdict(self, trial: Trial) -> Verdict:
+    def check(self, probe_set: ProbeSet) -> FileCheck:
         """A wrong answer comes first, since it can be shown; then a wrong name; then age."""
-        chosen = list(cases(self._code, trial))
-        steps = (step for case in chosen for step in [*case.steps, (0, 0)])
+        chosen = list(cases(self._code, probe_set))
+        commands = (command for case in chosen for command in [*case.commands, (0, 0)])
         try:
-            holds, *answers = self._run(trial, "".join(map(_line, steps)), len(chosen) + 1)
+            holds, *answers = self._run(probe_set, "".join(map(_line, commands)), len(chosen) + 1)
         except ToolFailed as error:
-            return Verdict(str(self._path), 0, self._stale() or str(error))
+            return FileCheck(str(self._path), 0, self._stale() or str(error))
         for (probe, _), line in zip(chosen, answers, strict=True):
-            if line != self._expected(probe, trial):
-                return self._mismatch(probe, trial, line, len(chosen))
+            if line != self._expected(probe, probe_set):
+                return self._mismatch(probe, probe_set, line, len(chosen))
         if "0" in holds:
             fact = shortened(printable(self._facts[holds.index("0")]), 200)
-            return Verdict(str(self._path), len(chosen), f"differs from the model, in which {fact}")
-        return Verdict(str(self._path), len(chosen), self._stale())
+            return FileCheck(
+                str(self._path), len(chosen), f"differs from the model, in which {fact}"
+            )
+        return FileCheck(str(self._path), len(chosen), self._stale())
 
     def _stale(self) -> str | None:
         """Probes of this model can miss a test that only another has, but its text cannot hide."""
@@ -83,13 +84,13 @@ class _File:
             return "was generated from another model, or by another release of treegen"
         return None
 
-    def _run(self, trial: Trial, steps: str, lines: int) -> list[str]:
-        model, driver = self._model, self._language.driver
+    def _run(self, probe_set: ProbeSet, commands: str, lines: int) -> list[str]:
+        model, driver = self._model, self._code.driver
         text = render(
             f"{self._code.language}/{driver}",
             name=model.name,
             code=self._code,
-            trial=trial,
+            probe_set=probe_set,
             facts=self._facts,
             confidence=model.options.confidence,
             unknown=class_code(model, NO_ANSWER),
@@ -99,43 +100,45 @@ class _File:
             (folder / "generated").mkdir()  # so that no model's name clashes with the driver's
             shutil.copyfile(self._path, folder / "generated" / (model.name + self._path.suffix))
             (folder / driver).write_text(text, encoding="utf-8")
-            output = self._output(folder, steps).splitlines()
+            output = self._output(folder, commands).splitlines()
         if len(output) < lines:
             raise ToolFailed("it ended without giving its answers")
         return output[-lines:]
 
-    def _output(self, folder: Path, steps: str) -> str:
-        driver = self._language.driver
-        if not self._compiler or not self._language.compiler:
-            return run([sys.executable, "-I", "-B", driver], folder, steps)
+    def _output(self, folder: Path, commands: str) -> str:
+        driver = self._code.driver
+        if not self._compiler or not self._code.compiler:
+            return run([sys.executable, "-I", "-B", driver], folder, commands)
         try:
             run([*self._compiler, driver, "-o", "verify.exe"], folder)
-            return run([str(folder / "verify.exe")], folder, steps)
+            return run([str(folder / "verify.exe")], folder, commands)
         except ToolFailed:
-            check_host(self._compiler, self._language.compiler, folder / driver)
+            check_host(self._compiler, self._code.compiler, folder / driver)
             raise
 
-    def _expected(self, probe: Probe, trial: Trial) -> str:
+    def _expected(self, probe: Probe, probe_set: ProbeSet) -> str:
         if probe.answer is None:
             return _PENDING
-        confidence = probe.confidence * self._model.options.confidence
+        confidence = probe.confidence if self._model.options.confidence else 0
         return f"{class_code(self._model, probe.answer)} {confidence}"
 
-    def _mismatch(self, probe: Probe, trial: Trial, line: str, count: int) -> Verdict:
+    def _mismatch(self, probe: Probe, probe_set: ProbeSet, line: str, count: int) -> FileCheck:
         names = {str(value.code): quoted(value.label) for value in self._model.schema.label.values}
         names |= {str(class_code(self._model, NO_ANSWER)): "no answer", _PENDING: "nothing yet"}
-        codes = (each.partition(" ")[0] for each in (line, self._expected(probe, trial)))
+        codes = (each.partition(" ")[0] for each in (line, self._expected(probe, probe_set)))
         said, meant = (names.get(code, f"the unknown class {quoted(code)}") for code in codes)
         problem = f"gives {said} where the model gives {meant}"
         if said == meant:
             problem = f"gives another confidence than the model's {probe.confidence}"
-        if trial.is_stream:
-            sample = next(at for at, each in enumerate(trial.probes, 1) if each is probe)
+        if probe_set.is_stream:
+            sample = next(at for at, each in enumerate(probe_set.probes, 1) if each is probe)
             problem += f", at sample {sample:,} of a stream"
-        cells = {column.name: column.cell(probe.keys[at]) for at, column in trial.columns.items()}
-        return Verdict(str(self._path), count, problem, cells)
+        cells = {
+            column.name: column.cell(probe.keys[at]) for at, column in probe_set.columns.items()
+        }
+        return FileCheck(str(self._path), count, problem, cells)
 
 
-def _line(step: tuple[int, Cell]) -> str:
-    field, cell = step
+def _line(command: DriverCommand) -> str:
+    field, cell = command
     return f"{-field} 0\n" if cell is None else f"{field} {json.dumps(cell)}\n"

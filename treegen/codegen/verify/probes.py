@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.codegen.c.dialect import C
+from treegen.codegen.c.backend import C
 from treegen.model.decide import decide
 from treegen.model.keys import ONLY_MISSING, PRESENT, Keys
 from treegen.model.model import Model

@@ -3,12 +3,16 @@
 import re
 import textwrap
 
+from treegen.codegen.backend import Backend, Compiler
 from treegen.codegen.c.fields import float_bits, marker_gaps, readings
 from treegen.codegen.enums import enums
-from treegen.codegen.ir import forest, statements
+from treegen.codegen.ir import forest
 from treegen.codegen.ir.conditions import Among, Atom, Compare, Field, Gap, IsGap
+from treegen.codegen.ir.rules import learned_rules
 from treegen.codegen.ir.statements import Add, Answer, Else, End, If, Note, Statement
-from treegen.codegen.language import INDENT, Compiler, Dialect, Language
+from treegen.codegen.ir.syntax import INDENT
+from treegen.codegen.rust.syntax import SYNTAX
+from treegen.codegen.window import window_source
 from treegen.model.keys import LARGEST_FLOAT, MISSING, ONLY_MISSING, PRESENT, Keys, short_float
 from treegen.model.model import Model
 from treegen.model.schema import Cell, Column, narrowest_type
@@ -34,8 +38,22 @@ def _string(text: str) -> str:
     return '"' + "".join(c if c.isprintable() else f"\\u{{{ord(c):x}}}" for c in escaped) + '"'
 
 
-class Rust(Dialect):
-    language, template = "rust", "rust/module.rs"
+class Rust(Backend):
+    language = "rust"
+    template = "rust/module.rs"
+    window_template = "rust/window.rs"
+    syntax = SYNTAX
+    driver = "verify.rs"
+    compiler = Compiler(
+        variable="RUSTC",
+        programs=("rustc",),
+        flags=("--edition=2021",),
+        advice="Install Rust, or name its compiler in the variable RUSTC.",
+        empty_program="fn main() {}\n",
+        takes_option=False,
+    )
+    field_pattern = r"^pub const USES_(\w+): bool = true;$"
+    enum_pattern = r"^pub enum (\w+) \{\n(.*?)\n\}"
     reserved = frozenset(_KEYWORDS.split())
     record = "input"
 
@@ -57,11 +75,12 @@ class Rust(Dialect):
         """A float is its bits, and a category is its key."""
         held = list(self.field(column).held(Keys.of([key])) - ONLY_MISSING)
         if column.kind == "float":
-            held += [-LARGEST_FLOAT - 1, LARGEST_FLOAT + 1] * (key == MISSING)
+            if key == MISSING:  # NaN and the infinities also count as missing
+                held += [-LARGEST_FLOAT - 1, LARGEST_FLOAT + 1]
             held = [bits for each in held for bits in float_bits(each)]
         # No enum holds a value never seen. In a stream, a missing one does the same harm.
         is_unset = key == MISSING or (self.model.window is not None and not held)
-        return [*held, *[None] * is_unset]
+        return [*held, None] if is_unset else [*held]
 
     def type(self, column: Column) -> str:
         """Of the field's value."""
@@ -72,11 +91,14 @@ class Rust(Dialect):
     def cell(self, column: Column, record: str = "input") -> str:
         return f"{record}.{self.member(column)}"
 
+    def sample_value(self, column: Column) -> str:
+        return f"{self.cell(column, 'sample')}.unwrap_or_default()"
+
     def constant(self, column: Column, key: int) -> str:
         if column.kind == "category":
             return f"{self.type(column)}::{self.enums[column.field].variants[key]}"
         if column.kind == "bool":
-            return self.truths[key]
+            return self.boolean(key == 1)
         return repr(short_float(key) if column.kind == "float" else key)
 
     def label(self, label: int | None) -> str:
@@ -99,7 +121,7 @@ class Rust(Dialect):
                 return f"{cell} {atom.operator} {self.literal(column, atom.limit)}"
             case IsGap(column, None, negated) if column.kind == "float":
                 self.helpers |= {"rank", "missing"}
-                return f"{'!' * negated}missing({cell})"
+                return f"!missing({cell})" if negated else f"missing({cell})"
             case IsGap(column, int(marker), negated) if column.kind == "float":
                 return self._ranked(column, cell, "!=" if negated else "==", marker)
             case IsGap(column, marker, negated):
@@ -113,7 +135,7 @@ class Rust(Dialect):
         match statement:
             case If(condition, note, follows):
                 text = self.opening(self.condition(condition), indent, follows)
-                return text + f" // {self.comment(note)}".rstrip() * bool(note)
+                return f"{text} // {self.comment(note)}".rstrip() if note else text
             case Else():
                 return "} else {"
             case End():
@@ -127,7 +149,7 @@ class Rust(Dialect):
         return ""
 
     def opening(self, condition: str, indent: str, follows: bool = False) -> str:
-        text = f"{'} else ' * follows}if {condition} {{"
+        text = f"}} else if {condition} {{" if follows else f"if {condition} {{"
         lines = textwrap.wrap(text, max(96 - len(indent), 40), break_long_words=False)
         return f"\n{indent}{INDENT}".join(lines)
 
@@ -142,27 +164,25 @@ class Rust(Dialect):
                 for enum in self.enums.values()
                 for key in enum.variants
             ),
-            *(f"USES_{column.stem} == {self.truths[self.uses(column)]}" for column in self.given),
+            *(f"USES_{column.stem} == {self.boolean(self.uses(column))}" for column in self.given),
             *(f"{self.constant(label, at)}.name() == {text}" for at, text in self._names().items()),
             f"RULES_ID == {self.rules_id}",
             *self.window_facts("WINDOW", "SAMPLE_RATE"),
         ]
 
     def layout(self) -> dict[str, object]:
-        model = self.model
-        if model.is_forest:
-            guards = self.body(forest.guards(model, self.fields))
-            blocks = [self.body(block) for block in forest.blocks(model, self.fields)]
-        else:
-            *lines, last = self.body(statements.tree(model.root, self.fields, model.admitted, {}))
-            guards, blocks = [], [[*lines, last.replace("return ", "", 1).removesuffix(";")]]
+        learned = learned_rules(self.model, self.fields)
+        blocks = [self.body(block) for block in learned.blocks]
+        _, last = learned.blocks[-1][-1]
+        if isinstance(last, Answer):  # clippy wants a function's last value without `return`
+            blocks[-1][-1] = INDENT + self.result(self.answer(last.label), last.confidence)
         return {
-            "guards": guards,
+            "guards": self.body(learned.guards),
             "blocks": blocks,
-            "reads_input": any("input." in line for lines in (guards, *blocks) for line in lines),
-            "tally": forest.tally(model),
+            "reads_input": learned.reads_input,
+            "tally": forest.tally(self.model),
             "stated": self.stated(),
-            "window": self.window(),
+            "window": window_source(self),
             "enums": [(enum, self._representation(enum.column)) for enum in self.enums.values()],
             "class_names": self._names(),
         }
@@ -184,9 +204,8 @@ class Rust(Dialect):
         if keys.size == 1:
             return f"{cell} {'!=' if negated else '=='} {self.literal(column, keys.spans[0].low)}"
         values = " | ".join(self.constant(column, key) for key in keys & PRESENT)
-        return f"{'!' * negated}matches!({cell}, Some({values}){' | None' * (MISSING in keys)})"
+        pattern = f"Some({values}) | None" if MISSING in keys else f"Some({values})"
+        return f"{'!' if negated else ''}matches!({cell}, {pattern})"
 
 
-_ADVICE = "Install Rust, or name its compiler in the variable RUSTC."
-_COMPILER = Compiler("RUSTC", ("rustc",), ("--edition=2021",), _ADVICE, "fn main() {}\n", False)
-LANGUAGE = Language(Rust, "verify.rs", _COMPILER)
+BACKEND = Rust

@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from treegen.codegen.backend import Backend, Terms
 from treegen.codegen.ir import forest, statements
 from treegen.codegen.ir.conditions import (
     Among,
@@ -22,12 +23,15 @@ from treegen.codegen.ir.conditions import (
     Join,
 )
 from treegen.codegen.ir.statements import Add, Answer, Call, Else, If, Note, Read, Statement
-from treegen.codegen.language import INDENT, Dialect, Language, Terms
+from treegen.codegen.ir.syntax import INDENT
 from treegen.codegen.python.names import module_name
+from treegen.codegen.python.syntax import SYNTAX
 from treegen.codegen.python.text import collection, comparison, literal
+from treegen.codegen.window import window_source
 from treegen.model.keys import INVALID, MISSING, ONLY_MISSING, PRESENT, Keys, float_value
 from treegen.model.markers import markers
-from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT, YES_NO, Cell, Column
+from treegen.model.model import Model
+from treegen.model.schema import INTEGER_TYPES, MISSING_NUMBERS, MISSING_TEXT, YES_NO, Cell, Column
 from treegen.model.tree import Node, children, fold, splits
 
 # A column's cell is a local variable, so it must hide none of those that the functions use.
@@ -37,10 +41,24 @@ _WHOLE_FLOATS = 2**24  # a float32 holds every whole number up to this
 _NODES_IN_A_FUNCTION = 1_000  # MicroPython's jumps overflow in a function of some thousands
 
 
-class Python(Dialect):
-    language, template = "python", "python/module.py"
+class Python(Backend):
+    language = "python"
+    template = "python/module.py"
+    window_template = "python/window.py"
+    syntax = SYNTAX
+    driver = "verify.py"
+    field_pattern = r'= (?:row|_Tidied\(row\))\[(".*")\]$'
     reserved = frozenset([*keyword.kwlist, *_OWN_NAMES.split()])
-    operators, truths = ("or", "and"), ("False", "True")
+    and_operator, or_operator = "and", "or"
+    text = staticmethod(literal)
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.helper_prefix = "_"
+
+    @staticmethod
+    def boolean(value: bool) -> str:
+        return str(value)
 
     def field(self, column: Column) -> Field:
         if not column.is_number:
@@ -50,7 +68,7 @@ class Python(Dialect):
 
     def spellings(self, column: Column, key: int) -> list[Cell]:
         if key == MISSING:
-            infinite = [float("inf"), float("-inf")] * column.is_number
+            infinite = [float("inf"), float("-inf")] if column.is_number else []
             return [None, float("nan"), *infinite, *self._markers(column)]
         if column.is_number and key in map(column.key, self._markers(column)):
             return []  # as a cell, it means missing
@@ -58,6 +76,18 @@ class Python(Dialect):
 
     def cell(self, column: Column, record: str = "") -> str:
         return self.member(column)
+
+    def sample_cell(self, column: Column) -> str:
+        """The column's entry in the list of cells that `push` takes from a sample."""
+        names = [each.name for each in self.model.data_columns_read]
+        return f"cells[{names.index(column.name)}]"
+
+    def sample_value(self, column: Column) -> str:
+        cell = self.sample_cell(column)
+        if column.type not in INTEGER_TYPES:
+            return cell
+        least, most = INTEGER_TYPES[column.type]
+        return f"_whole({cell}, {least}, {most})"
 
     def label(self, label: int | None) -> str:
         return "None" if label is None else literal(self.model.schema.classes[label])
@@ -86,7 +116,7 @@ class Python(Dialect):
     def statement(self, statement: Statement, indent: str) -> str:
         match statement:
             case Read(column):
-                return self.reading(column)
+                return self.read_statement(column)
             case If():
                 return self._if(statement, indent)
             case Else():
@@ -103,11 +133,13 @@ class Python(Dialect):
                 return f"# {text}"
         return ""
 
-    def reading(self, column: Column) -> str:
+    def read_statement(self, column: Column) -> str:
         return f"{self.member(column)} = row[{literal(column.name)}]"
 
     def returned(self, answer: str, confidence: int) -> str:
-        return f"return {answer}" + f", {confidence}" * self.model.options.confidence
+        if self.model.options.confidence:
+            return f"return {answer}, {confidence}"
+        return f"return {answer}"
 
     def facts(self) -> list[str]:
         return [
@@ -125,7 +157,6 @@ class Python(Dialect):
         return {
             "module": module_name(model.name),
             "collection": collection,
-            "text": literal,
             "classes": self._classes(),
             "kinds": {column.kind for column in (*columns, *self.read)},
             "tables": [
@@ -139,7 +170,7 @@ class Python(Dialect):
             "missing": [literal(text) for text in dict.fromkeys(missing)],
             "missing_numbers": [literal(word) for word in MISSING_NUMBERS],
             "stated": self.stated(),
-            "window": self.window(),
+            "window": window_source(self),
         } | (self._forest() if model.is_forest else self._tree())
 
     def _tree(self) -> dict[str, object]:
@@ -172,7 +203,8 @@ class Python(Dialect):
         if len(indent + (line := f"{word} {self.condition(condition)}:")) <= 100:
             return line + remark
         if isinstance(condition, Among):
-            start = f"{word} {self.member(condition.column)} {'not ' * condition.negated}in {{"
+            operator = "not in" if condition.negated else "in"
+            start = f"{word} {self.member(condition.column)} {operator} {{"
             return collection(start, _cells(condition.column, condition.keys), "}:", indent)
         between = f"\n{indent}{INDENT}"
         return f"{word} ({between}{self.condition(condition, between)}\n{indent}):{remark}"
@@ -221,8 +253,12 @@ def _cells(column: Column, keys: Keys) -> list[str]:
     """The cells that stand for these keys without any tidying."""
     cells: list[object] = []
     for key in keys & PRESENT:
-        cells += [bool(key)] * (column.kind == "bool") + [column.values[key].label]
-    return [literal(cell) for cell in cells + [None] * (MISSING in keys)]
+        if column.kind == "bool":
+            cells.append(bool(key))
+        cells.append(column.values[key].label)
+    if MISSING in keys:
+        cells.append(None)
+    return [literal(cell) for cell in cells]
 
 
 def _accents(columns: list[Column]) -> Iterator[tuple[str, str]]:
@@ -262,4 +298,4 @@ def _functions(root: Node) -> dict[Node, str]:
     }
 
 
-LANGUAGE = Language(Python, "verify.py")
+BACKEND = Python

@@ -2,12 +2,12 @@
 
 import re
 
+from treegen.codegen.backend import Compiler
 from treegen.codegen.c import text as c_text
 from treegen.codegen.c.family import CFamily
 from treegen.codegen.c.fields import c_type, is_always_set
 from treegen.codegen.cpp.names import namespace
 from treegen.codegen.enums import enums
-from treegen.codegen.language import Compiler, Language
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.model.naming import missing_code, unknown_code
@@ -18,7 +18,18 @@ _RESERVED_TYPE = re.compile(r"Class|Input|Sample|Window|B[01]+|[A-Z]{2}[A-Z0-9]*
 
 
 class Cpp(CFamily):
-    language, template = "cpp", "cpp/header.hpp"
+    language = "cpp"
+    template = "cpp/header.hpp"
+    window_template = "cpp/window.hpp"
+    driver = "verify.cpp"
+    compiler = Compiler(
+        variable="CXX",
+        programs=("c++", "g++", "clang++"),
+        flags=("-std=c++11", "-Os"),
+        advice="Install g++ or clang++, or name a C++ compiler with --compiler.",
+    )
+    field_pattern = r"^constexpr bool (\w+) = true;$"
+    enum_pattern = r"^enum class (\w+) .*?\{\n(.*?)\n\}"
     class_type, input_type = "Class", "Input"
 
     def __init__(self, model: Model) -> None:
@@ -46,7 +57,9 @@ class Cpp(CFamily):
         if column.kind == "category":
             enum = self.enums[column.field]
             return f"{enum.name}::{enum.variants.get(key, 'kMissing')}"
-        return f"unset::{column.field}" if key == MISSING else ("kNo", "kYes")[key]
+        if key == MISSING:
+            return f"unset::{column.field}"
+        return "kYes" if key == 1 else "kNo"
 
     def code(self, column: Column, number: int) -> str:
         if column.kind != "category":
@@ -109,6 +122,4 @@ class Cpp(CFamily):
         return [(name, c_text.integer(code), note) for name, code, note in members]
 
 
-_ADVICE = "Install g++ or clang++, or name a C++ compiler with --compiler."
-_COMPILER = Compiler("CXX", ("c++", "g++", "clang++"), ("-std=c++11", "-Os"), _ADVICE)
-LANGUAGE = Language(Cpp, "verify.cpp", _COMPILER)
+BACKEND = Cpp

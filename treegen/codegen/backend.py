@@ -1,14 +1,26 @@
 """What a language is to treegen: how it spells a model, and how its code is run."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from treegen.codegen import seal
 from treegen.codegen.digest import rules_id
 from treegen.codegen.example import example
-from treegen.codegen.ir.conditions import Atom, Condition, Field, Join, joined, lowered, refusal
-from treegen.codegen.ir.statements import Lines, Statement
+from treegen.codegen.ir.conditions import (
+    NEVER,
+    Atom,
+    Condition,
+    Field,
+    Join,
+    is_constant,
+    joined,
+    lowered,
+    refusal,
+)
+from treegen.codegen.ir.statements import Line, Statement
+from treegen.codegen.ir.syntax import INDENT, Syntax
 from treegen.model.keys import MISSING, Keys
 from treegen.model.model import Model
 from treegen.model.rules.stated import Rule, rule_text
@@ -16,9 +28,6 @@ from treegen.model.schema import Cell, Column
 from treegen.model.tree import Region
 from treegen.templating import render
 from treegen.text import printable, shortened
-lazy from treegen.codegen.window import part as window_part
-
-INDENT = "    "
 
 
 class Terms(NamedTuple):
@@ -28,27 +37,51 @@ class Terms(NamedTuple):
     terms: list[str]
 
 
-class Stated(NamedTuple):
+class StatedTest(NamedTuple):
+    """A stated rule, or one case of it, ready for a template."""
+
     text: str
     columns: list[Column]
-    terms: list[str]  # that must all hold
+    terms: list[str]  # all of them must hold
     label: str
     forbids: bool
+    reads_input: bool
+    can_apply: bool  # false if no input that the language can hold meets it
 
 
-class Dialect(ABC):
+class Compiler(NamedTuple):
+    """The compiler with which `verify` builds a language's driver."""
+
+    variable: str  # the environment variable that may name it
+    programs: tuple[str, ...]  # its usual names, best first
+    flags: tuple[str, ...]
+    advice: str  # what to tell a user who has none
+    empty_program: str = "int main(void) { return 0; }\n"
+    takes_option: bool = True  # whether --compiler names it
+
+
+class Backend(ABC):
     """Spells one model. Every name and literal is decided here; a template only lays them out."""
 
     language: ClassVar[str]  # as --lang names it, and its folder of templates
     template: ClassVar[str]
+    window_template: ClassVar[str]
+    syntax: ClassVar[Syntax]  # for the code of a window
+    driver: ClassVar[str]  # the program that `verify` runs, made from the template of that name
+    compiler: ClassVar[Compiler | None] = None  # without one, this Python runs the driver
+    # Patterns that find, in a generated file, each field that the rules read, and the name and body
+    # of each list of codes. The list of classes must come first in the file.
+    field_pattern: ClassVar[str]
+    enum_pattern: ClassVar[str | None] = None
     reserved: ClassVar[frozenset[str]] = frozenset()  # beyond what `identifiers` keeps from fields
-    operators: ClassVar[tuple[str, str]] = ("||", "&&")
-    truths: ClassVar[tuple[str, str]] = ("false", "true")
+    and_operator: ClassVar[str] = "&&"
+    or_operator: ClassVar[str] = "||"
     record: ClassVar[str] = "in"  # the variable that holds the input
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.fields = [self.field(column) for column in model.schema.columns]
+        self.helper_prefix = ""  # starts the names of a window's helper functions
 
     @abstractmethod
     def field(self, column: Column) -> Field:
@@ -57,6 +90,10 @@ class Dialect(ABC):
     @abstractmethod
     def cell(self, column: Column, record: str) -> str:
         """The column's field in a record."""
+
+    @abstractmethod
+    def sample_value(self, column: Column) -> str:
+        """The column's value in the sample that `push` takes, as a feature's step reads it."""
 
     @abstractmethod
     def label(self, label: int | None) -> str:
@@ -91,6 +128,10 @@ class Dialect(ABC):
         """Users' text, safe in a comment."""
         return shortened(printable(text), most)
 
+    @staticmethod
+    def boolean(value: bool) -> str:
+        return "true" if value else "false"
+
     def source(self) -> str:
         model = self.model
         cells, answer = example(model)
@@ -112,13 +153,13 @@ class Dialect(ABC):
 
     def member(self, column: Column) -> str:
         """The column's identifier."""
-        return column.field + "_" * (column.field in self.reserved)
+        return f"{column.field}_" if column.field in self.reserved else column.field
 
     def answer(self, label: int | None) -> str:
         """As `label`, but the class of --unknown stands in for no answer."""
         return self.label(self.model.fallback if label is None else label)
 
-    def body(self, lines: Lines) -> list[str]:
+    def body(self, lines: Iterable[Line]) -> list[str]:
         spelled = ((INDENT * (nesting + 1), statement) for nesting, statement in lines)
         return [indent + text for indent, each in spelled if (text := self.statement(each, indent))]
 
@@ -126,13 +167,13 @@ class Dialect(ABC):
         """`between` follows each of the outermost operators."""
         return self._text(self._spelled(condition, record or self.record), between)
 
-    def stated(self) -> list[Stated]:
+    def stated(self) -> list[StatedTest]:
         """A test for each region in which a stated rule applies."""
         return [self._stated(rule, region) for rule in self.model.stated for region in rule.regions]
 
-    def _stated(self, rule: Rule, region: Region) -> Stated:
+    def _stated(self, rule: Rule, region: Region) -> StatedTest:
         fields = [(self.fields[at], keys) for at, keys in region.items()]
-        met = joined(True, *(lowered(f, *_parted(f, keys)).condition for f, keys in fields))
+        met = joined(True, *(lowered(f, *_held_and_rest(f, keys)).condition for f, keys in fields))
         whole = self._spelled(Join(True, (met,)) if rule.forbids else met, self.record)
         terms = whole.terms if whole.needs_all else [self._text(whole)]
         # A feature's threshold falls between its keys, so only the user's own words are exact.
@@ -143,32 +184,35 @@ class Dialect(ABC):
         elif region != rule.region:
             text += " (rounded toward the rule)"
         columns = [field.column for field, _ in fields]
-        return Stated(text, columns, terms, self.label(rule.label), rule.forbids)
+        return StatedTest(
+            text,
+            columns,
+            terms,
+            self.label(rule.label),
+            rule.forbids,
+            reads_input=not is_constant(met),
+            can_apply=met != NEVER,
+        )
 
-    def unusable(self, column: Column, record: str = "sample") -> str:
-        """True where a sample spoils its window; empty if none can."""
+    def unusable(self, column: Column) -> str:
+        """A condition that holds where a sample spoils its window, or "" if no sample can."""
         field = self.field(column)
-        allowed, refused = _parted(field, column.present & column.in_range)
-        return self.condition(refusal(field, refused, allowed), record=record) if refused else ""
-
-    def window(self) -> str:
-        """The code that turns samples into the rules' input."""
-        if self.model.window is None:
-            return ""
-        return window_part(self).strip("\n")
+        allowed, refused = _held_and_rest(field, column.present & column.in_range)
+        return self.condition(refusal(field, refused, allowed), record="sample") if refused else ""
 
     def window_facts(self, length: str, rate: str) -> list[str]:
         """For `facts`, from the names of a window's two constants."""
         if (window := self.model.window) is None:
             return []
-        return [f"{length} == {window.length}", *[f"{rate} == {window.rate}"] * bool(window.rate)]
+        facts = [f"{length} == {window.length}"]
+        if window.rate:
+            facts.append(f"{rate} == {window.rate}")
+        return facts
 
     @cached_property
     def given(self) -> list[Column]:
         """The columns that a user's program fills, in the order of their fields."""
-        window = self.model.window
-        columns = self.model.schema.columns if window is None else window.samples
-        return sorted(columns, key=lambda column: column.slot)
+        return sorted(self.model.data_columns, key=lambda column: column.slot)
 
     @cached_property
     def read(self) -> list[Column]:
@@ -191,12 +235,14 @@ class Dialect(ABC):
     def column_note(self, column: Column) -> str:
         if self.model.window and column.step is not None:
             meaning = self.model.window.meaning(column.name)
-            scale = f", times {float(1 / column.step):.7g}" * (column.step != 1)
+            scale = "" if column.step == 1 else f", times {float(1 / column.step):.7g}"
             return self.comment(f"{column.name}{scale}: {meaning}", 200)
         notes = [] if column.name == column.field else [f'"{self.comment(column.name, 40)}"']
         if column.bounds:
             notes.append(" to ".join(str(column.cell(key)) for key in column.bounds))
-        return ", ".join(notes + ["retired"] * column.retired)
+        if column.retired:
+            notes.append("retired")
+        return ", ".join(notes)
 
     def value_note(self, column: Column, key: int) -> str:
         """The value's own text, where its name does not show it."""
@@ -204,18 +250,17 @@ class Dialect(ABC):
             return ""
         label, _, constant, retired = column.values[key]
         notes = [] if constant.endswith(f"_{str(label).upper()}") else [self.comment(label)]
-        return ", ".join(notes + ["retired: never answered"] * retired)
+        if retired:
+            notes.append("retired: never answered")
+        return ", ".join(notes)
 
     @cached_property
     def _names_used(self) -> set[str]:
-        window, names = self.model.window, self.model.names_read
-        if window is None:
-            return set(names)
-        return {window.samples[at].name for at in window.samples_read(names)}
+        return {column.name for column in self.model.data_columns_read}
 
     def _text(self, whole: Terms, between: str = " ") -> str:
-        operator = self.operators[whole.needs_all]
-        return f" {operator}{between}".join(whole.terms) or self.truths[whole.needs_all]
+        operator = self.and_operator if whole.needs_all else self.or_operator
+        return f" {operator}{between}".join(whole.terms) or self.boolean(whole.needs_all)
 
     def _spelled(self, condition: Condition, record: str) -> Terms:
         if not isinstance(condition, Join):
@@ -230,21 +275,6 @@ class Dialect(ABC):
         return Terms(condition.needs_all, terms)
 
 
-def _parted(field: Field, keys: Keys) -> tuple[Keys, Keys]:
+def _held_and_rest(field: Field, keys: Keys) -> tuple[Keys, Keys]:
     """What the field holds for these keys, and all else that it can hold."""
     return field.held(keys), field.held(field.column.domain) - field.held(keys)
-
-
-class Compiler(NamedTuple):
-    variable: str  # of the environment, which may name it
-    programs: tuple[str, ...]  # the usual ones, best first
-    flags: tuple[str, ...]
-    advice: str  # where there is none
-    empty_program: str = "int main(void) { return 0; }\n"
-    takes_option: bool = True  # whether --compiler names it
-
-
-class Language(NamedTuple):
-    dialect: type[Dialect]
-    driver: str  # the file that `verify` runs, made from the template of that name
-    compiler: Compiler | None = None  # without one, this Python runs the driver
