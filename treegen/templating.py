@@ -9,7 +9,7 @@ import jinja2
 
 @cache
 def _environment() -> jinja2.Environment:
-    # Compiling the templates is a tenth of a small build, so they are kept beside Python's modules.
+    # Compiling the templates takes a tenth of a small build, so they are cached like modules.
     compiled = str(Path(__file__).with_name("__pycache__"))
     is_writable = os.access(compiled, os.W_OK)
     return jinja2.Environment(

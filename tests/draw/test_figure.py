@@ -41,7 +41,8 @@ MODELS = {
 
 def parts(figure, *roles):
     """The drawn extents of the artists with these roles."""
-    figure.canvas.draw()
+    if figure.stale:
+        figure.canvas.draw()
     artists = [*figure.axes[0].patches, *figure.axes[0].texts]
     return [each.get_window_extent() for each in artists if each.get_label()[1:] in roles]
 
@@ -57,8 +58,9 @@ def test_nothing_overlaps_and_all_is_on_the_page(name):
     figure = model.plot()
     boxes = parts(figure, "test", "leaf", "legend")
     assert len(parts(figure, "leaf")) == model.leaves + len(model.model.stated)
-    for first, second in itertools.combinations(boxes + parts(figure, "edge"), 2):
-        assert not first.padded(-0.5).overlaps(second.padded(-0.5))
+    shrunk = [extent.padded(-0.5) for extent in boxes + parts(figure, "edge")]
+    for first, second in itertools.combinations(shrunk, 2):
+        assert not first.overlaps(second)
     for extent in boxes + parts(figure, "edge", "text"):
         assert all(figure.bbox.contains(*corner) for corner in extent.corners())
     for line, box in itertools.product(parts(figure, "text"), boxes):

@@ -85,9 +85,10 @@ def diff(
 
 
 def _trained(model: Model, rows: Table) -> bool | None:
-    """Training windows overlap, so only the digest of a build tells whether they are these.
+    """Whether these logs trained a model that has a window. None means perhaps.
 
-    Logs that hold the least and the greatest sample of the training perhaps include it.
+    Training windows overlap, so only the build's digest can say for certain. Logs that hold the
+    least and the greatest training sample may include the training logs.
     """
     try:
         trainer = Trainer(rows, model.name, model.options, model)
@@ -102,7 +103,10 @@ def _trained(model: Model, rows: Table) -> bool | None:
 
 
 def _measure(difference: Difference, asked: str | None, compiler: str | None) -> list[str]:
-    """Adds the flash. For a chip that only the model names, a missing compiler is just noted."""
+    """Adds each model's flash to the difference, and returns any notes.
+
+    A missing compiler is an error only if the user asked for the chip.
+    """
     old, new = difference.old, difference.new
     named = new.options.mcu or (old.options.mcu if old else None)
     if (chip := asked or (named if difference.replay else None)) is None:
@@ -122,14 +126,16 @@ def _lines(found: Report) -> Iterator[str]:
     for title, items, hidden in found.sections:
         yield styled(f"{title}:" if items else f"{title}.", bold=True)
         yield from (f"  {item}" for item in items)
-        yield from [f"  {hidden:,} more not shown; --all lists them."] * bool(hidden)
+        if hidden:
+            yield f"  {hidden:,} more not shown; --all lists them."
         yield ""
     if found.figures:
         yield from (*table(found.figures), *found.caveats, "")
-    yield styled(found.verdict, bold=True)
-    yield from [found.effect] * bool(found.effect)
+    yield styled(found.conclusion, bold=True)
+    if found.effect:
+        yield found.effect
     for when, old, new, example, _, effect in found.regions:
         yield f"  {when}: {styled(old, 'red')} -> {styled(new, 'green')}"
         yield styled(f"      {effect + '; ' if effect else ''}for example {example}", dim=True)
-    if found.folded:
-        yield f"{found.folded}; --all lists them."
+    if found.omitted:
+        yield f"{found.omitted}; --all lists them."

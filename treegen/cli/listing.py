@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from treegen.cli.terminal import styled, table
-from treegen.model.file.save import seal_of
+from treegen.model.file.edited import is_edited
 from treegen.model.model import Model
 from treegen.model.options import as_arguments
 from treegen.model.rules.syntax import OTHERWISE
 from treegen.model.rules.wording import condition, conditions, outcome
 from treegen.model.schema import Column
 from treegen.model.tree import Leaf, Node, Region, Split, entropy, possible_keys
-from treegen.review.diff.interface import fields, fields_read
 from treegen.review.rules import (
     candidate_gains,
     gains,
@@ -29,13 +28,13 @@ _MOST_INDENT = 160
 
 
 def overview(model: Model) -> dict[str, Any]:
-    """With a window, `features` are the log's columns, and `reads` what is made of them."""
+    """With a window, `features` lists the log's columns, and `reads` the window's features."""
     return {
         "name": model.name,
         "label": model.schema.label.name,
         "classes": model.schema.classes,
-        "features": [column.name for column in fields(model)],
-        "types": {column.name: column.declared_type for column in fields(model)},
+        "features": [column.name for column in model.active_data_columns],
+        "types": {column.name: column.declared_type for column in model.active_data_columns},
         "reads": model.names_read,
         "trees": len(model.trees),
         "leaves": len(model.leaves),
@@ -43,10 +42,6 @@ def overview(model: Model) -> dict[str, Any]:
         "rows": model.rows,
         "errors": model.errors,
     }
-
-
-def is_edited(model: Model) -> bool:
-    return model.training.seal not in ("", seal_of(model))
 
 
 def as_json(model: Model, with_gains: bool) -> dict[str, Any]:
@@ -65,17 +60,17 @@ def as_json(model: Model, with_gains: bool) -> dict[str, Any]:
 def heading(model: Model) -> Iterator[str]:
     leaves, label = counted(len(model.leaves), "leaf", "leaves"), printable(model.schema.label.name)
     yield styled(f"{model.name} predicts {label}: {listed(model.schema.classes)}", bold=True)
-    trees = f"{len(model.trees):,} trees that add up points, " * model.is_forest
+    trees = f"{len(model.trees):,} trees that add up points, " if model.is_forest else ""
     yield f"{trees}{leaves}, depth {model.depth}; {_counts(model, model.rows, model.errors)}"
     if options := {k: v for k, v in model.options.given().items() if k != "rule"}:
         yield f"built with {as_arguments(options)}"
     yield ""
-    shares, read = importances(model), set(fields_read(model))
+    shares, read = importances(model), {column.name for column in model.data_columns_read}
 
     def share(name: str) -> str:
         return f"{shares[name]:.1%}" if name in shares else "stated rules"
 
-    columns = sorted(fields(model), key=lambda column: -shares.get(column.name, -1))
+    columns = sorted(model.active_data_columns, key=lambda column: -shares.get(column.name, -1))
     if (window := model.window) is None:
         rows = [(c, share(c.name) if c.name in read else "not read") for c in columns]
     else:
@@ -90,9 +85,14 @@ def heading(model: Model) -> Iterator[str]:
 
 
 def _kind(column: Column) -> str:
-    kind = column.declared_type + f" of {len(column.values):,}" * (column.kind == "category")
-    bounds = " in {}..{}".format(*map(column.cell, column.bounds)) if column.bounds else ""
-    return kind + bounds + ", may be missing" * column.has_missing
+    kind = column.declared_type
+    if column.kind == "category":
+        kind += f" of {len(column.values):,}"
+    if column.bounds:
+        kind += " in {}..{}".format(*map(column.cell, column.bounds))
+    if column.has_missing:
+        kind += ", may be missing"
+    return kind
 
 
 def stated(model: Model) -> Iterator[str]:
@@ -103,17 +103,18 @@ def stated(model: Model) -> Iterator[str]:
 
 def flat_rules(model: Model) -> Iterator[str]:
     for tree, leaf, region in leaf_regions(model):
-        opening = f"tree {tree}: " * model.is_forest
+        opening = f"tree {tree}: " if tree else ""
         yield f"{opening}{conditions(region, model.schema)}: {_leaf(model, leaf)}"
     if model.fallback is not None:
         yield f"{OTHERWISE}: {_class(model, model.fallback)}"
 
 
 def trees(model: Model, with_gains: bool) -> Iterator[str]:
-    for at, root in enumerate(model.trees, 1):
-        title = f"{'other' if model.stated else 'all'} {_unit(model)}s"
-        yield from [""] * (at > 1 or bool(model.stated))
-        yield from _tree(model, root, f"tree {at}" if model.is_forest else title, with_gains)
+    inputs = f"{'other' if model.stated else 'all'} {_unit(model)}s"
+    for at, (number, root) in enumerate(model.numbered_trees):
+        if at or model.stated:
+            yield ""
+        yield from _tree(model, root, f"tree {number}" if number else inputs, with_gains)
 
 
 def _tree(model: Model, root: Node, title: str, with_gains: bool) -> Iterator[str]:
@@ -155,7 +156,9 @@ def _leaf(model: Model, leaf: Leaf) -> str:
     else:
         answer = _class(model, leaf.label)
         remark = _counts(model, rows, rows - leaf.counts[leaf.label])
-    return f"{answer}  " + styled(f"({remark}{'; by cost' * is_by_cost(model, leaf)})", dim=True)
+        if is_by_cost(model, leaf):
+            remark += "; by cost"
+    return f"{answer}  " + styled(f"({remark})", dim=True)
 
 
 def _class(model: Model, label: int) -> str:

@@ -9,8 +9,8 @@ from treegen.cli import options as shared
 from treegen.cli.terminal import note, progress, say, say_json, styled
 from treegen.errors import CheckFailed
 from treegen.text import counted, printable
+lazy import treegen.review.prove
 lazy from treegen.model.file.load import load
-lazy from treegen.review import prove as proof
 lazy from treegen.review.prove import Proof
 
 _KEYS = ("rule", "holds", "example", "answer")
@@ -27,7 +27,7 @@ def prove(
     """Check that rules hold for every input, or give an input that breaks them."""
     with progress(["proving"]):
         model = load(model_file)
-        proofs = proof.prove(model, rules)
+        proofs = treegen.review.prove.prove(model, rules)
     unproven = sum(not each.holds for each in proofs)
     if json:
         entries = [{key: getattr(each, key) for key in _KEYS} for each in proofs]
@@ -35,10 +35,12 @@ def prove(
     else:
         say(line for each in proofs for line in _lines(each))
     if model.window:
-        held = ", before --hold steadies the answer" * (model.options.hold > 1)
-        note(f"this speaks of windows with no sample that is missing or outside --range{held}")
+        held = ", before --hold steadies the answer" if model.options.hold > 1 else ""
+        note(f"this covers windows with no sample that is missing or outside --range{held}")
         if any(each.example for each in proofs):
-            note("features count as independent, so there may be no window with an example's mix")
+            note(
+                "features count as independent, so a real window may never give an example's values"
+            )
     if unproven:
         raise CheckFailed(f"{unproven:,} of {counted(len(proofs), 'rule')} not proven.")
 

@@ -54,7 +54,7 @@ def predict(
     for text in answered.notes():
         note(text)
     if unanswered := int((answered.answers < 0).sum()):
-        advice = "; --explain says why" * (not explain)
+        advice = "" if explain else "; --explain says why"
         note(f"{counted(unanswered, answered.unit)} got no answer{advice}")
 
 
@@ -92,8 +92,8 @@ def evaluate(
         note(text)
     if scores.unlabelled:
         note(f"skipped {counted(scores.unlabelled, scores.unit)} with no label")
-    if strangers := scores.truths[len(model.schema.classes) :]:
-        note(f"the model has no class {listed(strangers)}, so those rows count as wrong")
+    if unknown_classes := scores.truths[len(model.schema.classes) :]:
+        note(f"the model has no class {listed(unknown_classes)}, so those rows count as wrong")
     if json:
         say_json(scores.as_json() | {"failed": failures})
     else:

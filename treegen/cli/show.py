@@ -11,6 +11,7 @@ from treegen.cli.terminal import attention, say, say_json
 from treegen.errors import InputError
 from treegen.text import printable
 lazy from treegen.cli import listing
+lazy from treegen.model.file.edited import is_edited
 lazy from treegen.model.file.load import load
 lazy from treegen.review.rules import bare_rules
 
@@ -38,7 +39,7 @@ def show(
     if bare and not json:
         say(bare_rules(model))
         return
-    if listing.is_edited(model):
+    if is_edited(model):
         attention(
             f"{printable(model_file)} was edited by hand, so its counts of rows and errors are "
             "stale. Build it again to count them."

@@ -1,4 +1,4 @@
-"""What a language is to treegen: how it spells a model, and how its code is run."""
+"""The base class of the back ends, each of which writes a model in one language."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -31,7 +31,7 @@ from treegen.text import printable, shortened
 
 
 class Terms(NamedTuple):
-    """Pieces of a condition, of which all must hold or else any."""
+    """The terms of a condition, joined by "and" if `needs_all`, and otherwise by "or"."""
 
     needs_all: bool
     terms: list[str]
@@ -61,9 +61,9 @@ class Compiler(NamedTuple):
 
 
 class Backend(ABC):
-    """Spells one model. Every name and literal is decided here; a template only lays them out."""
+    """Writes one model. It decides every name and literal, and a template only lays them out."""
 
-    language: ClassVar[str]  # as --lang names it, and its folder of templates
+    language: ClassVar[str]  # its name for --lang, which is also its folder of templates
     template: ClassVar[str]
     window_template: ClassVar[str]
     syntax: ClassVar[Syntax]  # for the code of a window
@@ -73,7 +73,7 @@ class Backend(ABC):
     # of each list of codes. The list of classes must come first in the file.
     field_pattern: ClassVar[str]
     enum_pattern: ClassVar[str | None] = None
-    reserved: ClassVar[frozenset[str]] = frozenset()  # beyond what `identifiers` keeps from fields
+    reserved: ClassVar[frozenset[str]] = frozenset()  # names that a field must avoid, besides C's
     and_operator: ClassVar[str] = "&&"
     or_operator: ClassVar[str] = "||"
     record: ClassVar[str] = "in"  # the variable that holds the input
@@ -89,7 +89,7 @@ class Backend(ABC):
 
     @abstractmethod
     def cell(self, column: Column, record: str) -> str:
-        """The column's field in a record."""
+        """An expression for the column's field in the variable `record`."""
 
     @abstractmethod
     def sample_value(self, column: Column) -> str:
@@ -97,7 +97,7 @@ class Backend(ABC):
 
     @abstractmethod
     def label(self, label: int | None) -> str:
-        """A class, or no answer."""
+        """An expression for a class, or for no answer."""
 
     @abstractmethod
     def literal(self, column: Column, key: int) -> str:
@@ -105,19 +105,19 @@ class Backend(ABC):
 
     @abstractmethod
     def atom(self, atom: Atom, cell: str) -> Terms | str:
-        """One comparison of one field."""
+        """An expression for one comparison of one field."""
 
     @abstractmethod
     def statement(self, statement: Statement, indent: str) -> str:
-        """Its text, which is empty if the language needs none."""
+        """The statement's text, which is empty if the language does not need it."""
 
     @abstractmethod
     def layout(self) -> dict[str, object]:
-        """What the template needs, beside this object as `code`."""
+        """The values that the template needs. It also gets this object, as `code`."""
 
     @abstractmethod
-    def spellings(self, column: Column, key: int) -> list[Cell]:
-        """Each way to put a key in a field, for the driver of `verify`. None leaves it unset."""
+    def representations(self, column: Column, key: int) -> list[Cell]:
+        """Each value that `verify` can put in the field for this key. None leaves it unset."""
 
     @abstractmethod
     def facts(self) -> list[str]:
@@ -125,7 +125,7 @@ class Backend(ABC):
 
     @staticmethod
     def comment(text: object, most: int = 60) -> str:
-        """Users' text, safe in a comment."""
+        """The user's text, made safe for a comment."""
         return shortened(printable(text), most)
 
     @staticmethod
@@ -156,16 +156,16 @@ class Backend(ABC):
         return f"{column.field}_" if column.field in self.reserved else column.field
 
     def answer(self, label: int | None) -> str:
-        """As `label`, but the class of --unknown stands in for no answer."""
+        """Like `label`, but the class of --unknown stands in for no answer."""
         return self.label(self.model.fallback if label is None else label)
 
     def body(self, lines: Iterable[Line]) -> list[str]:
-        spelled = ((INDENT * (nesting + 1), statement) for nesting, statement in lines)
-        return [indent + text for indent, each in spelled if (text := self.statement(each, indent))]
+        written = ((INDENT * (nesting + 1), statement) for nesting, statement in lines)
+        return [indent + text for indent, each in written if (text := self.statement(each, indent))]
 
     def condition(self, condition: Condition, between: str = " ", record: str = "") -> str:
-        """`between` follows each of the outermost operators."""
-        return self._text(self._spelled(condition, record or self.record), between)
+        """The condition's text. `between` follows each outermost operator, as for a line break."""
+        return self._text(self._terms(condition, record or self.record), between)
 
     def stated(self) -> list[StatedTest]:
         """A test for each region in which a stated rule applies."""
@@ -174,9 +174,9 @@ class Backend(ABC):
     def _stated(self, rule: Rule, region: Region) -> StatedTest:
         fields = [(self.fields[at], keys) for at, keys in region.items()]
         met = joined(True, *(lowered(f, *_held_and_rest(f, keys)).condition for f, keys in fields))
-        whole = self._spelled(Join(True, (met,)) if rule.forbids else met, self.record)
+        whole = self._terms(Join(True, (met,)) if rule.forbids else met, self.record)
         terms = whole.terms if whole.needs_all else [self._text(whole)]
-        # A feature's threshold falls between its keys, so only the user's own words are exact.
+        # A feature's threshold falls between its keys, so only the user's own text is exact.
         text = rule.text if self.model.window else rule_text(rule, self.model.schema)
         text = self.comment(text, 200)
         if region is not rule.regions[0]:
@@ -201,7 +201,7 @@ class Backend(ABC):
         return self.condition(refusal(field, refused, allowed), record="sample") if refused else ""
 
     def window_facts(self, length: str, rate: str) -> list[str]:
-        """For `facts`, from the names of a window's two constants."""
+        """The facts about a window, given the names of its constants for length and rate."""
         if (window := self.model.window) is None:
             return []
         facts = [f"{length} == {window.length}"]
@@ -210,16 +210,16 @@ class Backend(ABC):
         return facts
 
     @cached_property
-    def given(self) -> list[Column]:
+    def input_columns(self) -> list[Column]:
         """The columns that a user's program fills, in the order of their fields."""
         return sorted(self.model.data_columns, key=lambda column: column.slot)
 
     @cached_property
-    def read(self) -> list[Column]:
+    def columns_read(self) -> list[Column]:
         return [self.model.schema.columns[at] for at in self.model.columns_read]
 
     @cached_property
-    def codes_index(self) -> bool:
+    def codes_are_indices(self) -> bool:
         """Whether the classes' codes can index an array of them."""
         codes = {value.code for value in self.model.schema.label.values}
         return codes == set(range(len(codes)))
@@ -229,7 +229,7 @@ class Backend(ABC):
         return f"0x{rules_id(self.model):08X}"
 
     def uses(self, column: Column) -> bool:
-        """Of a column that is given."""
+        """Whether the rules need this one of the `input_columns`."""
         return column.name in self._names_used
 
     def column_note(self, column: Column) -> str:
@@ -245,7 +245,7 @@ class Backend(ABC):
         return ", ".join(notes)
 
     def value_note(self, column: Column, key: int) -> str:
-        """The value's own text, where its name does not show it."""
+        """A comment for a value: its text, if its constant's name does not show that."""
         if key == MISSING:
             return ""
         label, _, constant, retired = column.values[key]
@@ -262,12 +262,12 @@ class Backend(ABC):
         operator = self.and_operator if whole.needs_all else self.or_operator
         return f" {operator}{between}".join(whole.terms) or self.boolean(whole.needs_all)
 
-    def _spelled(self, condition: Condition, record: str) -> Terms:
+    def _terms(self, condition: Condition, record: str) -> Terms:
         if not isinstance(condition, Join):
-            spelled = self.atom(condition, self.cell(condition.column, record))
-            return Terms(False, [spelled]) if isinstance(spelled, str) else spelled
+            written = self.atom(condition, self.cell(condition.column, record))
+            return Terms(False, [written]) if isinstance(written, str) else written
         terms = []
-        for part in (self._spelled(each, record) for each in condition.parts):
+        for part in (self._terms(each, record) for each in condition.parts):
             if len(part.terms) == 1 or part.needs_all == condition.needs_all:
                 terms += part.terms
             else:

@@ -7,11 +7,15 @@ from treegen.model.keys import MISSING, Keys
 from treegen.model.schema import INTEGER_TYPES, Column, Schema
 from treegen.model.tree import Node, Split, splits
 
-_NEAR = 32  # bytes from a struct's start that a Cortex-M0 loads in one instruction
+_NEAR = 32  # a Cortex-M0 loads a byte this near to a struct's start in one instruction
+_MOST_TESTS = 100  # of one column, busiest first; the limit bounds the time for a huge tree
 
 
 def arranged(schema: Schema, *roots: Node) -> Schema:
-    """For a first build only: afterwards firmware relies on the codes and the order."""
+    """The schema with its codes and fields in the cheapest order.
+
+    This is for a first build only, since afterwards firmware relies on the codes and the order.
+    """
     tests = defaultdict(list)
     found = (split for root in roots for split in splits(root))
     for split in sorted(found, key=lambda split: -sum(split.counts)):
@@ -37,7 +41,7 @@ def _renumbered(column: Column, tests: list[Split]) -> Column:
     if column.kind != "category" or column.has_own_codes or not tests:
         return column
     blocks = [sorted(column.known, key=lambda key: (key == MISSING, key))]
-    for test in tests[:100]:
+    for test in tests[:_MOST_TESTS]:
         if len(test.branches) == 2:
             blocks = _refined(
                 blocks, min((keys for keys, _ in test.branches), key=lambda k: k.size)
@@ -48,7 +52,7 @@ def _renumbered(column: Column, tests: list[Split]) -> Column:
 
 
 def _refined(blocks: list[list[int]], named: Keys) -> list[list[int]]:
-    """Parts each block so that the named values lean toward each other."""
+    """Splits each block in two, so that the named values are as close together as possible."""
     members = set(named)
     touched = [at for at, block in enumerate(blocks) if not members.isdisjoint(block)]
     refined = []

@@ -11,7 +11,7 @@ _NO_VALUE = re.compile(r"\w+_(MISSING|UNKNOWN|NUM_CLASSES)|kMissing|kNoAnswer")
 
 
 def broken_declarations(text: str, model: Model, language: str) -> list[str]:
-    """What the text declares, and neither this model nor any that it was rebuilt from would."""
+    """What the text declares that neither this model nor an earlier build of it would."""
     columns = [*model.schema.columns, *(model.window.samples if model.window else ())]
     known = {name for c in columns for name in (c.field, c.stem, literal(c.name))}
     backend = backend_for(model, language)

@@ -9,7 +9,11 @@ from treegen.model.rules.stated import rule_text
 
 
 def rules_id(model: Model) -> int:
-    """Of all that decides an answer. What a model lacks adds nothing, so a plain tree keeps its."""
+    """A checksum of everything that decides an answer.
+
+    An option that the model does not use is left out, so a plain tree keeps its id when treegen
+    gains an option.
+    """
     options, schema = model.options, model.schema
     columns = schema.columns if model.window is None else model.window.samples
     further = [

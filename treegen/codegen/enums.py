@@ -1,6 +1,7 @@
-"""CamelCase names for typed languages, made from the names that C has for good.
+"""CamelCase names for C++ and Rust, made from the C names, which never change.
 
-A clash is settled in the order of fields and of codes, which a rebuild only adds to.
+Clashes are resolved in the order of fields and of codes. A rebuild only appends to that order, so
+these names do not change either.
 """
 
 import re
@@ -24,10 +25,10 @@ def enums(
     variant: Callable[[str], str],
     own_variants: Iterable[str] = (),
 ) -> dict[str, Enum]:
-    """By field, for each category. The classes have no field, and so are under the empty name."""
+    """An enum for each category, by its field. The classes are under the empty name."""
     categories = [column for column in columns if column.kind == "category"]
     wanted = (camel(column.stem) for column in categories)
-    names = _distinct((name + "Value" * bool(is_reserved(name)) for name in wanted), ["Class"])
+    names = _distinct((f"{name}Value" if is_reserved(name) else name for name in wanted), ["Class"])
     found = {}
     for column, name in zip([label, *categories], ["Class", *names], strict=True):
         keys = sorted(column.present, key=column.code)
@@ -46,7 +47,7 @@ def camel(snake: str) -> str:
 def _distinct(names: Iterable[str], taken: Iterable[str]) -> list[str]:
     seen, found = set(taken), []
     for name in names:
-        start = name + "_" * name[-1].isdigit()
+        start = f"{name}_" if name[-1].isdigit() else name
         if name in seen:
             name = next(other for n in count(2) if (other := f"{start}{n}") not in seen)
         seen.add(name)

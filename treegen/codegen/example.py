@@ -1,4 +1,4 @@
-"""The call that opens a generated file."""
+"""Chooses the example call for the comment at the top of a generated file."""
 
 from itertools import islice
 
@@ -9,9 +9,9 @@ from treegen.model.tree import Leaf, regions
 
 
 def example(model: Model) -> tuple[list[tuple[Column, int | None]], int | None]:
-    """Keys that lead to an early answer, and its class. It depends on the rules alone.
+    """The keys of an input that needs few columns, and its class. They depend only on the rules.
 
-    Where no one rule settles an answer, it gives just the columns that are read.
+    If no single rule decides an answer, it gives the columns that are read, without keys or class.
     """
     columns = model.schema.columns
     settled = [(rule.region, rule.label) for rule in model.stated if not rule.forbids]

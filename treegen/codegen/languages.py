@@ -20,7 +20,11 @@ def backend_for(model: Model, language: str) -> Backend:
 
 
 def code_path(folder: Path, name: str, language: str) -> Path:
-    """A module that treegen wrote under the model's plain name stays, or it would go stale."""
+    """The path of the generated file.
+
+    A Python module avoids the names of built-in modules. But if treegen has already written one
+    under the model's plain name, that file stays in use, or it would go stale.
+    """
     path = folder / (name + SUFFIXES[language])
     if language != "python" or (path.is_file() and is_generated(as_written(path.read_bytes()))):
         return path

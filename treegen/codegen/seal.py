@@ -9,12 +9,12 @@ _SEAL = re.compile(rf"{MARK}\b[^\n]*seal ([0-9a-f]{{8}})")
 
 
 def sealed(text: str) -> str:
-    """The text, which a template wrote with a BLANK seal, with its true one."""
+    """The text with its digest in place of the BLANK that its template wrote."""
     return text.replace(BLANK, hashlib.sha256(text.encode()).hexdigest()[:8], 1)
 
 
 def as_written(raw: bytes) -> str:
-    """A file's text, less what git and editors on Windows do to it."""
+    """A file's text, without the byte order mark and line endings that Windows tools add."""
     return raw.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
 

@@ -18,7 +18,7 @@ from treegen.text import printable
 lazy from treegen.codegen.toolchain import ToolFailed, cross_compiler, run, unknown_chip
 
 SIZE_FLAGS = ("-Os", "-ffunction-sections", "-fdata-sections", "-w")
-_OWN_FLAGS = ("-fstack-usage", "-fno-lto", "-fno-exceptions")  # whatever --compiler adds
+_OWN_FLAGS = ("-fstack-usage", "-fno-lto", "-fno-exceptions")  # these override --compiler's flags
 # A classifier too large for its chip is still measured, so that the answer can say by how much.
 _LINK_FLAGS = ("-nostdlib", "-Wl,--gc-sections,-e,treegen_call,--noinhibit-exec")
 _PADDING = (".persistent", ".noinit", ".stack")  # sections that hold only alignment here
@@ -28,11 +28,11 @@ class Size(NamedTuple):
     flash: int
     ram: int
     stack: int
-    state: int = 0  # the bytes of one window, which its caller owns
+    state: int = 0  # the bytes of a window's state, which the caller owns
 
     def __str__(self) -> str:
         text = f"{self.flash:,} bytes of flash, {self.ram:,} of static RAM, {self.stack:,} of stack"
-        return text + f", {self.state:,} for a window's state" * bool(self.state)
+        return f"{text}, {self.state:,} for a window's state" if self.state else text
 
 
 class Linker(NamedTuple):
@@ -42,7 +42,7 @@ class Linker(NamedTuple):
 
 
 def measure(model: Model, chip: str, compiler: str | None = None) -> Size:
-    """The larger of two: with the input, or a window's state, a global and behind a pointer."""
+    """The size with the input, or a window's state, in a global or behind a pointer: the larger."""
     linker = Linker(tuple(cross_compiler(chip, compiler)))
     try:
         _empty(linker.compiler)
@@ -60,7 +60,7 @@ def measure(model: Model, chip: str, compiler: str | None = None) -> Size:
 
 
 def added_size(source: str, linker: Linker) -> Size:
-    """Of the function `treegen_call` in this source, beyond one that does nothing."""
+    """What the source's function `treegen_call` adds to an image, compared with an empty one."""
     full, empty = _linked(source, linker), _empty(linker.compiler)
     return full._replace(flash=max(full.flash - empty.flash, 0), ram=full.ram - empty.ram)
 
@@ -92,7 +92,7 @@ def _linked(source: str, linker: Linker) -> Size:
 
 
 def _symbols(path: Path) -> dict[str, int]:
-    """The bytes of each that is defined."""
+    """The size in bytes of each symbol that the file defines."""
     with path.open("rb") as file:
         tables = (s for s in ELFFile(file).iter_sections() if isinstance(s, SymbolTableSection))
         symbols = (symbol for table in tables for symbol in table.iter_symbols())
@@ -105,7 +105,10 @@ def _sections(path: Path) -> tuple[int, int]:
     with path.open("rb") as file:
         for section in ELFFile(file).iter_sections():
             flags, size = section["sh_flags"], section["sh_size"]
-            if flags & SH_FLAGS.SHF_ALLOC:
-                flash += size * (section["sh_type"] != "SHT_NOBITS")
-                ram += size * bool(flags & SH_FLAGS.SHF_WRITE and section.name not in _PADDING)
+            if not flags & SH_FLAGS.SHF_ALLOC:
+                continue
+            if section["sh_type"] != "SHT_NOBITS":
+                flash += size
+            if flags & SH_FLAGS.SHF_WRITE and section.name not in _PADDING:
+                ram += size
     return flash, ram

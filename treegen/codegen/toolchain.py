@@ -13,7 +13,7 @@ from treegen.errors import InputError
 from treegen.model.options import AVR_CHIPS, check_chip
 from treegen.text import printable, quoted
 
-_SECONDS = 600
+_SECONDS = 600  # only meant to end a tool that hangs
 
 
 class _Family(NamedTuple):
@@ -33,7 +33,7 @@ _FAMILIES = (
 
 
 class ToolFailed(InputError):
-    """A compiler or a compiled program ended badly."""
+    """A compiler or a compiled program failed."""
 
 
 def cross_compiler(chip: str, compiler: str | None = None) -> list[str]:
@@ -68,7 +68,10 @@ def host_compiler(compiler: Compiler, option: str | None = None) -> list[str]:
 
 
 def check_host(command: list[str], compiler: Compiler, source: Path) -> None:
-    """Blames the compiler if it cannot even build an empty program, written over `source`."""
+    """Raises an error if the compiler cannot build even an empty program.
+
+    It overwrites `source`.
+    """
     source.write_text(compiler.empty_program, encoding="utf-8")
     try:
         run([*command, source.name, "-o", "empty.exe"], source.parent)
@@ -91,7 +94,10 @@ def _installed(command: str, advice: str) -> list[str]:
 
 
 def _words(command: str) -> list[str]:
-    """A backslash is part of a path, as on Windows. So is a space, where that names a program."""
+    """Splits a command into words.
+
+    A backslash is part of a path, as on Windows. So is a space, if that makes a program's name.
+    """
     cuts = [len(command), *(found.start() for found in re.finditer(r"\s", command))]
     cut = next((cut for cut in cuts if shutil.which(command[:cut])), 0)
     words = shlex.shlex(command[cut:], posix=True)

@@ -13,7 +13,7 @@ def window_source(code: Backend) -> str:
     model, confidence = code.model, code.model.options.confidence
     if (window := model.window) is None:
         return ""
-    features = {c: window.features[c.name].reading.step for c in code.read if c.is_number}
+    features = {c: window.features[c.name].reading.step for c in code.columns_read if c.is_number}
     samples = model.data_columns_read
     steps = StepPrinter(
         features.values(),
@@ -35,7 +35,7 @@ def window_source(code: Backend) -> str:
         each_sample=list(steps.each_sample()),
         end=steps.end(),
         features=[(column, steps.result(step)) for column, step in features.items()],
-        categories=[column for column in code.read if not column.is_number],
+        categories=[column for column in code.columns_read if not column.is_number],
         stages=StagePrinter(stages_of(model, confidence), code.syntax, code.label),
         samples=samples,
         unusable=[test for column in samples if (test := code.unusable(column))],

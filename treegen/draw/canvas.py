@@ -1,4 +1,4 @@
-"""What every matplotlib picture needs: known settings, fonts that have its letters, a file."""
+"""What every matplotlib picture needs: fixed settings, fonts for its letters, and saving."""
 
 import contextlib
 import io

@@ -17,13 +17,13 @@ from treegen.draw.canvas import Fonts, Page, fonts_for, own_settings
 from treegen.draw.placement import centres
 from treegen.draw.scene import Box, Scene
 
-_TITLE, _SMALL = 10.5, 8.5  # sizes of type
+_TITLE, _SMALL = 10.5, 8.5  # font sizes
 _LEADING = 1.3
 _PAD, _GAP, _MARGIN, _ELBOW = 6.0, 10.0, 14.0, 11.0
 _INK = "#444444"
 
 
-class Extent(NamedTuple):
+class Dimensions(NamedTuple):
     width: float
     height: float
 
@@ -34,7 +34,7 @@ class Point(NamedTuple):
 
 
 def draw(scene: Scene, axes: Axes | None = None) -> tuple[Figure, Fonts]:
-    """On a figure as large as the tree needs, or scaled into the given axes."""
+    """Draws on a new figure as large as the tree needs, or scaled to fit the given axes."""
     with own_settings():
         texts = [line for box in scene.boxes for line in (*box.title, *box.details, *box.edge)]
         fonts = fonts_for([*texts, *scene.caption, *(name for name, _ in scene.legend)])
@@ -45,7 +45,7 @@ def draw(scene: Scene, axes: Axes | None = None) -> tuple[Figure, Fonts]:
         figure = axes.get_figure(root=True)
         assert figure is not None
         extent = axes.get_window_extent()
-        room = Extent(extent.width * 72 / figure.dpi, extent.height * 72 / figure.dpi)
+        room = Dimensions(extent.width * 72 / figure.dpi, extent.height * 72 / figure.dpi)
         scale = min(room.width / width, room.height / height)
         axes.set_axis_off()
         axes.set(xlim=(0, room.width / scale), ylim=(room.height / scale, 0))
@@ -74,14 +74,14 @@ class _Drawing:
         bold &= len(self._families) == 1  # fonts for other scripts seldom come with a bold
         return FontProperties(family=self._families, size=size, weight="bold" if bold else "normal")
 
-    def _block(self, lines: Sequence[str], size: float, bold: bool = False) -> Extent:
+    def _block(self, lines: Sequence[str], size: float, bold: bool = False) -> Dimensions:
         widths = (self._width(line, size, bold) for line in lines)
-        return Extent(max(widths, default=0), len(lines) * size * _LEADING)
+        return Dimensions(max(widths, default=0), len(lines) * size * _LEADING)
 
-    def _box_size(self, box: Box) -> Extent:
+    def _box_size(self, box: Box) -> Dimensions:
         title, details = self._block(box.title, _TITLE, True), self._block(box.details, _SMALL)
         padding = 2 * _PAD * (1.8 if box.kind == "leaf" else 1)
-        return Extent(
+        return Dimensions(
             max(title.width, details.width) + padding, title.height + details.height + _PAD
         )
 
@@ -94,7 +94,8 @@ class _Drawing:
         self._depths: list[int] = []
         for box in boxes:
             self._depths.append(0 if box.parent is None else self._depths[box.parent] + 1)
-        self._bands: list[tuple[float, float]] = []  # where a level's edges fork, and boxes start
+        # For each level, where its edges fork and where its boxes start.
+        self._bands: list[tuple[float, float]] = []
         end = 0.0
         for depth in range(max(self._depths) + 1):
             level = [size for size, own in zip(sizes, self._depths, strict=True) if own == depth]
@@ -102,24 +103,24 @@ class _Drawing:
             self._bands.append((end + _ELBOW, end + label + 3 * _ELBOW if depth else 0))
             end = self._bands[-1][1] + max(box[along] for box, _ in level)
         breadth = max(at + size / 2 for at, size in zip(self._across, breadths, strict=True))
-        self._tree = Extent(end, breadth) if self._scene.sideways else Extent(breadth, end)
+        self._tree = Dimensions(end, breadth) if self._scene.sideways else Dimensions(breadth, end)
 
     def _place_legend(self) -> None:
         chips = [self._width(name, _SMALL) + 2 * _PAD for name, _ in self._scene.legend]
         caption = self._block(self._scene.caption, _TITLE, True).width
         width = max(self._tree.width, caption, *chips)
-        self._chips: list[tuple[Point, Extent]] = []
+        self._chips: list[tuple[Point, Dimensions]] = []
         x, height = 0.0, _SMALL * _LEADING + _PAD
         for chip in chips:
             if x + chip > width:
                 x, self._top = 0, self._top + height + _PAD
             self._chips.append(
-                (Point(_MARGIN + x + chip / 2, self._top + height / 2), Extent(chip, height))
+                (Point(_MARGIN + x + chip / 2, self._top + height / 2), Dimensions(chip, height))
             )
             x += chip + _PAD
         self._top += height + _MARGIN
         self._left = _MARGIN + (width - self._tree.width) / 2
-        self.size = Extent(width + 2 * _MARGIN, self._top + self._tree.height + _MARGIN)
+        self.size = Dimensions(width + 2 * _MARGIN, self._top + self._tree.height + _MARGIN)
 
     def _point(self, along: float, across: float) -> Point:
         x, y = (along, across) if self._scene.sideways else (across, along)
@@ -150,7 +151,7 @@ class _Drawing:
                 autolim=False,
             )
 
-    def _length(self, size: Extent) -> float:
+    def _length(self, size: Dimensions) -> float:
         return size.width if self._scene.sideways else size.height
 
     def _paint_box(self, at: int, box: Box) -> None:
@@ -176,7 +177,7 @@ class _Drawing:
         trunk.append(self._point(fork, across))
         return trunk, [[self._point(along, across) for along in limb] for limb in limbs]
 
-    def _patch(self, centre: Point, size: Extent, fill: str, kind: str) -> None:
+    def _patch(self, centre: Point, size: Dimensions, fill: str, kind: str) -> None:
         rounding = min(size.height / 2, 16) if kind == "leaf" else 0
         self._axes.add_artist(
             FancyBboxPatch(

@@ -1,8 +1,9 @@
-"""Places the boxes of a tree so that none overlap. It knows sizes, and nothing of plotting."""
+"""Places the boxes of a tree so that none overlap. It needs only their sizes."""
 
 from collections.abc import Sequence
 
-type Outline = list[tuple[float, float]]  # a subtree's two edges at each depth, about its root
+# A subtree's two sides at each depth, relative to its root.
+type Outline = list[tuple[float, float]]
 
 
 def centres(parents: Sequence[int | None], breadths: Sequence[float], gap: float) -> list[float]:

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from treegen.draw.labels import WHITE, class_name, colour, details, edge_lines, fill, wrapped
+from treegen.draw.labels import (
+    WHITE,
+    appearance,
+    class_name,
+    colour,
+    edge_lines,
+    leaf_title,
+    wrapped,
+)
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.model.rules.syntax import ALWAYS
@@ -18,7 +26,7 @@ MOST_NODES = 1_000
 _MOST_BRANCHES = 100
 _MOST_STATED = 12
 _MOST_IN_LEGEND = 24
-_UPRIGHT_LEAVES = 10
+_UPRIGHT_LEAVES = 10  # with more, the tree is drawn from left to right
 
 
 class Box(NamedTuple):
@@ -46,9 +54,10 @@ def scene(model: Model, depth: int | None, most_nodes: int) -> Scene:
     if depth is not None:
         depth = min(depth, _fitting_depth(roots, MOST_NODES))
     elif (depth := _fitting_depth(roots, most_nodes)) < deepest:
-        depth = _fitting_depth(roots, most_nodes // 2)  # only an overview, so a short one
+        # A cut tree is only an overview, so keep it small.
+        depth = _fitting_depth(roots, most_nodes // 2)
     boxes, cut_at = _boxes(model, roots, depth), depth if depth < deepest else None
-    trees = f"{len(model.trees):,} trees, " * model.is_forest
+    trees = f"{len(model.trees):,} trees, " if model.is_forest else ""
     leaves = counted(len(model.leaves), "leaf", "leaves")
     label = shortened(printable(model.schema.label.name), 40)
     caption = [f"{model.name} predicts {label}: {trees}{leaves}, depth {model.depth}"]
@@ -62,12 +71,12 @@ def scene(model: Model, depth: int | None, most_nodes: int) -> Scene:
         caption.append("Missing values take the dashed edges.")
     classes = range(min(len(model.schema.classes), _MOST_IN_LEGEND))
     legend = [(shortened(class_name(model, at), 40), colour(at)) for at in classes]
-    tips = sum(box.kind != "test" for box in boxes)
-    return Scene(boxes, caption, legend, tips > _UPRIGHT_LEAVES, cut_at)
+    end_boxes = sum(box.kind != "test" for box in boxes)
+    return Scene(boxes, caption, legend, end_boxes > _UPRIGHT_LEAVES, cut_at)
 
 
 def _first_trees(model: Model, most_nodes: int, depth: int | None) -> list[Node]:
-    """As many as fit, and at least one."""
+    """As many of the first trees as fit in `most_nodes`, and at least one."""
     sizes = (sum(depth is None or n <= depth for _, n in walk(root)) for root in model.trees)
     fitting = sum(nodes <= most_nodes for nodes in accumulate(sizes))
     return list(model.trees[: fitting or 1])
@@ -82,7 +91,7 @@ def _fitting_depth(roots: Sequence[Node], most_nodes: int) -> int:
 
 
 def _boxes(model: Model, roots: list[Node], last_depth: int) -> list[Box]:
-    """The stated rules, and several trees, each hang from a box of their own."""
+    """The stated rules hang from a box of their own, and so do the trees of a forest."""
     boxes = _stated_boxes(model) if model.stated else []
     # Input that meets a rule with `not` still goes to the trees.
     forbids = any(rule.forbids for rule in model.stated)
@@ -103,7 +112,8 @@ def _boxes(model: Model, roots: list[Node], last_depth: int) -> list[Box]:
 def _stated_boxes(model: Model) -> list[Box]:
     boxes = [Box("test", ["stated rules"], [], WHITE)]
     for rule in model.stated[:_MOST_STATED]:
-        title = wrapped("not " * rule.forbids + class_name(model, rule.label))
+        name = class_name(model, rule.label)
+        title = wrapped(f"not {name}" if rule.forbids else name)
         parts = [conditions({at: k}, model.schema, MOST_VALUES) for at, k in rule.region.items()]
         first, *rest = parts or [ALWAYS]
         edge = [line for part in (first, *(f"and {p}" for p in rest)) for line in wrapped(part)]
@@ -122,9 +132,10 @@ def _add_tree(boxes: list[Box], model: Model, root: Node, place: Box, last_depth
         if node is None:
             boxes.append(box)
             continue
-        box = box._replace(details=details(model, node), fill=fill(model, node))
+        details, fill = appearance(model, node)
+        box = box._replace(details=details, fill=fill)
         if isinstance(node, Leaf):
-            boxes.append(box._replace(kind="leaf", title=wrapped(_answer(model, node))))
+            boxes.append(box._replace(kind="leaf", title=wrapped(leaf_title(model, node))))
         elif depth == last_depth:
             title = counted(sizes[node], "more leaf", "more leaves")
             boxes.append(box._replace(kind="stub", title=[title]))
@@ -132,12 +143,6 @@ def _add_tree(boxes: list[Box], model: Model, root: Node, place: Box, last_depth
             boxes.append(box._replace(title=wrapped(model.schema.columns[node.column].name)))
             below = _branches(model, node, region, len(boxes) - 1)
             stack += [(child, inner, depth + 1, edge) for child, inner, edge in reversed(below)]
-
-
-def _answer(model: Model, leaf: Leaf) -> str:
-    if not model.is_forest:
-        return class_name(model, leaf.label)
-    return f"+{leaf.points} {class_name(model, leaf.label)}" if leaf.points else "no points"
 
 
 def _branches(

@@ -1,4 +1,4 @@
-"""A model's answers for many coded inputs at once, by the steps that `model.py` gives."""
+"""A model's answers for many coded inputs at once, following the steps in `model.py`."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from treegen.model.rules.stated import Rule
 from treegen.model.tree import Leaf, Node, Region
 
 NO_ANSWER = -1
-type Cells = Mapping[int, Ints]  # by column, each input's key
+type KeysByColumn = Mapping[int, Ints]  # each input's key, by the column's index
 
 
 class Decisions(NamedTuple):
@@ -22,7 +22,8 @@ class Decisions(NamedTuple):
     rules: Ints  # the stated rule that gave or forbade the answer, or -1
 
 
-def decide(model: Model, rows: int, keys: Cells) -> Decisions:
+def decide(model: Model, rows: int, keys: KeysByColumn) -> Decisions:
+    """The answer of the trees and the stated rules for each of `rows` inputs."""
     answers, confidences = (_by_points if model.is_forest else _by_leaf)(model, rows, keys)
     answers[answers == NO_ANSWER] = answer_code(model.fallback)
     rules = np.full(rows, -1, np.int16)
@@ -35,22 +36,27 @@ def decide(model: Model, rows: int, keys: Cells) -> Decisions:
     return Decisions(answers, confidences, rules)
 
 
-def applies(rule: Rule, rows: int, keys: Cells) -> Bools:
+def applies(rule: Rule, rows: int, keys: KeysByColumn) -> Bools:
+    """Which inputs meet the rule's conditions."""
     met = np.zeros(rows, bool)
     for region in rule.regions:
         met |= meets(region, rows, keys)
     return met
 
 
-def meets(region: Region, rows: int, keys: Cells) -> Bools:
+def meets(region: Region, rows: int, keys: KeysByColumn) -> Bools:
+    """Which inputs lie in the region."""
     met = np.ones(rows, bool)
     for column, wanted in region.items():
         met &= contains(wanted, keys[column])
     return met
 
 
-def ends(model: Model, root: Node, rows: int, keys: Cells) -> Iterator[tuple[Node, Ints]]:
-    """Each node of one tree at which some inputs end. One outside a --range finds no branch."""
+def ends(model: Model, root: Node, rows: int, keys: KeysByColumn) -> Iterator[tuple[Node, Ints]]:
+    """Each node of one tree at which some inputs end, with those inputs.
+
+    An input ends at a leaf, or at a test with no branch for it, as when it is outside a --range.
+    """
 
     def cells(column: int, some: Ints) -> Ints:
         found, bounds = keys[column].take(some), model.schema.columns[column].bounds
@@ -61,7 +67,7 @@ def ends(model: Model, root: Node, rows: int, keys: Cells) -> Iterator[tuple[Nod
     return route(root, np.arange(rows), cells)
 
 
-def points(model: Model, rows: int, keys: Cells) -> tuple[Ints, Bools]:
+def points(model: Model, rows: int, keys: KeysByColumn) -> tuple[Ints, Bools]:
     """The points by class and input, and the inputs for which every tree has a branch."""
     totals = np.zeros((len(model.schema.classes), rows), np.int32)
     answered = meets(model.admitted, rows, keys)
@@ -75,12 +81,13 @@ def points(model: Model, rows: int, keys: Cells) -> tuple[Ints, Bools]:
 
 
 def leads(totals: Ints) -> Ints:
-    """Of the class with most points over the next."""
+    """For each input, by how many points the best class leads the next."""
     second, first = np.partition(totals, -2, axis=0)[-2:]
     return np.asarray(first - second)
 
 
-def _by_leaf(model: Model, rows: int, keys: Cells) -> tuple[Ints, Ints]:
+def _by_leaf(model: Model, rows: int, keys: KeysByColumn) -> tuple[Ints, Ints]:
+    """A single tree's answer and confidence are its leaf's, so there is nothing to add up."""
     answers, confidences = np.full(rows, NO_ANSWER, np.int16), np.zeros(rows, np.uint8)
     for node, some in ends(model, model.root, rows, keys):
         if isinstance(node, Leaf):
@@ -90,7 +97,7 @@ def _by_leaf(model: Model, rows: int, keys: Cells) -> tuple[Ints, Ints]:
     return answers, confidences
 
 
-def _by_points(model: Model, rows: int, keys: Cells) -> tuple[Ints, Ints]:
+def _by_points(model: Model, rows: int, keys: KeysByColumn) -> tuple[Ints, Ints]:
     totals, answered = points(model, rows, keys)
     confidences = np.zeros(rows, np.uint8)
     if model.calibration:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 MISSING = -(2**63)
 INVALID = 2**63 - 1  # a category never seen, or a code out of range
-LOWEST, HIGHEST = MISSING + 2, INVALID - 2  # the gaps keep those two out of any interval
-LARGEST_FLOAT = 0x7F7F_FFFF
+LOWEST, HIGHEST = MISSING + 2, INVALID - 2  # so that no interval of values touches those two
+LARGEST_FLOAT = 0x7F7F_FFFF  # the key of the largest finite float32
 
 
 class Span(NamedTuple):

@@ -30,15 +30,15 @@ _Z = 1.96  # standard errors on each side of a 95% interval
 
 
 class Estimate(NamedTuple):
-    """Accuracy on rows that had no part in choosing the tree."""
+    """The accuracy on rows that had no part in choosing the tree."""
 
     rows: int
     right: int
     baseline: int  # rows that the majority class gets right
     method: str
     by_class: tuple[tuple[int, int], ...] = ()  # the rows of each class, and how many were right
-    cases: int = 0  # the independent rows, recordings or groups among those; 0 if unknown
-    upper_bound: bool = False  # some class has one recording, so a new one may do worse
+    cases: int = 0  # how many independent rows, recordings or groups there were; 0 if unknown
+    upper_bound: bool = False  # a class has only one recording, so new recordings may do worse
 
     @property
     def accuracy(self) -> float:
@@ -56,7 +56,7 @@ class Estimate(NamedTuple):
 
 
 class CalibrationStep(NamedTuple):
-    """The confidence of several trees, from this lead of the best class over the next."""
+    """A forest's confidence when its best class leads the next by at least `lead` points."""
 
     lead: int
     confidence: int
@@ -67,16 +67,17 @@ class Training:
     """What the model remembers of its data."""
 
     digest: str = ""
-    left_out: dict[str, Role] = field(default_factory=dict)  # by column
+    # Why each column was left out, by its name.
+    left_out: dict[str, Role] = field(default_factory=dict)
     positions: tuple[str, ...] = ()  # the columns in order, if the data had no header
     estimate: Estimate | None = None
     rows: int = 0
-    errors: int = 0  # of the whole model, stated rules included
+    errors: int = 0  # training rows that the whole model gets wrong, stated rules included
     overruled: tuple[int, ...] = ()  # for each stated rule, the rows whose label it contradicts
-    seal: str = ""  # of the rules that these figures describe
-    # 1 for rules just learned, falling as the rows move on and they stay. None: not known.
+    seal: str = ""  # a digest of the rules that these figures describe
+    # 1 for rules just learned. It falls as rebuilds keep the rules on new rows. None if unknown.
     freshness: float | None = None
-    label_guessed: bool = False  # so --label may still correct it
+    label_guessed: bool = False  # treegen guessed the label column, so --label may still correct it
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,13 +88,11 @@ class Model:
     options: Options = field(default_factory=Options)
     training: Training = field(default_factory=Training)
     window: Window | None = None
-    calibration: tuple[
-        CalibrationStep, ...
-    ] = ()  # of several trees, from the least lead, which is 0
+    calibration: tuple[CalibrationStep, ...] = ()  # a forest's, in order of lead, from 0
 
     @property
     def root(self) -> Node:
-        """Of a model that has one tree."""
+        """The only tree. It is an error to ask this of a forest."""
         (root,) = self.trees
         return root
 
@@ -128,12 +127,13 @@ class Model:
 
     @cached_property
     def vetoed(self) -> int | None:
-        """The fallback, unless a rule forbids it.
+        """The class given in place of a forbidden answer, or to a window with a bad sample.
 
-        It stands in for a forbidden answer, and for a window that the rules cannot be asked about.
+        It is the fallback, unless a stated rule forbids that class.
         """
         rules: Sequence[Rule] = self.stated
-        if self.window:  # as written, since of two classes `not` one has become the other
+        # Read the rules as written: with two classes, `stated` turns "not a" into "b".
+        if self.window:
             rules = [read_rule(text, self.schema) for text in self.options.rule]
         forbidden = {rule.label for rule in rules if rule.forbids}
         return None if self.fallback in forbidden else self.fallback
@@ -161,10 +161,10 @@ class Model:
 
     @cached_property
     def admitted(self) -> Region:
-        """What columns must hold for any answer from the trees, whatever their paths.
+        """The keys that each column must hold for the trees to answer at all, whatever the path.
 
-        Several trees need every column that they read. So does a stated rule, which a field that
-        was left unset would otherwise switch off in silence; a window has checked its samples.
+        A forest needs every column that it reads. So does a stated rule, since an unset field would
+        otherwise silently switch the rule off. With a window, `push` has checked the samples.
         """
         tested = {at for rule in self.stated for at in rule.region if self.window is None}
         if self.is_forest:

@@ -10,7 +10,8 @@ from treegen.model.tree import Leaf, Node, Split
 
 
 def contains(keys: Keys, cells: Ints) -> Bools:
-    if len(keys.spans) > 3:
+    """Which of the cells are in the set of keys."""
+    if len(keys.spans) > 3:  # bisect, rather than make one pass over the cells for each span
         lows, highs = np.array(keys.spans).T
         at = np.searchsorted(lows, cells, side="right") - 1
         return np.asarray((at >= 0) & (cells <= highs[at]))
@@ -37,7 +38,7 @@ def route(root: Node, rows: Ints, keys: Callable[[int, Ints], Ints]) -> Iterator
 
 
 def _partition(split: Split, rows: Ints, cells: Ints) -> list[Ints]:
-    """The rows of each branch, then those of none."""
+    """The rows of each branch, followed by the rows that have no branch."""
     if len(split.branches) == 2:
         first, second = (contains(keys, cells) for keys, _ in split.branches)
         return [rows.compress(mask) for mask in (first, second, first == second)]

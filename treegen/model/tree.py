@@ -9,8 +9,8 @@ from typing import NamedTuple
 from treegen.model.keys import PRESENT, Keys
 from treegen.model.schema import Schema
 
-MOST_POINTS = 255  # of one leaf: an operand that small chips add in one instruction
-type Region = dict[int, Keys]  # by column; one that is absent may hold anything
+MOST_POINTS = 255  # the most of one leaf, since small chips add a byte in one instruction
+type Region = dict[int, Keys]  # the keys of each column; one that is absent may hold any key
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,7 @@ class Leaf:
     label: int  # an index into the schema's classes
     counts: tuple[int, ...]  # training rows of each class
     confidence: int = 0
-    points: int = 0  # that it gives to its class, where there are several trees
+    points: int = 0  # in a forest, the points that it gives to its class
 
 
 class Branch(NamedTuple):
@@ -37,7 +37,7 @@ class Split:
     column: int
     branches: tuple[Branch, ...]
     counts: tuple[int, ...]
-    gains: tuple[tuple[int, float], ...] = ()  # the best candidates: column, bits for each row
+    gains: tuple[tuple[int, float], ...] = ()  # the best candidates: a column, and its bits per row
 
     @cached_property
     def answered(self) -> Keys:
@@ -80,7 +80,7 @@ def new_split(column: int, branches: Sequence[Branch]) -> Split:
 
 
 def entropy(counts: Sequence[int]) -> float:
-    """Of the classes, in bits for each row."""
+    """The entropy of the classes, in bits per row."""
     rows = sum(counts)
     return math.fsum(count / rows * math.log2(rows / count) for count in counts if count)
 
@@ -155,7 +155,7 @@ def is_within(inner: Region, outer: Region) -> bool:
 
 
 def without_idle_tests(root: Node) -> Node:
-    """The tree with a leaf in place of each test whose branches all agree."""
+    """The tree with a leaf in place of each test whose branches all give the same class."""
 
     def merged(node: Node, below: list[Node]) -> Node:
         if isinstance(node, Leaf):

@@ -9,10 +9,10 @@ from treegen.model.rules.syntax import OTHERWISE
 from treegen.model.rules.wording import conditions, outcome
 from treegen.model.schema import Label
 from treegen.model.tree import Leaf, Node, Region, Split, children, entropy, fold, regions, splits
-lazy from treegen.review.search.branch_and_bound import Endings
-lazy from treegen.review.search.logic import Lowering
+lazy from treegen.review.search.branch_and_bound import BranchAndBound
+lazy from treegen.review.search.logic import LogicBuilder
 
-_STEPS_FOR_A_LEAF = 100  # in cutting the stated rules out of it; more pieces would not be read
+_STEPS_FOR_A_LEAF = 100  # for cutting the stated rules out of a leaf; nobody reads more pieces
 
 
 class FlatRule(NamedTuple):
@@ -22,7 +22,7 @@ class FlatRule(NamedTuple):
     errors: int | None  # for a stated rule, the rows that it overrules
     stated: bool = False
     forbids: bool = False
-    tree: int | None = None  # of several, from 1
+    tree: int | None = None  # in a forest, the tree's number, from 1
     points: int | None = None
 
 
@@ -35,58 +35,60 @@ def rules(model: Model) -> Iterator[FlatRule]:
     for tree, leaf, region in leaf_regions(model):
         rows, answer = sum(leaf.counts), schema.label.values[leaf.label].label
         flat = FlatRule(conditions(region, schema), answer, rows, rows - leaf.counts[leaf.label])
-        yield flat._replace(tree=tree, points=leaf.points) if model.is_forest else flat
+        yield flat._replace(tree=tree, points=leaf.points) if tree else flat
 
 
 def overruled_rows(model: Model) -> list[int | None]:
-    """For each stated rule; None where that was not counted."""
+    """For each stated rule, the training rows whose label it contradicts; None if not counted."""
     counts = model.training.overruled
     return list(counts) if len(counts) == len(model.stated) else [None] * len(model.stated)
 
 
 def bare_rules(model: Model) -> Iterator[str]:
-    """Lines that parse back. Of one tree, each holds by itself, whatever stands above it."""
+    """Lines that parse back as rules. For a single tree, each line is true on its own."""
     schema = model.schema
     yield from (f"{rule.text}  # stated" for rule in model.stated)
-    is_cut = model.stated and not model.is_forest
-    logic = Lowering(schema).logic(model) if is_cut else None
+    logic = None
     for tree, leaf, region in leaf_regions(model):
-        pieces, remark = [region], f"  # +{leaf.points} in tree {tree}" * model.is_forest
-        if logic:
-            endings = Endings([logic], schema, region)
-            endings.most_steps = _STEPS_FOR_A_LEAF
-            own = (logic.classes[leaf.label],)
-            pieces = [each.region for each in endings if each.answers == own]
-            if not endings.complete:
+        pieces, remark = [region], ""
+        if tree:
+            remark = f"  # +{leaf.points} in tree {tree}"
+        elif model.stated:
+            logic = logic or LogicBuilder(schema).logic(model)
+            search = BranchAndBound([logic], schema, region)
+            search.most_steps = _STEPS_FOR_A_LEAF
+            pieces = [
+                each.region for each in search if each.answers == (logic.classes[leaf.label],)
+            ]
+            if not search.complete:
                 pieces, remark = [region], "  # unless a stated rule applies"
-        yield from (
-            f"{conditions(p, schema)}: {outcome(schema, leaf.label)}{remark}" for p in pieces
-        )
+        for piece in pieces:
+            yield f"{conditions(piece, schema)}: {outcome(schema, leaf.label)}{remark}"
     if model.fallback is not None:
         yield f"{OTHERWISE}: {outcome(schema, model.fallback)}"
 
 
-def leaf_regions(model: Model) -> Iterator[tuple[int, Leaf, Region]]:
-    for tree, root in enumerate(model.trees, 1):
+def leaf_regions(model: Model) -> Iterator[tuple[int | None, Leaf, Region]]:
+    for tree, root in model.numbered_trees:
         for node, region in regions(root, model.schema, {}):
             if isinstance(node, Leaf):
                 yield tree, node, region
 
 
 def is_by_cost(model: Model, leaf: Leaf) -> bool:
-    """Whether a cost, and not the count of its rows, gave this leaf its class."""
+    """Whether a cost, and not the majority of its rows, gave a single tree's leaf its class."""
     is_weighted = bool(model.options.cost) or model.options.balanced
-    return is_weighted and not model.is_forest and leaf.counts[leaf.label] < max(leaf.counts)
+    return is_weighted and leaf.counts[leaf.label] < max(leaf.counts)
 
 
 def gain(split: Split) -> float:
-    """Bits for each row: the entropy, less the conditional entropy given the branch."""
+    """The information gain in bits per row: the entropy minus the conditional entropy."""
     after = sum(sum(node.counts) * entropy(node.counts) for _, node in split.branches)
     return max(0.0, entropy(split.counts) - after / max(sum(split.counts), 1))
 
 
 def candidate_gains(model: Model, split: Split) -> dict[str, float]:
-    """Best first. Far down a large tree, the model keeps only the chosen test's."""
+    """The gain of each column, best first. Deep in a large tree only the chosen one is known."""
     columns = model.schema.columns
     found = {columns[at].name: each for at, each in split.gains}
     found.setdefault(columns[split.column].name, gain(split))
@@ -94,26 +96,27 @@ def candidate_gains(model: Model, split: Split) -> dict[str, float]:
 
 
 def gains(model: Model) -> list[dict[str, Any]]:
-    """For each test, parents first."""
+    """The entropy and the candidates' gains of each test, parents first."""
     return [
         {
-            **({"tree": tree} if model.is_forest else {}),
+            **({"tree": tree} if tree else {}),
             "where": conditions(region, model.schema),
             "column": model.schema.columns[node.column].name,
             "entropy": entropy(node.counts),
             "gains": candidate_gains(model, node),
         }
-        for tree, root in enumerate(model.trees, 1)
+        for tree, root in model.numbered_trees
         for node, region in regions(root, model.schema, {})
         if isinstance(node, Split)
     ]
 
 
 def importances(model: Model) -> dict[str, float]:
-    """Each column's share of what all the tests are worth, largest first.
+    """Each column's share of the worth of all tests, largest first.
 
-    That is the information that they gain or, in several trees, the variance of the points that
-    they account for: a later tree mends the earlier ones, and gains little by itself.
+    In a single tree, a test is worth the information that it gains. In a forest it is worth the
+    variance of the points that it explains, since a later tree only corrects the earlier ones and
+    gains little information by itself.
     """
     worth: dict[str, float] = defaultdict(float)
     for root in model.trees:

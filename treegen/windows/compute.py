@@ -21,7 +21,7 @@ def computed(
     run, size = _Streaming(folds), max(_CHUNK // length, 1)
     for at in range(0, len(starts), size):
         some = slice(at, at + size)
-        # By position and window; in memory the longer side runs fastest, as NumPy's loops like.
+        # Indexed by position and window. NumPy is fastest when the longer axis is contiguous.
         rows = np.add(np.arange(length)[:, None], starts[some], order="C" if size > length else "F")
         for step, value in run.folded(keys, rows):
             values[step][some] = value
@@ -34,20 +34,23 @@ def computed(
 
 
 class _Streaming:
-    """The steps up to the folds, with what does not change from chunk to chunk worked out once."""
+    """Runs the steps up to the folds on a chunk of windows.
+
+    The plan is made once for all chunks.
+    """
 
     def __init__(self, folds: Sequence[Step]) -> None:
         self._steps = in_order(folds)
         places = {step: at for at, step in enumerate(self._steps)}
         self._args = [[(places[arg], _ticks(s, arg)) for arg in s.args] for s in self._steps]
         last_use = {place: at for at, args in enumerate(self._args) for place, _ in args}
-        self._spent = [
+        self._freed_after = [
             [p for p, _ in args if last_use[p] == at] for at, args in enumerate(self._args)
         ]
 
     def folded(self, keys: Mapping[int, Ints], rows: Ints) -> list[tuple[Step, Ints]]:
         values: list[Any] = []
-        for step, places, spent in zip(self._steps, self._args, self._spent, strict=True):
+        for step, places, freed in zip(self._steps, self._args, self._freed_after, strict=True):
             args = [values[place][ticks] for place, ticks in places]
             kind = np.dtype(f"int{max(each.bits for each in (step, *step.args))}")
             if step.op == "number":
@@ -68,7 +71,7 @@ class _Streaming:
             values.append(
                 value if step.op in FOLDS else value.astype(f"int{step.bits}", copy=False)
             )
-            for place in spent:
+            for place in freed:
                 values[place] = None
         return [(s, value) for s, value in zip(self._steps, values, strict=True) if s.op in FOLDS]
 

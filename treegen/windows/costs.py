@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 from treegen.model.windows.steps import FOLDS, Step, in_order
 
-type Part = Step | str  # or the name of a helper function, which its callers share
+type Part = Step | str  # a step, or the name of a helper function that steps share
 
-# Thumb instructions, as gcc -Os has them. A step that is not listed takes two.
+# Thumb instructions for each step under gcc -Os. A step that is not listed takes two.
 _INSTRUCTIONS = {
     "number": 0, "position": 0, "sample": 6, "fixed": 20, "abs": 3, "min": 4, "max": 4, "<": 4,
     "sum": 5, "least": 6, "greatest": 6, "root": 5, "ratio": 5,
 }  # fmt: skip
 _GUARD = 3  # instructions, for a fold over a part of the window
-_HELPERS = {"root": (90, 500), "ratio": (110, 250)}  # their bytes, and instructions for each call
+_HELPERS = {"root": (90, 500), "ratio": (110, 250)}  # bytes of flash, and instructions per call
 _PUSH = 30  # instructions that any window takes, to count its samples and to answer
-_AVR = 2.7  # times a Cortex-M's bytes, since it takes four instructions for a 32-bit step
-_AVR_WIDE = 2  # times that again for 64 bits, which its registers cannot hold
+_AVR = 2.7  # an AVR's flash over a Cortex-M's: a 32-bit step takes it four instructions
+_AVR_WIDE = 2  # a further factor for 64-bit steps, which do not fit an AVR's registers
 
 
 class Cost(NamedTuple):
@@ -38,7 +38,7 @@ def cost_of(part: Part, on_avr: bool) -> Cost:
     if part.op in FOLDS and part.ticks != part.args[0].ticks:
         code += _GUARD
     flash = 2 * code * (_AVR * (_AVR_WIDE if is_wide else 1) if on_avr else 1)
-    ram = (8 if is_wide else 4) * (part.op in (*FOLDS, "previous"))
+    ram = (8 if is_wide else 4) if part.op in (*FOLDS, "previous") else 0
     return Cost(flash, ram, code * max(len(part.positions), 1) + _HELPERS.get(part.op, (0, 0))[1])
 
 

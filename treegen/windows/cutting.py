@@ -13,7 +13,7 @@ from treegen.model.windows.window import Window
 from treegen.text import quoted
 from treegen.windows.compute import computed
 
-_SAME_RATE = 1.1  # a sensor's own oscillator may be some percent off, and a logger loses samples
+_SAME_RATE = 1.1  # a sensor's clock may be several percent off, and a logger loses samples
 
 
 def window_starts(recordings: Ints, length: int, stride: int) -> Ints:
@@ -33,7 +33,10 @@ def spoiled_by(column: Column, keys: Ints, starts: Ints, length: int) -> Bools:
 def feature_keys(
     window: Window, columns: Iterable[int], samples: Mapping[int, Ints], starts: Ints
 ) -> dict[int, Ints]:
-    """By place in `window.columns`. `samples` holds keys, by place in `window.samples`."""
+    """Each window's keys for these columns, by their index in `window.columns`.
+
+    `samples` holds the log's keys, by index in `window.samples`.
+    """
     names = {at: window.columns[at].name for at in columns}
     steps = {at: window.features[n].reading.step for at, n in names.items() if n in window.features}
     values = computed(list(steps.values()), samples, starts, window.length)
@@ -49,7 +52,10 @@ def is_same_rate(one: float, other: float) -> bool:
 
 
 def common_rate(periods: Mapping[str, float]) -> float | None:
-    """Samples a second, to three digits. Features of different rates cannot be compared."""
+    """The files' sample rate in Hz, to three digits.
+
+    They must agree, or their features would not.
+    """
     if not periods:
         return None
     usual, example = median_low((1 / period, name) for name, period in periods.items())

@@ -1,4 +1,4 @@
-"""What a table puts to a model: its rows, or its windows."""
+"""Turns a table into a model's inputs, which are its rows or its windows, and answers them."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -27,9 +27,9 @@ from treegen.windows.run_stages import run_stages
 
 
 class Inputs(NamedTuple):
-    rows: Ints  # for each input, the table's row; a window's last
-    keys: dict[int, Ints]  # of each column that the rules read
-    recordings: Ints | None = None  # of each window; --hold starts anew with each
+    rows: Ints  # each input's row in the table; for a window, its last row
+    keys: dict[int, Ints]  # the keys of each column that the rules read
+    recordings: Ints | None = None  # each window's recording
     spoiled: Bools | None = None  # the windows that lack a sample, and so have no features
 
 
@@ -52,7 +52,7 @@ def inputs_of(model: Model, table: Table) -> Inputs:
 
 
 def windows_of(model: Model, samples: Mapping[int, Ints], recordings: Ints) -> Inputs:
-    """Back to back, as firmware has them. `samples` holds the keys of the log's columns."""
+    """Windows back to back, as firmware cuts them. `samples` has the log's keys by column."""
     window = model.window
     assert window is not None
     starts = window_starts(recordings, window.length, window.length)

@@ -62,15 +62,19 @@ class C(CFamily):
             "prefix": self.prefix,
             "classes": self._constants(label),
             "unknown": c_text.integer(unknown_code(self.model.schema)),
-            "constants": [(column, self._constants(column)) for column in self.given],
-            "uses": [self._uses(column) for column in self.given],
+            "constants": [(column, self._constants(column)) for column in self.input_columns],
+            "uses": [self._uses(column) for column in self.input_columns],
         }
 
     def facts(self) -> list[str]:
         label = self.model.schema.label
         defines = [
-            *(define for column in (label, *self.given) for define in self._constants(column)),
-            *map(self._uses, self.given),
+            *(
+                define
+                for column in (label, *self.input_columns)
+                for define in self._constants(column)
+            ),
+            *map(self._uses, self.input_columns),
             Define(f"{self.prefix}_NUM_CLASSES", str(len(label.values))),
             Define(f"{self.prefix}_UNKNOWN", c_text.integer(unknown_code(self.model.schema))),
             Define(f"{self.prefix}_RULES_ID", f"{self.rules_id}UL"),

@@ -15,9 +15,9 @@ from treegen.codegen.c.fields import (
 )
 from treegen.codegen.c.syntax import SYNTAX
 from treegen.codegen.ir import forest
-from treegen.codegen.ir.conditions import Among, Atom, Compare, Field, IsGap, IsUnknown
+from treegen.codegen.ir.conditions import Among, Atom, Compare, Field, IsMissing, IsUnknown
 from treegen.codegen.ir.rules import learned_rules
-from treegen.codegen.ir.statements import Add, Answer, Else, End, If, Note, Statement
+from treegen.codegen.ir.statements import Add, Comment, Else, End, If, Return, Statement
 from treegen.codegen.ir.syntax import INDENT
 from treegen.codegen.window import window_source
 from treegen.model.keys import MISSING, Keys
@@ -30,7 +30,7 @@ _FLOAT_TESTS |= {">": ("above", True), "<=": ("above", False)}
 
 
 class Validity(NamedTuple):
-    """A function that tells whether a code is one of a column's."""
+    """A generated function that tells whether a code is one of a column's values."""
 
     function: str
     type: str
@@ -45,7 +45,7 @@ class CFamily(Backend):
         super().__init__(model)
         self.prefix = model.name.upper()
         self.macro = f"{self.prefix}_TREEGEN"  # the start of the names of the header's own macros
-        self.helpers: set[str] = set()  # those that the conditions turn out to need
+        self.helpers: set[str] = set()  # the float helpers that the code written so far calls
         self._validities: dict[str, Validity] = {}
 
     @abstractmethod
@@ -58,12 +58,12 @@ class CFamily(Backend):
 
     def slot(self, label: int) -> str:
         """A class's index among the points."""
-        return self.label(label) if self.codes_index else f"{label} /* {self.label(label)} */"
+        return self.label(label) if self.codes_are_indices else f"{label} /* {self.label(label)} */"
 
     def field(self, column: Column) -> Field:
         return c_field(self.model, column)
 
-    def spellings(self, column: Column, key: int) -> list[Cell]:
+    def representations(self, column: Column, key: int) -> list[Cell]:
         field = self.field(column)
         is_unset = key == self.unset_key(column) and column.step is None
         numbers = contents(self.model, field, key)
@@ -87,7 +87,7 @@ class CFamily(Backend):
         return f"&{cell}"  # a float is read as bits, through a pointer, so no soft-float is linked
 
     def code(self, column: Column, number: int) -> str:
-        """A number that has no name, as the column's field takes it."""
+        """A literal for a code that has no named constant."""
         return str(number)
 
     def literal(self, column: Column, key: int) -> str:
@@ -108,11 +108,11 @@ class CFamily(Backend):
                 return self._call(helper, wanted, f"&{cell}", c_text.float_literal(atom.limit))
             case Compare():
                 return f"{cell} {atom.operator} {atom.limit}"
-            case IsGap(column, None, negated) if column.kind == "float":
+            case IsMissing(column, None, negated) if column.kind == "float":
                 return self._call("missing", not negated, f"&{cell}")
-            case IsGap(column, int(marker), negated) if column.kind == "float":
+            case IsMissing(column, int(marker), negated) if column.kind == "float":
                 return self._call("equals", not negated, f"&{cell}", c_text.float_literal(marker))
-            case IsGap(column, marker, negated):
+            case IsMissing(column, marker, negated):
                 value = self.literal(column, MISSING if marker is None else marker)
                 return f"{cell} {'!=' if negated else '=='} {value}"
             case IsUnknown(column):
@@ -126,20 +126,20 @@ class CFamily(Backend):
 
     def statement(self, statement: Statement, indent: str) -> str:
         match statement:
-            case If(condition, note, follows):
+            case If(condition, note, is_else_if):
                 text = self.condition(condition, f"\n{indent}{INDENT}")
                 remark = f" /* {c_text.comment(note)} */" if note else ""
-                opening = "} else if" if follows else "if"
+                opening = "} else if" if is_else_if else "if"
                 return f"{opening} ({text}) {{{remark}"
             case Else():
                 return "} else {"
             case End():
                 return "}"
-            case Answer(label, confidence):
+            case Return(label, confidence):
                 return self.returned(self.answer(label), confidence)
             case Add(label, points):
                 return f"points[{self.slot(label)}] += {points};"
-            case Note(text):
+            case Comment(text):
                 return f"/* {text} */"
         return ""
 
@@ -155,7 +155,7 @@ class CFamily(Backend):
             "guards": self.body(learned.guards),
             "blocks": [self.body(block) for block in learned.blocks],
             "reads_input": learned.reads_input,
-            "tally": forest.tally(self.model),
+            "point_storage": forest.point_storage(self.model),
             "stated": self.stated(),
             "window": self.window(),
             "class_names": [c_text.string(str(label)) for label in self.model.schema.classes],

@@ -1,4 +1,4 @@
-"""Numbers, strings and comments as C spells them."""
+"""Numbers, strings and comments as C writes them."""
 
 import re
 
@@ -7,7 +7,7 @@ from treegen.text import printable, shortened
 
 
 def integer(number: int) -> str:
-    """Safe in a macro. A decimal constant takes a type wide enough, on any size of int."""
+    """A literal that is safe in a macro. C gives a decimal constant a type that is wide enough."""
     if number == -(2**63):
         return "INT64_MIN"
     return f"({number})" if number < 0 else str(number)
@@ -18,7 +18,10 @@ def float_literal(key: int) -> str:
 
 
 def string(text: str) -> str:
-    """Octal escapes, unlike hexadecimal ones, cannot swallow the next character."""
+    """A string literal.
+
+    It uses octal escapes, since a hexadecimal one can swallow the next digit.
+    """
     plain = (chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}" for byte in text.encode())
     escaped = "".join("\\" + each if each in ('"', "\\") else each for each in plain)
     return '"' + re.sub(r"(?<=\?)\?", r"\\?", escaped) + '"'

@@ -1,4 +1,4 @@
-"""The C++ back end: the C's rules, behind a type for each category."""
+"""The C++ back end: the same rules as in C, with an enum class for each category."""
 
 import re
 
@@ -37,12 +37,12 @@ class Cpp(CFamily):
         self.namespace = namespace(model.name)
         self.enums = enums(
             model.schema.label,
-            self.given,
+            self.input_columns,
             _RESERVED_TYPE.fullmatch,
             "k{}".format,
             ("kNoAnswer", "kMissing"),
         )
-        self._scope = ""  # of the helpers, as seen from the code that is being spelled
+        self._scope = ""  # how the code being written must qualify the helpers' names
 
     def function(self, name: str) -> str:
         return self._scope + name
@@ -74,7 +74,7 @@ class Cpp(CFamily):
         )
 
     def slot(self, label: int) -> str:
-        return f"slot({self.label(label)})" if self.codes_index else super().slot(label)
+        return f"slot({self.label(label)})" if self.codes_are_indices else super().slot(label)
 
     def window(self) -> str:
         self._scope = "detail::"
@@ -90,7 +90,7 @@ class Cpp(CFamily):
             ],
             "unsets": [
                 (column, c_text.integer(missing_code(column)))
-                for column in self.given
+                for column in self.input_columns
                 if column.kind in ("int", "bool") and not is_always_set(column)
             ],
         }
@@ -102,7 +102,7 @@ class Cpp(CFamily):
                 for enum in self.enums.values()
                 for name, code, _ in self._members(enum.column)
             ),
-            *(f"uses::{column.field} == {int(self.uses(column))}" for column in self.given),
+            *(f"uses::{column.field} == {int(self.uses(column))}" for column in self.input_columns),
             f"kNumClasses == {len(self.model.schema.classes)}",
             f"kRulesId == {self.rules_id}UL",
             *self.window_facts("kWindow", "kSampleRate"),
@@ -110,7 +110,7 @@ class Cpp(CFamily):
         ]
 
     def _members(self, column: Column) -> list[tuple[str, str, str]]:
-        """Of an enum: each one's name, code and note."""
+        """The name, code and comment of each member of the column's enum."""
         members = [
             (name, column.code(key), self.value_note(column, key))
             for key, name in self.enums[column.field].variants.items()

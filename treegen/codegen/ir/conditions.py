@@ -1,7 +1,7 @@
-"""Lowers "is this cell among these keys?" to comparisons that any language can spell.
+"""Turns "is this cell among these keys?" into comparisons that any language can write.
 
-A language says only how its fields hold a column. What is compared with what, and when a missing
-value needs a term of its own, is decided here.
+A language says only how its fields hold a column. This module decides what is compared with what,
+and when a missing value needs a term of its own.
 """
 
 from dataclasses import dataclass
@@ -12,10 +12,10 @@ from treegen.model.keys import INVALID, MISSING, Keys
 from treegen.model.schema import Column
 
 
-class Gap(NamedTuple):
-    """One way to write a missing number."""
+class MissingForm(NamedTuple):
+    """One way in which a numeric field can say "missing": NaN, a reserved code or a marker."""
 
-    places: Keys  # where it falls among the keys, when it is compared
+    places: Keys  # where it sorts among the keys in a comparison
     marker: int | None = None  # the key of a number that --missing names
 
 
@@ -24,18 +24,18 @@ class Field:
     """A column as one language holds it."""
 
     column: Column
-    values: Keys  # of a number, the readings; of any other column, all keys that it can hold
-    gaps: tuple[Gap, ...] = ()
-    gaps_sort: bool = True  # or else a comparison may send them either way
+    values: Keys  # the keys that it can hold; for a number, without the missing forms
+    missing_forms: tuple[MissingForm, ...] = ()
+    missing_is_ordered: bool = True  # if not, a comparison with a missing value may go either way
 
     @cached_property
-    def gap_places(self) -> Keys:
-        return Keys.union(gap.places for gap in self.gaps)
+    def missing_places(self) -> Keys:
+        return Keys.union(form.places for form in self.missing_forms)
 
     def held(self, keys: Keys) -> Keys:
-        """The model's keys, as the contents of this field."""
+        """What the field can contain when the column has one of these keys."""
         values = keys & self.values
-        return values | self.gap_places if self.gaps and MISSING in keys else values
+        return values | self.missing_places if self.missing_forms and MISSING in keys else values
 
 
 class Compare(NamedTuple):
@@ -50,7 +50,8 @@ class Compare(NamedTuple):
         if column.bounds and cut - 1 == column.bounds[1]:
             return cut - 1
         is_float = column.kind == "float"
-        return cut - (is_float and len(str(column.cell(cut - 1))) + 2 < len(str(column.cell(cut))))
+        is_shorter = is_float and len(str(column.cell(cut - 1))) + 2 < len(str(column.cell(cut)))
+        return cut - 1 if is_shorter else cut
 
     @property
     def operator(self) -> str:
@@ -59,7 +60,7 @@ class Compare(NamedTuple):
         return "<=" if self.is_below else ">"
 
 
-class IsGap(NamedTuple):
+class IsMissing(NamedTuple):
     column: Column
     marker: int | None
     negated: bool
@@ -78,20 +79,20 @@ class IsUnknown(NamedTuple):
 
 
 class Join(NamedTuple):
-    """With no parts, all of them hold and none does."""
+    """All parts must hold, or else any one. With no parts, it is ALWAYS or NEVER."""
 
     needs_all: bool
     parts: tuple[Condition, ...]
 
 
-type Atom = Compare | IsGap | Among | IsUnknown
+type Atom = Compare | IsMissing | Among | IsUnknown
 type Condition = Atom | Join
 ALWAYS, NEVER = Join(True, ()), Join(False, ())
 
 
 class Test(NamedTuple):
     condition: Condition
-    passes: Keys
+    passes: Keys  # every key for which the condition holds
 
 
 def joined(needs_all: bool, *parts: Condition) -> Condition:
@@ -111,19 +112,22 @@ def is_constant(condition: Condition) -> bool:
 
 
 def lowered(field: Field, wanted: Keys, unwanted: Keys) -> Test:
-    """True for `wanted` and false for `unwanted`. All else goes whichever way costs nothing."""
+    """The cheapest test that is true for `wanted` and false for `unwanted`.
+
+    Any other key may go either way.
+    """
     if not wanted or not unwanted:
         return Test(ALWAYS, Keys([(MISSING, INVALID)])) if wanted else Test(NEVER, wanted)
     if field.column.is_number:
         return _number(field, wanted, unwanted)
-    # What is invalid has no name; where it cannot occur, the fewer values are named.
+    # An invalid value has no name to compare with. Otherwise, name the smaller set of values.
     if INVALID in wanted or (INVALID not in unwanted and unwanted.size < wanted.size):
         return Test(Among(field.column, unwanted, True), field.values - unwanted)
     return Test(Among(field.column, wanted, False), wanted)
 
 
 def refusal(field: Field, refused: Keys, allowed: Keys) -> Condition:
-    """As `lowered`, but where many values are allowed it checks the range of their codes."""
+    """A condition that is true for `refused`. If many values are allowed, it is a range check."""
     column = field.column
     named = refused & column.known
     if column.is_number or INVALID not in refused or allowed.size <= named.size + 1:
@@ -145,18 +149,21 @@ def _number(field: Field, wanted: Keys, unwanted: Keys) -> Test:
     added: list[Condition] = []
     excluded: list[Condition] = []
     passes = covered
-    for places, marker in field.gaps:
-        if places & wanted and not (field.gaps_sort and places <= covered):
-            added.append(IsGap(column, marker, False))
+    for places, marker in field.missing_forms:
+        if places & wanted and not (field.missing_is_ordered and places <= covered):
+            added.append(IsMissing(column, marker, False))
             passes |= places
-        elif places & unwanted and (places & covered or not field.gaps_sort):
-            excluded.append(IsGap(column, marker, True))
+        elif places & unwanted and (places & covered or not field.missing_is_ordered):
+            excluded.append(IsMissing(column, marker, True))
             passes -= places
     return Test(joined(True, *excluded, joined(False, *added, *ranges)), passes)
 
 
 def _cover(wanted: Keys, unwanted: Keys) -> Keys:
-    """The fewest intervals that part the two. One is open where nothing unwanted lies beyond."""
+    """The fewest intervals that hold `wanted` and none of `unwanted`.
+
+    An interval is open-ended where nothing unwanted lies beyond it.
+    """
     spans = sorted([(*s, True) for s in wanted.spans] + [(*s, False) for s in unwanted.spans])
     cover = []
     for at, (low, high, is_wanted) in enumerate(spans):

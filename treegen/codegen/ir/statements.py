@@ -1,7 +1,7 @@
 """Flattens a tree into the statements of a function, for any language.
 
-A test nests its first branches and runs on into its last, so code stays shallow, and a subtree
-that changes moves no other line.
+A test puts its first branches in `if` blocks, and its last branch follows them without nesting. So
+the code stays shallow, and a change to one subtree moves no other line.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ from treegen.model.schema import Column
 from treegen.model.tree import Leaf, Node, Region, Split, fold, leaf_counts
 lazy from treegen.model.rules.wording import condition as in_words
 
-_DEEP = 24  # past this nesting the largest branch runs on, which bounds the rest by log2(leaves)
+_DEEP = 24  # past this nesting the largest branch goes last, so at most log2(leaves) levels follow
 
 
 class Read(NamedTuple):
@@ -24,19 +24,19 @@ class Read(NamedTuple):
 
 class If(NamedTuple):
     condition: Condition
-    note: str = ""  # of a window's feature: the test in the log's units
-    follows: bool = False  # as "else if", which closes the block before it
+    note: str = ""  # for a window's feature, the test in the log's units
+    is_else_if: bool = False  # if so, it also closes the block before it
 
 
 class Else(NamedTuple):
-    """Close a block, and open one for all that did not enter it."""
+    """Closes an `if` block and opens its `else`."""
 
 
 class End(NamedTuple):
-    """Close a block."""
+    """Closes a block."""
 
 
-class Answer(NamedTuple):
+class Return(NamedTuple):
     label: int | None  # None where there is no branch
     confidence: int = 0
 
@@ -47,12 +47,12 @@ class Add(NamedTuple):
 
 
 class Call(NamedTuple):
-    """Hand over to the function that holds this subtree."""
+    """Returns the answer of the function that holds this subtree."""
 
     name: str
 
 
-class Note(NamedTuple):
+class Comment(NamedTuple):
     text: str
 
 
@@ -60,24 +60,24 @@ class Visit(NamedTuple):
     """A subtree that is still to be flattened."""
 
     node: Node
-    region: Region  # of what the fields hold, which `Field.held` gives
+    region: Region  # in terms of the fields' contents, as `Field.held` gives them
 
 
-class Way(NamedTuple):
-    """A branch, as far as the code can reach it."""
+class ReachableBranch(NamedTuple):
+    """A branch, with just the keys that can arrive at it in the generated code."""
 
     keys: Keys
     node: Node
     note: str
 
 
-type Statement = Read | If | Else | End | Answer | Add | Call | Note
+type Statement = Read | If | Else | End | Return | Add | Call | Comment
 type Line = tuple[int, Statement]  # how deeply a statement is nested, and the statement
 type Lines = Iterator[Line]
-type Steps = Iterator[tuple[int, Statement | Visit]]
+type Expansion = Iterator[tuple[int, Statement | Visit]]
 
 
-def flattened(first: Visit, expand: Callable[[Visit, int], Steps]) -> Lines:
+def flattened(first: Visit, expand: Callable[[Visit, int], Expansion]) -> Lines:
     stack: list[tuple[int, Statement | Visit]] = [(0, first)]
     while stack:
         nesting, item = stack.pop()
@@ -91,10 +91,13 @@ def flattened(first: Visit, expand: Callable[[Visit, int], Steps]) -> Lines:
 def tree(
     root: Node, fields: Sequence[Field], admitted: Region, elsewhere: Mapping[Node, str]
 ) -> Lines:
-    """`admitted` is guarded first, and `elsewhere` are subtrees with functions of their own."""
+    """A tree's statements, after guards for the columns of `admitted`.
+
+    The subtrees in `elsewhere` have functions of their own, which are called by those names.
+    """
     sizes, needs = leaf_counts(root), fold(root, _always_tested)
 
-    def expand(visit: Visit, nesting: int) -> Steps:
+    def expand(visit: Visit, nesting: int) -> Expansion:
         node, region = visit
         if node in elsewhere and node is not root:
             yield 0, Call(elsewhere[node])
@@ -107,7 +110,7 @@ def tree(
             yield 0, Read(column)
             yield from guard(field, region[at], field.held(column.domain))
         if isinstance(node, Leaf):
-            yield 0, Answer(node.label, node.confidence)
+            yield 0, Return(node.label, node.confidence)
         else:
             yield from _test(node, region, fields[node.column], sizes if nesting >= _DEEP else None)
 
@@ -121,10 +124,10 @@ def _always_tested(node: Node, below: list[frozenset[int]]) -> frozenset[int]:
     return frozenset.intersection(*below) | {node.column}
 
 
-def ways(split: Split, field: Field, possible: Keys) -> list[Way]:
+def reachable_branches(split: Split, field: Field, possible: Keys) -> list[ReachableBranch]:
     column = field.column
     found = (
-        Way(held, node, in_words(column, keys) if column.step else "")
+        ReachableBranch(held, node, in_words(column, keys) if column.step else "")
         for keys, node in split.branches
         if (held := field.held(keys & column.in_range) & possible)
     )
@@ -132,48 +135,56 @@ def ways(split: Split, field: Field, possible: Keys) -> list[Way]:
 
 
 def guard(field: Field, allowed: Keys, possible: Keys) -> Lines:
+    """Statements that give no answer unless the field holds an allowed value."""
     if refused := possible - allowed:
         yield 0, If(refusal(field, refused, allowed))
-        yield 1, Answer(None)
+        yield 1, Return(None)
         yield 0, End()
 
 
-def _test(split: Split, region: Region, field: Field, sizes: Mapping[Node, int] | None) -> Steps:
-    """A guard waits for the one side to which a test sends all that it would refuse."""
+def _test(
+    split: Split, region: Region, field: Field, sizes: Mapping[Node, int] | None
+) -> Expansion:
+    """One test.
+
+    If all invalid values go down the same branch, their guard moves into that branch.
+    """
     at, column = split.column, field.column
     possible = region[at] if at in region else field.held(column.domain)
-    if not (branches := ways(split, field, possible)):
-        yield 0, Answer(None)
+    if not (branches := reachable_branches(split, field, possible)):
+        yield 0, Return(None)
         return
     if sizes:
-        branches.sort(key=lambda way: sizes[way.node])
+        branches.sort(key=lambda branch: sizes[branch.node])
     if at not in region:
         yield 0, Read(column)
 
-    def entered(way: Way, arriving: Keys) -> Steps:
-        child = way.node
+    def entered(branch: ReachableBranch, arriving: Keys) -> Expansion:
+        child = branch.node
         if isinstance(child, Split) and child.column == at:
-            guards_itself = all(each.keys <= way.keys for each in ways(child, field, arriving))
+            guards_itself = all(
+                each.keys <= branch.keys for each in reachable_branches(child, field, arriving)
+            )
         else:
             guards_itself = False
         if not guards_itself:
-            yield from guard(field, way.keys, arriving)
-        yield 0, Visit(child, {**region, at: arriving if guards_itself else way.keys})
+            yield from guard(field, branch.keys, arriving)
+        yield 0, Visit(child, {**region, at: arriving if guards_itself else branch.keys})
 
     *nested, last = branches
     if column.is_number and nested:
         answered = nested[0].keys | last.keys
         refused, passes = possible - answered, lowered(field, nested[0].keys, last.keys).passes
-        if not field.gaps_sort or (refused & passes and refused - passes):
+        if not field.missing_is_ordered or (refused & passes and refused - passes):
             yield from guard(field, answered, possible)
             possible = answered
-    for way in nested:
-        wanted, unwanted = way.keys, last.keys if column.is_number else possible - way.keys
-        if len(nested) == 1 and not column.is_number and last.keys.size < way.keys.size:
+    for branch in nested:
+        wanted, unwanted = branch.keys, last.keys if column.is_number else possible - branch.keys
+        if len(nested) == 1 and not column.is_number and last.keys.size < branch.keys.size:
             wanted, unwanted = possible - last.keys, last.keys  # names the fewer values
         condition, passes = lowered(field, wanted, unwanted)
-        yield 0, If(condition, way.note)
-        yield from ((inside + 1, step) for inside, step in entered(way, possible & passes))
+        yield 0, If(condition, branch.note)
+        yield from ((inside + 1, step) for inside, step in entered(branch, possible & passes))
         yield 0, End()
         possible -= passes
     yield from entered(last, possible)

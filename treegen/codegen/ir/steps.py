@@ -7,11 +7,11 @@ from treegen.codegen.ir.syntax import Syntax
 from treegen.model.windows.steps import FOLDS, Step, in_order
 from treegen.model.windows.window import unique
 
-_NATIVE = 32  # bits; nothing is computed in fewer, so no language's promotions matter
+_NATIVE = 32  # bits; nothing is computed in fewer, so integer promotion never matters
 
 
 class StepPrinter:
-    """`sample` spells a step that reads the sample, and `prefix` starts the helpers' names."""
+    """`sample` writes a step that reads the sample, and `prefix` starts the helpers' names."""
 
     def __init__(
         self,
@@ -32,7 +32,7 @@ class StepPrinter:
 
     @property
     def state(self) -> list[Step]:
-        """The narrowest first, which small chips reach with the shortest instructions."""
+        """The steps kept between samples, narrowest first, which saves flash on small chips."""
         return sorted(filter(_is_state, self.steps), key=lambda step: step.bits)
 
     def type(self, bits: int) -> str:
@@ -44,17 +44,17 @@ class StepPrinter:
         return max(widths, default=0)
 
     def start(self) -> list[str]:
-        """What a window's first sample does before all else."""
+        """The statements that reset the folds at the first sample of a window."""
         firsts = ((s, {"sum": 0, "least": s.high, "greatest": s.low}.get(s.op)) for s in self.state)
         return [self._assigned(fold, str(first)) for fold, first in firsts if first is not None]
 
     def each_sample(self, period: int = 1) -> Iterator[str]:
-        """The steps of this period, and within them those that come half as often."""
+        """The statements that run every `period` samples, with those of twice the period nested."""
         steps = [step for step in self.steps if step.ticks and _period(step) == period]
         yield from (self._let(s) for s in steps if s in self.names and not _is_state(s))
         guarded: dict[str, list[str]] = defaultdict(list)
         for fold in (step for step in steps if step.op in FOLDS):
-            guarded[self._guard(fold)] += self._gathered(fold)
+            guarded[self._guard(fold)] += self._fold_update(fold)
         for guard, lines in sorted(guarded.items()):
             yield from self._syntax.if_block(guard, lines) if guard else lines
         if any(step.ticks and _period(step) > period for step in self.steps):
@@ -67,15 +67,15 @@ class StepPrinter:
                 yield self._assigned(step, self.value(step.args[0], step.bits))
 
     def end(self) -> list[str]:
-        """The variables that the features share, at the window's end."""
+        """The declarations of the variables that the features share, at the window's end."""
         return [self._let(step) for step in self.names if step.ticks is None]
 
     def value(self, step: Step, bits: int) -> str:
-        """An expression of just so many bits."""
+        """An expression for the step, in the type of that many bits."""
         return _bare(self._operand(step, bits))
 
     def result(self, step: Step) -> str:
-        """A feature, in the exact type of its field."""
+        """An expression for a feature, in the exact type of its field."""
         if step.bits >= _NATIVE or not self._syntax.types:
             return self.value(step, step.bits)
         text = self._operand(step, step.bits if _is_state(step) else _NATIVE)
@@ -83,14 +83,14 @@ class StepPrinter:
         return _bare(text if is_exact else self._syntax.cast.format(text, type=self._syntax.int16))
 
     def _guard(self, fold: Step) -> str:
-        """Empty if the fold takes every value that its period brings."""
+        """The condition on the position under which a fold takes a value, or "" for always."""
         own, series = fold.positions, fold.args[0].positions
         is_late, is_cut = own[0] >= own.step, own[-1] < series[-1]
         if is_late and is_cut:
             return self._syntax.between.format(own[0], own[-1] + 1)
         return f"at >= {own[0]}" if is_late else f"at < {own[-1] + 1}" if is_cut else ""
 
-    def _gathered(self, fold: Step) -> list[str]:
+    def _fold_update(self, fold: Step) -> list[str]:
         (series,) = fold.args
         stored = self._assigned(fold, self.value(series, fold.bits))
         if fold.op == "last":
@@ -154,7 +154,7 @@ def _period(step: Step) -> int:
 
 
 def _bare(text: str) -> str:
-    """Without brackets that hold all of it."""
+    """The expression without any brackets that enclose all of it."""
     depth = 0
     for at, each in enumerate(text):
         depth += (each == "(") - (each == ")")

@@ -1,7 +1,8 @@
 """The Python back end: decides every name and literal of the module.
 
-For speed, the rules take cells as they come. One that is spelled in any other way meets a guard or
-raises TypeError before it can reach a leaf, and the rules then run again on a tidied row.
+For speed, the rules first use the cells as they are. A cell in any other form, such as another
+case, fails a guard or raises TypeError before it can reach a leaf. The rules then run again on a
+tidied row.
 """
 
 import keyword
@@ -17,12 +18,12 @@ from treegen.codegen.ir.conditions import (
     Compare,
     Condition,
     Field,
-    Gap,
-    IsGap,
+    IsMissing,
     IsUnknown,
     Join,
+    MissingForm,
 )
-from treegen.codegen.ir.statements import Add, Answer, Call, Else, If, Note, Read, Statement
+from treegen.codegen.ir.statements import Add, Call, Comment, Else, If, Read, Return, Statement
 from treegen.codegen.ir.syntax import INDENT
 from treegen.codegen.python.names import module_name
 from treegen.codegen.python.syntax import SYNTAX
@@ -63,10 +64,10 @@ class Python(Backend):
     def field(self, column: Column) -> Field:
         if not column.is_number:
             return Field(column, column.domain)
-        gaps = () if column.step else (Gap(ONLY_MISSING),)
-        return Field(column, column.present, gaps, gaps_sort=False)
+        missing_forms = () if column.step else (MissingForm(ONLY_MISSING),)
+        return Field(column, column.present, missing_forms, missing_is_ordered=False)
 
-    def spellings(self, column: Column, key: int) -> list[Cell]:
+    def representations(self, column: Column, key: int) -> list[Cell]:
         if key == MISSING:
             infinite = [float("inf"), float("-inf")] if column.is_number else []
             return [None, float("nan"), *infinite, *self._markers(column)]
@@ -102,8 +103,8 @@ class Python(Backend):
                 return f"{cell} {comparison(is_below, cut)}"
             case Compare(_, is_below, cut):  # a fraction counts as the whole number below it
                 return f"{cell} {'<' if is_below else '>='} {cut}"
-            case IsGap(column, _, negated):
-                return self._is_gap(column, cell, negated)
+            case IsMissing(column, _, negated):
+                return self._is_missing(column, cell, negated)
             case IsUnknown(column):
                 return f"{cell} not in {_table(column)}"
             case Among(_, keys, negated) if keys == ONLY_MISSING:
@@ -121,15 +122,15 @@ class Python(Backend):
                 return self._if(statement, indent)
             case Else():
                 return "else:"
-            case Answer(None):
+            case Return(None):
                 return "return None"
-            case Answer(label, confidence):
+            case Return(label, confidence):
                 return self.returned(self.label(label), confidence)
             case Add(label, points):
                 return f"points[{self.label(label)}] += {points}"
             case Call(name):
                 return f"return {name}(row)"
-            case Note(text):
+            case Comment(text):
                 return f"# {text}"
         return ""
 
@@ -150,7 +151,7 @@ class Python(Backend):
 
     def layout(self) -> dict[str, object]:
         model = self.model
-        columns = [column for column in self.given if self.uses(column)]
+        columns = [column for column in self.input_columns if self.uses(column)]
         missing = [*MISSING_TEXT, "<NA>", *(text.strip() for text in model.options.missing)]
         codes = (markers(model.options.missing, c) for c in columns if not c.is_number)
         missing += [str(float(number)) for numbers in codes for number in numbers]
@@ -158,7 +159,7 @@ class Python(Backend):
             "module": module_name(model.name),
             "collection": collection,
             "classes": self._classes(),
-            "kinds": {column.kind for column in (*columns, *self.read)},
+            "kinds": {column.kind for column in (*columns, *self.columns_read)},
             "tables": [
                 (literal(column.name), _table(column), _cells(column, column.known))
                 for column in columns
@@ -197,9 +198,9 @@ class Python(Backend):
         }
 
     def _if(self, statement: If, indent: str) -> str:
-        condition, note, follows = statement
+        condition, note, is_else_if = statement
         notes = [*self._decimals(condition), *([self.comment(note)] if note else [])]
-        word, remark = "elif" if follows else "if", f"  # {', '.join(notes)}" if notes else ""
+        word, remark = "elif" if is_else_if else "if", f"  # {', '.join(notes)}" if notes else ""
         if len(indent + (line := f"{word} {self.condition(condition)}:")) <= 100:
             return line + remark
         if isinstance(condition, Among):
@@ -210,7 +211,7 @@ class Python(Backend):
         return f"{word} ({between}{self.condition(condition, between)}\n{indent}):{remark}"
 
     def _decimals(self, condition: Condition) -> Iterator[str]:
-        """Its comparisons of floats, as people read them."""
+        """The condition's comparisons of floats with decimal thresholds, for a comment."""
         if isinstance(condition, Join):
             yield from (text for part in condition.parts for text in self._decimals(part))
         elif isinstance(condition, Compare) and (column := condition.column).kind == "float":
@@ -221,12 +222,12 @@ class Python(Backend):
         return [literal(value.label) for value in values]
 
     def _markers(self, column: Column) -> list[int | float]:
-        """As typed, and as they arrive from a float32."""
+        """The numbers of --missing, both as typed and as rounded to a float32."""
         typed = markers(self.model.options.missing, column)
         rounded = [float_value(column.key(each)) for each in typed if column.kind == "float"]
         return sorted({*typed, *rounded})
 
-    def _is_gap(self, column: Column, cell: str, negated: bool) -> Terms:
+    def _is_missing(self, column: Column, cell: str, negated: bool) -> Terms:
         if column.kind == "int":
             text = f"{cell} - {cell} {'==' if negated else '!='} 0"
         else:
@@ -239,7 +240,7 @@ def _is_marker(column: Column, cell: str, marker: int | float, negated: bool) ->
     key = column.key(marker)
     if column.kind == "int" or (marker == int(marker) and abs(marker) <= _WHOLE_FLOATS):
         return f"{cell} {'!=' if negated else '=='} {int(marker)}"
-    # The decimal is there too, since MicroPython may misread a sensor's text just as it does that.
+    # Also compare with the decimal: MicroPython may misread it and a sensor's text alike.
     rounds_to_it = f"{cell} {comparison(False, key)} and {cell} {comparison(True, key + 1)}"
     within = f"({cell} == {marker!r} or {rounds_to_it})"
     return f"not {within}" if negated else within

@@ -2,7 +2,7 @@
 
 import sys
 
-# Those that are built into some port or come with it, and the two files that a board runs itself.
+# The modules of any MicroPython port, and the two files that a board runs by itself.
 _MICROPYTHON_MODULES = """
     alif ble bluetooth board btree cryptolib deflate dht ds18x20 esp esp32 espnow ffi framebuf jni
     js jsffi lwip machine microbit micropython mimxrt mip music neopixel network nrf ntptime onewire

@@ -1,8 +1,8 @@
-"""Numbers and strings as Python spells them."""
+"""Numbers and strings as Python writes them."""
 
 from treegen.model.keys import LARGEST_FLOAT, float_value
 
-_LEAST_EXPONENT = -126  # of a power of two that every single-precision float holds
+_LEAST_EXPONENT = -126  # the smallest power of two that is a normal float32
 
 
 def literal(value: object) -> str:
@@ -13,7 +13,7 @@ def literal(value: object) -> str:
 
 
 def comparison(is_below: bool, cut: int) -> str:
-    """An operator and a number that part the floats whose keys are below `cut` from the rest.
+    """An operator and a number that separate the floats whose keys are below `cut` from the rest.
 
     The number lies halfway between two float32s, so a double falls where it would in C. In single
     precision it rounds to one of the two, and the operator allows for which.
@@ -27,7 +27,7 @@ def comparison(is_below: bool, cut: int) -> str:
 
 
 def exact(number: float) -> str:
-    """As a whole number times a power of two. MicroPython can misread a decimal by one step."""
+    """The number as a whole number times a power of two. MicroPython can misread a decimal."""
     whole, denominator = number.as_integer_ratio()
     zeros = (whole & -whole).bit_length() - 1
     exponent = zeros - (denominator.bit_length() - 1)
@@ -38,7 +38,7 @@ def exact(number: float) -> str:
 
 
 def collection(start: str, items: list[str], end: str, indent: str = "") -> str:
-    """On one line if that fits, and else with a line for each item."""
+    """A literal on one line if it fits, and otherwise with a line for each item."""
     if len(indent + (line := start + ", ".join(items) + end)) <= 100:
         return line
     return "".join([start, *(f"\n{indent}    {item}," for item in items), f"\n{indent}{end}"])

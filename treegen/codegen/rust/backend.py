@@ -4,12 +4,12 @@ import re
 import textwrap
 
 from treegen.codegen.backend import Backend, Compiler
-from treegen.codegen.c.fields import float_bits, marker_gaps, readings
+from treegen.codegen.c.fields import float_bits, marker_forms, readings
 from treegen.codegen.enums import enums
 from treegen.codegen.ir import forest
-from treegen.codegen.ir.conditions import Among, Atom, Compare, Field, Gap, IsGap
+from treegen.codegen.ir.conditions import Among, Atom, Compare, Field, IsMissing, MissingForm
 from treegen.codegen.ir.rules import learned_rules
-from treegen.codegen.ir.statements import Add, Answer, Else, End, If, Note, Statement
+from treegen.codegen.ir.statements import Add, Comment, Else, End, If, Return, Statement
 from treegen.codegen.ir.syntax import INDENT
 from treegen.codegen.rust.syntax import SYNTAX
 from treegen.codegen.window import window_source
@@ -59,31 +59,33 @@ class Rust(Backend):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.enums = enums(model.schema.label, self.given, _RESERVED_TYPE.fullmatch, _variant)
-        self.helpers: set[str] = set()  # those that the conditions turn out to need
+        self.enums = enums(
+            model.schema.label, self.input_columns, _RESERVED_TYPE.fullmatch, _variant
+        )
+        self.helpers: set[str] = set()  # the helpers that the code written so far calls
 
     def field(self, column: Column) -> Field:
         if not column.is_number:
             return Field(column, column.present | ONLY_MISSING)
         if column.step:
             return Field(column, readings(column))
-        marked = marker_gaps(self.model, column)
-        values = readings(column) - Keys.union(gap.places for gap in marked)
-        return Field(column, values, (Gap(ONLY_MISSING), *marked), gaps_sort=False)
+        marked = marker_forms(self.model, column)
+        values = readings(column) - Keys.union(form.places for form in marked)
+        return Field(column, values, (MissingForm(ONLY_MISSING), *marked), missing_is_ordered=False)
 
-    def spellings(self, column: Column, key: int) -> list[Cell]:
-        """A float is its bits, and a category is its key."""
+    def representations(self, column: Column, key: int) -> list[Cell]:
+        """The driver takes a float as its bits, and a category as its key."""
         held = list(self.field(column).held(Keys.of([key])) - ONLY_MISSING)
         if column.kind == "float":
             if key == MISSING:  # NaN and the infinities also count as missing
                 held += [-LARGEST_FLOAT - 1, LARGEST_FLOAT + 1]
             held = [bits for each in held for bits in float_bits(each)]
-        # No enum holds a value never seen. In a stream, a missing one does the same harm.
+        # An enum cannot hold an unseen value. In a stream, a missing one has the same effect.
         is_unset = key == MISSING or (self.model.window is not None and not held)
         return [*held, None] if is_unset else [*held]
 
     def type(self, column: Column) -> str:
-        """Of the field's value."""
+        """The type inside the field's Option."""
         if column.kind == "category":
             return self.enums[column.field].name
         return "bool" if column.kind == "bool" else _number_type(column.type)
@@ -111,7 +113,7 @@ class Rust(Backend):
 
     def slot(self, label: int) -> str:
         name = self.constant(self.model.schema.label, label)
-        return f"{name} as usize" if self.codes_index else f"{label} /* {name} */"
+        return f"{name} as usize" if self.codes_are_indices else f"{label} /* {name} */"
 
     def atom(self, atom: Atom, cell: str) -> str:
         match atom:
@@ -119,12 +121,12 @@ class Rust(Backend):
                 return self._ranked(column, cell, atom.operator, atom.limit)
             case Compare(column):
                 return f"{cell} {atom.operator} {self.literal(column, atom.limit)}"
-            case IsGap(column, None, negated) if column.kind == "float":
+            case IsMissing(column, None, negated) if column.kind == "float":
                 self.helpers |= {"rank", "missing"}
                 return f"!missing({cell})" if negated else f"missing({cell})"
-            case IsGap(column, int(marker), negated) if column.kind == "float":
+            case IsMissing(column, int(marker), negated) if column.kind == "float":
                 return self._ranked(column, cell, "!=" if negated else "==", marker)
-            case IsGap(column, marker, negated):
+            case IsMissing(column, marker, negated):
                 keys = ONLY_MISSING if marker is None else Keys.of([marker])
                 return self._among(column, cell, keys, negated)
             case Among(column, keys, negated):
@@ -133,23 +135,23 @@ class Rust(Backend):
 
     def statement(self, statement: Statement, indent: str) -> str:
         match statement:
-            case If(condition, note, follows):
-                text = self.opening(self.condition(condition), indent, follows)
+            case If(condition, note, is_else_if):
+                text = self.opening(self.condition(condition), indent, is_else_if)
                 return f"{text} // {self.comment(note)}".rstrip() if note else text
             case Else():
                 return "} else {"
             case End():
                 return "}"
-            case Answer(label, confidence):
+            case Return(label, confidence):
                 return f"return {self.result(self.answer(label), confidence)};"
             case Add(label, points):
                 return f"points[{self.slot(label)}] += {points};"
-            case Note(text):
+            case Comment(text):
                 return f"// {text}"
         return ""
 
-    def opening(self, condition: str, indent: str, follows: bool = False) -> str:
-        text = f"}} else if {condition} {{" if follows else f"if {condition} {{"
+    def opening(self, condition: str, indent: str, is_else_if: bool = False) -> str:
+        text = f"}} else if {condition} {{" if is_else_if else f"if {condition} {{"
         lines = textwrap.wrap(text, max(96 - len(indent), 40), break_long_words=False)
         return f"\n{indent}{INDENT}".join(lines)
 
@@ -164,7 +166,10 @@ class Rust(Backend):
                 for enum in self.enums.values()
                 for key in enum.variants
             ),
-            *(f"USES_{column.stem} == {self.boolean(self.uses(column))}" for column in self.given),
+            *(
+                f"USES_{column.stem} == {self.boolean(self.uses(column))}"
+                for column in self.input_columns
+            ),
             *(f"{self.constant(label, at)}.name() == {text}" for at, text in self._names().items()),
             f"RULES_ID == {self.rules_id}",
             *self.window_facts("WINDOW", "SAMPLE_RATE"),
@@ -174,13 +179,13 @@ class Rust(Backend):
         learned = learned_rules(self.model, self.fields)
         blocks = [self.body(block) for block in learned.blocks]
         _, last = learned.blocks[-1][-1]
-        if isinstance(last, Answer):  # clippy wants a function's last value without `return`
+        if isinstance(last, Return):  # clippy wants a function's last value without `return`
             blocks[-1][-1] = INDENT + self.result(self.answer(last.label), last.confidence)
         return {
             "guards": self.body(learned.guards),
             "blocks": blocks,
             "reads_input": learned.reads_input,
-            "tally": forest.tally(self.model),
+            "point_storage": forest.point_storage(self.model),
             "stated": self.stated(),
             "window": window_source(self),
             "enums": [(enum, self._representation(enum.column)) for enum in self.enums.values()],

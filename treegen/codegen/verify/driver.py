@@ -1,6 +1,7 @@
-"""Probes as commands that a small driver in any language can follow.
+"""Turns probes into commands that a small driver program in any language can follow.
 
-DriverCommand 0 asks for an answer. DriverCommand N puts a value in the Nth field, or with no value leaves it unset.
+A command is a number and a value. Number 0 asks for an answer. Number N puts the value in the Nth
+field, or unsets that field if the value is None.
 """
 
 from collections.abc import Iterator
@@ -19,14 +20,14 @@ type DriverCommand = tuple[int, Cell]
 
 
 class ProbeSet(NamedTuple):
-    columns: dict[int, Column]  # that are read, as the probes number them
+    columns: dict[int, Column]  # the columns that are read, by the indices that the probes use
     probes: list[Probe]
-    is_stream: bool = False  # samples for one window's state, rather than inputs
+    is_stream: bool = False  # the probes are consecutive samples for `push`, not separate inputs
 
 
 class Case(NamedTuple):
     probe: Probe
-    commands: list[DriverCommand]  # for the fields that differ from the last case's
+    commands: list[DriverCommand]  # they set only the fields that differ from the previous case
 
 
 def probe_set_of(model: Model) -> ProbeSet:
@@ -37,14 +38,14 @@ def probe_set_of(model: Model) -> ProbeSet:
 
 
 def cases(code: Backend, probe_set: ProbeSet) -> Iterator[Case]:
-    """The probes that the language can hold, once for each way to write a key that has several."""
-    spelled = cache(lambda at, key: code.spellings(probe_set.columns[at], key))
+    """The probes that the language can express, once for each representation of their keys."""
+    representations_of = cache(lambda at, key: code.representations(probe_set.columns[at], key))
     before: dict[int, str] = {}
     for number, probe in enumerate(probe_set.probes):
-        ways = [spelled(at, probe.keys[at]) for at in probe_set.columns]
-        turns = max(map(len, ways), default=1) if all(ways) else 0
+        options = [representations_of(at, probe.keys[at]) for at in probe_set.columns]
+        turns = max(map(len, options), default=1) if all(options) else 0
         for turn in [number] if probe_set.is_stream else range(turns):
-            cells = enumerate((each[turn % len(each)] for each in ways), 1)
+            cells = enumerate((each[turn % len(each)] for each in options), 1)
             commands = [(field, cell) for field, cell in cells if before.get(field) != repr(cell)]
             before |= {field: repr(cell) for field, cell in commands}
             yield Case(probe, commands)

@@ -1,4 +1,4 @@
-"""Runs the generated files on disk, and holds their answers against the model's."""
+"""Runs the generated files on disk, and compares their answers with the model's."""
 
 import json
 import shutil
@@ -24,6 +24,8 @@ _PENDING = "-"  # a driver's line for a sample that ends no window
 
 
 class FileCheck(NamedTuple):
+    """The result for one file. If there is a problem, `input` may show it."""
+
     file: str
     probes: int
     problem: str | None = None
@@ -60,7 +62,9 @@ class _File:
         self._facts = self._code.facts()
 
     def check(self, probe_set: ProbeSet) -> FileCheck:
-        """A wrong answer comes first, since it can be shown; then a wrong name; then age."""
+        """Reports a wrong answer first, since it has an example, then a wrong name, then a stale
+        file.
+        """
         chosen = list(cases(self._code, probe_set))
         commands = (command for case in chosen for command in [*case.commands, (0, 0)])
         try:
@@ -78,7 +82,7 @@ class _File:
         return FileCheck(str(self._path), len(chosen), self._stale())
 
     def _stale(self) -> str | None:
-        """Probes of this model can miss a test that only another has, but its text cannot hide."""
+        """Compares the text too, since probes can miss a test that only another model has."""
         text = as_written(self._path.read_bytes())
         if is_intact(text) and text != self._code.source():
             return "was generated from another model, or by another release of treegen"

@@ -13,9 +13,10 @@ from treegen.model.model import Model
 from treegen.model.schema import Column
 from treegen.model.tree import Region, endings
 
-_MOST_VALUES = 64  # of one category in one region; beyond that, the ends of its runs
-_MOST_CELLS = 2_000_000  # of all probes; past that a sample of them, which takes some seconds
-_MIXED = 2_000  # further inputs where answers depend on more than one path
+_MOST_VALUES = 64  # a category with more values in a region is probed at the ends of its ranges
+# In all probes together, which takes some seconds; beyond it they are sampled.
+_MOST_CELLS = 2_000_000
+_RANDOM_INPUTS = 2_000  # random inputs, added where an answer depends on more than one path
 
 type Input = dict[int, int]  # a key for each column that is read
 
@@ -36,17 +37,17 @@ def probes(model: Model) -> list[Probe]:
 def holdable(model: Model, column: Column) -> Keys:
     """The keys that the column's C field can stand for."""
     field = C(model).field(column)
-    return field.values | ONLY_MISSING if field.gaps else field.values
+    return field.values | ONLY_MISSING if field.missing_forms else field.values
 
 
 class _Inputs:
     def __init__(self, model: Model) -> None:
         self._model, self._columns = model, model.schema.columns
-        self._dice = random.Random(0)
+        self._random = random.Random(0)
         self._held = {at: field.values for at, field in enumerate(C(model).fields)}
         self._regions = [region for rule in model.stated for region in rule.regions]
         self._regions += [r for root in model.trees for r, _ in endings(root, model.schema, {})]
-        self._is_mixed = model.is_forest or bool(model.stated)
+        self._has_several_paths = model.is_forest or bool(model.stated)
         self._readings = {at: self._readings_of(at) for at in model.columns_read}
 
     def all(self) -> Iterator[Input]:
@@ -63,24 +64,25 @@ class _Inputs:
             for key in self._edges(at, keys)
         ]
         yield from (base | {at: key} for base, at, key in self._sample(changes, most // 2))
-        yield from (self._inside({}) for _ in range(min(_MIXED, most) * self._is_mixed))
+        if self._has_several_paths:
+            yield from (self._inside({}) for _ in range(min(_RANDOM_INPUTS, most)))
 
     def _sample[T](self, items: list[T], most: int) -> list[T]:
-        return items if len(items) <= most else self._dice.sample(items, most)
+        return items if len(items) <= most else self._random.sample(items, most)
 
     def _readings_of(self, at: int) -> list[int]:
-        """What the column holds where a region leaves it open: never what would be refused."""
+        """Valid keys to choose from, for a column that a region does not restrict."""
         column = self._columns[at]
         valid = column.known & column.in_range
         usual = self._key_inside(at, valid)
-        if not self._is_mixed:
+        if not self._has_several_paths:
             return [usual]
         tested = {region[at] for region in self._regions if at in region}
         edges = {key for keys in tested for key in self._edges(at, keys)}
         return sorted({usual, *(key for key in edges if key in valid & self._held[at])})
 
     def _inside(self, region: Region) -> Input:
-        keys = {at: self._dice.choice(readings) for at, readings in self._readings.items()}
+        keys = {at: self._random.choice(readings) for at, readings in self._readings.items()}
         return keys | {at: self._key_inside(at, wanted) for at, wanted in region.items()}
 
     def _key_inside(self, at: int, keys: Keys) -> int:

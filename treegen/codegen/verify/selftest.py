@@ -9,7 +9,7 @@ from treegen.codegen.verify.driver import ProbeSet, cases, class_code, probe_set
 from treegen.model.model import Model
 from treegen.templating import render
 
-_MOST_STEPS = 3_000  # of 6 bytes or 10: with the header they fit an ATmega328P's 32 KB
+_MOST_STEPS = 3_000  # of 6 or 10 bytes each, so that they fit an ATmega328P's 32 KB
 _ANSWER, _CONFIDENCE, _PUSH = 0, 32767, 32766  # kinds of step, beside those that set a field
 
 type _CaseSteps = list[tuple[int, int]]
@@ -34,7 +34,7 @@ def self_test(model: Model) -> str:
 
 
 def _inputs(code: C, probe_set: ProbeSet) -> list[_CaseSteps]:
-    """All probes if they fit, or else ever fewer, evenly spread."""
+    """All probes if they fit, and otherwise an evenly spread selection that does."""
     while True:
         rows = list(_rows(code, probe_set))
         if (steps := sum(map(len, rows))) <= _MOST_STEPS or len(probe_set.probes) == 1:
@@ -43,7 +43,7 @@ def _inputs(code: C, probe_set: ProbeSet) -> list[_CaseSteps]:
 
 
 def _stream(code: C, probe_set: ProbeSet) -> list[_CaseSteps]:
-    """The windows from the first on, while they fit."""
+    """The first windows of the stream, as many as fit."""
     rows: list[_CaseSteps] = []
     steps = 0
     for row in _rows(code, probe_set):

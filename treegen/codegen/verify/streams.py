@@ -1,7 +1,8 @@
-"""Streams of samples that try a window's generated code: extreme ones, and ones on a knife's edge.
+"""Streams of samples that test a window's generated code, at its extremes and its thresholds.
 
-Features cannot be run backwards, so windows are found by search. Made-up signals reach the rules'
-answers, and halving the way between two that differ gives a pair that the least error would part.
+Samples cannot be computed back from features, so windows are found by search. Random signals reach
+the rules' answers. Bisecting between two signals with different answers then gives a pair of
+windows so close that the smallest error in the code would change an answer.
 """
 
 from collections.abc import Iterator
@@ -16,23 +17,25 @@ from treegen.model.model import Model
 from treegen.model.windows.window import Window
 from treegen.windows.inputs import decided, windows_of
 
-_SEARCHED = 300_000  # samples of made-up signals, which take some tenths of a second
-_MOST = 30_000  # samples in the stream, unless so few windows are longer:
-_FEWEST = 4
+_SEARCHED_SAMPLES = 300_000  # samples of random signals, which take some tenths of a second
+_MOST_SAMPLES = 30_000  # samples in the stream
+_FEWEST_WINDOWS = 4  # windows in the stream, even if they hold more samples than that
 _HALVINGS = 16  # as many as a level has bits
 
 type Windows = dict[int, Ints]  # by column of the log: keys, by window and position
 
 
 def stream(model: Model) -> list[Probe]:
-    """A probe for each sample, from a fresh state. The most telling windows come first."""
+    """A probe for each sample, starting from a fresh state. The most useful windows come first."""
     assert model.window is not None
     length, hold = model.window.length, model.options.hold
     search = _Search(model, model.window)
-    windows = list(search.windows(max(_MOST // length // hold, _FEWEST)))
-    # Under --hold only a run of windows shows its answer. Every third is one short of that.
-    runs = [hold - (hold > 1 and at % 3 == 2) for at in range(len(windows))]
-    order = np.repeat(np.arange(len(windows)), runs)[: max(_MOST // length, _FEWEST)].tolist()
+    windows = list(search.windows(max(_MOST_SAMPLES // length // hold, _FEWEST_WINDOWS)))
+    # Under --hold only a run of windows shows its answer. Every third run is one too short.
+    runs = [max(hold - 1, 1) if at % 3 == 2 else hold for at in range(len(windows))]
+    order = np.repeat(np.arange(len(windows)), runs)[
+        : max(_MOST_SAMPLES // length, _FEWEST_WINDOWS)
+    ].tolist()
     keys = {at: np.concatenate([windows[n][at] for n in order]) for at in search.columns}
     inputs = windows_of(model, keys, np.zeros(len(order) * length, int))
     answers, confidences, _ = decided(model, inputs)
@@ -46,13 +49,16 @@ def stream(model: Model) -> list[Probe]:
 class _Search:
     def __init__(self, model: Model, window: Window) -> None:
         self._model, self._window = model, window
-        self.columns = window.samples_read(model.names_read)
+        self.columns = model.data_indices_read
         self._random = np.random.default_rng(0)
         self._held = {at: holdable(model, window.samples[at]) for at in self.columns}
 
     def windows(self, most: int) -> Iterator[Windows]:
-        """One of each kind in turn, so that any prefix has some of all."""
-        count = max(_SEARCHED // self._window.length // max(len(self.columns), 1), 2 * _FEWEST)
+        """The kinds of window take turns, so that a shortened stream still has some of each."""
+        count = max(
+            _SEARCHED_SAMPLES // self._window.length // max(len(self.columns), 1),
+            2 * _FEWEST_WINDOWS,
+        )
         signals = {at: self._signals(at, count) for at in self.columns}
         model, features = self._model, self._features(signals, count)
         answers, turns = decide(model, count, features).answers, np.empty(count, int)
@@ -60,14 +66,14 @@ class _Search:
             turns[some] = np.arange(len(some))
         chosen = np.lexsort((self._random.random(count), turns))[: most // 2 + 1]
         near, far = self._edges(signals, answers, chosen, np.roll(chosen, -1))
-        extremes, gaps = self._extremes(), self._gaps(_one(near, 0))
+        extremes, spoiled = self._extremes(), self._spoiled(_one(near, 0))
         for at in range(len(chosen)):
             yield _one(near, at)
-            yield from (each for each in (next(extremes, None), next(gaps, None)) if each)
+            yield from (each for each in (next(extremes, None), next(spoiled, None)) if each)
             yield _one(far, at)
 
     def _signals(self, at: int, count: int) -> Floats:
-        """In the log's units: a level, two waves, noise and knocks, each of any size or none."""
+        """Random signals in the log's units: a level, two waves, noise and spikes, of any size."""
         column, length, random = self._window.samples[at], self._window.length, self._random
         if not column.is_number:
             return random.integers(len(column.values), size=(count, length)).astype(float)
@@ -87,7 +93,7 @@ class _Search:
         return random.uniform(low, high, (count, 1)) + sum(sizes() * each for each in shapes)
 
     def _keys(self, at: int, signals: Floats) -> Ints:
-        """The nearest that the column's field can hold as a reading."""
+        """The nearest valid keys that the column's field can hold."""
         column = self._window.samples[at]
         if column.kind == "float":
             singles = signals.clip(-3e38, 3e38).astype(np.float32)
@@ -105,7 +111,7 @@ class _Search:
     def _edges(
         self, signals: dict[int, Floats], answers: Ints, starts: Ints, goals: Ints
     ) -> tuple[Windows, Windows]:
-        """On the way from each start to its goal, the windows either side of a change of answer."""
+        """Bisects from each start toward its goal, for the windows on both sides of a threshold."""
 
         def mixed(shares: Floats) -> dict[int, Floats]:
             part = shares[:, None]
@@ -130,7 +136,7 @@ class _Search:
                 yield {at: limits[at][(np.arange(length) // run + first) % 2] for at in limits}
         yield {at: self._random.choice(limits[at], length) for at in limits}
 
-    def _gaps(self, usual: Windows) -> Iterator[Windows]:
+    def _spoiled(self, usual: Windows) -> Iterator[Windows]:
         """A window with one sample that is missing, never seen or out of range."""
         for at in self.columns:
             column = self._window.samples[at]

@@ -14,9 +14,9 @@ _ANY_ERROR = HIGHEST - LOWEST
 
 
 def computed_regions(text: str, schema: Schema, window: Window) -> list[Region]:
-    """Every window whose samples meet the rule has its computed features in one of these.
+    """Regions that hold the computed features of every window whose samples meet the rule.
 
-    The first allows for rounding, and the others for a clipped sample.
+    The first region allows for rounding, and the others for a clipped sample.
     """
 
     def margin(column: Column) -> int:
@@ -34,7 +34,7 @@ def computed_regions(text: str, schema: Schema, window: Window) -> list[Region]:
             continue
         feature = window.features.get(schema.columns[at].name)
         if feature and is_never_negative(feature) and 0 in keys:
-            keys |= below(0)  # which spares the code a comparison
+            keys |= below(0)  # this saves a comparison in the generated code
         cases = [{at: keys}, *(_clipped_cases(feature, keys, schema) if feature else ())]
         both = (overlap(region, case) for region in regions for case in cases)
         regions = _largest([region for region in both if region is not None])
@@ -44,7 +44,7 @@ def computed_regions(text: str, schema: Schema, window: Window) -> list[Region]:
 
 
 def _clipped_cases(feature: Feature, keys: Keys, schema: Schema) -> list[Region]:
-    """Where the true feature may have one of these keys because a sample was clipped."""
+    """The regions in which a clipped sample may hide that the true feature has one of `keys`."""
     cases = []
     for witness, clipped, may_be_greater, may_be_less in clippings(feature):
         low = LOWEST if may_be_greater else keys.spans[0].low
@@ -57,7 +57,7 @@ def _clipped_cases(feature: Feature, keys: Keys, schema: Schema) -> list[Region]
 
 
 def _largest(regions: list[Region]) -> list[Region]:
-    """Without those that lie within another."""
+    """The regions, without those that lie within another."""
     kept: list[Region] = []
     for region in regions:
         if not any(is_within(region, other) for other in kept):

@@ -18,7 +18,7 @@ from treegen.text import quoted
 
 
 def kept_on_samples(rules: Sequence[Rule], schema: Schema, window: Window) -> tuple[Rule, ...]:
-    """The rules, each with the computed features at which the generated code must apply it."""
+    """The rules, each with the regions of computed features in which the code applies it."""
     kept = []
     for rule in rules:
         for feature, keys in _conditions(rule, window):

@@ -1,4 +1,4 @@
-"""A series of samples, the readings that its features share, and what a feature is."""
+"""A series of samples, the quantities that its features share, and what a feature is."""
 
 import math
 from dataclasses import dataclass
@@ -19,33 +19,35 @@ KINDS = (
     *(*_IN_UNITS, "crest", "roughness", "turns", "peak-time", "dip-time", "variation", "growth"),
     *("correlation", "rotation", "ratio"),
 )
-_WIDEST_SUM = 64  # samples; slower changes than that show in the trend and the quarters
-_FEWEST_SUMS = 4  # in a window, for their steps to say anything
+_WIDEST_SUM = 64  # samples; slower changes show in the trend and the quarters instead
+_FEWEST_SUMS = 4  # sums in a window; the changes between fewer would be noise
 
 
-class Reading(NamedTuple):
-    """A whole number, and what 1 stands for in the log's own units."""
+class Quantity(NamedTuple):
+    """A whole-number step, and what 1 stands for in the log's own units."""
 
     step: Step
     unit: Fraction
 
-    def __truediv__(self, other: Reading) -> Reading:
-        return Reading(steps.ratio(self.step, other.step), self.unit / other.unit / steps.RATIO_ONE)
+    def __truediv__(self, other: Quantity) -> Quantity:
+        return Quantity(
+            steps.ratio(self.step, other.step), self.unit / other.unit / steps.RATIO_ONE
+        )
 
 
 class Feature(NamedTuple):
     kind: str
     name: str
     field: str
-    reading: Reading
+    reading: Quantity
     meaning: str
-    sources: tuple[Signal, ...]  # that it is computed from
+    sources: tuple[Signal, ...]  # the signals that it is computed from
     has_offset: bool = False  # whether it moves with a sensor's offset
-    size: int = 1  # it is taken on the sums of so many samples
+    size: int = 1  # it is computed on sums of this many samples
 
     @property
     def in_units(self) -> bool:
-        """Whether it has the log's own units, as a count or a ratio does not."""
+        """Whether it is in the log's own units. A count or a ratio is not."""
         return self.kind in _IN_UNITS
 
 
@@ -55,46 +57,48 @@ class Signal:
 
     name: str
     field: str
-    level: Step  # the sample, in units, less the origin
+    level: Step  # the sample as a whole number of units, minus the origin
     unit: Fraction
     origin: int = 0
-    rounding: int = 0  # a level that is not clipped is off by less than so many units, or exact
-    limits: tuple[Limit, Limit] = (-math.inf, math.inf)  # of valid samples, as unclipped levels
-    axes: tuple[Signal, ...] = ()  # of which it is the sum of magnitudes
+    rounding: int = 0  # an unclipped level is off by less than this many units; 0 if it is exact
+    limits: tuple[Limit, Limit] = (-math.inf, math.inf)  # the range of valid samples, as levels
+    axes: tuple[Signal, ...] = ()  # the axes, if it is the sum of their magnitudes
 
     @property
     def length(self) -> int:
         return len(self.level.positions)
 
-    def feature(self, kind: str, reading: Reading, meaning: str, size: int = 1) -> Feature:
-        name = f"{size}-sample " * (size > 1) + f"{kind.replace('-', ' ')} of {self.name}"
+    def feature(self, kind: str, reading: Quantity, meaning: str, size: int = 1) -> Feature:
+        name = f"{kind.replace('-', ' ')} of {self.name}"
+        if size > 1:
+            name = f"{size}-sample {name}"
         field = f"{kind.replace('-', '_')}{size if size > 1 else ''}_{self.field}"
         return Feature(kind, name, field, reading, meaning, (self,), size=size)
 
     def fold(self, op: str) -> Step:
         return fold(op, self.level, name=f"{op}_{self.field}")
 
-    def above_mean(self, start: int, stop: int, name: str) -> Reading:
-        """The mean of these samples less that of all."""
+    def above_mean(self, start: int, stop: int, name: str) -> Quantity:
+        """The mean of the samples from `start` to `stop`, minus the mean of the whole window."""
         count, length = stop - start, self.length
         common = math.gcd(count, length)
         part = fold("sum", self.level, slice(start, stop), f"{name}_{self.field}")
         excess = part * (length // common) - self.fold("sum") * (count // common)
-        return Reading(excess, self.unit * common / count / length)
+        return Quantity(excess, self.unit * common / count / length)
 
     @cached_property
-    def trend(self) -> Reading:
+    def trend(self) -> Quantity:
         half = self.length // 2
         late = self.above_mean(half, self.length, "late")
-        return Reading(late.step, late.unit * self.length / half)
+        return Quantity(late.step, late.unit * self.length / half)
 
     @cached_property
-    def mean(self) -> Reading:
-        return Reading(self.fold("sum") + self.origin * self.length, self.unit / self.length)
+    def mean(self) -> Quantity:
+        return Quantity(self.fold("sum") + self.origin * self.length, self.unit / self.length)
 
     @cached_property
     def variance(self) -> Step:
-        """Times the square of the length."""
+        """The variance times the square of the window's length, which is a whole number."""
         return self.covariance(self, f"squares_{self.field}")
 
     def covariance(self, other: Signal, name: str) -> Step:
@@ -102,12 +106,12 @@ class Signal:
         return products * self.length - self.fold("sum") * other.fold("sum")
 
     @cached_property
-    def spread(self) -> Reading:
-        return Reading(steps.root(self.variance).called(f"spread_{self.field}"), self.mean.unit)
+    def spread(self) -> Quantity:
+        return Quantity(steps.root(self.variance).called(f"spread_{self.field}"), self.mean.unit)
 
     @cached_property
     def changes(self) -> dict[int, Step]:
-        """From each sum of 1, 2, 4... samples to the next, by the samples in a sum."""
+        """For each size 1, 2, 4..., the series of differences between sums of that many samples."""
         found, series, size = {}, self.level, 1
         while size == 1 or size <= min(_WIDEST_SUM, self.length // _FEWEST_SUMS):
             found[size] = (series - previous(series)).called(f"change{size}_{self.field}")
@@ -119,6 +123,6 @@ class Signal:
         is_up = steps.is_less(steps.number(0), self.changes[size])
         return is_up.called(f"rising{size}_{self.field}")
 
-    def mean_step(self, size: int) -> Reading:
+    def mean_step(self, size: int) -> Quantity:
         total = fold("sum", abs(self.changes[size]), name=f"steps{size}_{self.field}")
-        return Reading(total, self.unit / size / len(total.positions))
+        return Quantity(total, self.unit / size / len(total.positions))

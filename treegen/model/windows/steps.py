@@ -13,8 +13,8 @@ from functools import cached_property
 from math import isqrt
 
 FOLDS = ("sum", "least", "greatest", "last")
-RATIO_ONE = 2**14  # what `ratio` gives for equal numbers
-RATIO_MOST = 2**30
+RATIO_ONE = 2**14  # what `ratio` gives for two equal numbers
+RATIO_MOST = 2**30  # `ratio` saturates here, so that it fits 32 bits
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,9 @@ class Step:
     args: tuple[Step, ...]
     low: int
     high: int
-    ticks: range | None = None  # of a fold: those at which it takes its series
+    ticks: range | None = None  # the positions at which a series has a value, or a fold takes one
     column: int = -1  # the sample's column that it reads
-    name: str = field(default="", compare=False)  # of its variable, if it deserves one
+    name: str = field(default="", compare=False)  # its variable's name; without one it is inlined
 
     def __post_init__(self) -> None:
         if not -(2**63) <= self.low <= self.high < 2**63:
@@ -40,7 +40,7 @@ class Step:
 
     @cached_property
     def bits(self) -> int:
-        """Of the narrowest signed type that holds it, from 16."""
+        """The width of the narrowest signed type that holds it: 16, 32 or 64."""
         needed = max(~self.low, self.high).bit_length()
         return next(bits for bits in (16, 32, 64) if needed < bits)
 
@@ -53,7 +53,7 @@ class Step:
         return self.ticks or range(0)
 
     def called(self, name: str) -> Step:
-        """One that has a name keeps it."""
+        """The step with this name, unless it has a name already."""
         return self if self.name else replace(self, name=name)
 
     def __add__(self, other: Step | int) -> Step:
@@ -75,13 +75,13 @@ class Step:
         return _applied("*", (self, other), 0 if other == self else min(ends), max(ends))
 
     def __rshift__(self, bits: int) -> Step:
-        _unsigned(self)
+        _require_unsigned(self)
         if not bits:
             return self
         return _applied(">>", (self, number(bits)), self.low >> bits, self.high >> bits)
 
     def __and__(self, mask: int) -> Step:
-        _unsigned(self)
+        _require_unsigned(self)
         return _applied("&", (self, number(mask)), 0, mask)
 
     def __abs__(self) -> Step:
@@ -102,7 +102,7 @@ def whole_sample(column: int, low: int, high: int, length: int) -> Step:
 
 
 def float_sample(column: int, exponent: int, bits: int, length: int) -> Step:
-    """A float32 field over 2**exponent, rounded toward zero, and saturated at so many bits."""
+    """A float32 field divided by 2**exponent, rounded toward zero, saturated at `bits` bits."""
     most = 2**bits - 1
     return Step("fixed", (number(exponent), number(bits)), -most, most, range(length), column)
 
@@ -120,7 +120,7 @@ def at_least(step: Step, limit: int) -> Step:
 
 
 def never_negative(step: Step) -> Step:
-    """For what the meaning proves and the bounds alone do not, such as greatest less least."""
+    """Declares that a step is at least 0 where its bounds cannot show it, as for max - min."""
     return replace(step, low=0)
 
 
@@ -133,28 +133,28 @@ def differs(left: Step, right: Step) -> Step:
 
 
 def root(step: Step) -> Step:
-    """The square root, rounded down, of what is never negative."""
+    """The square root, rounded down. The step must never be negative."""
     return _applied("root", (step,), 0, isqrt(step.high))
 
 
 def ratio(top: Step, bottom: Step) -> Step:
-    """In parts of RATIO_ONE, rounded toward zero and saturated; 0 unless `bottom` is positive."""
+    """RATIO_ONE * top / bottom, rounded toward zero and saturated; 0 if `bottom` <= 0."""
     return _applied("ratio", (top, bottom), -RATIO_MOST if top.low < 0 else 0, RATIO_MOST)
 
 
 def previous(series: Step) -> Step:
-    """Its value one tick ago. Before its first tick, which no fold takes, it may hold 0."""
+    """The series one tick earlier. Its variable starts at 0, so its bounds include 0."""
     low, high = min(series.low, 0), max(series.high, 0)
     return Step("previous", (series,), low, high, series.positions[1:], name=f"old_{series.name}")
 
 
 def pairs(series: Step) -> Step:
-    """The sums of its values two by two, at half the rate."""
+    """The sums of consecutive pairs of values, which is a series at half the rate."""
     return replace(series + previous(series), ticks=series.positions[1::2])
 
 
 def fold(op: str, series: Step, part: slice = slice(None), name: str = "") -> Step:
-    """One of FOLDS, over some of the series' ticks."""
+    """Reduces a series, or a part of it, to one value by one of FOLDS."""
     ticks, low, high = series.positions[part], series.low, series.high
     if op == "sum":
         low, high = low * len(ticks), high * len(ticks)
@@ -162,7 +162,7 @@ def fold(op: str, series: Step, part: slice = slice(None), name: str = "") -> St
 
 
 def in_order(steps: Iterable[Step]) -> list[Step]:
-    """These and all that they need, each once, and each after what it needs."""
+    """The steps and all that they depend on, each once, with dependencies first."""
     seen: set[Step] = set()
 
     def visit(step: Step) -> Iterator[Step]:
@@ -179,12 +179,12 @@ def _step(value: Step | int) -> Step:
     return number(value) if isinstance(value, int) else value
 
 
-def _unsigned(step: Step) -> None:
+def _require_unsigned(step: Step) -> None:
     if step.low < 0:
         raise ValueError("languages disagree on the bits of a negative number")
 
 
 def _applied(op: str, args: tuple[Step, ...], low: int, high: int) -> Step:
-    """A step on series has the ticks of the one that has fewest."""
+    """A new step. If any arguments are series, it has the ticks of the shortest one."""
     ticks = min((arg.positions for arg in args if arg.is_series), key=len, default=None)
     return Step(op, args, low, high, ticks)

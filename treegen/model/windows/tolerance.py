@@ -1,7 +1,7 @@
-"""How far a computed feature can lie from the same feature of the samples that were pushed.
+"""How far a computed feature can be from the true feature of the samples that were pushed.
 
-Two things part them. Each sample is rounded to a level, which moves a feature by a bounded amount.
-A sample beyond the scale is clipped, which can move it by any amount.
+They differ for two reasons. Each sample is rounded to a level, which moves a feature by a bounded
+amount. A sample beyond the scale is clipped, which can move a feature by any amount.
 """
 
 import math
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from treegen.model.keys import Keys, at_least, below
 from treegen.model.windows.signal import Feature, Signal
 
-# These move no further than the samples do, and the differences at most twice as far.
+# Rounding moves a level no further than it moves a sample, and a difference twice as far.
 _LEVELS = ("mean", "least", "greatest", "last", "spread", "excess")
 _DIFFERENCES = ("range", "peak", "dip", "step", "rise", "fall", "trend", "bend", "quarter")
 _COUNTS = ("turns", "peak-time", "dip-time", "rotation")
@@ -25,15 +25,15 @@ class Clipping(NamedTuple):
 
     witness: str
     keys: Keys
-    may_be_greater: bool  # the true feature, than the computed one
+    may_be_greater: bool  # whether the true feature may be greater than the computed one
     may_be_less: bool
 
 
 def rounding_error(feature: Feature) -> int | None:
-    """A bound, in the feature's keys, or None if there is none.
+    """The most that rounding can move the feature, in its keys, or None if there is no bound.
 
-    A ratio has none, since its divisor may be as small as the rounding. Nor has a count, where
-    samples that differ may be rounded to one level.
+    A ratio has no bound, since its divisor may be as small as the rounding. Neither has a count,
+    since different samples may be rounded to the same level.
     """
     of_samples = sum(source.rounding * source.unit for source in feature.sources)
     if feature.kind in _COUNTS:
@@ -50,7 +50,7 @@ def is_never_negative(feature: Feature) -> bool:
 
 
 def clippings(feature: Feature) -> Iterator[Clipping]:
-    """One for each end of a scale that the feature's samples can pass."""
+    """The ways in which the feature's samples can be clipped: one for each end of a scale."""
     for source in feature.sources:
         for end in _ends(source):
             witness = feature.name if feature.kind in _SINGLE_SAMPLES else end.witness

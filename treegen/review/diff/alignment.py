@@ -1,4 +1,4 @@
-"""Walks two trees together, and tells what became of each node."""
+"""Walks an old and a new tree together, and tells what became of each node."""
 
 from collections.abc import Iterator
 from itertools import islice, permutations
@@ -7,20 +7,20 @@ from typing import Literal, NamedTuple
 from treegen.model.keys import Keys
 from treegen.model.tree import Branch, Leaf, Node, Region, Split, children, walk
 
-_LEVELS = 3  # below a changed test, in which its old self is looked for
-_WIDTH = 8  # branches of a test that are looked at for that
-_SAME, _MOVED, _SAME_CLASS = 1, 0.5, 0.25  # the likeness of two tests, or of two leaves
+_LEVELS = 3  # how far below a changed test to look for the old test
+_WIDTH = 8  # how many branches of a test to look through for it
+_SAME, _MOVED, _SAME_CLASS = 1, 0.5, 0.25  # scores for the likeness of two nodes
 
 type _Pair = tuple[Node | None, Node | None, Keys]  # old and new, and the keys that lead there
 
 
-class Fate(NamedTuple):
-    """Of a test or, as `answer`, of a leaf."""
+class NodeChange(NamedTuple):
+    """What became of a test. The kind `answer` is for a leaf whose answer changed."""
 
     kind: Literal["kept", "moved", "added", "removed", "answer"]
     old: Node | None
     new: Node | None
-    where: Region  # in the new tree, or for what was removed in the old
+    where: Region  # the node's region in the new tree, or in the old one if it was removed
 
 
 class _Place(NamedTuple):
@@ -40,7 +40,7 @@ _NOWHERE = _Place(None, {})
 
 
 class Alignment:
-    """For trees of one schema. `shared` has, by column, the keys that both models know."""
+    """Aligns trees of one schema. `shared` holds, by column, the keys that both models know."""
 
     def __init__(self, shared: Region) -> None:
         self._shared = shared
@@ -49,33 +49,33 @@ class Alignment:
     def fingerprint(self, root: Node) -> tuple[object, ...]:
         return tuple(self._identity(node) for node, _ in walk(root))
 
-    def fates(self, old: Node, new: Node) -> Iterator[Fate]:
+    def changes(self, old: Node, new: Node) -> Iterator[NodeChange]:
         stack: list[tuple[_Place, _Place]] = [(_Place(old, {}), _Place(new, {}))]
         while stack:
             before, after = stack.pop()
             was, now, below = before.node, after.node, []
             if isinstance(was, Split) and isinstance(now, Split) and self._correspond(was, now):
                 if was.column != now.column:
-                    yield Fate("removed", was, None, before.where)
-                    yield Fate("added", None, now, after.where)
+                    yield NodeChange("removed", was, None, before.where)
+                    yield NodeChange("added", None, now, after.where)
                 else:
                     is_kept = self._identity(was) == self._identity(now)
-                    yield Fate("kept" if is_kept else "moved", was, now, after.where)
+                    yield NodeChange("kept" if is_kept else "moved", was, now, after.where)
                 olds, news = before.children(), after.children()
                 below = [(olds[first], news[second]) for first, second, _ in self._paired(was, now)]
             elif isinstance(now, Split) and self._below(now, was) >= self._below(was, now):
-                yield Fate("added", None, now, after.where)
-                heir, news = self._heir(now, was), after.children()
-                below = [(before if n is heir else _NOWHERE, news[n]) for n in children(now)]
+                yield NodeChange("added", None, now, after.where)
+                closest, news = self._closest_child(now, was), after.children()
+                below = [(before if n is closest else _NOWHERE, news[n]) for n in children(now)]
             elif isinstance(was, Split):
-                yield Fate("removed", was, None, before.where)
-                heir, olds = self._heir(was, now), before.children()
-                below = [(olds[n], after if n is heir else _NOWHERE) for n in children(was)]
+                yield NodeChange("removed", was, None, before.where)
+                closest, olds = self._closest_child(was, now), before.children()
+                below = [(olds[n], after if n is closest else _NOWHERE) for n in children(was)]
             elif was and now and self._identity(was) != self._identity(now):
-                yield Fate("answer", was, now, after.where)
+                yield NodeChange("answer", was, now, after.where)
             stack += reversed(below)
 
-    def strays(self, old: Split, new: Split) -> Keys:
+    def rerouted_keys(self, old: Split, new: Split) -> Keys:
         """The keys that take another branch now."""
         before = {node: keys for keys, node in old.branches}
         stayed = Keys.union(
@@ -84,7 +84,10 @@ class Alignment:
         return ((old.answered | new.answered) & self._shared[new.column]) - stayed
 
     def _identity(self, node: Node) -> object:
-        """A test stays the same when a new value joins one of its branches."""
+        """What makes two nodes the same.
+
+        A new value in one of its branches does not change a test.
+        """
         if isinstance(node, Leaf):
             return node.label, node.points
         if node not in self._tests:
@@ -94,14 +97,14 @@ class Alignment:
         return self._tests[node]
 
     def _correspond(self, old: Split, new: Split) -> bool:
-        """Whether one test took the other's place, rather than one being put in above it."""
+        """Whether the new test replaced the old one, rather than being inserted above it."""
         if self._identity(old) == self._identity(new):
             return True
         rival = max(self._below(new, old), self._below(old, new))
         return self._likeness(old, new) >= rival or self._inner(old, new, _LEVELS) > rival
 
-    def _heir(self, split: Split, other: Node | None) -> Node:
-        """The child that goes on to be compared with the other tree's node."""
+    def _closest_child(self, split: Split, other: Node | None) -> Node:
+        """The child that is most like the other tree's node, and is compared with it next."""
         return max(children(split)[:_WIDTH], key=lambda child: self._best(child, other, _LEVELS))
 
     def _below(self, node: Node | None, other: Node | None, levels: int = _LEVELS) -> float:
@@ -115,7 +118,7 @@ class Alignment:
         )
 
     def _likeness(self, first: Node | None, second: Node | None, levels: int = _LEVELS) -> float:
-        """About how many of the top tests are the same."""
+        """Roughly, how many of the top tests of the two subtrees are the same."""
         if isinstance(first, Leaf) and isinstance(second, Leaf):
             return _SAME_CLASS * (first.label == second.label)
         if isinstance(first, Split) and isinstance(second, Split) and first.column == second.column:
@@ -128,7 +131,7 @@ class Alignment:
         return sum(self._likeness(one, other, levels) for one, other, _ in pairs)
 
     def _paired(self, old: Split, new: Split) -> Iterator[_Pair]:
-        """The nodes behind corresponding branches: by their keys or, across columns, themselves."""
+        """Pairs the branches by their keys or, if the columns differ, by their subtrees."""
         if len(old.branches) == len(new.branches) == 2:
 
             def fit(pairs: list[tuple[Branch, Branch]]) -> float:

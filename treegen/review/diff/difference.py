@@ -12,17 +12,17 @@ from treegen.model.model import Model
 from treegen.model.rules.wording import conditions
 from treegen.model.schema import Cell, Schema
 from treegen.model.tree import Region
-from treegen.review.diff.common import CommonGround
 from treegen.review.diff.edits import Edits
 from treegen.review.diff.effect import Impact, Replay
 from treegen.review.diff.interface import interface_changes, renumbered
 from treegen.review.diff.renaming import respelled
-from treegen.review.search.bounds import Outlook
-from treegen.review.search.branch_and_bound import Endings
-from treegen.review.search.logic import Answer, Logic, Lowering, Tip
+from treegen.review.diff.shared_schema import SharedSchema
+from treegen.review.search.bounds import Bounds
+from treegen.review.search.branch_and_bound import BranchAndBound
+from treegen.review.search.logic import Answer, Logic, LogicBuilder, LogicLeaf
 lazy from treegen.data.table import Table
 
-# Once several trees are known to differ, more regions only illustrate it: about two seconds' worth.
+# Once forests are known to differ, more regions are only examples. This takes about two seconds.
 _STEPS_AFTER_THE_FIRST = 8_000
 
 
@@ -38,19 +38,19 @@ class Change:
 class Difference:
     old: Model | None  # None before a first model
     new: Model
-    ground: CommonGround
+    shared: SharedSchema
     edits: Edits
     replay: Replay | None
     changes: list[Change] = field(default_factory=list)
-    flash: tuple[int | None, int | None] = (None, None)  # of the old and the new, on `chip`
+    flash: tuple[int | None, int | None] = (None, None)  # of the old and the new model, on `chip`
     chip: str | None = None
-    doubt: str | None = None  # why there may be further changes
+    why_incomplete: str | None = None  # why there may be changes that are not listed
 
     @property
     def equivalent(self) -> bool | None:
         if self.changes or (self.replay and self.replay.changed):
             return False
-        return None if self.doubt else True
+        return None if self.why_incomplete else True
 
     @property
     def renumbered(self) -> list[str]:
@@ -61,13 +61,13 @@ class Difference:
         return list(interface_changes(self.old, self.new))
 
     def when(self, change: Change, most: int | None = None) -> str:
-        return conditions(change.region, self.ground.schema, most)
+        return conditions(change.region, self.shared.schema, most)
 
     def example(self, change: Change) -> dict[str, Cell]:
         """An input inside the region. A renamed column is there under both its names."""
-        cells = self.ground.cells(change.region)
+        cells = self.shared.cells(change.region)
         before = (self.old or self.new).schema.columns
-        pairs = zip(before, self.ground.sides[0].model.schema.columns, strict=True)
+        pairs = zip(before, self.shared.sides[0].model.schema.columns, strict=True)
         return {old.name: cells[new.name] for old, new in pairs if new.name in cells} | cells
 
     def as_json(self) -> dict[str, Any]:
@@ -78,7 +78,7 @@ class Difference:
 
         return {
             "equivalent": self.equivalent,
-            "complete": self.doubt is None,
+            "complete": self.why_incomplete is None,
             "first": self.old is None,
             "tests": self.edits.tally._asdict(),
             "edits": list(self.edits.words()),
@@ -103,54 +103,58 @@ class Difference:
 
 
 def compare(old: Model | None, new: Model, table: Table | None = None) -> Difference:
-    """With no old model, every answer is a change. With a table, the most rows come first."""
-    ground = CommonGround(respelled(old, new) if old else new, new)
+    """Without an old model, every answer is a change. With a table, large changes come first."""
+    shared = SharedSchema(respelled(old, new) if old else new, new)
     replay = None
     if table is not None:
-        replay = Replay(ground, table, is_first=old is None)
-    difference = Difference(old, new, ground, Edits(ground, is_first=old is None), replay)
+        replay = Replay(shared, table, is_first=old is None)
+    difference = Difference(old, new, shared, Edits(shared, is_first=old is None), replay)
     if old and (old.window and old.window.length) != (new.window and new.window.length):
-        difference.doubt = "the two models do not answer the same windows"
+        difference.why_incomplete = "the two models do not answer the same windows"
     else:
         _search(difference)
     return difference
 
 
 def _search(difference: Difference) -> None:
-    ground, replay = difference.ground, difference.replay
-    lowering = Lowering(ground.schema)
-    old, new = (lowering.logic(side.model, ground.restater(side)) for side in ground.sides)
+    shared, replay = difference.shared, difference.replay
+    builder = LogicBuilder(shared.schema)
+    old, new = (builder.logic(side.model, shared.restater(side)) for side in shared.sides)
     if difference.old is None:
-        old = Logic((Tip(None),))
-    endings = Endings([old, new], ground.schema, {}, _promise, replay.changed if replay else None)
+        old = Logic((LogicLeaf(None),))
+    search = BranchAndBound(
+        [old, new], shared.schema, {}, _priority, replay.changed if replay else None
+    )
     pieces: dict[tuple[Answer, Answer], list[Change]] = defaultdict(list)
-    for region, (was, now), rows in endings:
-        if not ground.examples.exist_in(region):
+    for region, (was, now), rows in search:
+        if not shared.examples.exist_in(region):
             continue
         if not pieces and (old.is_forest or new.is_forest):
-            endings.most_steps = min(endings.most_steps, endings.steps + _STEPS_AFTER_THE_FIRST)
+            search.most_steps = min(search.most_steps, search.steps + _STEPS_AFTER_THE_FIRST)
         effect = replay.effect_on(rows) if replay else None
         pieces[was, now].append(Change(was, now, region, effect))
-    changes = [change for alike in pieces.values() for change in _merged(alike, ground.schema)]
+    changes = [change for alike in pieces.values() for change in _merged(alike, shared.schema)]
     # A class that turns into another matters more than an answer that comes or goes.
     changes.sort(key=lambda c: (-(c.effect or [0])[0], c.old is None, c.new is None, len(c.region)))
     difference.changes = changes
-    difference.doubt = ground.doubt() if endings.complete else "the search reached its limit"
+    difference.why_incomplete = (
+        shared.why_incomplete() if search.complete else "the search reached its limit"
+    )
 
 
-def _promise(outlooks: Sequence[Outlook]) -> float | None:
-    """How near the old model is to one class while the new is to another."""
-    old, new = outlooks
+def _priority(model_bounds: Sequence[Bounds]) -> float | None:
+    """High where the old model leans to one class and the new model to another."""
+    old, new = model_bounds
     if old.agrees_with(new):
         return None
     pairs = product(_leaders(old), _leaders(new))
     return max((min(a, b) for (was, a), (now, b) in pairs if was != now), default=0)
 
 
-def _leaders(outlook: Outlook) -> Sequence[tuple[Answer, float]]:
-    if outlook.leads:
-        return nlargest(2, outlook.leads.items(), key=lambda pair: pair[1])
-    return [(answer, 0) for answer in outlook.answers] if len(outlook.answers) == 1 else []
+def _leaders(bounds: Bounds) -> Sequence[tuple[Answer, float]]:
+    if bounds.leads:
+        return nlargest(2, bounds.leads.items(), key=lambda pair: pair[1])
+    return [(answer, 0) for answer in bounds.answers] if len(bounds.answers) == 1 else []
 
 
 def _merged(changes: list[Change], schema: Schema) -> list[Change]:
@@ -181,7 +185,7 @@ def _merged(changes: list[Change], schema: Schema) -> list[Change]:
 
 
 def _differing_only_at(at: int, changes: list[Change]) -> list[Change]:
-    """Those that are like the first in every other column, and not just by their hash."""
+    """The changes that equal the first in every other column, which rules out hash collisions."""
     return [c for c in changes if changes[0].region | {at: c.region[at]} == c.region]
 
 

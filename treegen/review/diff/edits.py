@@ -11,14 +11,14 @@ from treegen.model.model import Model
 from treegen.model.rules.wording import MOST_VALUES, condition, conditions
 from treegen.model.schema import Label
 from treegen.model.tree import Branch, Leaf, Node, Region, Split, fold, splits
-from treegen.review.diff.alignment import Alignment, Fate
-from treegen.review.diff.common import CommonGround, Side
+from treegen.review.diff.alignment import Alignment, NodeChange
 from treegen.review.diff.renaming import respelled
+from treegen.review.diff.shared_schema import ComparedModel, SharedSchema
 from treegen.text import counted, printable
 
 
 class EditCounts(NamedTuple):
-    """Of tests."""
+    """How many tests were edited in each way."""
 
     kept: int
     moved: int  # to another threshold
@@ -29,24 +29,25 @@ class EditCounts(NamedTuple):
     def __str__(self) -> str:
         before = self.kept + self.moved + self.removed + self.regrouped
         words = [f"kept {self.kept:,} of {counted(before, 'test')}"]
-        words += [f"moved {counted(self.moved, 'threshold')}"] * bool(self.moved)
+        if self.moved:
+            words.append(f"moved {counted(self.moved, 'threshold')}")
         words += [f"{verb} {n:,}" for verb, n in list(self._asdict().items())[2:] if n]
         return ", ".join(words)
 
 
 def tally(old: Model, new: Model) -> EditCounts:
-    return Edits(CommonGround(respelled(old, new), new)).tally
+    return Edits(SharedSchema(respelled(old, new), new)).tally
 
 
 class Edits:
-    def __init__(self, ground: CommonGround, is_first: bool = False) -> None:
-        self._schema = ground.schema
-        models = [side.model for side in ground.sides]
+    def __init__(self, shared: SharedSchema, is_first: bool = False) -> None:
+        self._schema = shared.schema
+        models = [side.model for side in shared.sides]
         self._classes = list(dict.fromkeys(name for m in models for name in m.schema.classes))
         self._is_forest = any(model.is_forest for model in models)
         self._counts = Counter[str]()
-        self._edits: list[tuple[int, Fate | str]] = []  # each with its tree; worded only if shown
-        (before, known), (after, also) = (_restated(ground, s, self._classes) for s in ground.sides)
+        self._edits: list[tuple[int, NodeChange | str]] = []  # each with its tree's index
+        (before, known), (after, also) = (_restated(shared, s, self._classes) for s in shared.sides)
         self._alignment = Alignment({at: k & also[at] for at, k in known.items() if at in also})
         olds = [] if is_first else list(map(self._alignment.fingerprint, before))
         news = list(map(self._alignment.fingerprint, after))
@@ -65,67 +66,69 @@ class Edits:
     def words(self) -> Iterator[str]:
         for tree, edit in self._edits:
             text = edit if isinstance(edit, str) else self._what(edit) + self._where(edit.where)
-            yield f"tree {tree + 1}: " * self._is_forest + text
+            yield f"tree {tree + 1}: {text}" if self._is_forest else text
 
     def _compare(self, tree: int, old: Node | None, new: Node | None) -> None:
-        fates = list(self._alignment.fates(old, new)) if old and new else []
-        kinds = Counter(map(self._kind, fates))
-        is_another = self._is_forest and kinds["added"] and kinds["removed"] and not kinds["kept"]
-        if fates and not is_another:
+        changes = list(self._alignment.changes(old, new)) if old and new else []
+        kinds = Counter(map(self._kind, changes))
+        is_replaced = self._is_forest and kinds["added"] and kinds["removed"] and not kinds["kept"]
+        if changes and not is_replaced:
             self._counts += kinds
-            self._edits += [(tree, fate) for fate in fates if fate.kind != "kept"]
-        elif is_another or not (old and new):
+            self._edits += [(tree, change) for change in changes if change.kind != "kept"]
+        elif is_replaced or not (old and new):
             sizes = {verb: len(splits(t)) for verb, t in (("removed", old), ("added", new)) if t}
             self._counts.update(sizes)
             words = (f"{verb} a tree of {counted(n, 'test')}" for verb, n in sizes.items())
             self._edits.append((tree, ", and ".join(words)))
 
-    def _kind(self, fate: Fate) -> str:
-        return "regrouped" if fate.kind == "moved" and not self._cuts(fate) else fate.kind
+    def _kind(self, change: NodeChange) -> str:
+        return "regrouped" if change.kind == "moved" and not self._cuts(change) else change.kind
 
-    def _cuts(self, fate: Fate) -> list[int]:
+    def _cuts(self, change: NodeChange) -> list[int]:
         """The old threshold and the new, if it moved."""
-        tests = (node for node in (fate.old, fate.new) if isinstance(node, Split))
+        tests = (node for node in (change.old, change.new) if isinstance(node, Split))
         found = [t.cut for t in tests if self._schema.columns[t.column].is_number]
         cuts = [cut for cut in found if cut is not None]
         return cuts if len(set(cuts)) == 2 else []
 
-    def _what(self, fate: Fate) -> str:
-        old, new = fate.old, fate.new
+    def _what(self, change: NodeChange) -> str:
+        old, new = change.old, change.new
         if isinstance(old, Leaf) and isinstance(new, Leaf):
             return f"the leaf {self._answer(old)} became {self._answer(new)}"
         test = new or old
         assert isinstance(test, Split)
         column = self._schema.columns[test.column]
-        if cuts := self._cuts(fate):
+        if cuts := self._cuts(change):
             was, now = map(column.cell, cuts)
             return f"moved the threshold of {printable(column.name)} from {was} to {now}"
         if new and isinstance(old, Split):
-            strays = condition(column, self._alignment.strays(old, test), MOST_VALUES)
-            return f"sent {strays} down another branch"
+            rerouted_keys = condition(column, self._alignment.rerouted_keys(old, test), MOST_VALUES)
+            return f"sent {rerouted_keys} down another branch"
 
         def rank(branch: Branch) -> tuple[bool, int, int]:
-            """A test is named by a branch that ends at once, and then by the smaller one."""
+            """Describe a test by a branch that is a leaf, or else by its smaller one."""
             size = 0 if column.is_number else branch.keys.size
             return isinstance(branch.node, Split), sum(branch.node.counts), size
 
         keys, node = min(test.sides, key=rank)
         answer = f" (then {self._answer(node)})" if isinstance(node, Leaf) else ""
-        return (
-            f"{fate.kind} the test {condition(column, keys or test.answered, MOST_VALUES)}{answer}"
-        )
+        text = condition(column, keys or test.answered, MOST_VALUES)
+        return f"{change.kind} the test {text}{answer}"
 
     def _where(self, region: Region) -> str:
         known = {at: keys for at, keys in region.items() if keys}
         return f", where {conditions(known, self._schema, MOST_VALUES)}" if known else ""
 
     def _answer(self, leaf: Leaf) -> str:
-        return printable(self._classes[leaf.label]) + f" +{leaf.points}" * self._is_forest
+        name = printable(self._classes[leaf.label])
+        return f"{name} +{leaf.points}" if self._is_forest else name
 
 
-def _restated(ground: CommonGround, side: Side, classes: list[Label]) -> tuple[list[Node], Region]:
-    """The model's trees in the common schema, and the keys for which they may have a branch."""
-    restate, schema = ground.restater(side, markers=False), side.model.schema
+def _restated(
+    shared: SharedSchema, side: ComparedModel, classes: list[Label]
+) -> tuple[list[Node], Region]:
+    """The model's trees in the shared schema, and the keys for which they may have a branch."""
+    restate, schema = shared.restater(side, markers=False), side.model.schema
     labels = list(map(classes.index, schema.classes))
 
     def moved(node: Node, below: list[Node]) -> Node:

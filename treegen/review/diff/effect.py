@@ -9,9 +9,8 @@ lazy import numpy as np
 from treegen.model.keys import INVALID, MISSING, Keys
 from treegen.model.translate import key_if_any
 from treegen.model.tree import Branch, Leaf, Split
-from treegen.review.diff.common import CommonGround
-from treegen.review.diff.interface import fields_read
-from treegen.review.search.branch_and_bound import Guide
+from treegen.review.diff.shared_schema import SharedSchema
+from treegen.review.search.branch_and_bound import RowSubset
 lazy from treegen.arrays import Bools, Ints
 lazy from treegen.data.cells import Cells, as_texts
 lazy from treegen.data.table import Table
@@ -35,25 +34,28 @@ class _Changed:
     """Some of the inputs whose answer changed."""
 
     at: Ints
-    keys: dict[int, Ints]  # of all inputs, in the common schema
+    keys: dict[int, Ints]  # the keys of all inputs, in the shared schema
 
     def __len__(self) -> int:
         return len(self.at)
 
-    def divided(self, column: int, parts: Sequence[Keys]) -> Sequence[Guide]:
+    def divided(self, column: int, parts: Sequence[Keys]) -> Sequence[RowSubset]:
         split = Split(column, tuple(Branch(keys, Leaf(0, ())) for keys in parts), ())
         found = dict(route(split, self.at, lambda _, some: self.keys[column].take(some)))
         return [replace(self, at=found.get(node, self.at[:0])) for _, node in split.branches]
 
 
 class Replay:
-    """Both models on one table. Unlabelled rows only change, and are neither fixed nor broken."""
+    """Both models run on one table.
 
-    def __init__(self, ground: CommonGround, table: Table, is_first: bool) -> None:
-        before, after = (side.model for side in ground.sides)
+    A row without a label can change, but is never fixed or broken.
+    """
+
+    def __init__(self, shared: SharedSchema, table: Table, is_first: bool) -> None:
+        before, after = (side.model for side in shared.sides)
         new = Answered(after, table)
-        # Columns that the old model reads; without them it cannot be scored fairly.
-        self.absent = [name for name in fields_read(before) if name not in table.columns]
+        # The old model cannot be scored fairly if the table lacks a column that it reads.
+        self.absent = [c.name for c in before.data_columns_read if c.name not in table.columns]
         empty = Cells(as_texts([""]), np.zeros(table.rows, np.int32))
         filled = replace(table, columns=table.columns | dict.fromkeys(self.absent, empty))
         old = new if is_first else Answered(before, filled)
@@ -72,13 +74,13 @@ class Replay:
                     (old.answers == truths[0]) & (not is_first),
                     new.answers == truths[1],
                 )
-        self.changed: Guide | None = None
+        self.changed: RowSubset | None = None
         if is_comparable:
             differs = new.answers >= 0 if is_first else _differs(old, new)
-            self.changed = _Changed(np.flatnonzero(differs), _common_keys(ground, [old, new]))
+            self.changed = _Changed(np.flatnonzero(differs), _common_keys(shared, [old, new]))
         self.effect = self.effect_on(self.changed) if is_comparable else None
 
-    def effect_on(self, rows: Guide | None) -> Impact:
+    def effect_on(self, rows: RowSubset | None) -> Impact:
         if not isinstance(rows, _Changed):
             return Impact(0, 0, 0)
         broken, fixed = self._is_right[:, rows.at].sum(1).tolist()
@@ -91,12 +93,16 @@ class Replay:
 
 def _differs(old: Answered, new: Answered) -> Bools:
     label = new.model.schema.label
-    as_new = np.array([*map(label.key, old.model.schema.classes), -1])  # the last for no answer
+    # The last entry is for no answer.
+    as_new = np.array([*map(label.key, old.model.schema.classes), -1])
     return np.asarray(as_new[old.answers] != new.answers)
 
 
 def _trained(answered: Answered, truths: Ints) -> bool | None:
-    """By the rows of each class at each leaf: just those of the training, or at least those."""
+    """Whether these rows trained the model, judged by the rows of each class at each leaf.
+
+    None means that they may include the training rows along with others.
+    """
     model, (rows, keys, *_) = answered.model, answered.inputs
     if model.window or not 0 < model.rows <= len(rows):
         return False
@@ -109,13 +115,13 @@ def _trained(answered: Answered, truths: Ints) -> bool | None:
     return True if np.count_nonzero(truths != MISSING) == model.rows else None
 
 
-def _common_keys(ground: CommonGround, both: list[Answered]) -> dict[int, Ints]:
-    """From each model's own keys, so that the rows are read as each reads them."""
+def _common_keys(shared: SharedSchema, both: list[Answered]) -> dict[int, Ints]:
+    """The rows' keys in the shared schema, translated from those that each model read."""
     common: dict[int, Ints] = {}
-    for side, answered in zip(ground.sides, both, strict=True):
+    for side, answered in zip(shared.sides, both, strict=True):
         for name, own in side.read.items():
-            at, keys = ground.schema.index[name], answered.inputs.keys[own]
-            column = ground.schema.columns[at]
+            at, keys = shared.schema.index[name], answered.inputs.keys[own]
+            column = shared.schema.columns[at]
             if not column.is_number:
                 distinct, index = np.unique(keys, return_inverse=True)
                 moved = (

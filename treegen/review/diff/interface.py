@@ -10,26 +10,15 @@ from treegen.review.diff.renaming import respelled
 from treegen.text import listed, quoted
 
 
-def fields(model: Model) -> list[Column]:
-    """The columns that the firmware fills: with a window, those of the log."""
-    columns = model.data_columns
-    return [column for column in columns if not column.retired]
-
-
-def fields_read(model: Model) -> list[str]:
-    if (window := model.window) is None:
-        return model.names_read
-    return [window.samples[at].name for at in window.samples_read(model.names_read)]
-
-
 def newly_read(old: Model | None, new: Model) -> list[str]:
-    before = set(fields_read(respelled(old, new)) if old else ())
-    return [name for name in fields_read(new) if name not in before]
+    """The columns of the data that the new model reads and the old one did not."""
+    before = {column.name for column in respelled(old, new).data_columns_read} if old else set()
+    return [column.name for column in new.data_columns_read if column.name not in before]
 
 
 def renumbered(old: Model, new: Model) -> Iterator[str]:
-    """Codes that mean something else now, to firmware that stored or sent them."""
-    for what, before, after in _coded(respelled(old, new), new):
+    """A line for each change of codes, which matters to firmware that stored or sent them."""
+    for what, before, after in _shared_columns(respelled(old, new), new):
         pairs = _pairs(before, after) if before.kind == after.kind else []
         if moved := [
             f"{quoted(b.label)} {a.code} -> {b.code}" for a, b in pairs if a.code != b.code
@@ -40,7 +29,7 @@ def renumbered(old: Model, new: Model) -> Iterator[str]:
 
 
 def interface_changes(old: Model | None, new: Model) -> Iterator[str]:
-    """First a line for each column that is newly read."""
+    """A line for each change. The columns that are newly read come first."""
     for name in newly_read(old, new):
         yield f"now reads {quoted(name)}: the firmware must fill that field"
     if old is None:
@@ -53,9 +42,9 @@ def interface_changes(old: Model | None, new: Model) -> Iterator[str]:
     yield from (f"no longer reads {quoted(name)}" for name in newly_read(new, old))
     if old.name != new.name:
         yield f"name: {old.name} -> {new.name}"
-    for what, first, second in _coded(old, new):
+    for what, first, second in _shared_columns(old, new):
         yield from _column_changes(what, first, second)
-    before, after = ({column.name: column for column in fields(m)} for m in (old, new))
+    before, after = ({column.name: column for column in m.active_data_columns} for m in (old, new))
     yield from (f"column {quoted(name)} is gone" for name in before if name not in after)
     yield from (f"new column {quoted(n)} ({c.type})" for n, c in after.items() if n not in before)
     if any(before[name].slot != after[name].slot for name in before.keys() & after.keys()):
@@ -66,30 +55,31 @@ def interface_changes(old: Model | None, new: Model) -> Iterator[str]:
     yield from _option_changes(old, new)
 
 
-def _coded(old: Model, new: Model) -> Iterator[tuple[str, Column, Column]]:
-    """The label, and each column that both have."""
+def _shared_columns(old: Model, new: Model) -> Iterator[tuple[str, Column, Column]]:
+    """The label and each column that both models have: a title, the old one and the new one."""
     yield "classes", old.schema.label, new.schema.label
-    before = {column.name: column for column in fields(old)}
-    yield from ((quoted(c.name), before[c.name], c) for c in fields(new) if c.name in before)
+    before = {column.name: column for column in old.active_data_columns}
+    for column in new.active_data_columns:
+        if column.name in before:
+            yield quoted(column.name), before[column.name], column
 
 
 def _renamings(before: Model, after: Model) -> Iterator[str]:
-    labels = [("label", before.schema.label, after.schema.label)]
-    columns = (("column", *pair) for pair in zip(fields(before), fields(after), strict=True))
-    for what, old, new in (*labels, *columns):
-        if old.name != new.name:
-            yield f"{what} renamed: {quoted(old.name)} -> {quoted(new.name)}"
-        pairs = zip(old.values, new.values, strict=True)
-        if names := [
-            f"{quoted(a.label)} -> {quoted(b.label)}"
-            for a, b in pairs
-            if str(a.label) != str(b.label)
-        ]:
-            yield f"{'classes' if what == 'label' else quoted(new.name)}: renamed {listed(names)}"
+    yield from _renamed("label", "classes", before.schema.label, after.schema.label)
+    for old, new in zip(before.active_data_columns, after.active_data_columns, strict=True):
+        yield from _renamed("column", quoted(new.name), old, new)
+
+
+def _renamed(kind: str, title: str, old: Column, new: Column) -> Iterator[str]:
+    if old.name != new.name:
+        yield f"{kind} renamed: {quoted(old.name)} -> {quoted(new.name)}"
+    pairs = ((a.label, b.label) for a, b in zip(old.values, new.values, strict=True))
+    if names := [f"{quoted(a)} -> {quoted(b)}" for a, b in pairs if str(a) != str(b)]:
+        yield f"{title}: renamed {listed(names)}"
 
 
 def _rule_changes(old: Model, new: Model) -> Iterator[str]:
-    """By their meaning, not by how they were typed."""
+    """Rules are compared by their meaning, not by how they were typed."""
 
     def by_meaning(model: Model) -> dict[str, str]:
         schema, options = model.schema, model.options

@@ -1,4 +1,4 @@
-"""Finds what --rename respelled between two models: its generated name and its code stayed."""
+"""Finds what --rename changed between two models, by the generated names and codes, which stay."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from treegen.model.schema import Column, Schema, Value
 
 
 def respelled(old: Model, new: Model) -> Model:
-    """The old model in the new one's spellings. Its columns and keys are numbered as before."""
+    """The old model with the new one's names. Its columns and keys keep their numbers."""
     columns = _columns(old.schema.columns, new.schema.columns)
     label = replace(_values(old.schema.label, new.schema.label), name=new.schema.label.name)
     schema = Schema(label, columns)
@@ -33,19 +33,23 @@ def _columns(old: tuple[Column, ...], new: tuple[Column, ...]) -> tuple[Column, 
     names = {column.name for column in old}
     by_name = {column.name: column for column in new}
     by_field = {column.field: column for column in new if column.name not in names}
-    heirs = (by_name.get(column.name) or by_field.get(column.field) or column for column in old)
-    pairs = zip(old, heirs, strict=True)
-    return tuple(replace(_values(column, heir), name=heir.name) for column, heir in pairs)
+    successors = (
+        by_name.get(column.name) or by_field.get(column.field) or column for column in old
+    )
+    pairs = zip(old, successors, strict=True)
+    return tuple(
+        replace(_values(column, successor), name=successor.name) for column, successor in pairs
+    )
 
 
 def _values(old: Column, new: Column) -> Column:
     if old.kind != "category" or new.kind != "category":
         return old
-    strangers = {(v.code, v.constant): v.label for v in new.values if old.key(v.label) == INVALID}
+    new_labels = {(v.code, v.constant): v.label for v in new.values if old.key(v.label) == INVALID}
 
-    def heir(value: Value) -> Value:
-        if (key := new.key(value.label)) != INVALID:  # the same, but perhaps for its case
+    def successor(value: Value) -> Value:
+        if (key := new.key(value.label)) != INVALID:  # the same label, except perhaps for its case
             return value._replace(label=new.values[key].label)
-        return value._replace(label=strangers.get((value.code, value.constant), value.label))
+        return value._replace(label=new_labels.get((value.code, value.constant), value.label))
 
-    return replace(old, values=tuple(map(heir, old.values)))
+    return replace(old, values=tuple(map(successor, old.values)))

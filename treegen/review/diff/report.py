@@ -12,8 +12,8 @@ from treegen.review.search.logic import Answer
 from treegen.text import counted, percent, printable, shortened
 lazy from treegen.templating import render
 
-_MARKDOWN_LINES = 30  # with the cuts below, well within the 65,536 characters of a GitHub comment
-_SAMPLES = 10  # of a list that is not complete in any case
+_MARKDOWN_LINES = 30  # with long cells shortened, this fits GitHub's 65,536 characters
+_MOST_EXAMPLES = 10  # regions to show when the list is incomplete anyway
 
 
 class Section(NamedTuple):
@@ -32,27 +32,27 @@ class RegionWords(NamedTuple):
 
 
 class Report(NamedTuple):
-    """In the order in which it is read."""
+    """The parts of a report, in the order in which they are printed."""
 
     sections: list[Section]
     figures: list[tuple[str, str, str]]  # old beside new, under a row of titles
     caveats: list[str]
-    verdict: str
+    conclusion: str
     effect: str
     regions: list[RegionWords]
-    folded: str  # on the regions that are not listed
+    omitted: str  # a sentence about the regions that are not listed
 
 
 def report(difference: Difference, most: int | None) -> Report:
-    """Each list stops at `most`. Without it nothing is cut or folded."""
+    """Each list stops after `most` items. If that is None, everything is listed."""
     changes, replay = difference.changes, difference.replay
-    held = [c for c in changes if most is None or not c.effect or c.effect.rows_changed]
-    shown = held[: _SAMPLES if most and difference.doubt else most]
+    listed = [c for c in changes if most is None or not c.effect or c.effect.rows_changed]
+    shown = listed[: _MOST_EXAMPLES if most and difference.why_incomplete else most]
     unit = replay.unit if replay else "row"
-    folded = [f"{len(held) - len(shown):,} more not shown"] * (len(held) > len(shown))
-    if empty := len(changes) - len(held):
-        regions = counted(empty, "more region" if held else "region")
-        folded.append(f"{regions} {'holds' if empty == 1 else 'hold'} none of these {unit}s")
+    omitted = [f"{len(listed) - len(shown):,} more not shown"] if len(listed) > len(shown) else []
+    if empty := len(changes) - len(listed):
+        regions = counted(empty, "more region" if listed else "region")
+        omitted.append(f"{regions} {'holds' if empty == 1 else 'hold'} none of these {unit}s")
     effect = ""
     if replay and replay.effect:
         effect = f"Of {counted(replay.rows, unit)}, {_effect_words(replay.effect, unit)}."
@@ -60,10 +60,10 @@ def report(difference: Difference, most: int | None) -> Report:
         list(_sections(difference, most)),
         list(_figures(difference, most)) if replay or difference.chip else [],
         list(_caveats(difference)),
-        _verdict(difference),
+        _conclusion(difference),
         effect,
         [_region(difference, change, unit, most and MOST_VALUES) for change in shown],
-        ", and ".join(folded),
+        ", and ".join(omitted),
     )
 
 
@@ -106,7 +106,7 @@ def _figures(difference: Difference, most: int | None) -> Iterator[tuple[str, st
             yield row(title, (side.get(key) for side in sides))
     was, now = ({str(k): v for k, v in (side.get("recall") or {}).items()} for side in sides)
     names = list(now)
-    if most and len(names) > most:  # then those that lost most
+    if most and len(names) > most:  # show the classes that lost the most recall
         names = sorted(names, key=lambda name: now[name] - was.get(name, 0))[:most]
     for name in names:
         yield row(f"recall of {shortened(printable(name), 40)}", (was.get(name), now[name]))
@@ -126,16 +126,16 @@ def _caveats(difference: Difference) -> Iterator[str]:
         )
 
 
-def _verdict(difference: Difference) -> str:
+def _conclusion(difference: Difference) -> str:
     regions = counted(len(difference.changes), "region")
     if difference.equivalent:
         return "The rules are equivalent: every input gets the same answer."
     if difference.equivalent is None:
-        return f"Could not decide whether any answer changes: {difference.doubt}."
-    if difference.doubt is None:
+        return f"Could not decide whether any answer changes: {difference.why_incomplete}."
+    if difference.why_incomplete is None:
         return f"The answer changes in {regions}."
     some = f" in at least {regions}" if difference.changes else ""
-    return f"The answer changes{some}; the list is not complete, since {difference.doubt}."
+    return f"The answer changes{some}; the list is not complete, since {difference.why_incomplete}."
 
 
 def _effect_words(effect: Impact, unit: str) -> str:
@@ -148,7 +148,7 @@ def _region(difference: Difference, change: Change, unit: str, most: int | None)
         difference.when(change, most),
         _answer(change.old),
         _answer(change.new),
-        difference.ground.examples.words(change.region),
+        difference.shared.examples.words(change.region),
         change.effect,
         _effect_words(change.effect, unit) if change.effect else "",
     )
@@ -164,7 +164,7 @@ def as_markdown(difference: Difference) -> str:
 
 
 def _code(text: str, most: int = 300) -> str:
-    """A code span, in which nothing is markup, a link or a mention, even in a table's cell."""
+    """A Markdown code span that cannot become markup, a link or a mention, even in a table."""
     text = re.sub(r"\\(?=\|)", r"\\ ", text).replace("|", "\\|")
     text = re.sub(r"<(?=[A-Za-z/!?])", "< ", re.sub("```+", "``", text))  # for lax renderers too
     text = shortened(text, most)

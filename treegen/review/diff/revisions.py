@@ -12,11 +12,11 @@ from treegen.text import printable
 
 
 class NotCommitted(InputError):
-    """The revision is there, and has no such file."""
+    """The revision exists, but does not contain the file."""
 
 
 def load_pair(old: str, new: str | None) -> tuple[Model | None, Model]:
-    """One name alone is compared with HEAD. The old model is None if git has yet to see it."""
+    """A single name is compared with HEAD. The old model is None if it was never committed."""
     after = load(Path(old)) if new is None else load_either(new)
     try:
         if new is None:
@@ -25,7 +25,7 @@ def load_pair(old: str, new: str | None) -> tuple[Model | None, Model]:
             ), after
         return load_either(old), after
     except NotCommitted:
-        # Under another name than the new model's, it is more likely a slip of the hand.
+        # If the two file names differ, the old one is more likely a typing mistake.
         if new and Path(old.partition(":")[2]).name != Path(new.rpartition(":")[2]).name:
             raise
         return None, after

@@ -17,7 +17,7 @@ _ROWS_AT_A_TIME = 50_000
 
 
 def as_csv(answered: Answered, reasons: NDArray[np.object_] | None) -> Iterator[bytes]:
-    """A window is shown by its last row."""
+    """The table's rows with their predictions. A window is shown by its last row."""
     table, model, answers = answered.table, answered.model, answered.answers
     names = [*table.columns, *(["rule"] if reasons is not None else []), "prediction"]
     yield (",".join(map(csv_cell, names)) + "\n").encode()
@@ -41,7 +41,7 @@ def _cells(cells: Cells) -> NDArray[np.object_]:
 
 
 def csv_cell(text: str) -> str:
-    """The text as a spreadsheet will show it, and never run it."""
+    """The text, quoted so that a spreadsheet shows it and never runs it as a formula."""
     if not text.isprintable():
         text = "\n".join(map(printable, text.split("\n")))
     if _FORMULA.match(text):

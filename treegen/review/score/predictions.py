@@ -29,7 +29,7 @@ class Answered:
 
     @cached_property
     def _outside(self) -> dict[int, Bools]:
-        """By column that the rules read, the inputs beyond anything that training saw."""
+        """For each column that the rules read, the inputs outside its range in training."""
         found = {}
         for at, keys in self.inputs.keys.items():
             column = self.model.schema.columns[at]
@@ -43,7 +43,7 @@ class Answered:
         return int(np.any(list(self._outside.values()), axis=0).sum())
 
     def notes(self) -> Iterator[str]:
-        """What limits the trust in these answers."""
+        """Reasons to trust these answers less."""
         yield from self.table.notes
         if self._outside:
             columns = ((self.model.schema.columns[at], rows) for at, rows in self._outside.items())

@@ -16,12 +16,12 @@ from treegen.model.tree import Leaf, Node, Region, regions
 from treegen.text import printable, quoted
 from treegen.windows.inputs import Inputs
 
-_DECIDING_LEAVES = 3  # of several trees; every input repeats them, so only the largest
+_DECIDING_LEAVES = 3  # how many of a forest's leaves an explanation names, largest first
 
 
 def reasons(model: Model, table: Table, inputs: Inputs, answers: Ints) -> NDArray[np.object_]:
-    """The later steps of an answer overwrite the reasons of the earlier ones."""
-    found = _Reasons(model, table, inputs)
+    """A sentence for each input. A stated rule, --hold or a bad sample overrides the trees'."""
+    found = _TreeReasons(model, table, inputs)
     texts, own = found.texts, decide(model, len(answers), inputs.keys)
     for at, rule in enumerate(model.stated):
         opening = _no_answer(model.vetoed) + ": " if rule.forbids else ""
@@ -38,8 +38,8 @@ def _no_answer(stand_in: int | None) -> str:
     return "no answer" if stand_in is None else "fail-safe"
 
 
-class _Reasons:
-    """Those of the trees alone."""
+class _TreeReasons:
+    """Explains the trees' own answers, before stated rules and --hold."""
 
     def __init__(self, model: Model, table: Table, inputs: Inputs) -> None:
         self._model, self._table, self._inputs = model, table, inputs
@@ -53,7 +53,10 @@ class _Reasons:
             self._refuse(np.flatnonzero(~contains(admitted, inputs.keys[column])), column, {})
 
     def _reached(self, root: Node) -> list[tuple[Leaf, str, Ints]]:
-        """The leaves that inputs reach. Inputs that reach none get their reason."""
+        """Each leaf that inputs reach, with its conditions and those inputs.
+
+        It also explains the inputs that reach no leaf.
+        """
         model, leaves = self._model, []
         ended = dict(ends(model, root, len(self.texts), self._inputs.keys))
         for node, region in regions(root, model.schema, {}):
@@ -69,7 +72,8 @@ class _Reasons:
         model, keys, count = self._model, self._inputs.keys, len(self.texts)
         totals, answered = points(model, count, keys)
         winners, seconds = np.argsort(-totals, axis=0, kind="stable")[:2]
-        # For each input, its winner's largest leaves so far: their points, then their place.
+        # For each input, the winning class's largest leaves so far. An entry packs the points above
+        # the negated position in `names`, so that the earlier of two equal leaves is the larger.
         names, largest = [], np.zeros((_DECIDING_LEAVES, count), np.int64)
         for tree, root in enumerate(model.trees, 1):
             entering = np.zeros(count, np.int64)
@@ -92,7 +96,7 @@ class _Reasons:
         self.texts[at] = list(map(words, *(each.tolist() for each in facts), strict=False))
 
     def _refuse(self, rows: Ints, at: int, region: Region) -> None:
-        """For inputs whose cell in this column has no branch."""
+        """Explains the inputs whose cell in this column has no branch."""
         column, keys = self._model.schema.columns[at], self._inputs.keys[at]
         name, opening = printable(column.name), _no_answer(self._model.fallback)
         if (cells := self._table.columns.get(column.name)) is None:  # a window's feature
@@ -106,7 +110,8 @@ class _Reasons:
                 return "missing"
             if column.bounds and key not in column.in_range:
                 return "{}, outside --range {}..{}".format(text, *map(column.cell, column.bounds))
-            return f"{text}, which training never saw" + f" where {where}" * (key != INVALID)
+            unseen = f"{text}, which training never saw"
+            return unseen if key == INVALID else f"{unseen} where {where}"
 
         index = cells.index[self._inputs.rows[rows]]
         _, firsts, kinds = np.unique(index, return_index=True, return_inverse=True)

@@ -81,7 +81,10 @@ class Scores:
 
 
 def true_classes(model: Model, table: Table) -> tuple[Ints, list[str]]:
-    """Each row's class or MISSING, and the classes that the model lacks, which follow its own."""
+    """Each row's class or MISSING, and the names of any classes that the model lacks.
+
+    Those classes are numbered after the model's own.
+    """
     label = model.schema.label
     if label.name not in table.columns:
         raise not_found(f"{table.origin} lacks the label column", label.name, table.columns)
@@ -99,7 +102,7 @@ def score(model: Model, table: Table) -> Scores:
 
 def scored(answered: Answered) -> Scores:
     model, table, given = answered.model, answered.table, answered.answers
-    truths, strangers = true_classes(model, table)
+    truths, unknown_classes = true_classes(model, table)
     truths = truths[answered.inputs.rows]
     labelled = truths != MISSING
     if not labelled.any():
@@ -107,11 +110,11 @@ def scored(answered: Answered) -> Scores:
             f"{table.origin}: no row has a label in {quoted(model.schema.label.name)}."
         )
     classes = model.schema.classes
-    height, width = len(classes) + len(strangers), len(classes) + 1
+    height, width = len(classes) + len(unknown_classes), len(classes) + 1
     cells = truths[labelled] * width + np.where(given == NO_ANSWER, width - 1, given)[labelled]
     confusion = np.bincount(cells, minlength=height * width).reshape(height, width)
     return Scores(
-        [*classes, *strangers],
+        [*classes, *unknown_classes],
         [*classes, NO_ANSWER_WORD],
         confusion.tolist(),
         int((~labelled).sum()),
@@ -123,6 +126,7 @@ def scored(answered: Answered) -> Scores:
 def failed_gates(
     model: Model, scores: Scores, min_accuracy: float | None, never: list[str]
 ) -> list[str]:
+    """A message for each of --min-accuracy and --never that the scores break."""
     failures = []
     if min_accuracy is not None:
         if not 0 <= min_accuracy <= 1:

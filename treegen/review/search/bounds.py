@@ -1,4 +1,4 @@
-"""What a model may still answer within a region, by the steps that `model.py` gives."""
+"""Bounds on what a model can answer within a region, following the steps in `model.py`."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,87 +6,87 @@ from collections.abc import Iterator
 from treegen.model.keys import Keys
 from treegen.model.schema import Label, Schema
 from treegen.model.tree import Region, possible_keys
-from treegen.review.search.logic import Answer, Clause, Fork, Logic, Tip, Vertex
-lazy from treegen.review.search.points import Bounds
+from treegen.review.search.logic import Answer, Clause, Logic, LogicLeaf, LogicNode, LogicSplit
+lazy from treegen.review.search.points import PointBounds
 
-_REFUSAL = Tip(None)
-_FIRST = 1e6  # more than any tree's stake
+_NO_ANSWER = LogicLeaf(None)
+_FIRST_TREE_WEIGHT = 1e6  # more than the points of any other tree can swing
 
 
-class Outlook:
-    """Each tree is followed down to the first test that the region leaves open."""
+class Bounds:
+    """The answers that remain possible in a region.
 
-    vertices: tuple[Vertex, ...]
-    stated: tuple[Clause, ...]  # those that some of the region meets
-    by_trees: frozenset[Answer]
-    answers: frozenset[Answer]  # exact where there is just one
-    _excluded: int
-    leads: dict[Label, float]  # of several trees: an estimate, which only guides the search
+    Each tree is followed down to the first test that the region does not decide.
+    """
 
-    def __init__(self, logic: Logic, schema: Schema, bounds: Bounds | None) -> None:
-        self.logic, self._schema, self._bounds = logic, schema, bounds
+    nodes: tuple[LogicNode, ...]  # for each tree, how far down it has been followed
+    stated: tuple[Clause, ...]  # the stated rules that some input in the region meets
+    by_trees: frozenset[Answer]  # the possible answers before the stated rules apply
+    answers: frozenset[Answer]  # may hold too many, but is exact once it holds only one
+    _excluded: int  # a forest's unreachable leaves, as `PointBounds` numbers them
+    leads: dict[Label, float]  # a forest's estimated leads, which only order the search
+
+    def __init__(self, logic: Logic, schema: Schema, points: PointBounds | None) -> None:
+        self.logic, self._schema, self._points = logic, schema, points
 
     @classmethod
-    def of(cls, logic: Logic, schema: Schema, region: Region) -> Outlook:
-        bounds = None
-        if logic.is_forest:
-            bounds = Bounds(logic)
-        whole = cls(logic, schema, bounds)
-        whole.vertices = tuple(_followed(tree, region) for tree in logic.trees)
+    def of(cls, logic: Logic, schema: Schema, region: Region) -> Bounds:
+        whole = cls(logic, schema, PointBounds(logic) if logic.is_forest else None)
+        whole.nodes = tuple(_followed(tree, region) for tree in logic.trees)
         whole.stated, whole._excluded = logic.stated, 0
         conditioned = (column for clause in logic.stated for column, _ in clause.conditions)
         return whole.within(region, {*region, *conditioned})
 
-    def within(self, region: Region, narrowed: set[int]) -> Outlook:
-        """For a part of its region, which differs in these columns."""
-        inner, schema = Outlook(self.logic, self._schema, self._bounds), self._schema
-        inner.vertices = tuple(
-            _followed(vertex, region)
-            if isinstance(vertex, Fork) and vertex.column in narrowed
-            else vertex
-            for vertex in self.vertices
+    def within(self, region: Region, narrowed: set[int]) -> Bounds:
+        """The bounds for a part of this region, which is narrower in the given columns."""
+        inner, schema = Bounds(self.logic, self._schema, self._points), self._schema
+        inner.nodes = tuple(
+            _followed(node, region)
+            if isinstance(node, LogicSplit) and node.column in narrowed
+            else node
+            for node in self.nodes
         )
         inner.stated, inner._excluded = self.stated, self._excluded
         for column in narrowed:
             keys = possible_keys(region, column, schema)
             inner.stated = tuple(_remaining(inner.stated, column, keys))
-            if self._bounds:
-                inner._excluded |= self._bounds.excluded(column, keys)
-        inner._judge()
+            if self._points:
+                inner._excluded |= self._points.excluded(column, keys)
+        inner._find_answers()
         return inner
 
-    def _judge(self) -> None:
-        logic, first = self.logic, self.vertices[0]
-        self.leads, self._stakes = {}, [0.0]
-        if _REFUSAL in self.vertices:
+    def _find_answers(self) -> None:
+        logic, first = self.logic, self.nodes[0]
+        self.leads, self._swings = {}, [0.0]
+        if _NO_ANSWER in self.nodes:
             found: frozenset[Answer] = frozenset([None])
-        elif self._bounds:
-            found, self.leads, self._stakes = self._bounds.standing(self._excluded)
+        elif self._points:
+            found, self.leads, self._swings = self._points.possible_winners(self._excluded)
         else:
-            found = frozenset([first.answer]) if isinstance(first, Tip) else logic.answers
+            found = frozenset([first.answer]) if isinstance(first, LogicLeaf) else logic.answers
         if logic.fallback is not None and None in found:
             found = (found - {None}) | {logic.fallback}
         self.by_trees = found
         self.answers = _overruled(self.by_trees, self.stated, logic.vetoed)
 
-    def open_tests(self) -> Iterator[tuple[float, Fork]]:
-        """Those that the answer may hang on, each with how much."""
+    def open_tests(self) -> Iterator[tuple[float, LogicSplit]]:
+        """The undecided tests on which the answer may depend, each with a weight."""
         if len(self.answers) == 1 or len(self.by_trees) == 1:
             return
-        for at, vertex in enumerate(self.vertices):
-            if isinstance(vertex, Fork):
-                # The first tree is the only one, or the guard, which every other waits for.
-                yield (self._stakes[at] if at else _FIRST + vertex.ends), vertex
+        for at, node in enumerate(self.nodes):
+            if isinstance(node, LogicSplit):
+                # The first tree is a single tree or a forest's guard, and is decided first.
+                yield (self._swings[at] if at else _FIRST_TREE_WEIGHT + node.leaves), node
 
     def open_condition(self) -> tuple[int, Keys] | None:
-        """One of a stated rule, on which the answer hangs once the trees' is known."""
+        """A stated rule's condition that can still change the trees' answer."""
         for conditions, answer, forbids in self.stated if len(self.answers) > 1 else ():
             if conditions and (answer in self.by_trees) == forbids:
                 return conditions[0]
         return None
 
-    def agrees_with(self, other: Outlook) -> bool:
-        """Whether both are sure to answer alike throughout, whatever that is."""
+    def agrees_with(self, other: Bounds) -> bool:
+        """Whether the two models are certain to agree on every input in the region."""
         if len(self.answers) == 1 and self.answers == other.answers:
             return True
         mine, theirs = self.logic, other.logic
@@ -94,29 +94,29 @@ class Outlook:
             return False
         if len(self.by_trees) == 1:
             return self.by_trees == other.by_trees
-        if mine.fallback != theirs.fallback or mine.is_forest != theirs.is_forest:
+        if mine.fallback != theirs.fallback:
             return False
-        if not mine.is_forest:
-            return self.vertices == other.vertices
-        return mine.classes == theirs.classes and self._terms() == other._terms()
+        if self._points and other._points:
+            return mine.classes == theirs.classes and self._sum_so_far() == other._sum_so_far()
+        return self.nodes == other.nodes
 
-    def _terms(self) -> Counter[Answer | Fork]:
-        """The points that are settled, by class, and the tests that will add to them."""
-        terms = Counter[Answer | Fork]()
-        for vertex in self.vertices:
-            if isinstance(vertex, Fork):
-                terms[vertex] += 1
+    def _sum_so_far(self) -> Counter[Answer | LogicSplit]:
+        """Each class's certain points, and the undecided tests that will add to them."""
+        terms = Counter[Answer | LogicSplit]()
+        for node in self.nodes:
+            if isinstance(node, LogicSplit):
+                terms[node] += 1
             else:
-                terms[vertex.answer] += vertex.points if vertex.answer is not None else 1
+                terms[node.answer] += node.points if node.answer is not None else 1
         return terms
 
 
-def _followed(vertex: Vertex, region: Region) -> Vertex:
-    while isinstance(vertex, Fork) and vertex.column in region:
-        if len(reached := vertex.reached(region[vertex.column])) > 1:
+def _followed(node: LogicNode, region: Region) -> LogicNode:
+    while isinstance(node, LogicSplit) and node.column in region:
+        if len(reached := node.reached(region[node.column])) > 1:
             break
-        vertex = reached[0][1]
-    return vertex
+        node = reached[0][1]
+    return node
 
 
 def _remaining(stated: tuple[Clause, ...], column: int, keys: Keys) -> Iterator[Clause]:
@@ -132,6 +132,7 @@ def _remaining(stated: tuple[Clause, ...], column: int, keys: Keys) -> Iterator[
 def _overruled(
     by_trees: frozenset[Answer], stated: tuple[Clause, ...], vetoed: Answer
 ) -> frozenset[Answer]:
+    """The possible answers once the stated rules have been applied to those of the trees."""
     if not stated:
         return by_trees
     answering = [clause for clause in stated if not clause.forbids]
@@ -139,4 +140,6 @@ def _overruled(
         return frozenset(met[:1])
     vetoes = [clause for clause in stated if clause.forbids and clause.answer in by_trees]
     left = by_trees - {clause.answer for clause in vetoes if not clause.conditions}
-    return left.union([vetoed] * bool(vetoes), (clause.answer for clause in answering))
+    if vetoes:
+        left |= {vetoed}
+    return left.union(clause.answer for clause in answering)

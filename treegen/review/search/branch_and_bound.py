@@ -1,8 +1,8 @@
-"""Divides input into regions, in each of which a model, or each of two, gives one answer.
+"""Divides the input into regions, in each of which every model has a single answer.
 
-A region is divided by one test after another until the answers are known. Several trees make far
-too many regions to list, so the search drops those in which bounds on the points leave nothing
-that is wanted, and takes the most promising first.
+A region is divided by one test after another until its answers are known. A forest has far too many
+regions to list, so the search drops a region when its bounds show that it holds nothing of
+interest, and takes the regions of highest priority first.
 """
 
 import heapq
@@ -14,59 +14,60 @@ from treegen import limits
 from treegen.model.keys import Keys
 from treegen.model.schema import Schema
 from treegen.model.tree import Region, possible_keys
-from treegen.review.search.bounds import Outlook
+from treegen.review.search.bounds import Bounds
 from treegen.review.search.logic import Answer, Logic
 
-type Promise = Callable[[Sequence[Outlook]], float | None]  # None where nothing is wanted
+# From each model's bounds to a region's priority, or to None if the region can be dropped.
+type Priority = Callable[[Sequence[Bounds]], float | None]
 
 
-class Guide(Protocol):
-    """Inputs whose regions are to be found first."""
+class RowSubset(Protocol):
+    """The rows of data that fall in a region. Regions with more rows are searched first."""
 
     def __len__(self) -> int: ...
-    def divided(self, column: int, parts: Sequence[Keys]) -> Sequence[Guide]: ...
+    def divided(self, column: int, parts: Sequence[Keys]) -> Sequence[RowSubset]: ...
 
 
-class Settled(NamedTuple):
+class DecidedRegion(NamedTuple):
     region: Region
-    answers: tuple[Answer, ...]  # of each model
-    rows: Guide | None
+    answers: tuple[Answer, ...]  # one for each model
+    rows: RowSubset | None
 
 
 class _Part(NamedTuple):
-    rank: tuple[int, float, int]  # the least comes first
+    rank: tuple[int, float, int]  # the lowest is searched first
     region: Region
-    outlooks: list[Outlook]
-    rows: Guide | None
+    model_bounds: list[Bounds]
+    rows: RowSubset | None
 
 
-class Endings:
-    """Iterate once. `complete` then says whether the search ended within `most_steps`."""
+class BranchAndBound:
+    """Iterate over it once. `complete` then says whether it finished within `most_steps`."""
 
     def __init__(
         self,
         logics: Sequence[Logic],
         schema: Schema,
         within: Region,
-        promise: Promise = lambda _: 0,
-        rows: Guide | None = None,
+        priority: Priority = lambda _: 0,
+        rows: RowSubset | None = None,
     ) -> None:
         has_forest = any(logic.is_forest for logic in logics)
         self.most_steps = limits.SEARCH_STEPS if has_forest else limits.DIFF_REGIONS
         self.steps, self.complete = 0, False
-        self._schema, self._promise = schema, promise
-        outlooks = [Outlook.of(logic, schema, within) for logic in logics]
-        self._first = self._part(within, outlooks, rows)
+        self._schema, self._priority = schema, priority
+        model_bounds = [Bounds.of(logic, schema, within) for logic in logics]
+        self._first = self._part(within, model_bounds, rows)
 
-    def __iter__(self) -> Iterator[Settled]:
+    def __iter__(self) -> Iterator[DecidedRegion]:
         waiting: list[_Part] = []
         parts = self._first
         while True:
             undecided = []
             for part in parts:
-                if all(len(outlook.answers) == 1 for outlook in part.outlooks):
-                    answers = tuple(answer for each in part.outlooks for answer in each.answers)
-                    yield Settled(part.region, answers, part.rows)
+                if all(len(bounds.answers) == 1 for bounds in part.model_bounds):
+                    answers = tuple(answer for each in part.model_bounds for answer in each.answers)
+                    yield DecidedRegion(part.region, answers, part.rows)
                 else:
                     undecided.append(part)
             if not undecided and not waiting:
@@ -74,35 +75,44 @@ class Endings:
                 return
             if self.steps >= self.most_steps:
                 return
-            # Each descent goes on to its end, or the search would widen and never reach one.
+            # Follow each descent to its end, or the search would only widen and never decide a
+            # region.
             best, *rest = sorted(undecided) or [heapq.heappop(waiting)]
             for part in rest:
                 heapq.heappush(waiting, part)
             parts = self._divided(best)
 
-    def _part(self, region: Region, outlooks: list[Outlook], rows: Guide | None) -> list[_Part]:
+    def _part(
+        self, region: Region, model_bounds: list[Bounds], rows: RowSubset | None
+    ) -> list[_Part]:
         self.steps += 1
-        if (promise := self._promise(outlooks)) is None:
+        if (priority := self._priority(model_bounds)) is None:
             return []
-        return [_Part((-len(rows or ()), -promise, -self.steps), region, outlooks, rows)]
+        return [_Part((-len(rows or ()), -priority, -self.steps), region, model_bounds, rows)]
 
     def _divided(self, whole: _Part) -> list[_Part]:
-        column, sets = self._question(whole)
+        column, sets = self._next_split(whole)
         shares = whole.rows.divided(column, sets) if whole.rows else [None] * len(sets)
         parts = []
         for keys, rows in reversed(list(zip(sets, shares, strict=True))):
             region = whole.region | {column: keys}
-            parts += self._part(region, [o.within(region, {column}) for o in whole.outlooks], rows)
+            parts += self._part(
+                region, [o.within(region, {column}) for o in whole.model_bounds], rows
+            )
         return parts[::-1]
 
-    def _question(self, part: _Part) -> tuple[int, list[Keys]]:
-        """A test that only one model has comes first: without those, two models agree."""
-        tests = [pair for outlook in part.outlooks for pair in outlook.open_tests()]
+    def _next_split(self, part: _Part) -> tuple[int, list[Keys]]:
+        """The column by which to divide a region, and the keys of each part.
+
+        A test that only one model has comes first, since two models agree wherever they have the
+        same tests.
+        """
+        tests = [pair for bounds in part.model_bounds for pair in bounds.open_tests()]
         if tests:
-            askers = Counter(test for _, test in tests)
-            _, test = max(tests, key=lambda pair: (askers[pair[1]] == 1, pair[0]))
+            models_with_test = Counter(test for _, test in tests)
+            _, test = max(tests, key=lambda pair: (models_with_test[pair[1]] == 1, pair[0]))
             possible = possible_keys(part.region, test.column, self._schema)
             return test.column, [keys & possible for keys, _ in test.reached(possible)]
-        column, keys = next(filter(None, (each.open_condition() for each in part.outlooks)))
+        column, keys = next(filter(None, (each.open_condition() for each in part.model_bounds)))
         possible = possible_keys(part.region, column, self._schema)
         return column, [possible & keys, possible - keys]

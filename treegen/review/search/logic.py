@@ -1,7 +1,7 @@
 """A model as plain tests, for reasoning about all of its inputs at once.
 
-Ranges, and the guards before the trees, become tests like any other. Equal subtrees are one
-object, so that two models are seen at a glance to agree on them.
+Ranges, and the guards before the trees, become tests like any other. Equal subtrees share one
+object, so a comparison by identity shows that two models agree on them.
 """
 
 from bisect import bisect_right
@@ -17,33 +17,33 @@ from treegen.model.schema import Label, Schema
 from treegen.model.tree import Leaf, Node, Region, fold
 
 type Answer = Label | None
-# Gives a model's column and keys as another schema has them.
+# Translates a model's column index and keys into those of another schema.
 type Restate = Callable[[int, Keys], tuple[int, Keys]]
 
 
-class Tip(NamedTuple):
-    """Where a path ends: at a leaf, or with no answer."""
+class LogicLeaf(NamedTuple):
+    """The end of a path. Its answer is None where the tree has no branch."""
 
     answer: Answer
     points: int = 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fork:
-    """Every key of the column has a branch."""
+class LogicSplit:
+    """A test in which every key of the column has a branch."""
 
     column: int
-    branches: tuple[tuple[Keys, Vertex], ...]
-    ends: int  # below it
+    branches: tuple[tuple[Keys, LogicNode], ...]
+    leaves: int  # the number of leaves below it
 
     @cached_property
     def _index(self) -> tuple[list[int], list[int]]:
-        """Where each span of keys starts, and its branch."""
+        """The first key of each span, in order, and the index of the branch that owns it."""
         spans = sorted((low, at) for at, (k, _) in enumerate(self.branches) for low, _ in k.spans)
         return [low for low, _ in spans], [at for _, at in spans]
 
-    def reached(self, keys: Keys) -> list[tuple[Keys, Vertex]]:
-        """The branches that some of these keys take. A wide test is not gone through."""
+    def reached(self, keys: Keys) -> list[tuple[Keys, LogicNode]]:
+        """The branches that any of these keys take, found by bisection since there may be many."""
         starts, owners = self._index
         found: set[int] = set()
         for low, high in keys.spans:
@@ -51,11 +51,11 @@ class Fork:
         return [self.branches[at] for at in sorted(found)]
 
 
-type Vertex = Fork | Tip
+type LogicNode = LogicSplit | LogicLeaf
 
 
 class Clause(NamedTuple):
-    """A stated rule, less the conditions that are known to be met."""
+    """A stated rule, without the conditions that are known to be met."""
 
     conditions: tuple[tuple[int, Keys], ...]
     answer: Label
@@ -64,7 +64,8 @@ class Clause(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Logic:
-    trees: tuple[Vertex, ...]  # of several, the first guards their columns and gives no points
+    # In a forest, the first gives no points and only checks the columns.
+    trees: tuple[LogicNode, ...]
     classes: tuple[Label, ...] = ()  # in the order that breaks a tie
     stated: tuple[Clause, ...] = ()
     fallback: Answer = None
@@ -79,24 +80,24 @@ class Logic:
         return frozenset([*self.classes, None])
 
 
-def ends_below(vertex: Vertex) -> int:
-    return vertex.ends if isinstance(vertex, Fork) else 1
+def leaves_below(node: LogicNode) -> int:
+    return node.leaves if isinstance(node, LogicSplit) else 1
 
 
-class Lowering:
-    """Gives models of one schema, or restated in it, their logic."""
+class LogicBuilder:
+    """Builds the `Logic` of models in one schema, and shares their equal subtrees."""
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
-        self._tests: dict[object, Fork] = {}
+        self._tests: dict[object, LogicSplit] = {}
 
     def logic(self, model: Model, restate: Restate | None = None) -> Logic:
         names = tuple(model.schema.classes)
         moved = restate or (lambda column, keys: (column, keys))
 
-        def lowered(node: Node, below: list[Vertex]) -> Vertex:
+        def lowered(node: Node, below: list[LogicNode]) -> LogicNode:
             if isinstance(node, Leaf):
-                return Tip(names[node.label], node.points * model.is_forest)
+                return LogicLeaf(names[node.label], node.points)
             allowed = model.schema.columns[node.column].in_range
             sets = [moved(node.column, keys & allowed) for keys, _ in node.branches]
             return self._test(sets[0][0], zip((keys for _, keys in sets), below, strict=True))
@@ -105,7 +106,7 @@ class Lowering:
             return tuple(moved(column, keys) for column, keys in region.items())
 
         roots = [fold(root, lowered)[root] for root in model.trees]
-        guard = Tip(names[0]) if model.is_forest else roots.pop()
+        guard = LogicLeaf(names[0]) if model.is_forest else roots.pop()
         for column, keys in reversed(clauses(model.admitted)):
             guard = self._test(column, [(keys, guard)])
         stated = (
@@ -118,17 +119,17 @@ class Lowering:
         )
         return Logic((guard, *roots), names, tuple(stated), fallback, vetoed)
 
-    def _test(self, column: int, branches: Iterable[tuple[Keys, Vertex]]) -> Vertex:
-        """Branches that lead to the same are one, and the keys that have none get no answer."""
-        domain, by_vertex = self.schema.columns[column].domain, defaultdict(list)
-        for keys, vertex in branches:
-            by_vertex[vertex].append(keys)
-        by_vertex[Tip(None)].append(
-            domain - Keys.union(k for sets in by_vertex.values() for k in sets)
+    def _test(self, column: int, branches: Iterable[tuple[Keys, LogicNode]]) -> LogicNode:
+        """Branches with the same subtree are merged, and keys without a branch get no answer."""
+        domain, by_node = self.schema.columns[column].domain, defaultdict(list)
+        for keys, node in branches:
+            by_node[node].append(keys)
+        by_node[LogicLeaf(None)].append(
+            domain - Keys.union(k for sets in by_node.values() for k in sets)
         )
-        pairs = ((Keys.union(sets) & domain, vertex) for vertex, sets in by_vertex.items())
-        joined = tuple((keys, vertex) for keys, vertex in pairs if keys)
+        pairs = ((Keys.union(sets) & domain, node) for node, sets in by_node.items())
+        joined = tuple((keys, node) for keys, node in pairs if keys)
         if len(joined) == 1:
             return joined[0][1]
-        test = Fork(column, joined, sum(ends_below(vertex) for _, vertex in joined))
+        test = LogicSplit(column, joined, sum(leaves_below(node) for _, node in joined))
         return self._tests.setdefault((column, frozenset(joined)), test)

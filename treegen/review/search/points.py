@@ -1,4 +1,4 @@
-"""Bounds on the points that several trees give within a region of input."""
+"""Bounds on the points that a forest gives within a region of input."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -9,67 +9,67 @@ from treegen.arrays import Bools
 from treegen.model.keys import Keys
 from treegen.model.schema import Label
 from treegen.model.tree import MOST_POINTS
-from treegen.review.search.logic import Answer, Logic, Tip, Vertex, ends_below
+from treegen.review.search.logic import Answer, Logic, LogicLeaf, LogicNode, leaves_below
 
 
-class Standing(NamedTuple):
-    answers: frozenset[Answer]  # every one that the trees may give, and perhaps more
-    leads: dict[Label, float]  # of each such class over the best other, in expected points
-    stakes: list[float]  # for each tree, how far it can still move those classes' points
+class PossibleWinners(NamedTuple):
+    answers: frozenset[Answer]  # includes every answer that the trees can give
+    leads: dict[Label, float]  # each such class's expected lead, in points, over its best rival
+    swings: list[float]  # for each tree, how far it can still move those classes' points
 
 
-class Bounds:
-    """The ends of all trees are numbered in order, and a set of them is the bits of an int."""
+class PointBounds:
+    """The leaves of all trees are numbered in order, and a set of leaves is the bits of an int."""
 
     def __init__(self, logic: Logic) -> None:
         self._classes = logic.classes
-        self._behind: dict[int, dict[Keys, int]] = defaultdict(lambda: defaultdict(int))
+        self._leaves_behind: dict[int, dict[Keys, int]] = defaultdict(lambda: defaultdict(int))
         self._excluded: dict[tuple[int, Keys], int] = {}
-        ends = self._numbered(logic.trees)
+        leaves = self._numbered(logic.trees)
         places: dict[Answer, int] = {name: at for at, name in enumerate([*logic.classes, None])}
-        trees = np.array([tree for tree, _ in ends])
-        labels = np.array([places[end.answer] for _, end in ends])
-        # Sorted, the ends of one tree and class are a run, and so are the runs of one tree.
+        trees = np.array([tree for tree, _ in leaves])
+        labels = np.array([places[leaf.answer] for _, leaf in leaves])
+        # After sorting, the leaves of one tree and class are adjacent: they form a run.
         self._order = np.lexsort((labels, trees))
-        self._points = np.array([end.points for _, end in ends])[self._order]
+        self._points = np.array([leaf.points for _, leaf in leaves])[self._order]
         runs, self._runs = np.unique((trees * len(places) + labels)[self._order], return_index=True)
         self._run_tree, self._run_class = np.divmod(runs, len(places))
 
-    def _numbered(self, trees: tuple[Vertex, ...]) -> list[tuple[int, Tip]]:
-        """Each end with its tree. On the way it notes which ends lie behind each branch."""
-        ends: list[tuple[int, Tip]] = []
+    def _numbered(self, trees: tuple[LogicNode, ...]) -> list[tuple[int, LogicLeaf]]:
+        """Each leaf with its tree's index. It also records which leaves lie behind each branch."""
+        leaves: list[tuple[int, LogicLeaf]] = []
         stack = list(enumerate(trees))[::-1]
         while stack:
-            tree, vertex = stack.pop()
-            if isinstance(vertex, Tip):
-                ends.append((tree, vertex))
+            tree, node = stack.pop()
+            if isinstance(node, LogicLeaf):
+                leaves.append((tree, node))
                 continue
-            first = len(ends)
-            for keys, child in vertex.branches:
-                self._behind[vertex.column][keys] |= ((1 << ends_below(child)) - 1) << first
-                first += ends_below(child)
-            stack += [(tree, child) for _, child in reversed(vertex.branches)]
-        return ends
+            first = len(leaves)
+            for keys, child in node.branches:
+                self._leaves_behind[node.column][keys] |= ((1 << leaves_below(child)) - 1) << first
+                first += leaves_below(child)
+            stack += [(tree, child) for _, child in reversed(node.branches)]
+        return leaves
 
     def excluded(self, column: int, keys: Keys) -> int:
-        """The ends that no input with one of these keys reaches."""
+        """The leaves that no input with one of these keys can reach."""
         if (found := self._excluded.get((column, keys))) is None:
             found = 0
-            for branch, behind in self._behind[column].items():
+            for branch, behind in self._leaves_behind[column].items():
                 if not branch & keys:
                     found |= behind
             self._excluded[column, keys] = found
         return found
 
-    def standing(self, excluded: int) -> Standing:
-        alive, points, classes = self._alive(excluded), self._points, len(self._classes)
+    def possible_winners(self, excluded: int) -> PossibleWinners:
+        reachable, points, classes = self._reachable(excluded), self._points, len(self._classes)
         tree, label = self._run_tree, self._run_class
-        count = np.add.reduceat(alive, self._runs, dtype=np.int64)
+        count = np.add.reduceat(reachable, self._runs, dtype=np.int64)
         in_tree = np.bincount(tree, count)[tree]
-        given = points * alive
+        given = points * reachable
         most = np.maximum.reduceat(given, self._runs)
-        # A tree is sure to give a class points only if all its ends that are left give it some.
-        least = np.minimum.reduceat(np.where(alive, points, MOST_POINTS), self._runs)
+        # A tree is certain to give a class points only if all its remaining leaves do.
+        least = np.minimum.reduceat(np.where(reachable, points, MOST_POINTS), self._runs)
         least *= count == in_tree
         mean = np.add.reduceat(given, self._runs) / in_tree
         high, low, expected = (
@@ -86,10 +86,12 @@ class Bounds:
                 may_win.nonzero()[0].tolist(), expected[may_win].tolist(), strict=True
             )
         }
-        may_refuse = bool(count[label == classes].any())
-        stakes = np.bincount(tree, (most - least) * may_win[label]).tolist()
-        return Standing(frozenset([*leads, *[None] * may_refuse]), leads, stakes)
+        answers: set[Answer] = set(leads)
+        if count[label == classes].any():
+            answers.add(None)
+        swings = np.bincount(tree, (most - least) * may_win[label]).tolist()
+        return PossibleWinners(frozenset(answers), leads, swings)
 
-    def _alive(self, excluded: int) -> Bools:
+    def _reachable(self, excluded: int) -> Bools:
         packed = np.frombuffer(excluded.to_bytes(len(self._order) // 8 + 1, "little"), np.uint8)
         return np.asarray(np.unpackbits(packed, bitorder="little").take(self._order) == 0)

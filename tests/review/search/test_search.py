@@ -17,8 +17,8 @@ from treegen.model.tree import Branch, Leaf, new_split
 from treegen.review.diff.difference import compare
 from treegen.review.prove import prove
 from treegen.review.rules import bare_rules
-from treegen.review.search.branch_and_bound import Endings
-from treegen.review.search.logic import Lowering
+from treegen.review.search.branch_and_bound import BranchAndBound
+from treegen.review.search.logic import LogicBuilder
 
 SIZES = pytest.mark.parametrize("trees", [1, 2, 6])
 
@@ -27,7 +27,7 @@ SIZES = pytest.mark.parametrize("trees", [1, 2, 6])
 def test_the_endings_divide_all_input_by_its_answer(trees):
     for seed in range(25):
         model = random_model(random.Random(seed), trees)
-        found = list(Endings([Lowering(model.schema).logic(model)], model.schema, {}))
+        found = list(BranchAndBound([LogicBuilder(model.schema).logic(model)], model.schema, {}))
         for row, answer in zip(INPUTS, answers(model, INPUTS), strict=True):
             keys = keys_of(model.schema, row)
             assert [each.answers for each in found if holds_input(each.region, keys)] == [(answer,)]
@@ -74,7 +74,7 @@ def test_a_difference_is_just_the_inputs_that_change(trees):
             new = replace(new, options=replace(new.options, missing=("0", "0.0", "2", "2.0")))
         difference = compare(old, new)
         for row, was, now in zip(INPUTS, answers(old, INPUTS), answers(new, INPUTS), strict=True):
-            keys = keys_of(difference.ground.schema, row)
+            keys = keys_of(difference.shared.schema, row)
             inside = [(c.old, c.new) for c in difference.changes if holds_input(c.region, keys)]
             if not new.options.missing or old.columns_read == new.columns_read:
                 assert inside == [(was, now)] * (was != now)
@@ -122,10 +122,10 @@ def chain(depth, shift=0):
 
 @pytest.mark.parametrize("shift", [0, 1])
 def test_the_work_for_a_deep_tree_grows_with_its_depth(monkeypatch, shift):
-    from treegen.review.search.logic import Fork
+    from treegen.review.search.logic import LogicSplit
 
-    calls, reached = [], Fork.reached
-    monkeypatch.setattr(Fork, "reached", lambda *given: calls.append(0) or reached(*given))
+    calls, reached = [], LogicSplit.reached
+    monkeypatch.setattr(LogicSplit, "reached", lambda *given: calls.append(0) or reached(*given))
     difference = compare(chain(3_000), chain(3_000, shift))
     assert difference.equivalent is (not shift)
     assert difference.edits.tally == (3_000 - 30 * shift, 30 * shift, 0, 0, 0)

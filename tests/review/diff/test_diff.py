@@ -43,7 +43,7 @@ def test_it_agrees_with_brute_force(first, second, fail_safe):
         old, new = trained(first), trained(second, unknown="P" if fail_safe else None)
     was, now = predictor(old), predictor(new)
     difference = compare(old.model, new.model)
-    schema = difference.ground.schema
+    schema = difference.shared.schema
     for cells in itertools.product(*EVERY_INPUT.values()):
         row = dict(zip(EVERY_INPUT, cells, strict=True))
         keys = [column.key(row[column.name]) for column in schema.columns]

@@ -17,7 +17,7 @@ from treegen.review.search.logic import Restate
 _WHOLE_FLOATS = 2**24  # beyond this, a float32 no longer holds every whole number
 
 
-class Side:
+class ComparedModel:
     """One of the two models, and the columns that it reads."""
 
     def __init__(self, model: Model) -> None:
@@ -28,7 +28,7 @@ class Side:
         return self.model.schema.columns[self.read[name]]
 
     def cuts(self, name: str) -> list[int]:
-        """The keys of a number at which the answer may change."""
+        """The keys of a numeric column at which the answer may change."""
         at, model = self.read[name], self.model
         tests = (split for root in model.trees for split in splits(root) if split.column == at)
         sets = [keys for split in tests for keys, _ in split.branches]
@@ -40,18 +40,18 @@ class Side:
         return sorted({end for low, high in spans for end in (low, high + 1)})
 
     def markers(self, name: str) -> set[Label | float]:
-        """The cells that it takes for missing, and another model may not."""
+        """The cells that this model takes for missing because of --missing."""
         column = self.column(name)
         is_text = not (column.is_number or column.has_own_codes or self.model.window)
         missing = self.model.options.missing
         return set(missing if is_text else markers(missing, column))
 
 
-class CommonGround:
-    """`old` is in the spellings of `new`."""
+class SharedSchema:
+    """A schema that can express both models. `old` must already use the names of `new`."""
 
     def __init__(self, old: Model, new: Model) -> None:
-        self.sides = Side(old), Side(new)
+        self.sides = ComparedModel(old), ComparedModel(new)
         columns = {
             c.name: c for model in (old, new) for c in model.schema.features if not model.window
         }
@@ -60,7 +60,7 @@ class CommonGround:
         self.schema = Schema(new.schema.label, tuple(columns.values()))
 
     def _common(self, name: str) -> Column:
-        """A column that tells apart all the cells that either model does."""
+        """A column that distinguishes all the cells that either model distinguishes."""
         readers = [side for side in self.sides if name in side.read]
         old, new = readers[0].column(name), readers[-1].column(name)
         if old.is_number and new.is_number:
@@ -73,11 +73,14 @@ class CommonGround:
             return new
         labels = [value.label for column in (new, old) for value in column.values]
         named = category(name, [*labels, *(_label(each) for each in sorted(lone_markers, key=str))])
-        others = (label for side in readers for label in _strangers(side, name, named))
+        others = (label for side in readers for label in _unnamed_cells(side, name, named))
         return category(name, [*(value.label for value in named.values), *others])
 
-    def restater(self, side: Side, markers: bool = True) -> Restate:
-        """With `markers`, those of this model alone go where its missing values do."""
+    def restater(self, side: ComparedModel, markers: bool = True) -> Restate:
+        """Translates one model's keys into this schema.
+
+        With `markers`, a cell that only this model takes for missing follows its missing values.
+        """
         places = {at: self.schema.index[name] for name, at in side.read.items()}
         translations = {
             at: key_translation(side.column(name), self.schema.columns[places[at]])
@@ -106,12 +109,15 @@ class CommonGround:
 
     @cached_property
     def examples(self) -> Examples:
-        """A marker is no cell's key, unless a model that reads its column takes it for a value."""
+        """Makes up inputs.
+
+        It avoids a --missing value, unless one model reads it as a real value.
+        """
         old, new = map(self._marked, self.sides)
         shared = {at: keys & old.get(at, keys) for at, keys in (old | new).items()}
         return Examples(self.schema, {at: keys for at, keys in shared.items() if keys})
 
-    def _marked(self, side: Side) -> dict[int, Keys]:
+    def _marked(self, side: ComparedModel) -> dict[int, Keys]:
         def keys(name: str) -> Keys:
             column = self.schema.columns[self.schema.index[name]]
             cells = (m for m in side.markers(name) if not (column.is_number and isinstance(m, str)))
@@ -119,14 +125,14 @@ class CommonGround:
 
         return {self.schema.index[name]: keys(name) for name in side.read}
 
-    def doubt(self) -> str | None:
+    def why_incomplete(self) -> str | None:
         """Why two models whose regions agree may still answer differently."""
         old, new = (side.model for side in self.sides)
         if old.options.hold != new.options.hold:
             return "--hold differs"
         if _scales(old) != _scales(new):
             return "the features are made from other samples, or rounded differently"
-        if _gaps(old) != _gaps(new):
+        if _spoiled_windows(old) != _spoiled_windows(new):
             return "they differ on windows with a sample that is missing or out of range"
         for name in self.sides[0].read.keys() & self.sides[1].read.keys():
             by_kind = {side.column(name).kind: side for side in self.sides}
@@ -139,22 +145,20 @@ class CommonGround:
 def _scales(model: Model) -> dict[str, object]:
     if (window := model.window) is None:
         return {}
-    read = window.samples_read(model.names_read)
-    return {window.samples[at].name: window.scales.get(at) for at in read}
+    return {window.samples[at].name: window.scales.get(at) for at in model.data_indices_read}
 
 
-def _gaps(model: Model) -> object:
-    """What spoils a window, and what it then gets."""
-    if (window := model.window) is None:
+def _spoiled_windows(model: Model) -> object:
+    """Which samples spoil a window, and the answer that such a window gets."""
+    if model.window is None:
         return None
-    read = (window.samples[at] for at in window.samples_read(model.names_read))
     usable = {
         column.name: (
             [column.cell(key) for key in column.bounds or ()],
             markers(model.options.missing, column),
             [value.label for value in column.values if column.kind == "category"],
         )
-        for column in read
+        for column in model.data_columns_read
     }
     return usable, None if model.vetoed is None else model.schema.classes[model.vetoed]
 
@@ -164,7 +168,7 @@ def _label(marker: Label | float) -> Label:
 
 
 def _are_numbers(values: Column, number: Column) -> bool:
-    """Whether each value of a category is one key of this column, and another than the rest."""
+    """Whether each value of a category maps to a key of its own in a numeric column."""
     if values.kind != "category" or not (values.has_own_codes or number.kind == "float"):
         return False
     keys = [key_if_any(number, values, key) for key in values.present]
@@ -173,8 +177,11 @@ def _are_numbers(values: Column, number: Column) -> bool:
     return [key_if_any(values, number, key) for key in keys] == list(values.present)
 
 
-def _strangers(side: Side, name: str, named: Column) -> Iterator[Label]:
-    """For each kind of cell that a number or a yes/no tells apart, one that is no named value."""
+def _unnamed_cells(side: ComparedModel, name: str, named: Column) -> Iterator[Label]:
+    """A sample cell from each range that a number or a yes/no distinguishes.
+
+    None of them is already a value of `named`.
+    """
     column = side.column(name)
     kinds: list[list[Label]] = []
     if column.kind == "bool":
