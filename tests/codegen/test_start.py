@@ -9,11 +9,11 @@ def test_a_build_imports_only_the_back_end_that_it_writes():
     script = "import atexit, sys; atexit.register(lambda: print(*sys.modules))"
     script += f"; import runpy; runpy.run_module({TREEGEN[-1]!r}, run_name='__main__')"
     said = run(sys.executable, "-c", script, "build", "t.csv", "--lang", "c", "--no-pictures")
-    back_ends = {f"treegen.codegen.{name}.dialect" for name in ("c", "cpp", "rust", "python")}
+    back_ends = {f"treegen.codegen.{name}.backend" for name in ("c", "cpp", "rust", "python")}
     unneeded = {
         "treegen.review.diff.edits",
         "treegen.review.search",
         "treegen.codegen.window",
         "treegen.learn.boosting.forest",
     }
-    assert (back_ends | unneeded) & set(said.stdout.split()) == {"treegen.codegen.c.dialect"}
+    assert (back_ends | unneeded) & set(said.stdout.split()) == {"treegen.codegen.c.backend"}

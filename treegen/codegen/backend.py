@@ -28,6 +28,7 @@ from treegen.model.schema import Cell, Column
 from treegen.model.tree import Region
 from treegen.templating import render
 from treegen.text import printable, shortened
+lazy from treegen.codegen.window import window_source
 
 
 class Terms(NamedTuple):
@@ -199,6 +200,10 @@ class Backend(ABC):
         field = self.field(column)
         allowed, refused = _held_and_rest(field, column.present & column.in_range)
         return self.condition(refusal(field, refused, allowed), record="sample") if refused else ""
+
+    def window(self) -> str:
+        """The code that turns samples into the rules' input, if the model has a window."""
+        return window_source(self, self.model.window) if self.model.window else ""
 
     def window_facts(self, length: str, rate: str) -> list[str]:
         """The facts about a window, given the names of its constants for length and rate."""

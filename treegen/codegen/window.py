@@ -1,18 +1,17 @@
 """The part of a generated file that takes samples: the window's state, and `push`."""
 
-from treegen.codegen.backend import Backend
 from treegen.codegen.ir.stages import StagePrinter
 from treegen.codegen.ir.steps import StepPrinter
 from treegen.model.windows.stages import stages_of
 from treegen.model.windows.steps import RATIO_MOST, RATIO_ONE
+from treegen.model.windows.window import Window
 from treegen.templating import render
+lazy from treegen.codegen.backend import Backend
 
 
-def window_source(code: Backend) -> str:
-    """Empty for a model without a window. In the file it follows `predict`, which it calls."""
+def window_source(code: Backend, window: Window) -> str:
+    """In the file it follows `predict`, which it calls with the features of each whole window."""
     model, confidence = code.model, code.model.options.confidence
-    if (window := model.window) is None:
-        return ""
     features = {c: window.features[c.name].reading.step for c in code.columns_read if c.is_number}
     samples = model.data_columns_read
     steps = StepPrinter(

@@ -102,7 +102,8 @@ def _by_points(model: Model, rows: int, keys: KeysByColumn) -> tuple[Ints, Ints]
     confidences = np.zeros(rows, np.uint8)
     if model.calibration:
         least, percents = np.array(model.calibration).T
-        confidences[:] = percents[least.searchsorted(leads(totals), side="right") - 1] * answered
+        confidences[:] = percents[least.searchsorted(leads(totals), side="right") - 1]
+        confidences[~answered] = 0
     return np.where(answered, totals.argmax(0), NO_ANSWER).astype(np.int16), confidences
 
 

@@ -7,6 +7,8 @@ An input gets its answer in three steps:
    tie goes to the class that sorts first. Where any has no branch, or where a column holds a key
    that is not `Model.admitted`, `fallback` stands in.
 3. If the input meets a stated rule that forbids that answer, it gets `vetoed` instead.
+
+The answer for a window then passes through the stages of `windows/stages.py`, such as --hold.
 """
 
 import contextlib

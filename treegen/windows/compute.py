@@ -103,7 +103,7 @@ def _ratio(tops: Ints, bottoms: Ints) -> Ints:
     if sizes.max(initial=0) >= 2**63 // RATIO_ONE:
         sizes, divisors = sizes.astype(object), divisors.astype(object)
     parts = np.minimum(sizes * RATIO_ONE // divisors, RATIO_MOST).astype(np.int64)
-    return np.asarray(parts * np.sign(tops) * (bottoms > 0))
+    return np.where(bottoms > 0, parts * np.sign(tops), 0)
 
 
 _OPS: dict[str, Any] = {

@@ -19,7 +19,6 @@ from treegen.codegen.ir.conditions import Among, Atom, Compare, Field, IsMissing
 from treegen.codegen.ir.rules import learned_rules
 from treegen.codegen.ir.statements import Add, Comment, Else, End, If, Return, Statement
 from treegen.codegen.ir.syntax import INDENT
-from treegen.codegen.window import window_source
 from treegen.model.keys import MISSING, Keys
 from treegen.model.model import Model
 from treegen.model.naming import missing_code, unknown_code, unset_code
@@ -161,9 +160,6 @@ class CFamily(Backend):
             "class_names": [c_text.string(str(label)) for label in self.model.schema.classes],
             "validities": sorted(self._validities.values()),
         }
-
-    def window(self) -> str:
-        return window_source(self)
 
     def class_storage(self) -> str:
         codes = [unknown_code(self.model.schema), *(v.code for v in self.model.schema.label.values)]

@@ -10,9 +10,9 @@ from treegen.codegen.ir.statements import (
     Comment,
     Else,
     End,
-    Expansion,
     If,
     Lines,
+    PendingLines,
     Visit,
     flattened,
     guard,
@@ -61,7 +61,7 @@ class _TreeBlock:
     def lines(self, admitted: Region) -> Lines:
         return flattened(Visit(self._root, admitted), lambda visit, _: self._expand(*visit))
 
-    def _expand(self, node: Node, region: Region, is_else_if: bool = False) -> Expansion:
+    def _expand(self, node: Node, region: Region, is_else_if: bool = False) -> PendingLines:
         """The largest branch comes last, so that its test continues the chain as "else if"."""
         while isinstance(node, Split):
             at, field = node.column, self._fields[node.column]

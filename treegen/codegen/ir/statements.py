@@ -74,10 +74,10 @@ class ReachableBranch(NamedTuple):
 type Statement = Read | If | Else | End | Return | Add | Call | Comment
 type Line = tuple[int, Statement]  # how deeply a statement is nested, and the statement
 type Lines = Iterator[Line]
-type Expansion = Iterator[tuple[int, Statement | Visit]]
+type PendingLines = Iterator[tuple[int, Statement | Visit]]  # with subtrees still to flatten
 
 
-def flattened(first: Visit, expand: Callable[[Visit, int], Expansion]) -> Lines:
+def flattened(first: Visit, expand: Callable[[Visit, int], PendingLines]) -> Lines:
     stack: list[tuple[int, Statement | Visit]] = [(0, first)]
     while stack:
         nesting, item = stack.pop()
@@ -97,7 +97,7 @@ def tree(
     """
     sizes, needs = leaf_counts(root), fold(root, _always_tested)
 
-    def expand(visit: Visit, nesting: int) -> Expansion:
+    def expand(visit: Visit, nesting: int) -> PendingLines:
         node, region = visit
         if node in elsewhere and node is not root:
             yield 0, Call(elsewhere[node])
@@ -144,7 +144,7 @@ def guard(field: Field, allowed: Keys, possible: Keys) -> Lines:
 
 def _test(
     split: Split, region: Region, field: Field, sizes: Mapping[Node, int] | None
-) -> Expansion:
+) -> PendingLines:
     """One test.
 
     If all invalid values go down the same branch, their guard moves into that branch.
@@ -159,7 +159,7 @@ def _test(
     if at not in region:
         yield 0, Read(column)
 
-    def entered(branch: ReachableBranch, arriving: Keys) -> Expansion:
+    def entered(branch: ReachableBranch, arriving: Keys) -> PendingLines:
         child = branch.node
         if isinstance(child, Split) and child.column == at:
             guards_itself = all(
@@ -181,7 +181,7 @@ def _test(
     for branch in nested:
         wanted, unwanted = branch.keys, last.keys if column.is_number else possible - branch.keys
         if len(nested) == 1 and not column.is_number and last.keys.size < branch.keys.size:
-            wanted, unwanted = possible - last.keys, last.keys  # names the fewer values
+            wanted, unwanted = possible - last.keys, last.keys  # compare with the smaller set
         condition, passes = lowered(field, wanted, unwanted)
         yield 0, If(condition, branch.note)
         yield from ((inside + 1, step) for inside, step in entered(branch, possible & passes))

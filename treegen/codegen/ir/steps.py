@@ -127,7 +127,7 @@ class StepPrinter:
         return self._syntax.cast.format(text, type=self.type(wanted))
 
     def _computed(self, step: Step) -> tuple[str, int]:
-        """An expression and its bits, which are 0 unless its type is one of the signed ones."""
+        """An expression and the bits of its type. 0 bits means that it always needs a cast."""
         if step.op == "position":
             return "at", 0
         if step.op == "sample":

@@ -28,7 +28,6 @@ from treegen.codegen.ir.syntax import INDENT
 from treegen.codegen.python.names import module_name
 from treegen.codegen.python.syntax import SYNTAX
 from treegen.codegen.python.text import collection, comparison, literal
-from treegen.codegen.window import window_source
 from treegen.model.keys import INVALID, MISSING, ONLY_MISSING, PRESENT, Keys, float_value
 from treegen.model.markers import markers
 from treegen.model.model import Model
@@ -39,7 +38,7 @@ from treegen.model.tree import Node, children, fold, splits
 _OWN_NAMES = "abs answer at features l max min points predict row sample self"
 _SIGMA, _FINAL_SIGMA = "\N{GREEK CAPITAL LETTER SIGMA}", "\N{GREEK SMALL LETTER FINAL SIGMA}"
 _WHOLE_FLOATS = 2**24  # a float32 holds every whole number up to this
-_NODES_IN_A_FUNCTION = 1_000  # MicroPython's jumps overflow in a function of some thousands
+_NODES_IN_A_FUNCTION = 1_000  # MicroPython cannot compile a function of several thousand nodes
 
 
 class Python(Backend):
@@ -72,7 +71,7 @@ class Python(Backend):
             infinite = [float("inf"), float("-inf")] if column.is_number else []
             return [None, float("nan"), *infinite, *self._markers(column)]
         if column.is_number and key in map(column.key, self._markers(column)):
-            return []  # as a cell, it means missing
+            return []  # this number means missing, so no cell can have its key
         return [float_value(key) if column.kind == "float" else column.cell(key)]
 
     def cell(self, column: Column, record: str = "") -> str:
@@ -171,7 +170,7 @@ class Python(Backend):
             "missing": [literal(text) for text in dict.fromkeys(missing)],
             "missing_numbers": [literal(word) for word in MISSING_NUMBERS],
             "stated": self.stated(),
-            "window": window_source(self),
+            "window": self.window(),
         } | (self._forest() if model.is_forest else self._tree())
 
     def _tree(self) -> dict[str, object]:

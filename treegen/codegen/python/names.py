@@ -13,6 +13,6 @@ _MICROPYTHON_MODULES = """
 
 
 def module_name(name: str) -> str:
-    """A built-in module would be imported in its place, and any other would be hidden by it."""
+    """With a taken name, the file would hide the other module, or be hidden by a built-in one."""
     is_taken = name in sys.stdlib_module_names or name in _MICROPYTHON_MODULES.split()
     return f"{name}_" if is_taken else name

@@ -12,7 +12,6 @@ from treegen.codegen.ir.rules import learned_rules
 from treegen.codegen.ir.statements import Add, Comment, Else, End, If, Return, Statement
 from treegen.codegen.ir.syntax import INDENT
 from treegen.codegen.rust.syntax import SYNTAX
-from treegen.codegen.window import window_source
 from treegen.model.keys import LARGEST_FLOAT, MISSING, ONLY_MISSING, PRESENT, Keys, short_float
 from treegen.model.model import Model
 from treegen.model.schema import Cell, Column, narrowest_type
@@ -187,7 +186,7 @@ class Rust(Backend):
             "reads_input": learned.reads_input,
             "point_storage": forest.point_storage(self.model),
             "stated": self.stated(),
-            "window": window_source(self),
+            "window": self.window(),
             "enums": [(enum, self._representation(enum.column)) for enum in self.enums.values()],
             "class_names": self._names(),
         }

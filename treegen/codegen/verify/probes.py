@@ -1,4 +1,4 @@
-"""Inputs that reach every leaf, both sides of every threshold, and every way to no answer."""
+"""Inputs that reach every leaf, both sides of every threshold, and every case of no answer."""
 
 import random
 from collections.abc import Iterator

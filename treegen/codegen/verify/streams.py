@@ -22,7 +22,7 @@ _MOST_SAMPLES = 30_000  # samples in the stream
 _FEWEST_WINDOWS = 4  # windows in the stream, even if they hold more samples than that
 _HALVINGS = 16  # as many as a level has bits
 
-type Windows = dict[int, Ints]  # by column of the log: keys, by window and position
+type Windows = dict[int, Ints]  # for each column of the log, its keys by window and position
 
 
 def stream(model: Model) -> list[Probe]:
@@ -62,7 +62,8 @@ class _Search:
         signals = {at: self._signals(at, count) for at in self.columns}
         model, features = self._model, self._features(signals, count)
         answers, turns = decide(model, count, features).answers, np.empty(count, int)
-        for _, some in ends(model, model.trees[0], count, features):  # the leaves take turns
+        # Number the windows within each leaf, so that every leaf gets one before any gets two.
+        for _, some in ends(model, model.trees[0], count, features):
             turns[some] = np.arange(len(some))
         chosen = np.lexsort((self._random.random(count), turns))[: most // 2 + 1]
         near, far = self._edges(signals, answers, chosen, np.roll(chosen, -1))

@@ -1,1 +1,1 @@
-"""The features of a window of samples, declared once for training and for every language."""
+"""The features of a window and the stages after the trees, each declared once."""

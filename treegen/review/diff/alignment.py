@@ -120,7 +120,7 @@ class Alignment:
     def _likeness(self, first: Node | None, second: Node | None, levels: int = _LEVELS) -> float:
         """Roughly, how many of the top tests of the two subtrees are the same."""
         if isinstance(first, Leaf) and isinstance(second, Leaf):
-            return _SAME_CLASS * (first.label == second.label)
+            return _SAME_CLASS if first.label == second.label else 0
         if isinstance(first, Split) and isinstance(second, Split) and first.column == second.column:
             own = _SAME if self._identity(first) == self._identity(second) else _MOVED
             return own + self._inner(first, second, levels - 1)

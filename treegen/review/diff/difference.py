@@ -159,7 +159,7 @@ def _leaders(bounds: Bounds) -> Sequence[tuple[Answer, float]]:
 
 def _merged(changes: list[Change], schema: Schema) -> list[Change]:
     """Joins regions that differ in one column only, until none do. They stay disjoint."""
-    # A column and a hash of all the others lead to the changes that may be joined along it.
+    # Changes that can be joined along a column, by that column and a hash of all the others.
     alike: dict[tuple[int, int], list[Change]] = defaultdict(list)
     kept = dict.fromkeys(changes)  # a set that keeps its order
     while changes:
@@ -175,7 +175,7 @@ def _merged(changes: list[Change], schema: Schema) -> list[Change]:
                     touched[at, whole - part] = group
         changes = []
         for (at, _), group in touched.items():
-            # A whole group at once: one by one, thousands of values would take quadratic time.
+            # Join a whole group at once. One by one, thousands of values would take quadratic time.
             if len(same := _differing_only_at(at, [each for each in group if each in kept])) > 1:
                 for each in same:
                     del kept[each]

@@ -166,7 +166,8 @@ def as_markdown(difference: Difference) -> str:
 def _code(text: str, most: int = 300) -> str:
     """A Markdown code span that cannot become markup, a link or a mention, even in a table."""
     text = re.sub(r"\\(?=\|)", r"\\ ", text).replace("|", "\\|")
-    text = re.sub(r"<(?=[A-Za-z/!?])", "< ", re.sub("```+", "``", text))  # for lax renderers too
+    # In case a renderer is lax.
+    text = re.sub(r"<(?=[A-Za-z/!?])", "< ", re.sub("```+", "``", text))
     text = shortened(text, most)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
