@@ -2,7 +2,7 @@
 
 import sys
 
-# Those that are built into some port or come with it, and the two files that a board runs itself.
+# The modules of any MicroPython port, and the two files that a board runs by itself.
 _MICROPYTHON_MODULES = """
     alif ble bluetooth board btree cryptolib deflate dht ds18x20 esp esp32 espnow ffi framebuf jni
     js jsffi lwip machine microbit micropython mimxrt mip music neopixel network nrf ntptime onewire
@@ -13,6 +13,6 @@ _MICROPYTHON_MODULES = """
 
 
 def module_name(name: str) -> str:
-    """A built-in module would be imported in its place, and any other would be hidden by it."""
+    """With a taken name, the file would hide the other module, or be hidden by a built-in one."""
     is_taken = name in sys.stdlib_module_names or name in _MICROPYTHON_MODULES.split()
     return f"{name}_" if is_taken else name

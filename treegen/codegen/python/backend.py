@@ -1,7 +1,8 @@
 """The Python back end: decides every name and literal of the module.
 
-For speed, the rules take cells as they come. One that is spelled in any other way meets a guard or
-raises TypeError before it can reach a leaf, and the rules then run again on a tidied row.
+For speed, the rules first use the cells as they are. A cell in any other form, such as another
+case, fails a guard or raises TypeError before it can reach a leaf. The rules then run again on a
+tidied row.
 """
 
 import keyword
@@ -9,6 +10,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from treegen.codegen.backend import Backend, Terms
 from treegen.codegen.ir import forest, statements
 from treegen.codegen.ir.conditions import (
     Among,
@@ -16,48 +18,76 @@ from treegen.codegen.ir.conditions import (
     Compare,
     Condition,
     Field,
-    Gap,
-    IsGap,
+    IsMissing,
     IsUnknown,
     Join,
+    MissingForm,
 )
-from treegen.codegen.ir.statements import Add, Answer, Call, Else, If, Note, Read, Statement
-from treegen.codegen.language import INDENT, Dialect, Language, Terms
+from treegen.codegen.ir.statements import Add, Call, Comment, Else, If, Read, Return, Statement
+from treegen.codegen.ir.syntax import INDENT
 from treegen.codegen.python.names import module_name
+from treegen.codegen.python.syntax import SYNTAX
 from treegen.codegen.python.text import collection, comparison, literal
 from treegen.model.keys import INVALID, MISSING, ONLY_MISSING, PRESENT, Keys, float_value
 from treegen.model.markers import markers
-from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT, YES_NO, Cell, Column
+from treegen.model.model import Model
+from treegen.model.schema import INTEGER_TYPES, MISSING_NUMBERS, MISSING_TEXT, YES_NO, Cell, Column
 from treegen.model.tree import Node, children, fold, splits
 
 # A column's cell is a local variable, so it must hide none of those that the functions use.
 _OWN_NAMES = "abs answer at features l max min points predict row sample self"
 _SIGMA, _FINAL_SIGMA = "\N{GREEK CAPITAL LETTER SIGMA}", "\N{GREEK SMALL LETTER FINAL SIGMA}"
 _WHOLE_FLOATS = 2**24  # a float32 holds every whole number up to this
-_NODES_IN_A_FUNCTION = 1_000  # MicroPython's jumps overflow in a function of some thousands
+_NODES_IN_A_FUNCTION = 1_000  # MicroPython cannot compile a function of several thousand nodes
 
 
-class Python(Dialect):
-    language, template = "python", "python/module.py"
+class Python(Backend):
+    language = "python"
+    template = "python/module.py"
+    window_template = "python/window.py"
+    syntax = SYNTAX
+    driver = "verify.py"
+    field_pattern = r'= (?:row|_Tidied\(row\))\[(".*")\]$'
     reserved = frozenset([*keyword.kwlist, *_OWN_NAMES.split()])
-    operators, truths = ("or", "and"), ("False", "True")
+    and_operator, or_operator = "and", "or"
+    text = staticmethod(literal)
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.helper_prefix = "_"
+
+    @staticmethod
+    def boolean(value: bool) -> str:
+        return str(value)
 
     def field(self, column: Column) -> Field:
         if not column.is_number:
             return Field(column, column.domain)
-        gaps = () if column.step else (Gap(ONLY_MISSING),)
-        return Field(column, column.present, gaps, gaps_sort=False)
+        missing_forms = () if column.step else (MissingForm(ONLY_MISSING),)
+        return Field(column, column.present, missing_forms, missing_is_ordered=False)
 
-    def spellings(self, column: Column, key: int) -> list[Cell]:
+    def representations(self, column: Column, key: int) -> list[Cell]:
         if key == MISSING:
-            infinite = [float("inf"), float("-inf")] * column.is_number
+            infinite = [float("inf"), float("-inf")] if column.is_number else []
             return [None, float("nan"), *infinite, *self._markers(column)]
         if column.is_number and key in map(column.key, self._markers(column)):
-            return []  # as a cell, it means missing
+            return []  # this number means missing, so no cell can have its key
         return [float_value(key) if column.kind == "float" else column.cell(key)]
 
     def cell(self, column: Column, record: str = "") -> str:
         return self.member(column)
+
+    def sample_cell(self, column: Column) -> str:
+        """The column's entry in the list of cells that `push` takes from a sample."""
+        names = [each.name for each in self.model.data_columns_read]
+        return f"cells[{names.index(column.name)}]"
+
+    def sample_value(self, column: Column) -> str:
+        cell = self.sample_cell(column)
+        if column.type not in INTEGER_TYPES:
+            return cell
+        least, most = INTEGER_TYPES[column.type]
+        return f"_whole({cell}, {least}, {most})"
 
     def label(self, label: int | None) -> str:
         return "None" if label is None else literal(self.model.schema.classes[label])
@@ -72,8 +102,8 @@ class Python(Dialect):
                 return f"{cell} {comparison(is_below, cut)}"
             case Compare(_, is_below, cut):  # a fraction counts as the whole number below it
                 return f"{cell} {'<' if is_below else '>='} {cut}"
-            case IsGap(column, _, negated):
-                return self._is_gap(column, cell, negated)
+            case IsMissing(column, _, negated):
+                return self._is_missing(column, cell, negated)
             case IsUnknown(column):
                 return f"{cell} not in {_table(column)}"
             case Among(_, keys, negated) if keys == ONLY_MISSING:
@@ -86,28 +116,30 @@ class Python(Dialect):
     def statement(self, statement: Statement, indent: str) -> str:
         match statement:
             case Read(column):
-                return self.reading(column)
+                return self.read_statement(column)
             case If():
                 return self._if(statement, indent)
             case Else():
                 return "else:"
-            case Answer(None):
+            case Return(None):
                 return "return None"
-            case Answer(label, confidence):
+            case Return(label, confidence):
                 return self.returned(self.label(label), confidence)
             case Add(label, points):
                 return f"points[{self.label(label)}] += {points}"
             case Call(name):
                 return f"return {name}(row)"
-            case Note(text):
+            case Comment(text):
                 return f"# {text}"
         return ""
 
-    def reading(self, column: Column) -> str:
+    def read_statement(self, column: Column) -> str:
         return f"{self.member(column)} = row[{literal(column.name)}]"
 
     def returned(self, answer: str, confidence: int) -> str:
-        return f"return {answer}" + f", {confidence}" * self.model.options.confidence
+        if self.model.options.confidence:
+            return f"return {answer}, {confidence}"
+        return f"return {answer}"
 
     def facts(self) -> list[str]:
         return [
@@ -118,16 +150,15 @@ class Python(Dialect):
 
     def layout(self) -> dict[str, object]:
         model = self.model
-        columns = [column for column in self.given if self.uses(column)]
+        columns = [column for column in self.input_columns if self.uses(column)]
         missing = [*MISSING_TEXT, "<NA>", *(text.strip() for text in model.options.missing)]
         codes = (markers(model.options.missing, c) for c in columns if not c.is_number)
         missing += [str(float(number)) for numbers in codes for number in numbers]
         return {
             "module": module_name(model.name),
             "collection": collection,
-            "text": literal,
             "classes": self._classes(),
-            "kinds": {column.kind for column in (*columns, *self.read)},
+            "kinds": {column.kind for column in (*columns, *self.columns_read)},
             "tables": [
                 (literal(column.name), _table(column), _cells(column, column.known))
                 for column in columns
@@ -166,19 +197,20 @@ class Python(Dialect):
         }
 
     def _if(self, statement: If, indent: str) -> str:
-        condition, note, follows = statement
+        condition, note, is_else_if = statement
         notes = [*self._decimals(condition), *([self.comment(note)] if note else [])]
-        word, remark = "elif" if follows else "if", f"  # {', '.join(notes)}" if notes else ""
+        word, remark = "elif" if is_else_if else "if", f"  # {', '.join(notes)}" if notes else ""
         if len(indent + (line := f"{word} {self.condition(condition)}:")) <= 100:
             return line + remark
         if isinstance(condition, Among):
-            start = f"{word} {self.member(condition.column)} {'not ' * condition.negated}in {{"
+            operator = "not in" if condition.negated else "in"
+            start = f"{word} {self.member(condition.column)} {operator} {{"
             return collection(start, _cells(condition.column, condition.keys), "}:", indent)
         between = f"\n{indent}{INDENT}"
         return f"{word} ({between}{self.condition(condition, between)}\n{indent}):{remark}"
 
     def _decimals(self, condition: Condition) -> Iterator[str]:
-        """Its comparisons of floats, as people read them."""
+        """The condition's comparisons of floats with decimal thresholds, for a comment."""
         if isinstance(condition, Join):
             yield from (text for part in condition.parts for text in self._decimals(part))
         elif isinstance(condition, Compare) and (column := condition.column).kind == "float":
@@ -189,12 +221,12 @@ class Python(Dialect):
         return [literal(value.label) for value in values]
 
     def _markers(self, column: Column) -> list[int | float]:
-        """As typed, and as they arrive from a float32."""
+        """The numbers of --missing, both as typed and as rounded to a float32."""
         typed = markers(self.model.options.missing, column)
         rounded = [float_value(column.key(each)) for each in typed if column.kind == "float"]
         return sorted({*typed, *rounded})
 
-    def _is_gap(self, column: Column, cell: str, negated: bool) -> Terms:
+    def _is_missing(self, column: Column, cell: str, negated: bool) -> Terms:
         if column.kind == "int":
             text = f"{cell} - {cell} {'==' if negated else '!='} 0"
         else:
@@ -207,7 +239,7 @@ def _is_marker(column: Column, cell: str, marker: int | float, negated: bool) ->
     key = column.key(marker)
     if column.kind == "int" or (marker == int(marker) and abs(marker) <= _WHOLE_FLOATS):
         return f"{cell} {'!=' if negated else '=='} {int(marker)}"
-    # The decimal is there too, since MicroPython may misread a sensor's text just as it does that.
+    # Also compare with the decimal: MicroPython may misread it and a sensor's text alike.
     rounds_to_it = f"{cell} {comparison(False, key)} and {cell} {comparison(True, key + 1)}"
     within = f"({cell} == {marker!r} or {rounds_to_it})"
     return f"not {within}" if negated else within
@@ -221,8 +253,12 @@ def _cells(column: Column, keys: Keys) -> list[str]:
     """The cells that stand for these keys without any tidying."""
     cells: list[object] = []
     for key in keys & PRESENT:
-        cells += [bool(key)] * (column.kind == "bool") + [column.values[key].label]
-    return [literal(cell) for cell in cells + [None] * (MISSING in keys)]
+        if column.kind == "bool":
+            cells.append(bool(key))
+        cells.append(column.values[key].label)
+    if MISSING in keys:
+        cells.append(None)
+    return [literal(cell) for cell in cells]
 
 
 def _accents(columns: list[Column]) -> Iterator[tuple[str, str]]:
@@ -262,4 +298,4 @@ def _functions(root: Node) -> dict[Node, str]:
     }
 
 
-LANGUAGE = Language(Python, "verify.py")
+BACKEND = Python

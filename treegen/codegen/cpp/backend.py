@@ -1,13 +1,13 @@
-"""The C++ back end: the C's rules, behind a type for each category."""
+"""The C++ back end: the same rules as in C, with an enum class for each category."""
 
 import re
 
+from treegen.codegen.backend import Compiler
 from treegen.codegen.c import text as c_text
 from treegen.codegen.c.family import CFamily
 from treegen.codegen.c.fields import c_type, is_always_set
 from treegen.codegen.cpp.names import namespace
 from treegen.codegen.enums import enums
-from treegen.codegen.language import Compiler, Language
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.model.naming import missing_code, unknown_code
@@ -18,7 +18,18 @@ _RESERVED_TYPE = re.compile(r"Class|Input|Sample|Window|B[01]+|[A-Z]{2}[A-Z0-9]*
 
 
 class Cpp(CFamily):
-    language, template = "cpp", "cpp/header.hpp"
+    language = "cpp"
+    template = "cpp/header.hpp"
+    window_template = "cpp/window.hpp"
+    driver = "verify.cpp"
+    compiler = Compiler(
+        variable="CXX",
+        programs=("c++", "g++", "clang++"),
+        flags=("-std=c++11", "-Os"),
+        advice="Install g++ or clang++, or name a C++ compiler with --compiler.",
+    )
+    field_pattern = r"^constexpr bool (\w+) = true;$"
+    enum_pattern = r"^enum class (\w+) .*?\{\n(.*?)\n\}"
     class_type, input_type = "Class", "Input"
 
     def __init__(self, model: Model) -> None:
@@ -26,12 +37,12 @@ class Cpp(CFamily):
         self.namespace = namespace(model.name)
         self.enums = enums(
             model.schema.label,
-            self.given,
+            self.input_columns,
             _RESERVED_TYPE.fullmatch,
             "k{}".format,
             ("kNoAnswer", "kMissing"),
         )
-        self._scope = ""  # of the helpers, as seen from the code that is being spelled
+        self._scope = ""  # how the code being written must qualify the helpers' names
 
     def function(self, name: str) -> str:
         return self._scope + name
@@ -46,7 +57,9 @@ class Cpp(CFamily):
         if column.kind == "category":
             enum = self.enums[column.field]
             return f"{enum.name}::{enum.variants.get(key, 'kMissing')}"
-        return f"unset::{column.field}" if key == MISSING else ("kNo", "kYes")[key]
+        if key == MISSING:
+            return f"unset::{column.field}"
+        return "kYes" if key == 1 else "kNo"
 
     def code(self, column: Column, number: int) -> str:
         if column.kind != "category":
@@ -61,7 +74,7 @@ class Cpp(CFamily):
         )
 
     def slot(self, label: int) -> str:
-        return f"slot({self.label(label)})" if self.codes_index else super().slot(label)
+        return f"slot({self.label(label)})" if self.codes_are_indices else super().slot(label)
 
     def window(self) -> str:
         self._scope = "detail::"
@@ -77,7 +90,7 @@ class Cpp(CFamily):
             ],
             "unsets": [
                 (column, c_text.integer(missing_code(column)))
-                for column in self.given
+                for column in self.input_columns
                 if column.kind in ("int", "bool") and not is_always_set(column)
             ],
         }
@@ -89,7 +102,7 @@ class Cpp(CFamily):
                 for enum in self.enums.values()
                 for name, code, _ in self._members(enum.column)
             ),
-            *(f"uses::{column.field} == {int(self.uses(column))}" for column in self.given),
+            *(f"uses::{column.field} == {int(self.uses(column))}" for column in self.input_columns),
             f"kNumClasses == {len(self.model.schema.classes)}",
             f"kRulesId == {self.rules_id}UL",
             *self.window_facts("kWindow", "kSampleRate"),
@@ -97,7 +110,7 @@ class Cpp(CFamily):
         ]
 
     def _members(self, column: Column) -> list[tuple[str, str, str]]:
-        """Of an enum: each one's name, code and note."""
+        """The name, code and comment of each member of the column's enum."""
         members = [
             (name, column.code(key), self.value_note(column, key))
             for key, name in self.enums[column.field].variants.items()
@@ -109,6 +122,4 @@ class Cpp(CFamily):
         return [(name, c_text.integer(code), note) for name, code, note in members]
 
 
-_ADVICE = "Install g++ or clang++, or name a C++ compiler with --compiler."
-_COMPILER = Compiler("CXX", ("c++", "g++", "clang++"), ("-std=c++11", "-Os"), _ADVICE)
-LANGUAGE = Language(Cpp, "verify.cpp", _COMPILER)
+BACKEND = Cpp
