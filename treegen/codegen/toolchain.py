@@ -55,7 +55,8 @@ def unknown_chip(chip: str, cause: str = "") -> InputError:
     return InputError(
         f"--mcu {chip} cannot be compiled for. {cause}Name a chip as its compiler does, such as "
         "atmega328p, or else its core, such as cortex-m0plus, cortex-m4 or rv32imac. For another "
-        'kind, add --compiler "ITS-GCC ITS-FLAGS".'
+        'kind, add --compiler "ITS-GCC ITS-FLAGS".',
+        "--mcu",
     )
 
 

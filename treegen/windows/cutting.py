@@ -6,7 +6,7 @@ from statistics import median_low
 import numpy as np
 
 from treegen.arrays import Bools, Ints
-from treegen.errors import InputError
+from treegen.errors import InputError, caused_by
 from treegen.model.route import contains
 from treegen.model.schema import Column
 from treegen.model.windows.window import Window
@@ -69,6 +69,7 @@ def common_rate(periods: Mapping[str, float]) -> float | None:
     return float(f"{usual:.3g}")
 
 
+@caused_by("--rate")
 def require_rate(periods: Mapping[str, float], rate: float) -> None:
     for name, period in periods.items():
         if not is_same_rate(rate, 1 / period):

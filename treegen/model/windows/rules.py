@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations, product
 
-from treegen.errors import InputError
+from treegen.errors import InputError, caused_by
 from treegen.model.keys import Keys
 from treegen.model.options import as_arguments
 from treegen.model.rules.stated import Rule, clash
@@ -17,6 +17,7 @@ from treegen.model.windows.window import Window
 from treegen.text import quoted
 
 
+@caused_by("--rule")
 def kept_on_samples(rules: Sequence[Rule], schema: Schema, window: Window) -> tuple[Rule, ...]:
     """The rules, each with the regions of computed features in which the code applies it."""
     kept = []
