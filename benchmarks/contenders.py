@@ -21,7 +21,7 @@ import treegen
 from benchmarks import yggdrasil
 from benchmarks.chips import Program
 from benchmarks.tables import Split
-from treegen.codegen.c.dialect import C
+from treegen.codegen.c.backend import C
 from treegen.data.encode import row_keys
 from treegen.library.tables import Frame
 from treegen.model.naming import unknown_code

@@ -101,7 +101,7 @@ def test_every_feature_is_the_same_in_numpy_python_and_sanitized_c(seed, length,
     expected = in_numpy(model, samples)
     assert in_c(model, samples, SANITIZED) == expected
     assert in_python(model, samples) == expected
-    steps = [model.window.features[name].reading.step for name in model.names_read]
+    steps = [model.window.features[name].quantity.step for name in model.names_read]
     assert all(s.low <= n <= s.high for row in expected for s, n in zip(steps, row, strict=True))
 
 

@@ -13,9 +13,7 @@ from treegen.errors import InputError
 from treegen.model.options import READING, check_chip
 lazy from treegen.codegen.size import measure
 lazy from treegen.data.matching import read_for
-lazy from treegen.data.table import Table
-lazy from treegen.model.model import Model
-lazy from treegen.pipeline.training import Trainer
+lazy from treegen.pipeline.up_to_date import was_trained_on
 lazy from treegen.review.diff.difference import Difference, compare
 lazy from treegen.review.diff.report import Report, as_markdown, report
 lazy from treegen.review.diff.revisions import load_pair
@@ -70,7 +68,7 @@ def diff(
             rows = read_for(after, data, given(**reading), labelled=True)
         difference = compare(before, after, rows)
         if rows and difference.replay and after.window:
-            difference.replay.trained = _trained(after, rows)
+            difference.replay.trained = was_trained_on(after, rows)
         notes = [*(rows.notes if rows else ()), *_measure(difference, mcu, compiler)]
     for text in notes:
         note(text)
@@ -82,24 +80,6 @@ def diff(
         say(_lines(report(difference, None if everything else _MOST_LINES)))
     if exit_code and not difference.equivalent:
         raise typer.Exit(1)
-
-
-def _trained(model: Model, rows: Table) -> bool | None:
-    """Whether these logs trained a model that has a window. None means perhaps.
-
-    Training windows overlap, so only the build's digest can say for certain. Logs that hold the
-    least and the greatest training sample may include the training logs.
-    """
-    try:
-        trainer = Trainer(rows, model.name, model.options, model)
-    except InputError:  # they could not train it at all
-        return False
-    if trainer.unchanged():
-        return True
-    assert model.window is not None
-    coded, samples = trainer.data.coded, model.window.samples
-    ends = ((at, key) for at in model.window.scales for key in samples[at].seen)
-    return None if all(at in coded and key in coded[at].keys for at, key in ends) else False
 
 
 def _measure(difference: Difference, asked: str | None, compiler: str | None) -> list[str]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from treegen.cli.terminal import styled, table
-from treegen.model.file.edited import is_edited
+from treegen.model.file.save import is_edited
+from treegen.model.flags import as_arguments
 from treegen.model.model import Model
-from treegen.model.options import as_arguments
 from treegen.model.rules.syntax import OTHERWISE
 from treegen.model.rules.wording import condition, conditions, outcome
 from treegen.model.schema import Column

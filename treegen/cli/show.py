@@ -11,8 +11,8 @@ from treegen.cli.terminal import attention, say, say_json
 from treegen.errors import InputError
 from treegen.text import printable
 lazy from treegen.cli import listing
-lazy from treegen.model.file.edited import is_edited
 lazy from treegen.model.file.load import load
+lazy from treegen.model.file.save import is_edited
 lazy from treegen.review.rules import bare_rules
 
 

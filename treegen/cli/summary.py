@@ -8,8 +8,8 @@ from treegen.cli.terminal import attention, say, say_json, styled, table, tell
 from treegen.learn.fitted import Offer
 from treegen.messages import Level, texts
 from treegen.model.file.save import tree_lines
+from treegen.model.flags import as_arguments
 from treegen.model.model import Estimate, Model
-from treegen.model.options import as_arguments
 from treegen.model.schema import Label
 from treegen.pipeline.training import Built
 from treegen.text import counted, listed, percent, printable

@@ -12,7 +12,7 @@ lazy from treegen.codegen.backend import Backend
 def window_source(code: Backend, window: Window) -> str:
     """In the file it follows `predict`, which it calls with the features of each whole window."""
     model, confidence = code.model, code.model.options.confidence
-    features = {c: window.features[c.name].reading.step for c in code.columns_read if c.is_number}
+    features = {c: window.features[c.name].quantity.step for c in code.columns_read if c.is_number}
     samples = model.data_columns_read
     steps = StepPrinter(
         features.values(),

@@ -12,8 +12,9 @@ from treegen.learn.matrix import Matrix
 from treegen.learn.stated_rules import rows_left_open
 from treegen.learn.tree.search import EFFORT
 from treegen.learn.validation.folds import Fold, folds_for_choice, quick_folds
+from treegen.model.flags import Effect
 from treegen.model.model import CalibrationStep, Model, Training
-from treegen.model.options import Effect, Options
+from treegen.model.options import Options
 from treegen.model.tree import Leaf, Node
 from treegen.windows.windowing import Windowing, windowings
 lazy from treegen.codegen.size import measure

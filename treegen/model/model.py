@@ -19,7 +19,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from treegen.errors import InputError
-from treegen.model.options import Options, class_index
+from treegen.model.option_values import class_index
+from treegen.model.options import Options
 from treegen.model.roles import Role
 from treegen.model.rules.stated import Rule, read_rule, stated_rules
 from treegen.model.schema import Column, Label, Schema

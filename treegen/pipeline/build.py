@@ -6,11 +6,11 @@ from typing import NamedTuple
 from treegen import limits
 from treegen.errors import CheckFailed, InputError
 from treegen.messages import attention
-from treegen.model.file.save import SUFFIX
+from treegen.model.file.save import SUFFIX, is_edited
 from treegen.model.model import Model
 from treegen.pipeline.config.request import Request
 from treegen.pipeline.config.saved_options import explaining_remembered
-from treegen.pipeline.findings import departure_from_recipe, is_edited
+from treegen.pipeline.findings import departure_from_recipe
 from treegen.pipeline.starting_point import existing_model, starting_point
 from treegen.pipeline.training import Built, measured_size, trained, up_to_date_model
 from treegen.pipeline.write.claims import claim_outputs

@@ -11,7 +11,7 @@ from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.learn.fitted import Fitted
 from treegen.messages import Message, attention, note
-from treegen.model.file.save import seal_of
+from treegen.model.file.save import is_edited
 from treegen.model.model import Estimate, Model
 from treegen.model.options import Options
 from treegen.model.roles import Role
@@ -83,10 +83,6 @@ def departure_from_recipe(request: Request, options: Options) -> str | None:
         f"{where} is this model's recipe, and names other {' and '.join(differences)}. Put the "
         f"change there, and run `treegen build {where}`"
     )
-
-
-def is_edited(model: Model) -> bool:
-    return model.training.seal not in ("", seal_of(model))
 
 
 def _tables(paths: Sequence[Path]) -> set[Path]:

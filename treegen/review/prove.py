@@ -37,7 +37,7 @@ def _impossible(model: Model) -> Region:
     features, found = model.window.features if model.window else {}, {}
     for at, column in enumerate(model.schema.columns):
         if feature := features.get(column.name):
-            step = feature.reading.step
+            step = feature.quantity.step
             found[at] = column.present - Keys([(step.low, step.high)])
         elif model.window:
             found[at] = column.domain - column.present

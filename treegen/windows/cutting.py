@@ -38,7 +38,9 @@ def feature_keys(
     `samples` holds the log's keys, by index in `window.samples`.
     """
     names = {at: window.columns[at].name for at in columns}
-    steps = {at: window.features[n].reading.step for at, n in names.items() if n in window.features}
+    steps = {
+        at: window.features[n].quantity.step for at, n in names.items() if n in window.features
+    }
     values = computed(list(steps.values()), samples, starts, window.length)
     found = dict(zip(steps, values, strict=True))
     for at in names.keys() - steps.keys():

@@ -48,7 +48,7 @@ def prices_of(
     features = {at: window.features[name] for at, name in names.items() if name in window.features}
     users: dict[Part, set[int]] = defaultdict(set)
     for at, feature in features.items():
-        for part in parts_of([feature.reading.step]):
+        for part in parts_of([feature.quantity.step]):
             users[part].add(at)
     prices = defaultdict(float, {frozenset([at]): _PER_FEATURE for at in names})
     for part, columns in users.items():
@@ -80,7 +80,7 @@ def _is_offset_sensitive(data: Dataset, window: Window, at: int) -> bool:
     if not feature.in_units or not (axes or min(ends) < 0 < max(ends)):
         return False
     low, high = keys[np.quantile(levels, [0.05, 0.95]).astype(int)].tolist()
-    return bool((high - low) * feature.reading.unit < _SENSITIVE * max(map(abs, ends)))
+    return bool((high - low) * feature.quantity.unit < _SENSITIVE * max(map(abs, ends)))
 
 
 def _column_costs(data: Dataset, options: Options) -> Iterator[FeatureCost]:

@@ -143,7 +143,7 @@ def _extents_for_rules(
             ]
             for sample in window.samples_read([feature.name]):
                 centre = sum(extents[sample]) / 2
-                for number in (float(cut * feature.reading.unit) for cut in cuts):
+                for number in (float(cut * feature.quantity.unit) for cut in cuts):
                     wide = centre - abs(number), centre + abs(number)
                     yield sample, (number, number) if feature.has_offset else wide
 

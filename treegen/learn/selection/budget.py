@@ -1,11 +1,10 @@
-"""Finds the best validated tree whose compiled code fits --max-flash."""
+"""Finds the largest tree whose compiled code fits --max-flash."""
 
 import numpy as np
 
 from treegen.errors import CheckFailed
 from treegen.learn.fitted import Offer
-from treegen.learn.selection.answers import Answers, answered
-from treegen.learn.selection.comparison import Losses, first_unbeaten
+from treegen.learn.selection.answers import answered
 from treegen.learn.training_set import TrainingSet
 from treegen.learn.tree.freeze import freeze
 from treegen.learn.tree.graph import Graph, Subtree
@@ -17,24 +16,27 @@ _SIZES = 6  # validated, from a stump to the largest tree that fits: enough to s
 _OFFER_EFFORT = 0.1  # of a whole search, for each fold; greedy trees would understate the offers
 
 
-def best_within_flash(
+def within_flash(
     training: TrainingSet, graph: Graph, fit: PrunedTree
 ) -> tuple[PrunedTree, list[Offer]]:
-    """The largest tree that fits is preferred, since it has been pruned already."""
+    """The tree has been pruned already, so no smaller one than fits is worth choosing.
+
+    The offers only show the user what other budgets would give. A fold has no use for them.
+    """
     largest = _largest_that_fits(training, graph, fit)
-    smaller = {round(n) for n in np.geomspace(2, largest.leaves, _SIZES)}
-    pruned = [within(graph, fit, n, effort=0) for n in sorted(smaller) if n < largest.leaves]
-    trees = {tree.leaves: tree for tree in (*pruned, largest, fit.tree)}
-    flash = {leaves: training.flash([freeze(graph, tree)]) for leaves, tree in trees.items()}
-    fitting = sorted((n for n in trees if flash[n] <= _budget(training)), reverse=True)
-    chosen = fitting[0]
-    answers = _validated(training, graph, fit.tuning, list(trees), chosen)
-    if answers:
-        losses = Losses(graph.matrix, training.options, graph.root.rows)
-        chosen = fitting[first_unbeaten([losses.by_case(answers[n]) for n in fitting])]
-    accuracy = {leaves: each.accuracy(training.matrix) for leaves, each in answers.items()}
-    offers = [Offer(n, flash[n], accuracy.get(n), n == chosen) for n in trees]
-    return fit._replace(tree=trees[chosen]), offers
+    offers = [] if training.job.quick else _offers(training, graph, fit, largest)
+    return fit._replace(tree=largest), offers
+
+
+def _offers(training: TrainingSet, graph: Graph, fit: PrunedTree, chosen: Subtree) -> list[Offer]:
+    sizes = sorted({round(n) for n in np.geomspace(2, chosen.leaves, _SIZES)})
+    smaller = [within(graph, fit, n, effort=0) for n in sizes if n < chosen.leaves]
+    trees = {tree.leaves: tree for tree in (*smaller, chosen, fit.tree)}
+    accuracy = _accuracies(training, graph, fit.tuning, list(trees), chosen.leaves)
+    return [
+        Offer(n, training.flash([freeze(graph, tree)]), accuracy.get(n), n == chosen.leaves)
+        for n, tree in trees.items()
+    ]
 
 
 def _budget(training: TrainingSet) -> int:
@@ -65,10 +67,10 @@ def _largest_that_fits(training: TrainingSet, graph: Graph, fit: PrunedTree) -> 
     return best
 
 
-def _validated(
+def _accuracies(
     training: TrainingSet, graph: Graph, tuning: Tuning, sizes: list[int], largest: int
-) -> dict[int, Answers]:
-    """The held-out answers of each size. It is empty if the rows are too few for folds."""
+) -> dict[int, float]:
+    """The held-out accuracy of each size. It is empty if the rows are too few for folds."""
     if not (folds := training.folds(graph.root.rows)):
         return {}
     models: dict[int, list[Model]] = {leaves: [] for leaves in sizes}
@@ -79,4 +81,5 @@ def _validated(
         for leaves in sizes:
             root = freeze(own, within(own, fit, leaves, effort=0))
             models[leaves].append(training.model([root]))
-    return {leaves: answered(each, training.matrix, folds) for leaves, each in models.items()}
+    matrix = training.matrix
+    return {n: answered(each, matrix, folds).accuracy(matrix) for n, each in models.items()}

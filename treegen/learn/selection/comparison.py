@@ -1,4 +1,4 @@
-"""The rule that chooses a tree's size in flash, a window's length, and one tree or several.
+"""The rule that chooses a window's length and columns, and one tree or several.
 
 Every candidate is scored on the same held-out cases. The candidates come in order of preference,
 and the first one that no other beats by more than chance is chosen.

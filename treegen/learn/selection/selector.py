@@ -65,4 +65,4 @@ def estimated_flash(data: Dataset, columns: Collection[int], on_avr: bool) -> fl
     """The bytes of the code that computes these features of a window."""
     assert data.window is not None
     features = (data.window.features.get(data.schema.columns[at].name) for at in columns)
-    return flash_of((feature.reading.step for feature in features if feature), on_avr)
+    return flash_of((feature.quantity.step for feature in features if feature), on_avr)

@@ -8,7 +8,8 @@ from treegen.arrays import Floats, Ints
 from treegen.learn.matrix import Matrix
 from treegen.learn.split.condition import SplitCondition
 from treegen.learn.split.entropy import first_best
-from treegen.model.options import Options, class_pair
+from treegen.model.option_values import class_pair
+from treegen.model.options import Options
 
 # The sizes of tests, as compilers for small chips give them. A test of a whole number is 1.
 _FLOAT = 1.6

@@ -13,7 +13,7 @@ from treegen.model.model import Model
 from treegen.model.tree import Node, splits
 from treegen.parallel import mapped
 lazy from treegen.learn.calibration import calibrated
-lazy from treegen.learn.selection.budget import best_within_flash
+lazy from treegen.learn.selection.budget import within_flash
 lazy from treegen.learn.tree.rebuild import rebuild
 
 
@@ -28,7 +28,7 @@ class OneTree:
         self._fit = learn(self._graph, training.effort)
         self._offers: list[Offer] = []
         if training.options.max_flash is not None:
-            self._fit, self._offers = best_within_flash(training, self._graph, self._fit)
+            self._fit, self._offers = within_flash(training, self._graph, self._fit)
 
     def fitted(self) -> Fitted:
         training, graph, old = self._training, self._graph, self._old
@@ -58,7 +58,9 @@ class OneTree:
         def model_without(fold: Fold) -> Model:
             graph = self._graph_of(fold.training)
             fit = learn(graph, effort, tuning)
-            tree = within(graph, fit, self._fit.tree.leaves, effort) if self._offers else fit.tree
+            tree = fit.tree
+            if training.options.max_flash is not None:
+                tree = within(graph, fit, self._fit.tree.leaves, effort)
             return training.model([freeze(graph, tree)])
 
         return answered(mapped(model_without, folds, matrix.levels.size), matrix, folds)

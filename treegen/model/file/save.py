@@ -82,6 +82,11 @@ def seal_of(model: Model) -> str:
     return hashlib.sha256(json.dumps(rules).encode()).hexdigest()[:16]
 
 
+def is_edited(model: Model) -> bool:
+    """Whether the rules differ from those that the build sealed. A model may have no seal."""
+    return model.training.seal not in ("", seal_of(model))
+
+
 def when(column: Column, keys: Keys) -> list[Label | None]:
     """A branch's values, or its side of a threshold. None is the missing value."""
     present: list[Label | None]

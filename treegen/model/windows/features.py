@@ -26,19 +26,21 @@ def of_column(signal: Signal, *, is_axis: bool) -> Iterator[Feature]:
     if signal.length >= 4:
         yield from _order(signal)
     if not is_axis:  # these ratios ignore a drift in gain, which slow sensors often have
-        for kind, reading, meaning in (
+        for kind, quantity, meaning in (
             ("variation", signal.spread, "the spread"),
             ("growth", signal.trend, "the trend"),
         ):
-            feature = signal.feature(kind, reading / signal.mean, f"{meaning} over the mean{_SIGN}")
+            feature = signal.feature(
+                kind, quantity / signal.mean, f"{meaning} over the mean{_SIGN}"
+            )
             yield feature._replace(has_offset=True)
 
 
 def _levels(signal: Signal) -> Iterator[Feature]:
     yield signal.feature("mean", signal.mean, "the mean of the samples")._replace(has_offset=True)
     for kind in ("least", "greatest", "last"):
-        reading = Quantity(signal.fold(kind) + signal.origin, signal.unit)
-        yield signal.feature(kind, reading, f"the {kind} sample")._replace(has_offset=True)
+        quantity = Quantity(signal.fold(kind) + signal.origin, signal.unit)
+        yield signal.feature(kind, quantity, f"the {kind} sample")._replace(has_offset=True)
 
 
 def _extent(signal: Signal) -> Iterator[Feature]:
@@ -48,14 +50,14 @@ def _extent(signal: Signal) -> Iterator[Feature]:
         steps.never_negative, (greatest - least, greatest * length - total, total - least * length)
     )
     crest = Quantity(extent * length, unit / length) / signal.spread
-    for kind, reading, meaning in (
+    for kind, quantity, meaning in (
         ("range", Quantity(extent, unit), "the greatest sample less the least"),
         ("spread", signal.spread, "the standard deviation of the samples"),
         ("peak", Quantity(peak, unit / length), "the greatest less the mean"),
         ("dip", Quantity(dip, unit / length), "the mean less the least"),
         ("crest", crest, "the range over the spread, which knocks raise"),
     ):
-        yield signal.feature(kind, reading, meaning)
+        yield signal.feature(kind, quantity, meaning)
 
 
 def _steps(signal: Signal) -> Iterator[Feature]:
@@ -108,9 +110,9 @@ def _order(signal: Signal) -> Iterator[Feature]:
 
 
 def of_pair(a: Signal, b: Signal, *, are_axes: bool) -> Iterator[Feature]:
-    def feature(kind: str, word: str, reading: Quantity, meaning: str) -> Feature:
+    def feature(kind: str, word: str, quantity: Quantity, meaning: str) -> Feature:
         name, field = f"{kind} of {a.name} {word} {b.name}", f"{kind}_{a.field}_{b.field}"
-        return Feature(kind, name, field, reading, meaning, (a, b), kind in ("ratio", "excess"))
+        return Feature(kind, name, field, quantity, meaning, (a, b), kind in ("ratio", "excess"))
 
     covariance = Quantity(a.covariance(b, f"products_{a.field}_{b.field}"), _ONE)
     correlation = covariance / Quantity(a.spread.step * b.spread.step, _ONE)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import combinations, product
 
 from treegen.errors import InputError, caused_by
+from treegen.model.flags import as_arguments
 from treegen.model.keys import Keys
-from treegen.model.options import as_arguments
 from treegen.model.rules.stated import Rule, clash
 from treegen.model.schema import Schema, shortest_decimal
 from treegen.model.tree import overlap
@@ -51,7 +51,7 @@ def _require_valid_samples(rule: Rule, feature: Feature, keys: Keys) -> None:
         return
     (signal,) = feature.sources
     least, most = (
-        (end + signal.origin) * signal.unit / feature.reading.unit for end in signal.limits
+        (end + signal.origin) * signal.unit / feature.quantity.unit for end in signal.limits
     )
     if not any(least < high + 1 and low - 1 < most for low, high in keys.spans):
         raise InputError(

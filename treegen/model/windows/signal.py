@@ -39,7 +39,7 @@ class Feature(NamedTuple):
     kind: str
     name: str
     field: str
-    reading: Quantity
+    quantity: Quantity
     meaning: str
     sources: tuple[Signal, ...]  # the signals that it is computed from
     has_offset: bool = False  # whether it moves with a sensor's offset
@@ -68,12 +68,12 @@ class Signal:
     def length(self) -> int:
         return len(self.level.positions)
 
-    def feature(self, kind: str, reading: Quantity, meaning: str, size: int = 1) -> Feature:
+    def feature(self, kind: str, quantity: Quantity, meaning: str, size: int = 1) -> Feature:
         name = f"{kind.replace('-', ' ')} of {self.name}"
         if size > 1:
             name = f"{size}-sample {name}"
         field = f"{kind.replace('-', '_')}{size if size > 1 else ''}_{self.field}"
-        return Feature(kind, name, field, reading, meaning, (self,), size=size)
+        return Feature(kind, name, field, quantity, meaning, (self,), size=size)
 
     def fold(self, op: str) -> Step:
         return fold(op, self.level, name=f"{op}_{self.field}")

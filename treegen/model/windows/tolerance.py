@@ -42,7 +42,7 @@ def rounding_error(feature: Feature) -> int | None:
         return None
     error = 2 * of_samples if feature.kind in _DIFFERENCES else of_samples
     of_square_root = 1 if feature.kind == "spread" else 0
-    return math.ceil(error / feature.reading.unit) + of_square_root
+    return math.ceil(error / feature.quantity.unit) + of_square_root
 
 
 def is_never_negative(feature: Feature) -> bool:

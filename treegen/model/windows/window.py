@@ -90,7 +90,7 @@ class Window:
             if column.name in self.features:
                 raise InputError(f"{quoted(column.name)} is also a feature's name. Rename it.")
         for name, feature in self.features.items():
-            field, (step, unit) = unique(feature.field, fields), feature.reading
+            field, (step, unit) = unique(feature.field, fields), feature.quantity
             kind, seen = f"int{step.bits}", (step.low, step.high)
             columns.append(
                 Column(name, "int", kind, seen=seen, field=field, promised=True, step=unit)
@@ -103,7 +103,9 @@ class Window:
     def samples_read(self, names: Iterable[str]) -> list[int]:
         """The log's columns from which these features are made."""
         names = set(names)
-        needed = steps.in_order(self.features[n].reading.step for n in names & self.features.keys())
+        needed = steps.in_order(
+            self.features[n].quantity.step for n in names & self.features.keys()
+        )
         direct = (at for at, column in enumerate(self.samples) if column.name in names)
         return sorted({step.column for step in needed if step.column >= 0}.union(direct))
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from treegen.model.flags import as_arguments
 from treegen.model.model import Model
-from treegen.model.options import as_arguments
 from treegen.model.rules.stated import read_rule, rule_text
 from treegen.model.schema import Column, Value, folded
 from treegen.review.diff.renaming import respelled

@@ -13,7 +13,7 @@ from treegen.errors import InputError, not_found
 from treegen.model.decide import NO_ANSWER
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
-from treegen.model.options import class_pair
+from treegen.model.option_values import class_pair
 from treegen.model.schema import Label
 from treegen.review.score.predictions import Answered
 from treegen.text import counted, percent, printable, quoted
