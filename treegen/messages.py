@@ -15,7 +15,6 @@ class Code(Enum):
     """Marks a message that other code has to recognise, which it must never do by the text."""
 
     OTHER = auto()
-    SKIPPED_LINES = auto()
     MAY_BE_A_GROUP = auto()
 
 
@@ -23,7 +22,7 @@ class Message(NamedTuple):
     level: Level
     text: str
     code: Code = Code.OTHER
-    column: str | None = None  # that it is about
+    column: str | None = None  # the column that it is about
     if_read: bool = False  # it is given only if the rules turn out to read that column
 
 
@@ -33,6 +32,10 @@ def note(text: str, code: Code = Code.OTHER) -> Message:
 
 def attention(text: str) -> Message:
     return Message(Level.ATTENTION, text)
+
+
+def attention_if_read(column: str, text: str) -> Message:
+    return Message(Level.ATTENTION, text, column=column, if_read=True)
 
 
 def texts(messages: Iterable[Message], *levels: Level) -> list[str]:

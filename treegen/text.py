@@ -1,4 +1,4 @@
-"""Small pieces of wording, safe for a terminal."""
+"""Formats names, counts and lists for messages, safely for a terminal."""
 
 from collections.abc import Iterable
 
@@ -30,5 +30,5 @@ def listed(items: Iterable[object], most: int = 12) -> str:
 
 
 def percent(share: float) -> str:
-    """Two decimals, and never 100.00% for less than all."""
+    """Two decimals. A share below 1 never rounds up to 100.00%."""
     return f"{share if share == 1 else min(share, 0.9999):.2%}"

@@ -8,6 +8,7 @@ from pathlib import Path
 from tests.support.tables import write
 from treegen.data.dataset import build_dataset
 from treegen.data.matching import read_for_training
+from treegen.messages import Level, texts
 from treegen.model.options import Options
 
 
@@ -15,6 +16,20 @@ def dataset(*paths, **given):
     options = Options.of(given)
     table = read_for_training([Path(each) for each in paths or ["t.csv"]], options, None)
     return build_dataset(table, options, None)
+
+
+def notes(data):
+    return texts(data.messages, Level.NOTE)
+
+
+def attention(data):
+    """What gets ATTENTION whatever the rules read."""
+    return texts((each for each in data.messages if not each.if_read), Level.ATTENTION)
+
+
+def if_read(data):
+    """For each column, the ATTENTION that it gets if the rules read it."""
+    return {each.column: each.text for each in data.messages if each.if_read}
 
 
 def types(data):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.data.support import advised, capture, cells, dataset, types
+from tests.data.support import advised, capture, cells, dataset, notes, types
 from tests.support.commands import build, refused, report
 from tests.support.tables import write
 from treegen.data.formats import captures
@@ -63,7 +63,7 @@ def test_numbered_names_can_stay_classes():
 
 
 @pytest.mark.parametrize(
-    ("pattern", "cause"), [("(", "no regular"), ("walk", "a group"), ("(walk)", "logs/jump.csv")]
+    ("pattern", "cause"), [("(", "not a regular"), ("walk", "a group"), ("(walk)", "logs/jump.csv")]
 )
 def test_a_pattern_that_gives_no_class(pattern, cause):
     takes("walk.csv", "jump.csv")
@@ -111,7 +111,7 @@ def test_like_files_are_laid_out_once_and_keep_their_own_rows(head, monkeypatch)
     assert sorted(files) == [at for at in range(30) for _ in range(3 + at % 4)]
     assert data.labels.tolist() == [at % 2 for at in files]
     assert len(layouts) == 1
-    assert "12 torn" in data.notes[0]
+    assert "12 torn" in notes(data)[0]
 
 
 def test_an_error_in_one_of_many_files_names_its_own_line():

@@ -95,7 +95,7 @@ def test_classes_keep_their_spelling():
         ([2**63 + each for each in READINGS], "too large"),
     ],
 )
-def test_what_is_unsure_is_refused_with_a_way_on(texts, cause):
+def test_an_ambiguous_column_is_refused_with_advice_that_works(texts, cause):
     table(texts)
     message = refused("build", "t.csv")
     assert cause in message

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from treegen.arrays import Bools, Ints
 
-GOLDEN = 0.6180339887498949  # the fractions of its multiples fill 0 to 1 most evenly
+GOLDEN = 0.6180339887498949  # the fractional parts of its multiples cover 0 to 1 evenly
 
 
 def as_ints(numbers: pa.Array) -> Ints:
@@ -39,14 +39,18 @@ def as_texts(texts: Sequence[str]) -> pa.Array:
     return pa.Array.from_buffers(pa.string(), len(texts), buffers)
 
 
-def spread(count: int, most: int) -> Ints:
-    """At most so many places below `count`, ascending, and in step with no period of the rows."""
+def sample_indices(count: int, most: int) -> Ints:
+    """At most `most` ascending indices below `count`.
+
+    They are spread by the golden ratio, so that they never fall in step with a periodic signal.
+    """
     if count <= most:
         return np.arange(max(count, 0))
     return np.sort((np.arange(most) * GOLDEN % 1 * count).astype(np.int64))
 
 
 def matching(texts: pa.Array, pattern: str) -> Bools:
+    """Which of the texts match the whole pattern."""
     return as_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
 
@@ -58,15 +62,15 @@ def one_of(words: Iterable[str]) -> str:
 @dataclass(frozen=True)
 class Cells:
     values: pa.Array  # trimmed text, or numbers where the source has types
-    index: Ints
+    index: Ints  # for each row, the index of its value
 
     @classmethod
     def of(cls, column: pa.ChunkedArray) -> Cells:
         if pa.types.is_floating(column.type):
             column = column.cast(pa.float64())
         elif pa.types.is_uint64(column.type) and (pc.max(column).as_py() or 0) >= 2**63:
-            column = column.cast(pa.string())  # no int64 holds these
-        elif pa.types.is_null(column.type):  # which older releases of Arrow cannot index
+            column = column.cast(pa.string())  # these do not fit int64
+        elif pa.types.is_null(column.type):  # a column with no values at all
             column = column.cast(pa.string())
         if not pa.types.is_dictionary(column.type):
             column = column.dictionary_encode()
@@ -86,14 +90,14 @@ class Cells:
     def joined(cls, parts: Sequence[Cells]) -> Cells:
         if len(parts) == 1:
             return parts[0]
-        alike = len({part.values.type for part in parts}) == 1
-        values = pa.concat_arrays([part.values if alike else part.texts for part in parts])
+        same_type = len({part.values.type for part in parts}) == 1
+        values = pa.concat_arrays([part.values if same_type else part.texts for part in parts])
         starts = np.cumsum([0, *(len(part.values) for part in parts[:-1])])
         index = [part.index + start for part, start in zip(parts, starts, strict=True)]
         return cls(parts[0].values[:0], np.concatenate(index))._with(values)
 
     def _with(self, values: pa.Array) -> Cells:
-        """These values in place of the present ones, with those that are now equal merged."""
+        """The cells with these values in place of the present ones. Equal values are merged."""
         if values.equals(self.values):
             return Cells(values, self.index)
         merged = values.dictionary_encode(null_encoding="encode")
@@ -111,7 +115,7 @@ class Cells:
 
     @cached_property
     def texts(self) -> pa.Array:
-        """The values as text; empty where there is none."""
+        """The values as text. A missing value is an empty text."""
         values = self.values
         if pa.types.is_boolean(values.type):
             values = pc.if_else(values, "True", "False")
@@ -121,25 +125,27 @@ class Cells:
         return texts.fill_null("") if texts.null_count else texts
 
     @cached_property
-    def tally(self) -> Ints:
-        """The rows that hold each value."""
+    def counts(self) -> Ints:
+        """The number of rows that hold each value."""
         return np.bincount(self.index, minlength=len(self.values))
 
     @cached_property
     def has_digit(self) -> bool:
-        """In full width too. A column with none holds neither numbers nor dates."""
+        """Whether any value has a digit, as all numbers and dates do. Full-width digits count."""
         digit = r"(?s:.*[0-9\x{ff10}-\x{ff19}].*)"
-        parts = self.texts[:20], self.texts[20:]  # the first few settle most columns
+        parts = self.texts[:20], self.texts[20:]  # the first few values settle most columns
         return any(matching(part, digit).any() for part in parts if len(part))
 
     def text_order(self) -> Ints:
-        """The values' places, from the first in the alphabet to the last."""
+        """The indices that sort the values as text."""
         return as_ints(pc.sort_indices(self.texts)).astype(np.int64)
 
-    def some_texts(self, among: Bools) -> list[str]:
-        """Those of a sample of the rows that hold one of the marked values."""
+    def sample_texts(self, among: Bools) -> list[str]:
+        """The texts of up to 100 rows, among those that hold one of the marked values."""
         index = self.index if among.all() else self.index[among[self.index]]
-        return cast(list[str], taken(self.texts, index[spread(len(index), 100)]).to_pylist())
+        return cast(
+            list[str], taken(self.texts, index[sample_indices(len(index), 100)]).to_pylist()
+        )
 
     def text(self, row: int) -> str:
         return str(self.texts[int(self.index[row])].as_py())

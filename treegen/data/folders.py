@@ -12,50 +12,53 @@ from treegen.errors import InputError
 from treegen.model.identifiers import stem
 from treegen.model.options import Options, as_arguments
 from treegen.model.schema import Label
-from treegen.text import counted, listed, printable, quoted
+from treegen.text import listed, printable, quoted
 
 STANDARD_INPUT = "-"
 _TABLE = re.compile(
     r"[^.]+|.+\.(csv|[tp]sv|tab|txt|log|dat|data|asc|arff|parquet|pq|xls[xmb]?|ods|\d+)(\.gz)?"
 )
 _HIDDEN = re.compile(r"\..*|~\$.*|__macosx|__pycache__|system volume information|\$recycle\.bin")
-# What treegen writes, and what lies beside data in any project, needs no note.
-_EXPECTED = re.compile(
+# treegen's own output and the usual files of any project are passed over without a note.
+_IGNORED_SILENTLY = re.compile(
     r".*\.(tree\.json|h|hpp|c|cpp|rs|py|dot|png|svg|pdf|md|toml|d|ini|db)|cmakelists\.txt|makefile"
     r"|(readme|licen[cs]e|copying|changelog|requirements)\b.*"
 )
 _WHOLE_NAME = r"([^/.]+)[^/]*$"
-_NAME_LESS_NUMBER = r"(?:\d+[-_])*([^/]+?)[-_\s()\d]*(?:\.[^/]*)?$"
+_NAME_WITHOUT_NUMBER = r"(?:\d+[-_])*([^/]+?)[-_\s()\d]*(?:\.[^/]*)?$"
 
 
-def tables_in(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:
-    """The paths with each folder replaced by the tables below it, and notes on its other files."""
+def tables_in(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
+    """The paths with each folder replaced by the tables below it, and the folders' other files."""
     found, others = [], []
     for path in paths:
         if not path.is_dir():
             found.append(path)
             continue
-        files = [each for each in _below(path, ()) if not _EXPECTED.fullmatch(each.name.lower())]
+        files = [
+            each
+            for each in _files_below(path, ())
+            if not _IGNORED_SILENTLY.fullmatch(each.name.lower())
+        ]
         tables = [each for each in files if _is_table(each)]
-        others += sorted(set(files) - set(tables)) if len(tables) < len(files) else []
+        others += sorted(set(files) - set(tables))
         if not tables:
             rest = f" To read a file such as {printable(files[0])}, name it." if files else ""
             raise InputError(
                 f"{printable(path)} holds no table: no .csv, .txt, .xlsx or the like.{rest}"
             )
         found += tables
-    note = f"passed over {counted(len(others), 'other file')}: {listed(others, 3)}"
-    return found, [note] * bool(others)
+    return found, others
 
 
 def _is_table(path: Path) -> bool:
-    """Phone apps describe the device in a folder `meta` beside each export."""
+    """Phone apps put a folder `meta` beside each export. It describes the device, not the data."""
     is_meta = path.parts[-2:-1] == ("meta",) and any(path.parent.parent.glob("*.csv"))
     return bool(_TABLE.fullmatch(path.name.lower())) and not is_meta
 
 
-def _below(folder: Path, above: tuple[str, ...]) -> Iterator[Path]:
-    if (real := os.path.realpath(folder)) in above:  # a link back up
+def _files_below(folder: Path, above: tuple[str, ...]) -> Iterator[Path]:
+    if (real := os.path.realpath(folder)) in above:  # a symbolic link to a folder above
         return
     with os.scandir(folder) as listing:
         entries = sorted(listing, key=lambda entry: entry.name)
@@ -63,7 +66,7 @@ def _below(folder: Path, above: tuple[str, ...]) -> Iterator[Path]:
         if _HIDDEN.fullmatch(entry.name.lower()):
             continue
         if entry.is_dir():
-            yield from _below(folder / entry.name, (*above, real))
+            yield from _files_below(folder / entry.name, (*above, real))
         elif entry.is_file() or entry.is_symlink():
             yield folder / entry.name
 
@@ -86,7 +89,7 @@ def _classes(paths: Sequence[Path], options: Options) -> list[str]:
     if options.label_from_filename:
         return [printable(stem(path)) for path in paths]
     if options.label_pattern is None:
-        names = (path.parent.name for path in paths)  # none for "." and ".."
+        names = (path.parent.name for path in paths)  # "." and ".." have no name
         return [
             printable(name if name.strip(".") else path.parent.resolve().name)
             for name, path in zip(names, paths, strict=True)
@@ -109,10 +112,11 @@ def groups_by_path(table: Table, pattern: str) -> Cells:
 
 
 def _found_in(paths: Sequence[Path], expression: str, option: str, what: str) -> list[str]:
+    """For each path, what the first group of the regular expression matches."""
     try:
         pattern = re.compile(expression)
     except re.error as error:
-        raise InputError(f"{option} is no regular expression: {error}.") from None
+        raise InputError(f"{option} is not a regular expression: {error}.") from None
     if not pattern.groups:
         raise InputError(f"{option} needs a group, in ( ), around the {what}.")
     texts = []
@@ -124,14 +128,18 @@ def _found_in(paths: Sequence[Path], expression: str, option: str, what: str) ->
 
 
 def check_path_labels(table: Table, options: Options, known: Sequence[Label]) -> None:
-    """Refuses classes that are only takes of one class, or one class where the paths show more."""
+    """Refuses classes such as walk1 and walk2, and a single class where the paths show several."""
     paths = _paths(table)
     classes = set(_classes(paths, options))
-    if classes & set(map(str, known)):  # a model has them already
+    if classes & set(map(str, known)):  # the existing model has these classes already
         return
     if len(classes) == 1 and (ways := ways_to_label(table)):
         raise InputError(f"Every file would be of the class {quoted(min(classes))}. Use {ways}.")
-    if options.label_from_filename and _are_takes(paths) and (ways := ways_to_label(table)):
+    if (
+        options.label_from_filename
+        and _are_numbered_takes(paths)
+        and (ways := ways_to_label(table))
+    ):
         raise InputError(
             f"The files' names give {len(classes):,} classes that look like numbered takes: "
             f"{listed(sorted(classes), 4)}. In place of --label-from-filename, use {ways}. To keep "
@@ -139,23 +147,26 @@ def check_path_labels(table: Table, options: Options, known: Sequence[Label]) ->
         )
 
 
-def _are_takes(paths: Sequence[Path]) -> bool:
-    """Whether names differ only by a number, but not as those of speed1 and speed2 alone do."""
+def _are_numbered_takes(paths: Sequence[Path]) -> bool:
+    """Whether the files are numbered takes of fewer classes, such as walk1, walk2 and run1.
+
+    If speed1 and speed2 are the only names in one folder, they are classes in their own right.
+    """
     names = {stem(path) for path in paths}
-    kinds = set(_classes(paths, Options(label_pattern=_NAME_LESS_NUMBER)))
+    kinds = set(_classes(paths, Options(label_pattern=_NAME_WITHOUT_NUMBER)))
     if len(kinds) == 1 or all(map(str.isdecimal, kinds)):
         return len({path.parent for path in paths}) > 1
     return len(kinds) < len(names)
 
 
 def ways_to_label(table: Table) -> str:
-    """The options that find several classes in these paths, with the classes; empty if none do."""
+    """Advice: the options that would find several classes in the paths. Empty if none would."""
     paths = [source.path for source in table.sources if source.path]
     if len(paths) < 2:
         return ""
     by_name = Options(label_from_filename=True)
-    if _are_takes(paths):
-        by_name = Options(label_pattern=_NAME_LESS_NUMBER)
+    if _are_numbered_takes(paths):
+        by_name = Options(label_pattern=_NAME_WITHOUT_NUMBER)
     ways = []
     for way in (Options(label_from_folder=True), by_name):
         classes = sorted(set(_classes(paths, way)))

@@ -1,4 +1,4 @@
-"""Reads files to train on, or for a model that exists, whose names help to find their columns."""
+"""Reads files for training, or for an existing model, and finds the label and the columns."""
 
 import contextlib
 from collections.abc import Mapping, Sequence
@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from treegen.arrays import Bools
 from treegen.data.cells import matching
 from treegen.data.columns.one_hot import with_one_hot_label
 from treegen.data.columns.profile import Profile
 from treegen.data.folders import check_path_labels, with_path_labels
+from treegen.data.formats.context import ReadContext
 from treegen.data.formats.files import read_files
-from treegen.data.formats.reading import Reading
 from treegen.data.numbers import TORN_NUMBER
 from treegen.data.table import STAMP, Table
 from treegen.errors import InputError
@@ -22,7 +23,7 @@ from treegen.model.options import Options
 
 
 def read_for_training(paths: Sequence[Path], options: Options, old: Model | None) -> Table:
-    table = _read(paths, Reading(options, _names(old) if old else ()))
+    table = _read(paths, ReadContext(options, _names(old) if old else ()))
     if not options.labels_by_path:
         label = options.label or (old.schema.label.name if old else None)
         return with_one_hot_label(table, label, options.drop)
@@ -36,10 +37,16 @@ def read_for_training(paths: Sequence[Path], options: Options, old: Model | None
 def read_for(
     model: Model, paths: Sequence[Path], given: Mapping[str, Any], labelled: bool
 ) -> Table:
-    """Rows to put to a model. `given` are options for reading these files."""
+    """Reads rows for a model to answer. `given` are the options for reading these files."""
     options = Options.of({"missing": model.options.missing, **given})
-    by_position = bool(model.training.positions)
-    table = _read(paths, Reading(options, _names(model), by_position, model.options, not labelled))
+    context = ReadContext(
+        options,
+        known_names=_names(model),
+        expects_no_header=bool(model.training.positions),
+        model_options=model.options,
+        keeps_empty_rows=not labelled,
+    )
+    table = _read(paths, context)
     if not table.has_header and not options.columns:
         table = _by_position(table, model)
     label = model.schema.label.name
@@ -48,19 +55,25 @@ def read_for(
     return with_one_hot_label(table, label, model.options.drop) if labelled else table
 
 
-def _read(paths: Sequence[Path], reading: Reading) -> Table:
-    table = read_files(paths, reading)
-    if not reading.options.skip_bad_rows:
-        return table
-    is_bad = np.zeros(table.rows, bool)  # two torn lines may add up to the cells of one row
-    for profile in (Profile(table, name, reading.options) for name in table.columns):
-        with contextlib.suppress(InputError):  # which comes again if the column is used
+def _read(paths: Sequence[Path], context: ReadContext) -> Table:
+    table = read_files(paths, context)
+    if context.options.skip_bad_rows:
+        is_bad = _rows_with_torn_numbers(table, context.options)
+        context.log.bad_rows.extend(map(table.place, np.flatnonzero(is_bad).tolist()))
+        table = table.keep(~is_bad)
+    return replace(table, messages=tuple(context.log.messages()))
+
+
+def _rows_with_torn_numbers(table: Table, options: Options) -> Bools:
+    """Two torn lines may run together into a row of the right width, with a cell like 1.20.3."""
+    is_bad = np.zeros(table.rows, bool)
+    for name in table.columns:
+        profile = Profile(table, name, options)
+        with contextlib.suppress(InputError):  # it is raised again later if the column is used
             if profile.is_numbers:
-                is_torn = profile.read.is_word & matching(profile.cells.texts, TORN_NUMBER)
+                is_torn = profile.parsed.is_word & matching(profile.cells.texts, TORN_NUMBER)
                 is_bad |= is_torn[profile.cells.index]
-    others = [note for note in table.notes if note not in reading.notes()]
-    reading.bad.extend(map(table.place, np.flatnonzero(is_bad).tolist()))
-    return replace(table.keep(~is_bad), notes=(*others, *reading.notes()))
+    return is_bad
 
 
 def _names(model: Model) -> list[str]:
@@ -68,9 +81,10 @@ def _names(model: Model) -> list[str]:
 
 
 def _by_position(table: Table, model: Model) -> Table:
+    """Names the columns of a file with no header as those of the training data were named."""
     names = [name for name in model.training.positions if name != STAMP]
     if not names:
-        if any(name in table.columns for name in _names(model)):  # a plotter's, as in ax:12
+        if any(name in table.columns for name in _names(model)):  # named by keys, as in ax:12
             return table
         raise InputError(
             f"{table.origin} seems to have no header, and the model finds its columns by name. "

@@ -1,4 +1,4 @@
-"""The ways in which loggers dress a number: 0x7F, 90°, ax:12, and what a model keeps of that."""
+"""What a logger writes around a number, as in 0x7F, 90° and ax:12, and what a model saves of it."""
 
 import re
 from collections import Counter
@@ -10,20 +10,25 @@ import pyarrow.compute as pc
 from treegen.data.cells import one_of
 from treegen.model.schema import Column
 
-HEX = "hex"  # with no 0x
-# Samples of the marks that a few cells alone may leave open, and the decimal mark of each.
+HEX = "hex"  # hexadecimal digits with no 0x before them
+# A model saves a column's punctuation as one of these examples. Each maps to its decimal mark.
 MARKS = frozendict({"1.000": ",", "1,000": ".", "0,5": ","})
-BARE = r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?"
+BARE_NUMBER = r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?"
 WITH_BASE = r"[-+]?0(?:[xX][0-9a-fA-F]+|b[01]{4,})"
 _SIGNS = "°º%‰℃℉$€£¥"
 _LETTER = rf"(?:[^\W\d_]|[{_SIGNS}*])"
-_BEFORE = r">?[^\W\d][-\w ./()\[\]]{0,30}? ?[:=] *|[$€£¥] ?|\((?!.*\))"  # (5) is negative
+# A bracket is a prefix only if it does not close, because accountants write -5 as (5).
+_PREFIX = r">?[^\W\d][-\w ./()\[\]]{0,30}? ?[:=] *|[$€£¥] ?|\((?!.*\))"
 _UNIT = rf"{_LETTER}(?:{_LETTER}|[/·]\d*){{0,11}}(?:\^?-?[1-3])?(?: [A-Z]{{1,2}}|\([A-Z]\))?"
-_AFTER = rf"[);]|(?!(?:st|nd|rd|th)$){_UNIT}"  # 3rd is a rank
-_DRESSED = re.compile(rf"(?P<before>{_BEFORE})?(?>{WITH_BASE}|{BARE})\s?(?P<after>{_AFTER})?")
+_SUFFIX = rf"[);]|(?!(?:st|nd|rd|th)$){_UNIT}"  # the "rd" of 3rd is not a unit
+_NUMBER = re.compile(
+    rf"(?P<prefix>{_PREFIX})?(?>{WITH_BASE}|{BARE_NUMBER})\s?(?P<suffix>{_SUFFIX})?"
+)
 
 
 class Notation(NamedTuple):
+    """How a column's numbers are written. The model saves this, to read new files alike."""
+
     marks: str = ""  # one of MARKS
     unit: str = ""  # or HEX
 
@@ -36,20 +41,24 @@ class Notation(NamedTuple):
         return f"{self.marks} {self.unit}".strip()
 
 
-class Dress(NamedTuple):
-    before: str  # a plotter's key, a currency, or the bracket that opens a printed tuple
-    after: str
+class Affixes(NamedTuple):
+    """The text before and after a number."""
+
+    prefix: str  # a plotter's key, a currency, or the bracket that opens a printed tuple
+    suffix: str
 
     @property
     def key(self) -> str:
-        return self.before.strip(f"(>:= {_SIGNS}")
+        """The "ax" of ax:12."""
+        return self.prefix.strip(f"(>:= {_SIGNS}")
 
     @property
     def unit(self) -> str:
-        return self.after.lstrip(");") or self.before.strip() * (self.before.strip() in _SIGNS)
+        currency = self.prefix if self.prefix in _SIGNS else ""
+        return self.suffix.lstrip(");") or currency
 
 
-PLAIN = Dress("", "")
+NO_AFFIXES = Affixes("", "")
 
 
 def unit_of(column: Column) -> str:
@@ -57,16 +66,17 @@ def unit_of(column: Column) -> str:
     return "" if unit == HEX else unit
 
 
-def dress_of(text: str) -> Dress | None:
-    """None for a text that is no number."""
-    found = _DRESSED.fullmatch(text) if len(text) < 80 else None
-    return Dress((found["before"] or "").strip(), found["after"] or "") if found else None
+def affixes_of(text: str) -> Affixes | None:
+    """None if the text is not a number."""
+    found = _NUMBER.fullmatch(text) if len(text) < 80 else None
+    return Affixes((found["prefix"] or "").strip(), found["suffix"] or "") if found else None
 
 
-def dresses(texts: list[str]) -> Counter[Dress | None]:
-    return Counter(map(dress_of, texts))
+def count_affixes(texts: list[str]) -> Counter[Affixes | None]:
+    return Counter(map(affixes_of, texts))
 
 
-def undressed(texts: pa.Array, dress: Dress) -> pa.Array:
-    pattern = rf"^(?:{one_of([dress.before])})?\s*(.*?)[\s\x{{a0}}]*(?:{one_of([dress.after])})?$"
+def stripped(texts: pa.Array, affixes: Affixes) -> pa.Array:
+    prefix, suffix = one_of([affixes.prefix]), one_of([affixes.suffix])
+    pattern = rf"^(?:{prefix})?\s*(.*?)[\s\x{{a0}}]*(?:{suffix})?$"
     return pc.replace_substring_regex(texts, pattern, r"\1")

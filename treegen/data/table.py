@@ -1,4 +1,4 @@
-"""Rows from any source, each of which can say where it came from."""
+"""A table of cells from any source, which remembers the file and line of each row."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,37 +12,41 @@ import pyarrow as pa
 
 from treegen import limits
 from treegen.arrays import Bools, Ints
-from treegen.data.cells import Cells, spread
+from treegen.data.cells import Cells, sample_indices
 from treegen.errors import InputError
+from treegen.messages import Message
 from treegen.model.options import as_arguments
 from treegen.parallel import mapped
 from treegen.text import listed, printable, quoted
 
 STAMP = "monitor time"  # the column for the stamps that a serial monitor puts before each line
-_SAMPLE = 4_000  # rows; enough to see how a column moves, at a cost that no table's size changes
+# A sample of this many rows shows how a column moves, at the same cost for any size of table.
+_SAMPLE = 4_000
 
 
 class Source(NamedTuple):
+    """A file or a DataFrame, and how many of the table's rows came from it."""
+
     name: str
     rows: int
-    unit: str = "line"
+    unit: str = "line"  # what a message calls a row of it
     path: Path | None = None
 
 
 @dataclass(frozen=True)
 class Table:
     columns: dict[str, Cells]
-    lines: Ints  # of each row, in its source
+    lines: Ints  # each row's line in its source
     sources: tuple[Source, ...]
     has_header: bool = True
-    decimal: str | None = "."  # the mark, for a column whose own cells leave it open
-    categories: frozenset[str] = frozenset()  # columns that the source itself declares so
-    dates: frozenset[str] = frozenset()  # likewise
-    notes: tuple[str, ...] = ()  # on what the reader passed over
-    keeps_case: bool = False  # its categories may differ in nothing else
-    added_label: str | None = None  # a column of classes that came from paths or a one-hot label
-    label_parts: tuple[str, ...] = ()  # the columns of such a one-hot label
-    stamp: str = STAMP  # the column, if any, of times that stood beside the rows, not in them
+    decimal: str | None = "."  # the decimal mark for a column whose own cells do not show it
+    categories: frozenset[str] = frozenset()  # columns that the source declares as categories
+    dates: frozenset[str] = frozenset()  # columns that the source declares as dates
+    messages: tuple[Message, ...] = ()  # notes on what the reader passed over or decoded
+    keeps_case: bool = False  # declared categories may differ in case alone, as in ARFF
+    added_label: str | None = None  # the column of classes made from paths or a one-hot label
+    label_parts: tuple[str, ...] = ()  # the columns of a one-hot label
+    stamp: str = STAMP  # the column for times from a serial monitor or a DataFrame's index
 
     @classmethod
     def from_arrow(cls, arrow: pa.Table, origin: str) -> Table:
@@ -57,7 +61,7 @@ class Table:
                     f"{origin}, column {quoted(names[at])}: its cells are neither text nor "
                     f"numbers ({printable(error)}). Remove the column."
                 ) from None
-            return cells if cells.tally.all() else cells.take(np.arange(arrow.num_rows))
+            return cells if cells.counts.all() else cells.take(np.arange(arrow.num_rows))
 
         cells = mapped(converted, range(len(names)), arrow.num_rows * len(names))
         coded = (
@@ -72,28 +76,11 @@ class Table:
 
     @classmethod
     def joined(cls, tables: Sequence[Table]) -> Table:
-        if not all(STAMP in table.columns for table in tables):
+        if not all(STAMP in table.columns for table in tables):  # keep stamps only if all have them
             tables = [replace(t, columns={n: t.columns[n] for n in t.positions}) for t in tables]
         first = tables[0]
         for other in tables[1:]:
-            lacks = [quoted(name) for name in first.columns if name not in other.columns]
-            adds = [quoted(name) for name in other.columns if name not in first.columns]
-            if lacks or adds:
-                how = [f"lacks {listed(lacks)}"] * bool(lacks)
-                how += [f"adds {listed(adds)}"] * bool(adds)
-                if first.has_header != other.has_header:
-                    named, bare = (first, other) if first.has_header else (other, first)
-                    if len(bare.columns) == len(named.columns):
-                        raise InputError(
-                            f"{bare.origin} has no header. If its columns are those of "
-                            f"{named.origin}, use "
-                            f"{as_arguments({'columns': ','.join(named.positions)})}"
-                        )
-                raise InputError(
-                    f"The columns of {other.origin} differ from those of {first.origin}: it "
-                    f"{' and '.join(how)}. Give all the files the same columns, or name only the "
-                    "files that have them."
-                )
+            _require_same_columns(first, other)
         check_shape(sum(table.rows for table in tables), len(first.columns), "The files together")
         marks = {table.decimal for table in tables}
         return replace(
@@ -110,12 +97,17 @@ class Table:
         return len(self.lines)
 
     @property
+    def notes(self) -> list[str]:
+        return [message.text for message in self.messages]
+
+    @property
     def positions(self) -> list[str]:
-        """The columns as a user counts them in the file."""
+        """The names of the file's own columns, in the order in which a user counts them."""
         return [name for name in self.columns if name not in (self.stamp, self.added_label)]
 
     @property
     def origin(self) -> str:
+        """The names of the sources, for a message."""
         more = f" and {len(self.sources) - 3:,} more" if len(self.sources) > 3 else ""
         return ", ".join(source.name for source in self.sources[:3]) + more
 
@@ -127,8 +119,8 @@ class Table:
 
     @cached_property
     def neighbours(self) -> Ints:
-        """A sample of the rows that have a next one in their source, above those next ones."""
-        rows = spread(self.rows - 1, _SAMPLE)
+        """A sample of pairs of consecutive rows of one source, in the shape (2, pairs)."""
+        rows = sample_indices(self.rows - 1, _SAMPLE)
         rows = rows[self.source_of_rows[rows] == self.source_of_rows[rows + 1]]
         return np.stack([rows, rows + 1])
 
@@ -152,12 +144,33 @@ class Table:
         source = self.sources[self.source_of_rows[row]]
         return f"{source.name}, {source.unit} {self.lines[row]}"
 
-    def fault(self, name: str, values: Bools, problem: str) -> InputError:
+    def cell_error(self, name: str, values: Bools, problem: str) -> InputError:
         """An error that points at the first cell of a column to hold one of the marked values."""
         cells = self.columns[name]
         row = cells.first_row(values)
         place = f"{self.place(row)}, column {quoted(name)}"
         return InputError(f"{place}: {quoted(cells.text(row))} {problem}")
+
+
+def _require_same_columns(first: Table, other: Table) -> None:
+    differences = []
+    if lacks := [quoted(name) for name in first.columns if name not in other.columns]:
+        differences.append(f"lacks {listed(lacks)}")
+    if adds := [quoted(name) for name in other.columns if name not in first.columns]:
+        differences.append(f"adds {listed(adds)}")
+    if not differences:
+        return
+    if first.has_header != other.has_header and len(first.columns) == len(other.columns):
+        named, bare = (first, other) if first.has_header else (other, first)
+        raise InputError(
+            f"{bare.origin} has no header. If its columns are those of {named.origin}, use "
+            + as_arguments({"columns": ",".join(named.positions)})
+        )
+    raise InputError(
+        f"The columns of {other.origin} differ from those of {first.origin}: it "
+        f"{' and '.join(differences)}. Give all the files the same columns, or name only the "
+        "files that have them."
+    )
 
 
 def as_type(kind: str, *names: str) -> str:

@@ -1,4 +1,4 @@
-"""Whatever a caller passes as data, as the table that the reader makes of a file."""
+"""Converts the data that a caller of the library passes into a Table."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -31,19 +31,19 @@ _ORIGIN = "The frame"
 
 
 def as_paths(data: Data) -> list[Path]:
-    """Empty if the data is not in files."""
+    """The data as a list of paths. Empty if it is anything other than paths."""
     items = data if isinstance(data, list | tuple) else [data]
     paths = [Path(item) for item in items if isinstance(item, str | os.PathLike)]
     return paths if len(paths) == len(items) else []
 
 
 def is_labels(label: object) -> bool:
-    """Whether it is a class for each row, and not a column's name or position."""
+    """Whether `label` gives a class for each row, and not a column's name or position."""
     return is_list_like(label)
 
 
 def is_one_row(data: object) -> bool:
-    """A mapping of whole columns is a table, as it is to pandas."""
+    """Whether the data is a single row. A mapping of whole columns is a table, as in pandas."""
     if isinstance(data, Mapping):
         return not any(map(is_list_like, data.values()))
     return isinstance(data, pd.Series)
@@ -69,7 +69,7 @@ def with_labels(data: Any, labels: Any, name: str | None = None) -> tuple[pd.Dat
 
 
 def rows_of(data: Any) -> Rows:
-    """Also of a pair of X and y."""
+    """Wraps paths, a frame, or a pair of X and y."""
     if paths := as_paths(data):
         return Files(paths)
     is_pair = isinstance(data, tuple) and len(data) == 2 and not isinstance(data[0], Mapping)
@@ -77,7 +77,7 @@ def rows_of(data: Any) -> Rows:
 
 
 class Frame:
-    """Rows in memory, with their classes beside them or among them."""
+    """Rows in memory. Their classes are in one of the columns, or are given as `labels`."""
 
     def __init__(self, data: Any, labels: Any = None) -> None:
         self._frame, self._labels = _frame(data), labels
@@ -89,25 +89,28 @@ class Frame:
         if options.labels_by_path:
             raise InputError("A frame has no path to take a class from. Name a column as `label`.")
         label = options.label or (old.schema.label.name if old else None)
-        return with_one_hot_label(_whole(self._frame), label, options.drop)
+        return with_one_hot_label(_all_columns(self._frame), label, options.drop)
 
     def for_model(self, model: Model, reading: Mapping[str, Any], labelled: bool) -> Table:
-        frame = self._named(model)
+        frame = self._with_names(model)
         if self._labels is not None:
             frame = with_labels(frame, self._labels, model.schema.label.name)[0]
-        # A flag counts as 0 or 1 where the model has a number, as one from scikit-learn has.
+        # A bool counts as 0 or 1 where the model has a number, as an imported scikit-learn tree
+        # does.
         numbers = {column.name for column in model.data_columns if column.is_number}
         flags = (n for n, c in frame.items() if n in numbers and infer_dtype(c) == "boolean")
         if kinds := dict.fromkeys(flags, "Int8"):
             frame = frame.astype(kinds)
         if labelled:
-            return with_one_hot_label(_whole(frame), model.schema.label.name, model.options.drop)
+            return with_one_hot_label(
+                _all_columns(frame), model.schema.label.name, model.options.drop
+            )
         if model.window:  # a log's clock, group and class say where recordings end
-            return _whole(frame)
-        return _only(frame, model)
+            return _all_columns(frame)
+        return _columns_read(frame, model)
 
-    def _named(self, model: Model) -> pd.DataFrame:
-        """An array's columns are the features in order, or all that `train(X, y)` was given."""
+    def _with_names(self, model: Model) -> pd.DataFrame:
+        """Names an array's columns: as the model's features in order, or else x0, x1 and so on."""
         frame, features = self._frame, [c.name for c in model.data_columns if not c.retired]
         if not isinstance(frame.columns, pd.RangeIndex) or set(features) <= set(map(str, frame)):
             return frame
@@ -121,8 +124,8 @@ class Frame:
         return frame.add_prefix("x")
 
 
-def _whole(frame: pd.DataFrame) -> Table:
-    """An index of times is the clock."""
+def _all_columns(frame: pd.DataFrame) -> Table:
+    """All the frame's columns. An index of times becomes the clock."""
     columns = [_arrow(column) for _, column in frame.items()]
     table = Table.from_arrow(pa.table(columns, list(map(str, frame.columns))), _ORIGIN)
     index, name = frame.index, str(frame.index.name or "index")
@@ -132,8 +135,8 @@ def _whole(frame: pd.DataFrame) -> Table:
     return replace(table, columns={name: Cells.of(_arrow(times)), **table.columns}, stamp=name)
 
 
-def _only(frame: pd.DataFrame, model: Model) -> Table:
-    """The columns that the rules read."""
+def _columns_read(frame: pd.DataFrame, model: Model) -> Table:
+    """Only the columns that the rules read, which makes prediction faster."""
     names, needed = column_names(list(map(str, frame.columns)), _ORIGIN), model.names_read
     for name in needed:
         if name not in names:
@@ -143,7 +146,7 @@ def _only(frame: pd.DataFrame, model: Model) -> Table:
 
     def cells(name: str) -> Cells:
         column = _arrow(frame.iloc[:, names.index(name)])
-        plain = Cells(column.combine_chunks(), rows)  # finding distinct readings would not pay
+        plain = Cells(column.combine_chunks(), rows)  # finding the distinct values would be slow
         return plain if name in readings and plain.is_typed else Cells.of(column)
 
     columns = dict(zip(needed, mapped(cells, needed, len(frame) * len(needed)), strict=True))
@@ -151,7 +154,7 @@ def _only(frame: pd.DataFrame, model: Model) -> Table:
 
 
 def as_series(values: NDArray[Any], data: object, rows: Ints | None, name: str) -> pd.Series[Any]:
-    """On the data's own index, or at just these of its rows."""
+    """The values as a Series with the data's own index, or the part of it at `rows`."""
     index = data.index if isinstance(data, pd.DataFrame) else None
     if rows is not None:
         index = pd.Index(rows) if index is None else index.take(rows)

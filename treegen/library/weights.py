@@ -1,4 +1,4 @@
-"""Weights of rows as copies of them, since the learner counts rows."""
+"""Applies sample weights by repeating rows, since the learner only counts rows."""
 
 from typing import Any
 
@@ -7,11 +7,16 @@ import numpy as np
 from treegen.arrays import Ints
 from treegen.errors import InputError
 
-_GROWTH, _SMALL = 4, 100_000  # of the table: by so many times, or up to so many rows
+# Repeating may grow the table by this factor. Whole weights may also fill this many rows.
+_GROWTH, _SMALL = 4, 100_000
 
 
 def repeated_rows(sample_weight: Any, rows: int) -> Ints:
-    """Whole weights are exact. Others count relative to the least, as far as memory allows."""
+    """Row indices, each repeated in proportion to its weight.
+
+    Whole weights are exact unless the table would grow too much. Otherwise they are scaled so that
+    the lightest row comes once, as far as that limit allows.
+    """
     weights = np.asarray(sample_weight, float)
     if weights.shape not in ((rows,), ()):
         raise InputError(f"sample_weight has the shape {weights.shape}, for {rows:,} rows.")

@@ -1,10 +1,10 @@
-"""What a column is, where it is neither the label nor a reading."""
+"""The role of a column that is neither the label nor a reading, and is therefore left out."""
 
 from enum import StrEnum
 
 
 class Role(StrEnum):
-    """Each value is how the summary and the model file name the role, so it may not change."""
+    """The model file saves each value and the summary shows it, so the values must not change."""
 
     DROPPED = "--drop"
     GROUP = "--group"
@@ -16,5 +16,3 @@ class Role(StrEnum):
     COPY = "a copy of the label"
     ONE_HOT = "part of a one-hot label"
     DRIFT = "only drifts"
-    # Such a column stays a reading, and gets ATTENTION if the rules read it.
-    UNSURE = "may be a clock or a counter"

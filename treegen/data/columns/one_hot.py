@@ -16,11 +16,11 @@ from treegen.model.options import as_arguments
 from treegen.model.schema import MISSING_TEXT, YES_NO
 from treegen.text import listed, quoted
 
-_ENOUGH = 20  # rows; in fewer, unrelated columns complement each other by chance
+_FEWEST_ROWS = 20  # in fewer rows, unrelated columns complement each other by chance
 
 
 def with_one_hot_label(table: Table, pattern: str | None, dropped: Iterable[str]) -> Table:
-    """Where the pattern matches several columns, the table gains a label that is named like it."""
+    """If the glob matches several columns, adds a label column that is named after the glob."""
     if pattern is None or pattern in table.columns:
         return table
     names = [name for name in table.positions if fnmatchcase(name, pattern)]
@@ -32,13 +32,15 @@ def with_one_hot_label(table: Table, pattern: str | None, dropped: Iterable[str]
         texts = [text.lower() for text in table.columns[name].texts.to_pylist()]
         if (is_other := np.array([t not in YES_NO and t not in MISSING_TEXT for t in texts])).any():
             problem = f"is neither 0 nor 1, but --label {quoted(pattern)} matches its column."
-            raise table.fault(name, is_other, f"{problem} Narrow the glob, or --drop the column.")
+            raise table.cell_error(
+                name, is_other, f"{problem} Narrow the glob, or --drop the column."
+            )
         is_set = np.array([YES_NO.get(text) == 1 for text in texts])[table.columns[name].index]
         if len(twice := np.flatnonzero(is_set & (classes < len(names)))):
             both = f"{quoted(names[classes[twice[0]]])} and {quoted(name)}"
             raise InputError(
                 f"{table.place(int(twice[0]))}: both {both} are 1, and a row can have only one "
-                "class. Correct the row, or --drop a column that is no class."
+                "class. Correct the row, or --drop a column that is not a class."
             )
         classes[is_set] = number
     label = Cells.of_texts([*names, ""]).take(classes)
@@ -47,16 +49,16 @@ def with_one_hot_label(table: Table, pattern: str | None, dropped: Iterable[str]
 
 
 def siblings(table: Table, label: str, names: Iterable[str]) -> list[str]:
-    """Those of the columns that, with a label of 0 and 1, are one column for each class."""
+    """The columns that form a one-hot set together with a label of 0 and 1."""
     if (is_set := _ones(table, label)) is None:
         return []
     flags = {name: ones for name in names if (ones := _ones(table, name)) is not None}
     alike = {name: ones for name, ones in flags.items() if _share_an_affix(name, label)}
     found, is_complete = _exclusive(is_set, alike)
-    if len(found) > 1 or is_complete:  # the column of one class is often left out of such a set
+    if len(found) > 1 or is_complete:  # a one-hot set often omits one class
         return found
     found, is_complete = _exclusive(is_set, flags)
-    return found if is_complete and len(found) > 1 and table.rows >= _ENOUGH else []
+    return found if is_complete and len(found) > 1 and table.rows >= _FEWEST_ROWS else []
 
 
 def advice_on_siblings(label: str, found: list[str]) -> str:
@@ -72,7 +74,7 @@ def advice_on_siblings(label: str, found: list[str]) -> str:
 
 
 def _ones(table: Table, name: str) -> Bools | None:
-    """The rows that hold 1, in a column that has both 0 and 1 and nothing else."""
+    """Which rows hold 1. None unless the column has both 0 and 1, and nothing else."""
     cells = table.columns[name]
     if len(cells.values) > 8:
         return None
@@ -86,7 +88,7 @@ def _share_an_affix(one: str, other: str) -> bool:
 
 
 def _exclusive(is_set: Bools, flags: dict[str, Bools]) -> tuple[list[str], bool]:
-    """Columns of which no two are set in one row, and whether each row then has one."""
+    """Columns that never share a 1 with each other or the label, and whether every row has a 1."""
     found, is_covered = [], is_set.copy()
     for name in sorted(flags, key=lambda name: (-flags[name].sum(), name)):
         if not (flags[name] & is_covered).any():

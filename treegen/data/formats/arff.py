@@ -65,7 +65,7 @@ def _row(line: str, width: int, place: str) -> list[str]:
         cells.append(cell[1].strip())
         if not cell[2] or "%" in cell[2]:
             break
-    if len(cells) == 1 < width:  # spaces part the cells
+    if len(cells) == 1 < width:  # spaces separate the cells
         cells = [word for word in _WORD.findall(line) if not word.startswith("%")]
     if len(cells) < width or any(cell not in MISSING_TEXT for cell in cells[width:]):
         raise InputError(

@@ -1,5 +1,6 @@
 """Opens a user's files, whatever their form, as one table."""
 
+import codecs
 import io
 import re
 import sys
@@ -15,12 +16,11 @@ import pyarrow as pa
 lazy import pyarrow.parquet
 
 from treegen import limits
-from treegen.data.cells import matching
 from treegen.data.folders import STANDARD_INPUT, tables_in
 from treegen.data.formats.captures import Capture
-from treegen.data.formats.decoding import as_utf8
+from treegen.data.formats.context import ReadContext
+from treegen.data.formats.decoding import as_utf8, binary_file_error
 from treegen.data.formats.delimited import read_delimited
-from treegen.data.formats.reading import Reading
 from treegen.data.table import Table, check_shape
 from treegen.errors import InputError
 from treegen.text import listed, printable
@@ -28,57 +28,63 @@ lazy from treegen.data.formats.arff import read_arff
 lazy from treegen.data.formats.workbook import read_workbook
 
 _ARFF = re.compile(rb"\s*(?:%[^\r\n]*+\s*)*+@relation\b", re.IGNORECASE)
-_NO_TABLES = {
+_OTHER_FORMATS = {
     "JSON": re.compile(rb"\s*(?:\{\s*(?:\"[^\"\n]*\"\s*:|\}\s*$)|\[\s*(?:[{\[]|[-\d.]+\s*,))"),
     "XML or HTML": re.compile(rb"\s*<(?:\?xml|!doctype|html)\b", re.IGNORECASE),
 }
+_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _BLOCK = 1 << 24
 
 
-def read_files(paths: Sequence[Path], reading: Reading) -> Table:
-    paths, notes = tables_in(paths)
-    doubts: list[InputError] = []
+def read_files(paths: Sequence[Path], context: ReadContext) -> Table:
+    paths, other_files = tables_in(paths)
+    context.log.other_files.extend(other_files)
     tables: list[Table] = []
-    for kind, opened in groupby((_opened(path, reading, doubts) for path in paths), type):
+    # Consecutive text files are parsed together, which is much faster for many small ones.
+    for kind, opened in groupby((_opened(path, context) for path in paths), type):
         if kind is Capture:
-            tables += read_delimited(cast(Iterator[Capture], opened), reading)
+            tables += read_delimited(cast(Iterator[Capture], opened), context)
         else:
             tables += cast(Iterator[Table], opened)
     if not tables:
         is_blank = all(path.is_file() and path.stat().st_size < 4 for path in paths)
         what = "is empty" if is_blank else "has a header and no rows of data, or is empty"
-        raise InputError(f"{listed(reading.empty, 3)} {what}.")
-    table = Table.joined(tables)
-    if doubts and not _is_ascii(table):  # a board's noise at its start is in no cell
-        raise doubts[0]
-    return replace(table, notes=(*notes, *reading.notes()))
+        raise InputError(f"{listed(context.log.empty_files, 3)} {what}.")
+    return Table.joined(tables)
 
 
-def _is_ascii(table: Table) -> bool:
-    return all(
-        name.isascii() and matching(cells.texts, r"[\x00-\x7f]*").all()
-        for name, cells in table.columns.items()
-    )
-
-
-def _opened(path: Path, reading: Reading, doubts: list[InputError]) -> Table | Capture:
+def _opened(path: Path, context: ReadContext) -> Table | Capture:
+    """The file's table, or for delimited text, the text that is still to be parsed."""
     is_named = str(path) != STANDARD_INPUT
     origin = printable(path) if is_named else "standard input"
     raw = _bytes(path, origin)
     if raw.startswith(b"PAR1") and raw.endswith(b"PAR1"):
         table = _parquet(raw, origin)
-    elif raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        table = read_workbook(raw, origin, reading)
+    elif raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):  # .xlsx and .ods; .xls
+        table = read_workbook(raw, origin, context)
     else:
-        text, doubt = as_utf8(raw, origin, reading.options.encoding, reading.usual.encoding)
-        doubts += filter(None, [doubt])
-        for form, start in _NO_TABLES.items():
-            if start.match(text):
-                raise InputError(f"{origin} is {form}, not a table. Save its rows as CSV.")
+        text = _trimmed(as_utf8(raw, origin, context))
+        _refuse_other_formats(text, origin)
         if not _ARFF.match(text):
             return Capture(origin, text, path if is_named else None)
         table = read_arff(text, origin)
     return replace(table, sources=(table.sources[0]._replace(path=path if is_named else None),))
+
+
+def _trimmed(text: bytes) -> bytes:
+    """A logger that loses power leaves NUL bytes at the end of its file, and DOS leaves Ctrl-Z."""
+    if text.endswith(b"\x1a") or (text.endswith(b"\0") and text.count(b"\n") > 2):
+        text = text.rstrip(b"\0\x1a")
+    return text.removeprefix(codecs.BOM_UTF8)
+
+
+def _refuse_other_formats(text: bytes, origin: str) -> None:
+    head = text[:4096]
+    if len(_CONTROL_BYTES.findall(head)) > 4 + len(head) // 20:  # a serial line may add a few
+        raise binary_file_error(origin)
+    for name, start in _OTHER_FORMATS.items():
+        if start.match(text):
+            raise InputError(f"{origin} is {name}, not a table. Save its rows as CSV.")
 
 
 def _bytes(path: Path, origin: str) -> bytes:

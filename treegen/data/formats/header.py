@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from treegen.data.formats.judge import Judge, respaced, starts_torn
-from treegen.data.formats.reading import Reading
+from treegen.data.formats.context import ReadContext
+from treegen.data.formats.first_rows import FirstRows, split_names, starts_torn
 from treegen.data.formats.records import Record, lines, records
 from treegen.data.formats.separator import find_separator, usual_width
 from treegen.errors import InputError
 from treegen.text import counted, quoted
 
+# A header that starts with such a name already has a column for row numbers or names.
 _FIRST_NAME = re.compile(
     r"(?i)(.*[ _])?(id|no|n|t|index|sample|seq|cnt|count(er)?|\w*time\w*|millis)"
 )
@@ -33,46 +34,55 @@ class Layout:
 
     @cached_property
     def extent(self) -> int:
-        """The cells that each row must have."""
+        """The number of cells that each row must have."""
         if self.header:
             return self.header.extent
         return max((r.extent for r in self.sample if len(r.cells) == self.width), default=1)
 
     @property
     def widest(self) -> int:
+        """The number of cells that a row may fill."""
         return len(self.header.cells) if self.header else self.extent
 
     def names_in(self, record: Record) -> list[str]:
-        return respaced(record, self.sep, self.extent)
+        return split_names(record, self.sep, self.extent)
 
 
-def find_layout(text: bytes, origin: str, reading: Reading) -> Layout:
-    options, sep = reading.options, find_separator(text, reading)
+def find_layout(text: bytes, origin: str, context: ReadContext) -> Layout:
+    options, sep = context.options, find_separator(text, context)
     sample = list(_sample(records(text, sep, lambda line: f"{origin}, line {line}")))
     if not sample:
         raise NoRows
     width = usual_width(sample)[0]
-    full = next((at for at, record in enumerate(sample) if len(record.cells) == width), 0)
-    if full and not options.header and starts_torn(sample[full - 1].cells, sample[full:], width):
-        reading.torn.append(f"{origin}, line {sample[full - 1].line}")
-        sample, full = sample[full:], 0
-    judge = Judge(sample, width, reading)
-    start = next((at for at in range(len(sample)) if not judge.is_title(at)), 0)
-    if full > start + 1 and judge.has_words_above_numbers(full):  # a board's messages at its start
-        start = full
-    has_header = judge.is_header(start) if options.header is None else options.header
+    first_full = next((at for at, record in enumerate(sample) if len(record.cells) == width), 0)
+    if (
+        first_full
+        and not options.header
+        and starts_torn(sample[first_full - 1].cells, sample[first_full:], width)
+    ):
+        context.log.torn_lines.append(f"{origin}, line {sample[first_full - 1].line}")
+        sample, first_full = sample[first_full:], 0
+    first_rows = FirstRows(sample, width, context)
+    start = next((at for at in range(len(sample)) if not first_rows.is_title(at)), 0)
+    if first_full > start + 1 and first_rows.has_words_above_numbers(
+        first_full
+    ):  # a board printed messages at startup
+        start = first_full
+    has_header = first_rows.is_header(start) if options.header is None else options.header
     header, data = sample[start], sample[start + 1 :]
-    if options.header is not False and (above := judge.respaced_header(start, sep)):
+    if options.header is not False and (
+        above := first_rows.header_with_other_separator(start, sep)
+    ):
         header, data, has_header = above, [r for r in sample if r.line > above.line], True
     if not has_header:
         data = [r for r in sample if len(r.cells) > 1 and not r.is_comment] if start else sample
         return Layout(sep, None, (data or sample)[0].line, width, data or sample)
     first_line = header.next_line
-    if data[1:] and judge.has_words_above_numbers(start + 1):
-        reading.units.append(f"{origin}, line {data[0].line}")
+    if data[1:] and first_rows.has_words_above_numbers(start + 1):
+        context.log.unit_rows.append(f"{origin}, line {data[0].line}")
         first_line = data.pop(0).next_line
     rest = islice(lines(text), first_line - 1, None)
-    if not data and not (reading.every_row and any(line.strip(" \r\n") for line in rest)):
+    if not data and not (context.keeps_empty_rows and any(line.strip(" \r\n") for line in rest)):
         raise NoRows
     names = [re.sub(r"^(#|//) +", "", header.cells[0]), *header.cells[1:]]
     width = usual_width(data)[0] if data else len(names)
@@ -96,13 +106,14 @@ def _sample(source: Iterator[Record]) -> Iterator[Record]:
             cells += len(record.cells)
             if count > 50 and cells > _SAMPLE_CELLS:
                 return
-    except InputError:  # an open quote, which may be in a torn last line; if not, it is met again
+    # An open quote may be in a torn last line. If it is not, parsing the rows reports it.
+    except InputError:
         if not count:
             raise
 
 
 def _are_replaced(names: list[str], columns: str, place: str) -> bool:
-    """--columns stands in for a header, unless that has the same names."""
+    """Whether --columns replaces the header's names, which it does unless they are the same."""
     given = [name.strip() for name in columns.split(",")]
     if {*names} - {""} == {*given}:
         return False
@@ -116,7 +127,7 @@ def _are_replaced(names: list[str], columns: str, place: str) -> bool:
 
 
 def _has_row_names(text: bytes, names: list[str], data: list[Record]) -> bool:
-    """R leaves the first column out of the header. It counts the rows, or names them."""
+    """Whether the first column numbers or names the rows. R leaves that out of the header."""
     firsts = [record.cells[0] for record in data]
     if len(set(firsts)) < max(len(firsts), 2):
         return False

@@ -21,7 +21,7 @@ class Record(NamedTuple):
 
     @property
     def extent(self) -> int:
-        """The count of cells, less empty ones at the end."""
+        """The number of cells, not counting empty ones at the end."""
         return next((at + 1 for at in reversed(range(len(self.cells))) if self.cells[at]), 0)
 
     @property
@@ -34,14 +34,23 @@ def lines(text: bytes) -> Iterator[str]:
 
 
 def count_lines(text: bytes, start: int = 0) -> int:
-    lone = text.count(b"\r", start) - text.count(b"\r\n", start) if b"\r" in text else 0
-    return text.count(b"\n", start) + lone + (len(text) > start and text[-1] not in b"\r\n")
+    """A line may end in LF, CRLF or CR, and the last one in nothing."""
+    count = text.count(b"\n", start)
+    if b"\r" in text:
+        count += text.count(b"\r", start) - text.count(b"\r\n", start)
+    if len(text) > start and not text.endswith((b"\r", b"\n")):
+        count += 1
+    return count
 
 
 def records(
-    text: bytes, sep: str, place: Callable[[int], str], first_line: int = 1, empty: bool = False
+    text: bytes,
+    sep: str,
+    place: Callable[[int], str],
+    first_line: int = 1,
+    keeps_empty: bool = False,
 ) -> Iterator[Record]:
-    """The records with their cells trimmed. Those of only empty cells come if `empty`."""
+    """The records, with their cells trimmed. `place` names a line for an error message."""
     ended = False
 
     def source() -> Iterator[str]:
@@ -58,6 +67,6 @@ def records(
                 'a quote inside a quoted cell as "".'
             )
         record = Record(line, [cell.strip() for cell in cells], first_line + reader.line_num)
-        if any(record.cells) or (empty and cells):
+        if any(record.cells) or (keeps_empty and cells):
             yield record
         line = record.next_line

@@ -1,22 +1,22 @@
-"""Finds the character that parts a text table's cells."""
+"""Finds the character that separates a text table's cells."""
 
 import contextlib
 from collections import Counter
 from itertools import islice
 
-from treegen.data.formats.reading import Reading
+from treegen.data.formats.context import ReadContext
 from treegen.data.formats.records import Record, records
-from treegen.data.notation import dress_of
+from treegen.data.notation import affixes_of
 from treegen.errors import InputError
 from treegen.text import quoted
 
 SEPARATORS = "\t;|,"  # a comma inside a cell is commoner than the others, so it loses ties
 _NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
-_TITLES = 8  # lines above a table that may have any shape
+_TITLES = 8  # up to this many lines above a table may have any shape
 
 
-def find_separator(text: bytes, reading: Reading) -> str:
-    if (given := reading.options.sep) is not None:
+def find_separator(text: bytes, context: ReadContext) -> str:
+    if (given := context.options.sep) is not None:
         return _character(given)
     head = text[:1_000_000].rsplit(b"\n", 1)[0]
 
@@ -26,16 +26,16 @@ def find_separator(text: bytes, reading: Reading) -> str:
             found += islice(records(head, sep, str), 100)
         return found
 
-    def evenness(sep: str) -> int:
+    def regular_rows(sep: str) -> int:
         rows = sample(sep) if sep.encode() in head else []
         width, times = usual_width(rows)
         is_usual = 2 * times >= sum(not row.is_comment for row in rows) - _TITLES
         return times if is_usual and width > 1 and max(row.extent for row in rows) > 1 else 0
 
-    usual = reading.usual.sep
-    scores = {sep: evenness(sep) for sep in (*SEPARATORS, *[_character(usual or ",")])}
+    usual = context.model_options.sep
+    scores = {sep: regular_rows(sep) for sep in (*SEPARATORS, _character(usual or ","))}
     best = max(scores, key=scores.__getitem__)
-    if scores[best] <= _TITLES and evenness(" ") > scores[best] and _has_readings(sample(" ")):
+    if scores[best] <= _TITLES and regular_rows(" ") > scores[best] and _has_readings(sample(" ")):
         return " "
     return best if scores[best] else ","
 
@@ -48,19 +48,19 @@ def _character(given: str) -> str:
 
 
 def _has_readings(rows: list[Record]) -> bool:
-    """Words have spaces between them too, and so have a number and its unit."""
+    """Whether the rows hold enough numbers to show that spaces separate cells, and not words."""
     last = rows[len(rows) // 2 :]
     numbers = min(
-        sum(dress_of(cell) is not None for cell in row.cells) for row in last[:-1] or last
+        sum(affixes_of(cell) is not None for cell in row.cells) for row in last[:-1] or last
     )
     return numbers >= (1 if rows[0].extent == last[0].extent else 2)
 
 
 def usual_width(sample: list[Record]) -> tuple[int, int]:
-    """The commonest count of cells, and how many records have it."""
+    """The commonest number of cells, and how many records have it."""
     rows = [record for record in sample if not record.is_comment] or sample
     widths = Counter(len(record.cells) for record in rows)
     is_wide = any(record.cells[1:] for record in rows[-2:])  # the last may be torn
     if widths[1] < len(rows) - widths[1] + _TITLES and len(rows) > widths[1] and is_wide:
-        del widths[1]  # titles
+        del widths[1]  # the lines with one cell are titles
     return widths.most_common(1)[0] if widths else (1, 0)

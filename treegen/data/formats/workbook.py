@@ -18,22 +18,22 @@ from python_calamine import (
 
 from treegen import limits
 from treegen.data.formats.captures import Capture
+from treegen.data.formats.context import ReadContext
 from treegen.data.formats.delimited import read_delimited
-from treegen.data.formats.reading import Reading
 from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.text import printable
 
-_FAULTS = (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, NotImplementedError, OSError)
+_ERRORS = (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, NotImplementedError, OSError)
 # A formula whose result is an empty text has t="str"; one that was never worked out has no value.
 _NO_RESULT = re.compile(
     rb'<c (?![^>]*t="str")[^>]*?r="(\w+)"[^>]*>\s*<f(?: [^>]*)?(?:/>|>[^<]*</f>)\s*'
     rb"(?:<v ?/>|<v></v>)?\s*</c>"
 )
-_ABOVE = 30  # rows, among which a sheet has its header
+_HEADER_ROWS = 30  # a sheet's header is among this many first rows
 
 
-def read_workbook(raw: bytes, origin: str, reading: Reading) -> Table:
+def read_workbook(raw: bytes, origin: str, context: ReadContext) -> Table:
     """The sheet goes through the CSV reader, so that titles and headers are found alike."""
     try:
         parts = zipfile.ZipFile(io.BytesIO(raw)) if raw.startswith(b"PK") else None
@@ -46,7 +46,7 @@ def read_workbook(raw: bytes, origin: str, reading: Reading) -> Table:
                 "workbook in a spreadsheet and save it, which works the formulas out."
             )
         rows = [list(map(_plain, row)) for row in sheet.iter_rows(preserve_errors=True)]
-    except _FAULTS as error:
+    except _ERRORS as error:
         raise InputError(
             f"{origin} is not a workbook that can be read ({printable(error)}). Save it as CSV."
         ) from None
@@ -54,7 +54,7 @@ def read_workbook(raw: bytes, origin: str, reading: Reading) -> Table:
         _fill_merged(rows, sheet)
     text = io.StringIO()
     csv.writer(text).writerows(rows)
-    as_csv = replace(reading, options=replace(reading.options, sep=","))
+    as_csv = replace(context, options=replace(context.options, sep=","))
     for table in read_delimited([Capture(origin, text.getvalue().encode())], as_csv):
         return replace(table, sources=(table.sources[0]._replace(unit="row"),))
     raise InputError(f"{origin} has a header and no rows of data.")
@@ -77,7 +77,7 @@ def _first_table(workbook: CalamineWorkbook, origin: str) -> CalamineSheet:
 
 
 def _xml(parts: zipfile.ZipFile, sheet: str) -> bytes:
-    """Of a sheet of an .xlsx; empty for other kinds of workbook."""
+    """The XML of a sheet of an .xlsx file, if it has formulas. Otherwise empty."""
     with contextlib.suppress(KeyError, StopIteration):
         sheets = ElementTree.fromstring(parts.read("xl/workbook.xml")).iterfind(".//{*}sheet")
         links = ElementTree.fromstring(parts.read("xl/_rels/workbook.xml.rels"))
@@ -90,7 +90,7 @@ def _xml(parts: zipfile.ZipFile, sheet: str) -> bytes:
 
 
 def _plain(cell: object) -> object:
-    """As the sheet shows it. Excel has only floats, and shows the whole ones without a point."""
+    """The cell as the sheet shows it. Excel stores floats, but shows whole ones with no point."""
     if type(cell) is float:
         return int(cell) if cell.is_integer() and abs(cell) < 1e15 else cell
     return cell.value if isinstance(cell, CellError) else cell
@@ -103,7 +103,7 @@ def _fill_merged(rows: list[list[object]], sheet: CalamineSheet) -> None:
         left, right = left - first_column, right - first_column + 1
         if top >= len(rows) or not 0 <= left < len(rows[top]):
             continue
-        if not any("" not in row[left:right] for row in rows[: min(top, _ABOVE)]):
+        if not any("" not in row[left:right] for row in rows[: min(top, _HEADER_ROWS)]):
             right = left + 1
         for row in rows[top : bottom + 1]:
             row[left:right] = [rows[top][left]] * len(row[left:right])

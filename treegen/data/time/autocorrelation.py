@@ -1,18 +1,18 @@
-"""Tells a log with no clock by its readings, which change little from row to row."""
+"""Recognises a log that has no clock by its readings, which change little from row to row."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from treegen.arrays import Ints
-from treegen.data.cells import GOLDEN, spread
+from treegen.data.cells import GOLDEN, sample_indices
 from treegen.data.columns.profile import FEW
 
-# A mean step, as a share of the mean distance between rows. These are autocorrelations of about
-# 0.8, which is enough in one reading, and 0.5, which it takes half of the readings to show.
+# Thresholds for the mean step between neighbours, divided by that between any two rows. They match
+# autocorrelations of about 0.8, which one reading must show, and 0.5, which half of them must.
 _CLEARLY, _SOMEWHAT = 0.45, 0.7
-_NEARBY = 8  # rows; in a sorted table, those this far apart differ hardly more than neighbours
-_SAMPLE = 4_000  # rows, which give a ratio of mean steps to within a few percent
+_NEARBY = 8  # in a sorted table, rows this far apart differ hardly more than neighbours do
+_SAMPLE = 4_000  # this many rows give a ratio of mean steps to within a few percent
 
 
 def changes_little(columns: Sequence[tuple[Ints, bool]], labels: Ints, groups: Ints | None) -> bool:
@@ -21,11 +21,11 @@ def changes_little(columns: Sequence[tuple[Ints, bool]], labels: Ints, groups: I
     Each column comes as its rows' ranks, 0 for missing, and whether it holds numbers. Sorting
     makes neighbours alike too, so what the order of a sorted column explains does not count.
     """
-    some = spread(len(labels) - 1, _SAMPLE)
+    some = sample_indices(len(labels) - 1, _SAMPLE)
     if groups is None and 2 * (labels[some] == labels[some + 1]).sum() <= len(some):
         return False  # the class changes from row to row
     if groups is None:
-        blocks = (r for r, is_number in columns if _is_in_blocks(r, is_number, some))
+        blocks = (r for r, is_number in columns if _is_sorted_by(r, is_number, some))
         groups = max(blocks, key=np.max, default=np.zeros(1, int))
     rows = _compared(groups.astype(np.int64) * (int(labels.max()) + 1) + labels)
     is_sorted, ratios = False, []
@@ -41,13 +41,13 @@ def changes_little(columns: Sequence[tuple[Ints, bool]], labels: Ints, groups: I
                 abs(steps).sum() / max(abs(n).sum(), 1) for n in (nearby, anywhere)
             )
             ratios.append([to_nearby if _trend(nearby) < 0.3 else 1.0, to_any])
-    ratio = np.reshape(ratios, (-1, 2))[:, 0 if is_sorted else 1]
+    ratio = np.array([to_nearby if is_sorted else to_any for to_nearby, to_any in ratios])
     ratio[ratio > 1 - 4 / max(rows.shape[1], 1) ** 0.5] = 1  # within five standard errors of chance
     is_clear = not is_sorted and (ratio < _CLEARLY).any()
     return bool(is_clear or 2 * (ratio < _SOMEWHAT).sum() >= max(len(ratio), 1))
 
 
-def _is_in_blocks(ranks: Ints, is_number: bool, some: Ints) -> bool:
+def _is_sorted_by(ranks: Ints, is_number: bool, some: Ints) -> bool:
     """Whether the rows are sorted by this column of codes."""
     values = int(ranks.max())
     if (is_number and values > FEW) or (ranks[some] != ranks[some + 1]).sum() >= values:
@@ -56,10 +56,13 @@ def _is_in_blocks(ranks: Ints, is_number: bool, some: Ints) -> bool:
 
 
 def _compared(series: Ints) -> Ints:
-    """A sample of rows, above the next of their series, a nearby one of it, and any one of it."""
+    """Row indices in an array of shape (4, samples).
+
+    Each sampled row comes with three others of its series: the next, a nearby one, and any one.
+    """
     order = np.argsort(series.astype(np.min_scalar_type(series.max())), kind="stable")
     ascending = series[order]
-    at = spread(len(order) - 1, _SAMPLE)
+    at = sample_indices(len(order) - 1, _SAMPLE)
     at = at[ascending[at] == ascending[at + 1]]
     first, last = ascending.searchsorted(ascending[at]), ascending.searchsorted(ascending[at] + 1)
     anywhere = first + (np.arange(len(at)) ** 2 * GOLDEN % 1 * (last - first)).astype(int)
@@ -68,12 +71,12 @@ def _compared(series: Ints) -> Ints:
 
 
 def _trend(steps: Ints) -> float:
-    """1 if all steps that move go one way, and 0 if half do."""
+    """1 if all steps other than 0 go in one direction, and 0 if half go each way."""
     return float(abs(np.sign(steps).sum()) / max(int(np.count_nonzero(steps)), 1))
 
 
 def _is_reading(steps: Ints, values: int) -> bool:
-    """A few numbers may be codes, unless they move to the next up or down, as a coarse sensor's."""
+    """A few distinct numbers may be codes. They are a coarse reading if they move one at a time."""
     moves = abs(steps[steps != 0])
     if values > FEW:
         return len(moves) > 0

@@ -14,13 +14,15 @@ from treegen.hashing import Hashes, hashed
 from treegen.model.keys import MISSING
 from treegen.model.schema import Column
 
-_COLUMNS = 3  # are compared; with more, a run seldom survives being rounded a second time
-_BITS = 40  # of surprise in a run, at which chance repeats about one among a million samples
-_RUNS = (4, 8, 16, 32, 64)  # samples; the coarser the sensor, the longer a run must be
-_LEAST_SHARE = 0.2  # of the shorter recording, so that a fixed start-up sequence joins no two
-_PRECISIONS = 3  # numbers of decimals that are tried, the commonest first
-_HEAD = 64  # rows of a recording, which show how many decimals it was written with
-_BUCKETS = 2**18  # in which steps are counted
+_MOST_COLUMNS = 3  # with more columns compared, a run seldom survives being rounded a second time
+# A run must carry this much information. Chance then repeats about one run in a million samples.
+_LEAST_BITS = 40
+_RUN_LENGTHS = (4, 8, 16, 32, 64)  # lengths to try; a coarser sensor needs a longer run
+# Copies share this much of the shorter recording, which a fixed start-up sequence does not reach.
+_LEAST_SHARE = 0.2
+_PRECISIONS = 3  # how many ways of rounding are tried, the commonest first
+_HEAD = 64  # the first rows of a recording show how many decimals it was written with
+_BUCKETS = 2**18  # the size of the hash table that counts how common each step is
 
 
 class Series(NamedTuple):
@@ -32,7 +34,7 @@ class Series(NamedTuple):
     @classmethod
     def of(cls, column: Column, keys: Ints, index: Ints) -> Series:
         values = keys.astype(np.float64)
-        if column.kind == "float":  # whose key is its bits
+        if column.kind == "float":  # the key of a float is its bit pattern
             sizes = np.abs(keys).astype(np.int32).view(np.float32)
             values = sizes * np.sign(values)
         return cls(np.where(keys == MISSING, np.nan, values), index)
@@ -45,7 +47,7 @@ class Series(NamedTuple):
 def takes_of(series: Sequence[Series], recordings: Ints, files: Ints, resumed: Ints) -> Ints:
     """For each recording, the first one that it shares samples with, directly or through others.
 
-    `resumed` are recordings that only a dropout parts from the one before, and so belong to it.
+    `resumed` are the recordings that continue the one before after a short dropout.
     """
     count = int(recordings[-1]) + 1
     if count == 1:
@@ -64,7 +66,7 @@ def merged(units: Ints, recordings: Ints, takes: Ints) -> Ints:
 
 
 def components(count: int, pairs: Ints) -> Ints:
-    """For each of so many things, the least one that the pairs connect it with."""
+    """Connected components: for each of `count` nodes, the least node that the pairs link it to."""
     least = np.arange(count)
     while (least[pairs[0]] != least[pairs[1]]).any():
         roots = least[pairs]
@@ -75,8 +77,8 @@ def components(count: int, pairs: Ints) -> Ints:
 
 
 def sharing_a_stretch(series: Sequence[Series], recordings: Ints) -> Ints:
-    """Pairs of recordings, as two rows."""
-    finest = sorted(series, key=lambda each: -len(each.values))[:_COLUMNS]
+    """The pairs of recordings that share samples, as an array of shape (2, pairs)."""
+    finest = sorted(series, key=lambda each: -len(each.values))[:_MOST_COLUMNS]
     found = [
         _matches(_rounded(finest, decimals), recordings)
         for decimals in _precisions(finest, recordings)
@@ -87,7 +89,7 @@ def sharing_a_stretch(series: Sequence[Series], recordings: Ints) -> Ints:
 def _precisions(series: Sequence[Series], recordings: Ints) -> Ints:
     """The decimals of each column, in the commonest ways in which the recordings were written."""
     starts = np.flatnonzero(np.diff(recordings, prepend=-1))
-    starts = starts[:: len(starts) // 2_000 + 1]  # a way that is rarer than this is not tried
+    starts = starts[:: len(starts) // 2_000 + 1]  # a sample finds the common ways
     ends = recordings.searchsorted(recordings[starts], side="right")
     heads = np.minimum(starts[:, None] + np.arange(_HEAD), ends[:, None] - 1)
     by_recording = np.column_stack([_decimals(each.values[each.levels[heads]]) for each in series])
@@ -96,7 +98,7 @@ def _precisions(series: Sequence[Series], recordings: Ints) -> Ints:
 
 
 def _decimals(heads: Floats) -> Ints:
-    """Of each recording. Digits far finer than a usual step tell nothing more, and are ignored."""
+    """The decimals of each recording. Digits far finer than a usual step are ignored."""
     heads = np.nan_to_num(heads)
     steps = np.abs(np.diff(heads))
     most = 1 - int(np.floor(np.log10(np.median(steps[steps > 0])))) if steps.any() else 0
@@ -133,23 +135,25 @@ def _matches(columns: Iterator[Ints], recordings: Ints) -> Ints:
 
 
 def _runs(columns: list[Ints]) -> tuple[Hashes, Ints, int]:
-    """The hashes of the runs that are surprising enough, their first rows, and their length."""
+    """The hashes, first rows and length of the runs too unusual to repeat by chance."""
     steps = [np.diff(column) for column in columns]
     buckets = (hashed(steps) % np.uint64(_BUCKETS)).astype(np.intp)
     bits = np.log2(len(buckets) / np.maximum(np.bincount(buckets), 1)).take(buckets)
-    length = next((n for n in _RUNS if (n - 1) * bits.mean() >= 1.2 * _BITS), _RUNS[-1])
+    length = next(
+        (n for n in _RUN_LENGTHS if (n - 1) * bits.mean() >= 1.2 * _LEAST_BITS), _RUN_LENGTHS[-1]
+    )
     if len(buckets) < length:
         return np.zeros(0, np.uint64), np.zeros(0, int), length
     runs, covered = hashed(columns), 1
     while covered < length:
         runs, covered = hashed([runs[:-covered], runs[covered:]]), 2 * covered
     total = np.append(0, bits.cumsum())
-    firsts = np.flatnonzero(total[length - 1 :] - total[: 1 - length] >= _BITS)
+    firsts = np.flatnonzero(total[length - 1 :] - total[: 1 - length] >= _LEAST_BITS)
     return runs[firsts], firsts, length
 
 
 def _same_files(series: Sequence[Series], recordings: Ints, files: Ints) -> Ints:
-    """The first recordings of files that are equal, however short or dull they are."""
+    """Pairs of first recordings of identical files, which may be too short or flat for runs."""
     starts = np.flatnonzero(np.diff(files, prepend=-1))
     if len(starts) == 1:
         return np.zeros((2, 0), int)

@@ -14,16 +14,21 @@ from treegen.data.cells import GOLDEN
 from treegen.data.time.copies import Series
 from treegen.model.axes import axes_by_name
 
-_BLOCKS, _PER_BLOCK = 8, 16  # each recording is sampled in so many blocks of so many samples
-_SHORTEST = 32  # rows of a recording, which leave each block a few
-_MOST_RECORDINGS = 500  # that are looked at, which keeps the cost of a large log constant
-# Shares of a column's variance. It is fast if, in some class, so much lies within the blocks.
-# It tells the recordings apart if no more than so much lies within the recordings.
-_FAST, _WITHIN = 0.1, 1 / 3
+_BLOCKS, _PER_BLOCK = 8, 16  # each recording is sampled as 8 blocks of 16 samples
+_SHORTEST = 32  # a recording needs this many rows to give each block a few
+_MOST_RECORDINGS = 500  # no more are examined, which bounds the cost of a large log
+# A column is fast if, in some class, this share of its variance lies within the blocks.
+_FAST = 0.1
+# It tells the recordings apart if less than this share of its variance lies within them.
+_WITHIN = 1 / 3
 # Von Neumann's ratio is 2 for noise about a level, and under 1 for a trend or a random walk.
-_WANDERING, _ERRORS = 1.3, 3  # it must be below this, and so many standard errors below 2
-_APART = 3  # times a class's own range; an unbroken drift moves once that range to the next class
-_SAME_LENGTH = 0.25  # of how far a vector moves; gravity changes its direction and not its length
+# A column wanders if its ratio is below _WANDERING, and also _ERRORS standard errors below 2.
+_WANDERING, _ERRORS = 1.3, 3
+# Classes have levels of their own if those lie this many times a class's range apart. A steady
+# drift moves only about one such range from a class to the next.
+_APART = 3
+# A vector keeps its length, as gravity does, if that varies by less than this share of its motion.
+_SAME_LENGTH = 0.25
 
 
 class _Motion(NamedTuple):
@@ -38,9 +43,9 @@ class Drift(NamedTuple):
 
 
 def drifting(series: Mapping[str, Series], recordings: Ints, labels: Ints, files: Ints) -> Drift:
-    """Of these columns of numbers. There are none unless some column is fast.
+    """Finds which of these numeric columns only drift.
 
-    So a log in which everything is slow, as from gas sensors or a thermometer, keeps its columns.
+    None does unless some column is fast, so a log of gas sensors or thermometers keeps its columns.
     """
     sizes = np.bincount(recordings)
     starts = sizes.cumsum() - sizes
@@ -69,7 +74,7 @@ def _classes_recur(classes: Ints, files: Ints) -> bool:
 
 
 def _only_drifts(axes: list[_Motion]) -> bool:
-    """Of a column, or of the axes of one vector. A still pose is a direction of gravity."""
+    """Whether a column or a vector only drifts. Gravity that turns is a pose, not drift."""
     if any(axis.is_fast for axis in axes) or not any(axis.drifts for axis in axes):
         return False
     levels = np.array([axis.levels for axis in axes])
@@ -78,7 +83,7 @@ def _only_drifts(axes: list[_Motion]) -> bool:
 
 
 def _motion(samples: Floats, classes: Ints) -> _Motion:
-    """From samples by recording and time."""
+    """How a column moves. `samples` has one row for each recording, in order of time."""
     is_there = ~np.isnan(samples)
     levels = np.nansum(samples, axis=1) / np.maximum(is_there.sum(1), 1)
     levels[~is_there.any(1)] = levels[is_there.any(1)].mean() if is_there.any() else 0

@@ -13,18 +13,20 @@ from treegen.model.options import NO_CLOCK
 from treegen.model.roles import Role
 from treegen.model.schema import folded
 
-_DROPOUT = 0.25  # of the longer recording beside it; a longer pause leaves time to start anew
-_JUMP = 4  # times a long usual step; jitter and a lost sample or two end no recording
+# A pause is a dropout if it is shorter than this share of the longer recording beside it. A longer
+# pause leaves time to set up a new take.
+_DROPOUT = 0.25
+_JUMP = 4  # a step this many times the usual ends a recording; jitter or a lost sample does not
 
 
 class Recordings(NamedTuple):
     rows: Ints  # the table's rows, by recording and then by time
     numbers: Ints  # for each of `rows`, its recording, counted up from 0
     periods: dict[str, float]  # by file, the seconds between samples, where a clock tells them
-    resumed: Ints  # the recordings that only a dropout parts from the one before
+    resumed: Ints  # the recordings that continue the one before after a short dropout
 
     def among(self, is_kept: Bools) -> Recordings:
-        """Of just the marked rows of the table, numbered anew."""
+        """The recordings of only the marked rows of the table, numbered anew."""
         kept = is_kept[self.rows]
         old = self.numbers[kept]
         is_first = np.diff(old, prepend=-1) != 0
@@ -33,14 +35,14 @@ class Recordings(NamedTuple):
 
     @property
     def unbroken(self) -> Ints:
-        """As `numbers`, where a dropout ends no recording."""
+        """Like `numbers`, except that a dropout does not start a new recording."""
         is_new = np.ones(self.numbers[-1] + 1, bool)
         is_new[self.resumed] = False
         return np.asarray((is_new.cumsum() - 1)[self.numbers])
 
 
 def recordings_for(model: Model, table: Table) -> Recordings:
-    """Of a log that is put to a model. It need not have the label, the group or a clock."""
+    """The recordings of a log that a model is to answer. Label, group and clock are optional."""
     label = model.schema.label
     groups = [name for name, why in model.training.left_out.items() if why == Role.GROUP]
     used = {
@@ -48,7 +50,7 @@ def recordings_for(model: Model, table: Table) -> Recordings:
         *groups,
         *(column.name for column in model.data_columns if not column.retired),
     }
-    # A column that the model knows has its role. One that it does not know may still be a clock.
+    # The model has saved the roles. A new column counts as dropped, so it may still be the clock.
     roles = {
         n: model.training.left_out.get(n, Role.DROPPED) for n in table.columns if n not in used
     }
@@ -68,7 +70,10 @@ def recordings_for(model: Model, table: Table) -> Recordings:
 def find_recordings(
     table: Table, clock: Clock | None, labels: Ints | None, groups: Ints | None, rate: float | None
 ) -> Recordings:
-    """`rate` is that of --rate, which a coarse clock is taken to have and any other must have."""
+    """Splits the rows where the file, group or class changes, and where the clock jumps.
+
+    `rate` is that of --rate. If it is given, a coarse clock's own period is not reported.
+    """
     files = table.source_of_rows
     rows: Ints = np.arange(table.rows)
     series = files
@@ -86,16 +91,7 @@ def find_recordings(
         steps = _steps(clock, rows)
         jumps = _jumps(steps, ends, files[1:])
         if clock.tick is not None:
-            timed = ~ends & ~jumps & ~np.isnan(steps)
-            spans = np.bincount(files[1:][timed], steps[timed]) * clock.tick
-            counts = np.bincount(files[1:][timed])
-            # A coarse clock stamps most samples with the time of the one before.
-            is_coarse = 2 * np.bincount(files[1:][timed], steps[timed] > 0) <= counts
-            periods = {
-                table.sources[at].name: float(spans[at] / counts[at])
-                for at in np.flatnonzero(spans)
-                if not (rate and is_coarse[at])
-            }
+            periods = _periods(table, steps, ~ends & ~jumps, clock.tick, rate)
     if labels is not None:
         ends |= np.diff(labels[rows]) != 0
     numbers = np.append(0, (ends | jumps).cumsum())
@@ -105,13 +101,29 @@ def find_recordings(
     return Recordings(rows, numbers, periods, numbers[at + 1][abs(steps[at]) < _DROPOUT * longer])
 
 
+def _periods(
+    table: Table, steps: Floats, is_unbroken: Bools, tick: float, rate: float | None
+) -> dict[str, float]:
+    """For each file, the mean seconds between samples."""
+    is_timed = is_unbroken & ~np.isnan(steps)
+    files, steps = table.source_of_rows[1:][is_timed], steps[is_timed]
+    spans, counts = np.bincount(files, steps) * tick, np.bincount(files)
+    # A coarse clock stamps most samples with the time of the one before.
+    is_coarse = 2 * np.bincount(files, steps > 0) <= counts
+    return {
+        table.sources[at].name: float(spans[at] / counts[at])
+        for at in np.flatnonzero(spans)
+        if not (rate and is_coarse[at])
+    }
+
+
 def _steps(clock: Clock, rows: Ints) -> Floats:
     steps = np.diff(clock.ticks[rows])
     return steps if clock.wraps is None else steps - np.round(steps / clock.wraps) * clock.wraps
 
 
 def _in_time_order(clock: Clock, rows: Ints, ends: Bools) -> Ints:
-    """Places in `rows`. A series whose clock mostly rises stays as it is: it only starts anew."""
+    """The indices that sort `rows` by time. A clock that mostly rises only restarts, and stays."""
     series, steps = np.append(0, ends.cumsum()), np.where(ends, 0, _steps(clock, rows))
     forward, back = (np.bincount(series, np.append(False, way)) for way in (steps > 0, steps < 0))
     places = np.arange(len(rows))
@@ -123,7 +135,7 @@ def _in_time_order(clock: Clock, rows: Ints, ends: Bools) -> Ints:
 
 
 def _jumps(steps: Floats, ends: Bools, files: Ints) -> Bools:
-    """Where the clock goes back, or skips far more than nine in ten of its file's steps."""
+    """Where the clock goes back, or skips far more than the 90th percentile of its file's steps."""
     forward = ~ends & (steps > 0)
     if not forward.any():
         return steps < 0

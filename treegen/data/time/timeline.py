@@ -8,9 +8,9 @@ import numpy as np
 
 from treegen.arrays import Floats
 from treegen.data.cells import taken
-from treegen.data.columns.label import find_column
-from treegen.data.columns.leftout import reason_to_leave_out
+from treegen.data.columns.declared import find_column
 from treegen.data.columns.profile import Profile
+from treegen.data.columns.roles import RoleGuess, guess_role
 from treegen.data.table import Table
 from treegen.data.time.clocks import tick_of
 from treegen.data.time.timestamps import DAY, seconds
@@ -21,28 +21,33 @@ from treegen.text import quoted
 
 
 class Clock(NamedTuple):
-    ticks: Floats  # of each row; NaN where it has none
-    tick: float | None  # in seconds, if known
+    ticks: Floats  # each row's time, or NaN if it has none
+    tick: float | None  # the seconds in one tick, if known
     wraps: float | None = None  # the ticks after which it starts again, as at midnight
 
 
+# A time is a better clock than a counter, and either is better than a column that merely rises.
+_BEST_FIRST = RoleGuess(Role.TIME), RoleGuess(Role.COUNTER), RoleGuess(None, may_be_clock=True)
+
+
 def find_clock(table: Table, options: Options, roles: Mapping[str, Role]) -> Clock | None:
-    """The column of --time; else the finest clock, or else counter, among those with a role."""
+    """The column of --time, or else the best and finest clock among the columns left out."""
     if options.time == NO_CLOCK:
         return None
     if options.time is not None:
         return _stated(Profile(table, find_column(table, options.time, "--time"), options))
-    kinds: list[tuple[Role | None, Profile]] = []
+    candidates: list[tuple[RoleGuess, Profile]] = []
     for name, role in roles.items():
         if role not in (Role.TIME, Role.COUNTER, Role.DROPPED):
             continue
-        with contextlib.suppress(InputError):  # a column may be dropped since it cannot be read
+        with contextlib.suppress(InputError):  # it may have been dropped for being unreadable
             if (profile := Profile(table, name, options)).distinct > 1:
-                is_known = role != Role.DROPPED
-                kinds.append((role if is_known else reason_to_leave_out(profile, True), profile))
-    kinds.sort(key=lambda pair: (-pair[1].distinct, pair[1].name))
-    for wanted in (Role.TIME, Role.COUNTER, Role.UNSURE):
-        clocks = [c for kind, profile in kinds if kind == wanted and (c := _clock(profile))]
+                # A dropped column has not been examined yet, and may still be the clock.
+                guess = guess_role(profile) if role == Role.DROPPED else RoleGuess(role)
+                candidates.append((guess, profile))
+    candidates.sort(key=lambda pair: (-pair[1].distinct, pair[1].name))
+    for wanted in _BEST_FIRST:
+        clocks = [c for guess, profile in candidates if guess == wanted and (c := _clock(profile))]
         days = [c for c in clocks if c.tick == 1 and not np.nansum(c.ticks % DAY)]
         hours = [c for c in clocks if c.wraps == DAY]
         if days and hours:  # the date and the time of day have a column each
@@ -71,8 +76,8 @@ def _clock(profile: Profile) -> Clock | None:
         if np.isnan(ticks).all():
             return None
         return Clock(ticks[cells.index], 1.0, DAY if np.nanmax(abs(ticks)) < DAY else None)
-    read = profile.read
-    low, high = read.present.min(), read.present.max()
-    ticks = np.where(read.is_number, read.numbers - low, np.nan)[cells.index]
-    is_full_range = low == 0 and high in (255, 65_535)  # of a counter in a byte or two
+    parsed = profile.parsed
+    low, high = parsed.present.min(), parsed.present.max()
+    ticks = np.where(parsed.is_number, parsed.numbers - low, np.nan)[cells.index]
+    is_full_range = low == 0 and high in (255, 65_535)  # a counter of 8 or 16 bits wraps around
     return Clock(ticks, tick_of(profile), float(high) + 1 if is_full_range else None)

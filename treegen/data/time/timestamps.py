@@ -17,7 +17,7 @@ _AFTER_CLOCK = (
     r"(?:[.,:_](?P<fraction>\d+))?(?: ?(?i:(?P<half>[ap])m))?"
     r"(?: ?(?:Z|UTC|GMT|[A-Z]{2,3}T|[-+]\d\d:?\d*))*"
 )
-# A sketch that prints a clock chip's fields pads none of them, but 4:3 is a ratio.
+# Firmware often prints 9:5:3 with no padding. But 4:3 alone is a ratio, so minutes need two digits.
 _TIME = rf"(?:\d+ days?,? )?(?:\d+:\d\d?:\d\d?|\d\d?:\d\d){_AFTER_CLOCK}"
 _TIME_FIELDS = (
     r"(?:(?P<days>\d+) days?,? )?(?P<hours>\d+):(?P<minutes>\d\d?)(?::(?P<seconds>\d\d?))?"
@@ -29,7 +29,7 @@ _DATE = (
     rf"|{_MONTH} \d{{1,2}},? \d{{4}}"
 )
 _WITHOUT_COLONS = r"^(\d{8}|\d{4}-\d\d-\d\d)[T _-](\d\d)[-.]?(\d\d)[-.]?(\d\d)"  # as in file names
-MOMENT = (
+TIMESTAMP = (
     rf"\[?(?:(?:{_WEEKDAY})?(?:(?:{_DATE}|\d{{8}})(?:[T_-]|,? +){_TIME}|{_DATE}"
     rf"|{_MONTH} +\d{{1,2}} {_TIME}(?: \d{{4}})?)|{_TIME}|{_WITHOUT_COLONS}(?:[._]\d+)?Z?)\]?"
 )
@@ -40,13 +40,15 @@ _ORDERS = (
 
 
 def seconds(texts: pa.Array) -> Floats:
-    """Since 1970, or since midnight where there is no date; NaN for a text that is no moment."""
+    """Seconds since 1970, or since midnight if there is no date. NaN for any other text."""
     for zone in (None, "UTC"):
         with contextlib.suppress(pa.ArrowInvalid):  # ISO 8601 is commonest, and much faster so
-            texts[:100].cast(pa.timestamp("ns", zone))  # a cast that fails takes long to do so
+            texts[:100].cast(
+                pa.timestamp("ns", zone)
+            )  # try a few first, since a failing cast is slow
             nanoseconds = texts.cast(pa.timestamp("ns", zone)).cast(pa.int64())
             return np.asarray(as_ints(nanoseconds) / 1e9, np.float64)
-    found, at = np.full(len(texts), np.nan), np.flatnonzero(matching(texts, MOMENT))
+    found, at = np.full(len(texts), np.nan), np.flatnonzero(matching(texts, TIMESTAMP))
     texts = pc.replace_substring_regex(taken(texts, at), _WITHOUT_COLONS, r"\1 \2:\3:\4")
     dates = pc.replace_substring_regex(texts, f"{_WEEKDAY}|T?{_TIME}", " ").dictionary_encode()
     if len(at):
@@ -64,7 +66,8 @@ def _since_midnight(texts: pa.Array) -> Floats:
     def has(name: str, pattern: str = ".") -> Bools:
         return as_mask(pc.match_substring_regex(parts.field(name), pattern))
 
-    hours = np.where(has("half"), number("hours") % 12 + 12 * has("half", "[pP]"), number("hours"))
+    afternoon = np.where(has("half", "[pP]"), 12, 0)
+    hours = np.where(has("half"), number("hours") % 12 + afternoon, number("hours"))
     minutes = (number("days") * 24 + hours) * 60 + number("minutes")
     is_stopwatch = has("fraction") & ~has("seconds")  # 12:34.5 is minutes and seconds
     whole = np.where(is_stopwatch, minutes, minutes * 60 + number("seconds"))
@@ -72,13 +75,17 @@ def _since_midnight(texts: pa.Array) -> Floats:
 
 
 def _midnights(dates: pa.Array) -> Floats:
-    """Of the orders of day, month and year that fit most dates, the one with the least span."""
+    """The start of each date, in seconds since 1970.
+
+    Of the orders of day, month and year that fit the most dates, the one with the shortest span
+    wins.
+    """
     spaced = pc.utf8_trim_whitespace(pc.replace_substring_regex(dates, "[^0-9A-Za-z]+", " "))
-    readings = []
+    candidates = []
     for order in _ORDERS:
         parsed = pc.strptime(spaced, order, "s", error_is_null=True)
         days = np.full(len(dates), np.nan)
         days[as_mask(parsed.is_valid())] = as_ints(parsed.drop_null().cast(pa.int64()))
         if (fits := days > _YEAR_1000).any():  # %Y takes two digits too
-            readings.append((-fits.sum(), np.ptp(days[fits]), days))
-    return min(readings, key=lambda each: each[:2])[2] if readings else np.zeros(len(dates))
+            candidates.append((-fits.sum(), np.ptp(days[fits]), days))
+    return min(candidates, key=lambda each: each[:2])[2] if candidates else np.zeros(len(dates))

@@ -87,15 +87,18 @@ def test_encodings(encoding, words):
     assert outcome() == clean(grid)
 
 
-def test_one_accent_at_the_end_of_a_long_file():
+def test_one_accent_at_the_end_of_a_long_file_is_noticed():
     last = ["1.5", "2", "idle", "no", "arrêté"]
-    Path("t.csv").write_bytes(text(GRID + GRID[1:] * 300 + [last]).encode("cp1252"))
-    assert "arrêté" in build()["classes"]
+    raw = text(GRID + GRID[1:] * 300 + [last]).encode("cp1252")
+    Path("t.csv").write_bytes(b"#" * 200_000 + b"\n" + raw)  # more than chardet examines
+    built = build()
+    assert "arrêté" in built["classes"]
+    assert "--encoding" in built["notes"][0]
 
 
 def test_a_file_that_is_parsed_in_several_passes(monkeypatch):
     expected = clean()
-    monkeypatch.setattr("treegen.data.formats.parse._PASS", 500)
+    monkeypatch.setattr("treegen.data.formats.parse._BYTES_PER_PASS", 500)
     write(text())
     assert outcome() == expected
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.data.support import capture, cells, dataset, halves, noise
+from tests.data.support import capture, cells, dataset, halves, if_read, noise
 from tests.support.commands import build
 from tests.support.tables import columns, write
 from treegen.data.matching import read_for
@@ -91,7 +91,7 @@ def test_a_clock_is_left_out_and_makes_a_log(name, ticks, reason, period):
 def test_a_reading_stays_whatever_its_name(name, readings):
     write(columns(x=noise(ROWS), **{name: readings}, label=halves(ROWS)))
     data = dataset()
-    assert (data.left_out, data.doubts, data.recordings) == ({}, {}, None)
+    assert (data.left_out, if_read(data), data.recordings) == ({}, {}, None)
 
 
 def test_a_rising_column_that_cannot_be_told_is_in_doubt_until_the_user_says():
@@ -222,3 +222,26 @@ def test_the_recordings_of_a_file_with_no_label():
     rows, numbers, periods, _ = recordings_for(model, read_for(model, [Path("new.csv")], {}, False))
     assert (rows.tolist(), numbers.tolist()) == (list(range(14, -1, -1)), [0] * 5 + [1] * 10)
     assert periods == {"new.csv": pytest.approx(0.01)}
+
+
+@pytest.mark.parametrize(
+    ("name", "role", "is_log"), [("t", TIME, True), ("index", "a row number", False)]
+)
+def test_the_name_tells_a_clock_from_a_row_number(name, role, is_log):
+    write(log(**{name: range(1, ROWS + 1)}))
+    data = dataset()
+    assert (data.left_out, data.recordings is not None) == ({name: role}, is_log)
+
+
+def test_a_dropped_column_that_merely_rises_is_the_clock():
+    write(log(aika=[at / 10 + 99 * (at >= 30) for at in range(ROWS)]))
+    assert "may be a clock" in if_read(dataset())["aika"]
+    assert sizes(dataset(drop=["aika"])) == [30, 30, 60]
+
+
+def test_a_rebuild_keeps_its_clock_where_the_new_rows_would_not_show_it():
+    write(log(kello=jittery(100)))
+    assert build()["left_out"] == {"kello": TIME}
+    write(log(kello=[at**2 for at in range(ROWS)]))
+    assert dataset().left_out == {}
+    assert build()["left_out"] == {"kello": TIME}

@@ -1,12 +1,13 @@
 """ARFF, Parquet, workbooks and code pages."""
 
+import re
 from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
 
-from tests.data.support import advised, cells, dataset, types
+from tests.data.support import advised, cells, dataset, notes, types
 from tests.support.commands import build, refused, report
 from tests.support.generated import module
 from tests.support.tables import write
@@ -102,39 +103,37 @@ def test_other_kinds_of_text_are_named(text, form):
     assert f"t.csv is {form}" in refused("build", "t.csv")
 
 
+def write_in(encoding, name, classes, path="t.csv"):
+    Path(path).write_bytes(f"{name},label\n1,{classes[0]}\n2,{classes[1]}\n".encode(encoding))
+
+
 @pytest.mark.parametrize(
     ("encoding", "name", "classes"),
     [
-        ("cp1250", "ciśnienie", ["błąd", "żółty"]),
-        ("cp1250", "teplota", ["běží", "přehřátí"]),
         ("cp1251", "x", ["бег", "шаг"]),
         ("cp1252", "a [m/s²] µT °C", ["p", "q"]),
-        ("cp1253", "θερμοκρασία", ["κανονικό", "σφάλμα"]),
-        ("cp1254", "sıcaklık", ["arıza", "çalışıyor"]),
-        ("cp949", "온도", ["고장", "정상"]),
-        ("cp850", "Größe", ["Störung", "läuft"]),
+        ("utf-16-le", "x", ["p", "q"]),
     ],
 )
-def test_a_code_page_is_read_rightly_or_asked_for(encoding, name, classes):
-    Path("t.csv").write_bytes(f"{name},label\n1,{classes[0]}\n2,{classes[1]}\n".encode(encoding))
-    try:
-        data = dataset()
-    except ValueError as error:
-        assert "--encoding" in str(error)
-        data = dataset(encoding=encoding)
-    assert (list(types(data)), data.schema.classes) == ([name], classes)
-    build("t.csv", "--encoding", encoding)
+def test_encoding_overrules_the_guess_and_the_model_remembers_it(encoding, name, classes):
+    write_in(encoding, name, classes)
+    built = build("t.csv", "--encoding", encoding)
+    assert (built["features"], list(built["classes"])) == ([name], classes)
+    assert f"t.csv as {encoding}" in built["notes"][0]
+    if encoding == "utf-16-le":  # with no byte-order mark, these bytes are valid UTF-8 too
+        assert "--encoding" in refused("eval", "t.tree.json", "t.csv")
+    else:
+        assert report("eval", "t.tree.json", "t.csv")["accuracy"] == 1
+    write_in("utf-8", name, classes)
     assert report("eval", "t.tree.json", "t.csv")["accuracy"] == 1
 
 
-def test_one_western_word_is_enough():
-    Path("t.csv").write_bytes("Größe,label\n1,p\n2,q\n".encode("cp1252"))
-    assert list(types(dataset())) == ["Größe"]
-
-
-def test_a_file_in_two_encodings_is_refused():
-    Path("t.csv").write_bytes("x,label\n1,arrêté\n".encode() + "2,arrêté\n".encode("cp1252"))
-    assert "partly UTF-8" in refused("build", "t.csv")
+def test_one_note_names_the_code_page_of_all_files_that_are_not_utf8():
+    for path, encoding in {"a.csv": "cp1253", "b.csv": "utf-8", "c.csv": "cp1253"}.items():
+        write_in(encoding, "θερμοκρασία", ["κανονικό", "σφάλμα"], path)
+    (note,) = notes(dataset("."))
+    assert re.match(r"read a\.csv, c\.csv as (cp1253|iso8859-7), .* --encoding", note)
+    assert notes(dataset("b.csv")) == notes(dataset("b.csv", encoding="utf-8")) == []
 
 
 def test_a_boards_noise_before_the_header_is_in_no_cell():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.data.support import advised, dataset, noise
+from tests.data.support import advised, attention, dataset, if_read, noise, notes
 from tests.support.commands import build, refused
 from tests.support.tables import columns, write
 from treegen.data.dataset import build_dataset
@@ -62,18 +62,18 @@ def test_a_measurement_is_no_label_unless_the_user_insists(readings):
 @pytest.mark.parametrize("slip", ["normal.", "ｎｏｒｍａｌ", "nromal", "norml", "normal\u200b"])
 def test_a_near_miss_gets_attention(slip):
     write(columns(x=X, state=[slip, *STATES[1:]]))
-    (line,) = dataset().attention
+    (line,) = attention(dataset())
     assert '(1 row) is nearly "normal"' in line
     write(columns(mode=[slip, *STATES[1:]], label=CODES))
-    assert 'in "mode"' in dataset().attention[0]
+    assert 'in "mode"' in attention(dataset())[0]
 
 
 @pytest.mark.parametrize(
     "pair", [("A+", "A"), ("mode_b", "mode_a"), ("stage2", "stage1"), ("-1x", "1y")]
 )
-def test_codes_that_differ_by_design_are_no_slips(pair):
+def test_codes_that_differ_by_design_are_not_misspellings(pair):
     write(columns(x=X, state=[pair[0]] + [pair[1]] * (ROWS - 1)))
-    assert dataset().attention == []
+    assert attention(dataset()) == []
 
 
 @pytest.mark.parametrize(
@@ -82,11 +82,11 @@ def test_codes_that_differ_by_design_are_no_slips(pair):
 )
 def test_a_far_off_value_that_repeats_gets_attention(marker, readings):
     write(columns(x=[marker] * 4 + readings[4:], state=STATES))
-    (line,) = dataset().attention
+    (line,) = attention(dataset())
     assert line.endswith(f"--missing {marker}")
-    assert dataset(missing=[str(marker)]).attention == []
+    assert attention(dataset(missing=[str(marker)])) == []
     write(columns(x=[marker, *readings[1:]], state=STATES))
-    assert dataset().attention == []
+    assert attention(dataset()) == []
 
 
 @pytest.mark.parametrize(
@@ -94,15 +94,15 @@ def test_a_far_off_value_that_repeats_gets_attention(marker, readings):
 )
 def test_an_odd_value_that_is_meant_is_only_noted(odd):
     write(columns(odd=odd, x=X, state=STATES[::-1]))
-    (line,) = dataset().attention
+    (line,) = attention(dataset())
     meant = dataset(type=advised(line, "--type")[0][1:])
-    assert (meant.attention, meant.notes) == ([], [line])
+    assert (attention(meant), notes(meant)) == ([], [line])
 
 
 def test_a_rare_class_that_is_meant_is_only_noted():
     write(columns(x=X, state=["blocker", *STATES[1:]]))
-    assert len(dataset().attention) == 1
-    assert dataset(type=["state=category"]).attention == []
+    assert len(attention(dataset())) == 1
+    assert attention(dataset(type=["state=category"])) == []
 
 
 @pytest.mark.parametrize(
@@ -118,10 +118,10 @@ def test_a_rare_class_that_is_meant_is_only_noted():
         ("time", noise(ROWS, 1, centre=9)),
     ],
 )
-def test_a_tidy_column_is_no_suspect(name, values):
+def test_an_ordinary_column_gets_no_warning(name, values):
     write(columns(**{name: values}, other=X, state=STATES))
     data = dataset()
-    assert (data.left_out, data.attention, data.doubts, data.recordings) == ({}, [], {}, None)
+    assert (data.left_out, attention(data), if_read(data), data.recordings) == ({}, [], {}, None)
 
 
 def test_many_numbered_classes_are_offered_as_the_label():
@@ -132,20 +132,20 @@ def test_many_numbered_classes_are_offered_as_the_label():
 
 def test_a_machine_at_rest_gives_no_marker():
     write(columns(rpm=[0] * 9 + [1500 + each for each in X[9:]], state=STATES))
-    assert dataset().attention == []
+    assert attention(dataset()) == []
 
 
 @pytest.mark.parametrize("name", ["subject", "User ID", "device_id"])
 def test_a_column_that_looks_like_a_group_gets_attention(name):
     write(columns(**{name: random.Random(2).choices(range(6), k=ROWS)}, x=X, state=STATES))
-    (line,) = dataset().attention
-    assert dataset(group=advised(line, "--group")[0][1]).attention == []
+    (line,) = attention(dataset())
+    assert attention(dataset(group=advised(line, "--group")[0][1])) == []
 
 
 def test_a_category_that_stays_through_each_recording_may_be_a_group():
     who = [f"p{at // 20}" for at in range(ROWS)]
     write(columns(time=range(ROWS), wer=who, x=X, state=(["up"] * 10 + ["down"] * 10) * 6))
-    assert "--group wer" in dataset().doubts["wer"]
+    assert "--group wer" in if_read(dataset())["wer"]
 
 
 def test_classes_are_declared_retired_and_brought_back():
@@ -163,9 +163,16 @@ def test_classes_are_declared_retired_and_brought_back():
     assert not any(retired(fires, class_=["leaking"]).values())
 
 
-def test_numbered_runs_that_give_the_label_are_in_doubt():
+def test_numbered_runs_that_give_the_label_get_a_warning():
     runs = random.Random(0).choices(range(24), k=ROWS)
     write(columns(lap=runs, x=X, state=["ab"[run % 2] for run in runs]))
-    assert "alone gives the label" in dataset().doubts["lap"]
+    assert "alone gives the label" in if_read(dataset())["lap"]
     write(columns(lap=runs, x=X, state=["ab"[run > 9] for run in runs]))
-    assert dataset().doubts == {}
+    assert if_read(dataset()) == {}
+
+
+@pytest.mark.parametrize("states", [(["up"] * 10 + ["down"] * 10) * 6, ["up"] * 60 + ["down"] * 60])
+def test_a_likely_group_gets_only_one_message(states):
+    write(columns(time=range(ROWS), subject=[f"p{at // 20}" for at in range(ROWS)], x=X, y=states))
+    (message,) = dataset().messages
+    assert "--group subject" in message.text

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.data.support import advised, cells, dataset, noise, types
+from tests.data.support import advised, cells, dataset, noise, notes, types
 from tests.support.commands import build, refused, report, treegen
 from tests.support.tables import write
 from treegen.data.formats import parse
@@ -20,7 +20,7 @@ def test_a_torn_last_line_is_passed_over_with_a_note(end):
     write(HEAD + ROWS + end)
     data = dataset()
     assert (len(data.labels), data.schema.classes) == (30, ["running", "walking"])
-    assert data.notes == ["passed over 1 torn first or last line: t.csv, line 32"]
+    assert notes(data) == ["passed over 1 torn first or last line: t.csv, line 32"]
 
 
 @pytest.mark.parametrize("end", ["0.4\n", "0.41,1.\r\n\r\n", "0.4,1.2,walk\n", "Done.\n"])
@@ -29,7 +29,7 @@ def test_a_terminal_may_end_the_torn_line(end):
     write(HEAD + "3,running\n" + ROWS, "b.csv")
     data = dataset("a.csv", "b.csv")
     assert (len(data.labels), data.schema.classes) == (60, ["running", "walking"])
-    assert "(a.csv, line 32)" in data.notes[0] and "(b.csv, line 2)" in data.notes[0]
+    assert "(a.csv, line 32)" in notes(data)[0] and "(b.csv, line 2)" in notes(data)[0]
 
 
 def test_a_short_last_row_of_a_typed_table_is_refused():
@@ -52,7 +52,7 @@ def test_a_capture_that_missed_its_header_is_offered_the_others():
 
 def test_a_whole_last_line_needs_no_newline():
     write(HEAD + ROWS + "0.4,1.2,jumping")
-    assert (len(dataset().labels), dataset().notes) == (31, [])
+    assert (len(dataset().labels), notes(dataset())) == (31, [])
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_torn_first_line_is_passed_over_with_a_note(start):
     write(start + "\n" + ROWS)
     data = dataset(label="3")
     assert cells(data, "column1") == noise(30)
-    assert data.notes == ["passed over 1 torn first or last line: t.csv, line 1"]
+    assert notes(data) == ["passed over 1 torn first or last line: t.csv, line 1"]
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_a_torn_line_elsewhere_is_refused_with_a_way_on(line):
 
 
 def test_an_uneven_line_does_not_send_all_rows_through_python(monkeypatch):
-    monkeypatch.delattr(parse, "_evened")
+    monkeypatch.delattr(parse, "_parse_row_by_row")
     write(HEAD + ROWS + "# card swapped\n \n" + ROWS + "oops,1,running\n")
     assert 'line 64, column "ax"' in refused("build", "t.csv")
 
@@ -148,7 +148,7 @@ def test_rows_as_firmware_prints_them(form):
 def test_a_row_of_units_under_the_header():
     write(HEAD + "m/s2,m/s2,\n" + ROWS)
     data = dataset()
-    assert (cells(data, "ax"), data.notes) == (
+    assert (cells(data, "ax"), notes(data)) == (
         noise(30),
         ["passed over 1 row of units: t.csv, line 2"],
     )

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import treegen as library
-from tests.data.support import advised, dataset, halves, noise
+from tests.data.support import advised, attention, dataset, halves, if_read, noise, notes
 from tests.support.commands import build, refused, report, rules, treegen
 from tests.support.generated import lint, model_file
 from tests.support.tables import TENNIS, columns, machines, write
@@ -51,7 +51,7 @@ def test_an_id_whose_rows_share_their_class_may_be_a_group(spell, warned):
     people = random.Random(0).choices(range(12), k=ROWS)
     labels = ["ab"[(person if spell == "person" else at) % 2] for at, person in enumerate(people)]
     write(columns(mail=[f"p{n}@example.com" for n in people], x=noise(ROWS), label=labels))
-    assert any("--group mail" in line for line in dataset().attention) == warned
+    assert any("--group mail" in line for line in attention(dataset())) == warned
 
 
 def test_a_few_codes_named_like_an_id_are_a_reading():
@@ -102,7 +102,7 @@ def test_the_siblings_of_a_one_hot_label_are_left_out(names):
 
 def test_a_glob_takes_one_hot_columns_as_one_label():
     write(one_hot())
-    (note,) = dataset(label="is_hot").notes
+    (note,) = notes(dataset(label="is_hot"))
     built = build("t.csv", *advised(note, "--label")[0])
     assert list(built["validation"]["recall"]) == ["is_good", "is_hot", "is_unsafe"]
     assert built["features"] == ["heat", "load", "mode", "door"]
@@ -117,7 +117,7 @@ def test_a_one_hot_row_has_at_most_one_class():
     rows = one_hot()
     none = dict.fromkeys(["is_good", "is_hot", "is_unsafe"], 0)
     write([rows[0] | none, *rows[1:]])
-    assert dataset(label="is_*").notes == ["skipped 1 row with no label"]
+    assert notes(dataset(label="is_*")) == ["skipped 1 row with no label"]
     write([*rows, rows[0] | {"is_good": 1, "is_hot": 1}])
     assert 'line 302: both "is_good" and "is_hot"' in refused("build", "t.csv", "--label", "is_*")
     write([row | {"is_level": 7} for row in rows])
@@ -236,7 +236,7 @@ def walking(time, _, dice):
 def test_a_column_that_only_drifts_is_left_out(extra, takes, samples):
     data = session(extra, takes, samples)
     assert set(data.left_out) == set(extra(np.zeros(1), True, np.random.default_rng()))
-    kept = [advised(note, "--type")[0][1] for note in data.notes]
+    kept = [advised(note, "--type")[0][1] for note in notes(data)]
     assert dataset("logs", label_from_folder=True, type=kept).left_out == {}
 
 
@@ -270,7 +270,7 @@ def test_still_poses_keep_their_axes_beside_a_gyroscope():
         return {name: cells.round(3) for name, cells in gravity.items()}
 
     data = session(pose, 1, 800)
-    assert (data.left_out, data.doubts) == ({}, {})
+    assert (data.left_out, if_read(data)) == ({}, {})
 
 
 def test_a_log_in_which_all_is_slow_keeps_its_columns_and_gets_no_warning():
@@ -279,7 +279,7 @@ def test_a_log_in_which_all_is_slow_keeps_its_columns_and_gets_no_warning():
         return dict(zip(["co", "no2", "voc"], walks.round(3), strict=True))
 
     data = session(gases, 1, 800, base=lambda *_: {})
-    assert (data.left_out, data.doubts) == ({}, {})
+    assert (data.left_out, if_read(data)) == ({}, {})
 
 
 def test_a_drift_beside_too_few_fast_columns_stays_and_gets_attention():
@@ -310,3 +310,11 @@ def test_an_existing_model_keeps_a_drifting_column_and_is_warned():
     build_logs("--type", "chip=float")
     (line,) = build_logs("--unset", "type")["attention"]
     assert '"chip", which only drifts' in line
+
+
+def test_a_rebuild_keeps_out_a_column_that_drifted_before():
+    session(warming, 2)
+    assert build_logs()["left_out"] == {"chip": "only drifts"}
+    steady = session(lambda time, is_loud, dice: warming(0 * time, is_loud, dice), 2)
+    assert steady.left_out == {}
+    assert build_logs()["left_out"] == {"chip": "only drifts"}

@@ -1,0 +1,59 @@
+"""What is known before some files are read, and what to tell the user afterwards."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from treegen.messages import Message, note
+from treegen.model.options import Options
+from treegen.text import counted, listed
+
+
+@dataclass(frozen=True)
+class ReadLog:
+    """What the reader passed over or decoded. A line is given as "log.csv, line 3"."""
+
+    other_files: list[Path] = field(default_factory=list)  # in a folder, but not tables
+    torn_lines: list[str] = field(default_factory=list)  # cut off by the start or end of a capture
+    bad_rows: list[str] = field(default_factory=list)
+    unit_rows: list[str] = field(default_factory=list)
+    empty_files: list[str] = field(default_factory=list)
+    # The files that are not UTF-8, by their encoding.
+    decoded: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def messages(self) -> Iterator[Message]:
+        if others := self.other_files:
+            yield note(f"passed over {counted(len(others), 'other file')}: {listed(others, 3)}")
+        for places, singular, plural in (
+            (self.torn_lines, "torn first or last line", "torn first or last lines"),
+            (self.bad_rows, "bad row", "bad rows"),
+            (self.unit_rows, "row of units", "rows of units"),
+            (self.empty_files, "file with no rows", "files with no rows"),
+        ):
+            if places:
+                shown = [f"({place})" for place in places] if len(places) > 1 else places
+                count = counted(len(places), singular, plural)
+                yield note(f"passed over {count}: {listed(shown, 5)}")
+        if self.decoded:
+            ways = (f"{listed(files, 3)} as {name}" for name, files in self.decoded.items())
+            yield note(
+                f"read {'; '.join(ways)}, not as UTF-8. If names or values look wrong, give the "
+                "right code page with --encoding"
+            )
+
+
+@dataclass(frozen=True)
+class ReadContext:
+    """The settings for reading one set of files, and the log of that reading."""
+
+    options: Options
+    # The columns of an existing model. A first row that holds one of these names is a header.
+    known_names: Collection[str] = ()
+    # Set if the model was trained on files with no header, so that a first row is likely data.
+    expects_no_header: bool = False
+    # The model's separator and encoding are used for a file that does not show its own.
+    model_options: Options = field(default_factory=Options)
+    # Set for `predict`, which must answer even a row of empty cells.
+    keeps_empty_rows: bool = False
+    log: ReadLog = field(default_factory=ReadLog)
