@@ -9,7 +9,7 @@ import pytest
 from tests.support.commands import TREEGEN, build, rules, run
 from tests.support.tables import write
 
-LARGE = {"matplotlib", "numpy", "pandas", "pyarrow", "elftools"}
+LARGE = {"matplotlib", "numpy", "pandas", "pyarrow", "elftools", "chardet"}
 DOORS = "größe,tür\n" + "groß,geöffnet\nklein,关\n" * 5
 
 

@@ -9,9 +9,10 @@ from treegen.data.notation import Notation, unit_of
 from treegen.data.numbers import TORN_NUMBER, Numbers, missing_texts, read_numbers
 from treegen.data.table import Table, as_type
 from treegen.errors import not_found
+from treegen.model.flags import as_arguments
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
-from treegen.model.options import Options, as_arguments
+from treegen.model.options import Options
 from treegen.model.schema import Column
 from treegen.text import quoted
 

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from treegen.data.cells import Cells
 from treegen.data.table import Table
-from treegen.errors import InputError
+from treegen.errors import InputError, caused_by
+from treegen.model.flags import as_arguments
 from treegen.model.identifiers import stem
-from treegen.model.options import Options, as_arguments
+from treegen.model.options import Options
 from treegen.model.schema import Label
 from treegen.text import listed, printable, quoted
 
@@ -97,6 +98,7 @@ def _classes(paths: Sequence[Path], options: Options) -> list[str]:
     return _found_in(paths, options.label_pattern, "--label-pattern", "class")
 
 
+@caused_by("--group-pattern")
 def groups_by_path(table: Table, pattern: str) -> Cells:
     """The group of each row's file, for --group-pattern."""
     paths = [source.path for source in table.sources if source.path]
@@ -116,13 +118,13 @@ def _found_in(paths: Sequence[Path], expression: str, option: str, what: str) ->
     try:
         pattern = re.compile(expression)
     except re.error as error:
-        raise InputError(f"{option} is not a regular expression: {error}.") from None
+        raise InputError(f"{option} is not a regular expression: {error}.", option) from None
     if not pattern.groups:
-        raise InputError(f"{option} needs a group, in ( ), around the {what}.")
+        raise InputError(f"{option} needs a group, in ( ), around the {what}.", option)
     texts = []
     for path in paths:
         if not (found := pattern.search(path.as_posix())) or not found[1]:
-            raise InputError(f"{option} finds no {what} in {quoted(path.as_posix())}.")
+            raise InputError(f"{option} finds no {what} in {quoted(path.as_posix())}.", option)
         texts.append(printable(found[1]))
     return texts
 

@@ -15,7 +15,7 @@ from treegen.arrays import Bools, Ints
 from treegen.data.cells import Cells, sample_indices
 from treegen.errors import InputError
 from treegen.messages import Message
-from treegen.model.options import as_arguments
+from treegen.model.flags import as_arguments
 from treegen.parallel import mapped
 from treegen.text import listed, printable, quoted
 

@@ -20,12 +20,11 @@ from treegen.model.flags import (
     TREE,
     WINDOWS,
     Declaration,
+    Effect,
     declare,
     field_name,
     flag,
 )
-from treegen.model.flags import Effect as Effect
-from treegen.model.flags import as_arguments as as_arguments
 from treegen.model.option_values import (
     AUTO,
     LEAST_FACTOR,
@@ -37,8 +36,6 @@ from treegen.model.option_values import (
     FeatureList,
     MistakeCost,
 )
-from treegen.model.option_values import class_index as class_index
-from treegen.model.option_values import class_pair as class_pair
 from treegen.text import quoted
 
 LANGUAGES = ("c", "cpp", "rust", "python")
@@ -201,15 +198,6 @@ class Options:
     @property
     def labels_by_path(self) -> bool:
         return self.label_from_filename or self.label_from_folder or self.label_pattern is not None
-
-    def declared_types(self) -> list[tuple[str, str]]:
-        return [(each.pattern, each.type) for each in self.type]
-
-    def costs(self) -> list[tuple[str, float]]:
-        return [(each.mistake, each.cost) for each in self.cost]
-
-    def column_costs(self) -> list[tuple[str, float]]:
-        return [(each.pattern, each.cost) for each in self.column_cost]
 
 
 DECLARED: dict[str, Declaration] = {f.name: f.metadata["declaration"] for f in fields(Options)}

@@ -10,7 +10,7 @@ from treegen.data.columns.profile import FEW, Profile
 from treegen.data.notation import NO_AFFIXES, affixes_of, count_affixes
 from treegen.data.numbers import WHOLE
 from treegen.data.table import as_type
-from treegen.model.options import as_arguments
+from treegen.model.flags import as_arguments
 
 NEARLY_INT64_MAX = 9.2e18
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")

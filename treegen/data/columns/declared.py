@@ -44,9 +44,10 @@ def declared_columns(table: Table, options: Options, old: Model | None) -> Decla
 
     types: dict[str, str] = {}
     in_hex: set[str] = set()
-    earlier_patterns = [pattern for pattern, _ in earlier.declared_types()]
-    for pattern, kind in options.declared_types():
-        for name in named(pattern, "--type", earlier_patterns):
+    earlier_patterns = [each.pattern for each in earlier.type]
+    for each in options.type:
+        kind = each.type
+        for name in named(each.pattern, "--type", earlier_patterns):
             if kind == HEX:  # it may stand beside a type such as uint16, and does not replace it
                 in_hex.add(name)
                 types.setdefault(name, kind)
@@ -61,9 +62,11 @@ def find_column(table: Table, wanted: str, option: str) -> str:
     if wanted.strip() in table.columns:
         return wanted.strip()
     if not wanted.isdecimal() or len(wanted) > 9:
-        raise not_found(f"{option}: {table.origin} has no column", wanted, table.columns)
+        raise not_found(f"{option}: {table.origin} has no column", wanted, table.columns, option)
     if not 1 <= int(wanted) <= len(names := table.positions):
-        raise InputError(f"{option} {wanted}: {table.origin} has columns 1 to {len(names)}.")
+        raise InputError(
+            f"{option} {wanted}: {table.origin} has columns 1 to {len(names)}.", option
+        )
     return names[int(wanted) - 1]
 
 

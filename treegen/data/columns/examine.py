@@ -17,9 +17,10 @@ from treegen.data.encode import value_keys
 from treegen.data.notation import HEX, Notation
 from treegen.data.table import Table, as_type
 from treegen.messages import Message, attention_if_read
+from treegen.model.flags import as_arguments
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
-from treegen.model.options import Options, as_arguments
+from treegen.model.options import Options
 from treegen.model.roles import Role
 from treegen.model.schema import Column
 from treegen.text import quoted

@@ -11,8 +11,8 @@ import numpy as np
 from treegen.arrays import Ints
 from treegen.data.columns.profile import Profile
 from treegen.data.table import as_type
+from treegen.model.flags import as_arguments
 from treegen.model.identifiers import words
-from treegen.model.options import as_arguments
 from treegen.model.roles import Role
 from treegen.text import quoted
 

@@ -15,12 +15,13 @@ from treegen.data.folders import ways_to_label
 from treegen.data.formats.first_rows import LABEL_NAMES
 from treegen.data.numbers import WHOLE
 from treegen.data.table import Table, as_type
-from treegen.errors import InputError
+from treegen.errors import InputError, caused_by
 from treegen.messages import Message, note
+from treegen.model.flags import as_arguments
 from treegen.model.identifiers import words
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
-from treegen.model.options import Options, as_arguments
+from treegen.model.options import Options
 from treegen.model.roles import Role
 from treegen.model.schema import Column, Value
 from treegen.text import counted, listed, quoted
@@ -195,6 +196,7 @@ def _is_measurement(profile: Profile, old: Column | None) -> bool:
     return distinct > _MANY and (rows < 5 * distinct or not (counts_classes or is_named))
 
 
+@caused_by("--class")
 def _with_declared_classes(label: Column, options: Options) -> Column:
     """The label with the classes of --class added."""
     for text in map(str.strip, options.class_):

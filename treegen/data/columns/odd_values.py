@@ -11,7 +11,7 @@ import numpy as np
 from treegen.data.columns.profile import FEW, Profile
 from treegen.data.table import as_type
 from treegen.messages import Message, attention, note
-from treegen.model.options import as_arguments
+from treegen.model.flags import as_arguments
 from treegen.model.schema import Column, folded
 from treegen.text import counted, listed, quoted
 

@@ -11,8 +11,8 @@ from treegen.arrays import Bools
 from treegen.data.cells import Cells
 from treegen.data.table import Table
 from treegen.errors import InputError
+from treegen.model.flags import as_arguments
 from treegen.model.identifiers import words
-from treegen.model.options import as_arguments
 from treegen.model.schema import MISSING_TEXT, YES_NO
 from treegen.text import listed, quoted
 

@@ -15,7 +15,9 @@ def as_utf8(raw: bytes, origin: str, context: ReadContext) -> bytes:
     try:
         text = raw.decode(encoding).encode()
     except LookupError:
-        raise InputError(f"--encoding: there is no text encoding {quoted(encoding)}.") from None
+        raise InputError(
+            f"--encoding: there is no text encoding {quoted(encoding)}.", "--encoding"
+        ) from None
     except UnicodeError as error:
         line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(

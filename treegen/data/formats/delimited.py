@@ -148,11 +148,12 @@ def _named(table: Table, context: ReadContext) -> Table:
     if table.has_header:
         return table
     if given := context.options.columns:
-        names = column_names(given.split(","), "--columns")
+        names = column_names(given.names, "--columns")
         if len(names) != len(table.columns):
             raise InputError(
                 f"--columns gives {counted(len(names), 'name')}, and {table.origin} has "
-                f"{counted(len(table.columns), 'column')}."
+                f"{counted(len(table.columns), 'column')}.",
+                "--columns",
             )
     else:
         middle_row = (affixes_of(cells.text(table.rows // 2)) for cells in table.columns.values())

@@ -53,7 +53,7 @@ class FirstRows:
         self._width = width
         self._extent = min(width, max(record.extent for record in sample))
         self._missing_texts = {*MISSING_TEXT, *MISSING_NUMBERS, *map(str.lower, options.missing)}
-        given = [*context.known_names, *(options.columns or "").split(",")]
+        given = [*context.known_names, *(options.columns.names if options.columns else ())]
         self._expected_names = {*LABEL_NAMES, *(name.strip().lower() for name in given if name)}
         self._expects_no_header = context.expects_no_header
         self._has_given_names = bool(options.columns)

@@ -11,6 +11,7 @@ from treegen.data.formats.first_rows import FirstRows, split_names, starts_torn
 from treegen.data.formats.records import Record, lines, records
 from treegen.data.formats.separator import find_separator, usual_width
 from treegen.errors import InputError
+from treegen.model.option_values import ColumnNames
 from treegen.text import counted, quoted
 
 # A header that starts with such a name already has a column for row numbers or names.
@@ -112,9 +113,9 @@ def _sample(source: Iterator[Record]) -> Iterator[Record]:
             raise
 
 
-def _are_replaced(names: list[str], columns: str, place: str) -> bool:
+def _are_replaced(names: list[str], columns: ColumnNames, place: str) -> bool:
     """Whether --columns replaces the header's names, which it does unless they are the same."""
-    given = [name.strip() for name in columns.split(",")]
+    given = columns.names
     if {*names} - {""} == {*given}:
         return False
     pairs = zip(names, given, strict=True) if len(names) == len(given) else ()

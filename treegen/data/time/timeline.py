@@ -14,7 +14,7 @@ from treegen.data.columns.roles import RoleGuess, guess_role
 from treegen.data.table import Table
 from treegen.data.time.clocks import tick_of
 from treegen.data.time.timestamps import DAY, seconds
-from treegen.errors import InputError
+from treegen.errors import InputError, caused_by
 from treegen.model.options import NO_CLOCK, Options
 from treegen.model.roles import Role
 from treegen.text import quoted
@@ -57,6 +57,7 @@ def find_clock(table: Table, options: Options, roles: Mapping[str, Role]) -> Clo
     return None
 
 
+@caused_by("--time")
 def _stated(profile: Profile) -> Clock:
     if not profile.distinct or (clock := _clock(profile)) is None:
         raise InputError(
