@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from tests.support.commands import ROOT
 
 pytest.register_assert_rewrite("tests.support.generated")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each subprocess compiles treegen anew
 os.environ["SCIPY_ARRAY_API"] = "1"  # or scikit-learn skips one of its estimator checks
 
 settings.register_profile(
@@ -29,6 +30,12 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 def unvalidated(monkeypatch):
     """Skips the folds of the stated accuracy, which are most of a build's time."""
     monkeypatch.setattr("treegen.learn.train.cross_validated", lambda _: None)
+
+
+@pytest.fixture
+def one_fold(monkeypatch):
+    """States an accuracy from just one fold, for tests that need a figure but do not judge it."""
+    monkeypatch.setattr("treegen.learn.validation.plan._needed", lambda *_: 1)
 
 
 @pytest.fixture

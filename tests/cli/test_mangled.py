@@ -3,11 +3,14 @@
 import json
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.commands import BOTH, ROOT, need, scratch, treegen
 from tests.support.tables import AWKWARD_TEXTS, machines, write
+
+pytestmark = pytest.mark.usefixtures("one_fold")
 
 MODEL = (ROOT / "tests/model/format-1/mixed.tree.json").read_text(encoding="utf-8")
 ROWS = [{"gear": at % 3} | row for at, row in enumerate(machines(25))]

@@ -13,6 +13,8 @@ from tests.support.commands import treegen as cli
 from tests.support.generated import STRICT, answers, c_rows, model_file, module, with_edge_cases
 from tests.support.tables import AWKWARD_TEXTS, columns, machines, mixed_tables, read, write
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 
 def test_every_mushroom_is_right():
     rows = read(ROOT / "examples/mushrooms.csv")

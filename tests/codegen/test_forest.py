@@ -19,6 +19,8 @@ from treegen.model.naming import named
 from treegen.model.schema import Column, Schema, category
 from treegen.model.tree import Branch, new_leaf, new_split
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 SCHEMA = named(
     Schema(category("y", "ab"), tuple(Column(name, "int", "int16") for name in "xz")), "t"
 )

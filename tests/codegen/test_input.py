@@ -9,6 +9,8 @@ from tests.support.commands import build
 from tests.support.generated import answers, c_says
 from tests.support.tables import columns, write
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 LEVELS = {"x": [10, 90, 12, 95] * 5, "label": ["low", "high"] * 10}
 
 

@@ -10,6 +10,8 @@ from tests.support.tables import AWKWARD_TEXTS, machines, write
 from treegen.codegen.size import Linker, added_size
 from treegen.codegen.toolchain import cross_compiler
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 TYPED = ("--lang", "cpp", "--lang", "rust")
 CLASHING = [
     *("Class", "Input", "Option", "Self", "self", "type", "fn", "None", "Some", "no answer"),

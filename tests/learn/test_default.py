@@ -9,6 +9,8 @@ from tests.support.generated import answers
 from tests.support.tables import FISH, TENNIS, XOR, columns, machines, mixed_tables, write
 from treegen.model.tree import Leaf, splits
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 
 @pytest.mark.parametrize("table", [TENNIS, FISH, XOR], ids=["tennis", "fish", "xor"])
 def test_tiny_clean_tables_are_fitted_exactly(table):

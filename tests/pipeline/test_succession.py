@@ -14,6 +14,8 @@ from tests.support.generated import model_file
 from tests.support.tables import machines, write
 from treegen.codegen.languages import SUFFIXES
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 ROWS = machines(300)
 RESPELLED = [{"warmth" if k == "heat" else k: cell for k, cell in row.items()} for row in ROWS]
 WITH_A_CLASS = [*ROWS, *({**row, "heat": -40.5, "state": "frozen"} for row in ROWS[:30])]

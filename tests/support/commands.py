@@ -1,6 +1,7 @@
 """Runs treegen and other programs as a user would."""
 
 import contextlib
+import functools
 import json
 import os
 import shutil
@@ -10,12 +11,15 @@ import tempfile
 from pathlib import Path
 
 import pytest
+import typer.testing
 from typer.testing import CliRunner
 
 from treegen.cli.app import app
 
 ROOT = Path(__file__).parents[2]
 TREEGEN = (sys.executable, "-m", "treegen")
+# The runner would build all the commands anew for each call, which adds up to a minute.
+typer.testing._get_command = functools.cache(typer.testing._get_command)
 BOTH = ("--lang", "c", "--lang", "python")
 
 

@@ -111,6 +111,7 @@ def test_a_log_without_a_window_suggests_one_and_auto_tries_a_few():
     assert model_file()["window"]["length"] in (4, 8, 16, 32, 64)
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_features_takes_kinds_names_and_globs():
     write_logs()
     for asked, name in {
@@ -209,6 +210,7 @@ def test_a_rare_class_buys_the_feature_that_finds_it():
     assert build_logs()["validation"]["recall"]["rare"] == 1
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_max_flash_counts_the_features():
     need("avr-gcc")
     write_logs(lambda *given: {k: (v * 1000).astype(int) for k, v in hum(*given).items()})
@@ -217,6 +219,7 @@ def test_max_flash_counts_the_features():
     assert built["validation"]["accuracy"] == 1
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_verify_catches_an_edit_to_a_feature():
     need("gcc")
     write_logs()
@@ -267,6 +270,7 @@ def test_a_renamed_column_keeps_its_rules_and_its_field():
     assert "#define T_USES_AX 1" in Path("t.h").read_text()
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_several_trees_read_windows_too():
     def signal(kind, samples, dice):
         return {name: dice.normal(0, (1, 1.2)[kind == "loud"], samples) for name in "abcdef"}
@@ -277,6 +281,7 @@ def test_several_trees_read_windows_too():
     assert len(predicted(hums("soft", "loud", signal=signal))) == 2
 
 
+@pytest.mark.usefixtures("one_fold")
 def test_a_rebuild_may_change_the_features_the_columns_and_whether_there_is_a_window():
     write_logs()
     build("logs", "--label-from-folder")
@@ -311,6 +316,7 @@ def test_a_window_that_lacks_a_sample_never_gets_a_forbidden_class():
 @pytest.mark.parametrize(
     "more", [("--range", "ax=-2..2"), ("--missing", "-99"), ("--unknown", "soft")]
 )
+@pytest.mark.usefixtures("one_fold")
 def test_models_that_treat_bad_samples_differently_are_not_called_equivalent(more):
     write_logs()
     build_logs()
@@ -320,6 +326,7 @@ def test_models_that_treat_bad_samples_differently_are_not_called_equivalent(mor
 
 
 @pytest.mark.parametrize("more", [(), ("--confidence",)])
+@pytest.mark.usefixtures("one_fold")
 def test_a_counterexample_is_within_its_features_bounds_and_the_module_confirms_it(more):
     write_logs()
     build_logs(*more)
@@ -344,6 +351,7 @@ def test_no_rule_speaks_of_a_window_that_lacks_a_sample():
         ("t.py", "SAMPLE_RATE = 50", "SAMPLE_RATE = 25"),
     ],
 )
+@pytest.mark.usefixtures("one_fold")
 def test_verify_catches_an_edit_to_a_windows_constants_or_confidence(file, right, wrong):
     need("gcc")
     write_logs(clocked(50))

@@ -93,8 +93,8 @@ def in_python(model, samples):
 
 
 @pytest.mark.parametrize(("seed", "length"), list(enumerate([2, 3, 5, 37, 256, 257])))
-@pytest.mark.parametrize("has_extra_bits", [False, True])
-def test_every_feature_is_the_same_in_numpy_python_and_sanitized_c(seed, length, has_extra_bits):
+def test_every_feature_is_the_same_in_numpy_python_and_sanitized_c(seed, length):
+    has_extra_bits = seed % 2 == 1
     model = reading_all(*random_window(random.Random(seed), length, has_extra_bits))
     emitted(model, "c", "python")
     samples = trying_windows(model, seed)

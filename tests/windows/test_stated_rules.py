@@ -20,6 +20,8 @@ from treegen.model.windows.conditions import computed_regions
 from treegen.model.windows.tolerance import rounding_error
 from treegen.windows.cutting import feature_keys
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 N = 32
 BUILD = ("build", "logs", "--label-from-folder", "--window", N, "--class", "trip")
 OF_ONE_SIGNAL = {

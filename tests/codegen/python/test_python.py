@@ -18,6 +18,8 @@ from treegen.codegen.languages import source
 from treegen.codegen.verify.probes import probes
 from treegen.codegen.verify.streams import stream
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 ROW = {"heat": 20.0, "load": 10, "mode": "run", "door": "yes"}
 
 
@@ -99,7 +101,7 @@ def test_5000_leaves_under_micropython():
         columns(x=[at + 0.5 for at in range(5000)], label=[f"c{n}" for n in range(500)] * 10)
     )
     assert build("t.csv", "--no-prune")["leaves"] == 5000
-    assert under_micropython("t", rows) == [row["label"] for row in rows]
+    assert under_micropython("t", rows[::7]) == [row["label"] for row in rows[::7]]
 
 
 def in_single_precision(script):

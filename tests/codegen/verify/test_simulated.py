@@ -8,6 +8,8 @@ from tests.support.commands import ROOT, build, need, run, treegen
 from tests.support.generated import STRICT, c_rows, labels, module, with_edge_cases
 from tests.support.tables import columns, machines, read, write
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 BOARD = ROOT / "examples/cortex-m"
 SAY = """
 static void say(long number)

@@ -4,6 +4,8 @@ from tests.support.commands import build, need, refused, report, run, snapshot, 
 from tests.support.tables import machines, write
 from treegen.codegen.toolchain import cross_compiler
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 COMPILERS = {"at": "avr-gcc", "co": "arm-none-eabi-gcc", "rv": "riscv64-unknown-elf-gcc"}
 
 

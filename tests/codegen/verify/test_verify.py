@@ -11,6 +11,8 @@ from treegen.codegen import seal
 from treegen.codegen.languages import source
 from treegen.codegen.verify.selftest import self_test
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 
 @pytest.fixture(autouse=True)
 def built():

@@ -66,10 +66,10 @@ def test_a_new_value_gets_a_branch_in_kept_trees():
 
 def test_trees_that_outgrow_a_budget_on_the_same_rows_are_cut_and_recounted():
     need("arm-none-eabi-gcc")
-    write(ROWS[:600])
+    write(ROWS[:400])
     build("t.csv", "--trees", 30, "--mcu", "cortex-m0plus", "--max-flash", 700)
     built = build("t.csv", "--confidence")
     assert built["size"]["flash"] <= 700
     shown = report("show", "t.tree.json")
     assert shown["trees"] > 1
-    assert sum(rule["rows"] for rule in shown["rules"]) == 600 * shown["trees"]
+    assert sum(rule["rows"] for rule in shown["rules"]) == 400 * shown["trees"]

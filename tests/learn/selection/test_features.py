@@ -2,9 +2,12 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from tests.learn.support import training_set
 from tests.windows.support import build_logs, hum, write_logs
+
+pytestmark = pytest.mark.usefixtures("one_fold")
 
 
 def test_of_two_features_that_fit_perfectly_the_one_with_a_margin_wins():

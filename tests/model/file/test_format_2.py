@@ -16,6 +16,8 @@ from tests.support.tables import machines, write
 from treegen.model.file.load import load
 from treegen.model.file.save import dumps
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 STORED = Path(__file__).parents[1] / "format-2"
 TABLES = ["confidence", "forest", "stated", "notation", "retired", "grouped"]
 LOGS = ["window", "window_forest", "window_stated"]

@@ -11,6 +11,8 @@ import treegen as library
 from tests.support.commands import refused, report, snapshot, treegen
 from tests.support.tables import AWKWARD_TEXTS, columns, machines, write
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 START = 'data = ["t.csv"]\nno-pictures = true\n'
 
 

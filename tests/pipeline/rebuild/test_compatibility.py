@@ -11,6 +11,8 @@ import treegen as library
 from tests.support.commands import build, refused, report, rules, treegen
 from tests.support.tables import columns, machines, write
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 REBUILD = ("build", "t.csv", "--no-pictures")
 
 

@@ -9,6 +9,8 @@ from tests.support.generated import lint, model_file
 from tests.support.tables import machines, write
 from tests.windows.support import build_logs, hum, write_logs
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 CUSTOMERS = {"good": "Quillfeather", "hot": "Zabriskie", "unsafe": "Yarmolenko"}
 SECRETS = [*CUSTOMERS.values(), "90417", "73219"]
 ROWS = [

@@ -24,6 +24,8 @@ from tests.support.commands import treegen as cli
 from tests.support.generated import answers, model_file
 from tests.support.tables import columns, machines, write
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 
 def text_outputs():
     return {

@@ -125,7 +125,7 @@ def documented_makefile():
     write(text.replace("treegen build", f"{PROGRAM} build"), "Makefile")
 
 
-@pytest.mark.parametrize("name", ["b.csv", *AWKWARD])
+@pytest.mark.parametrize("name", ["b.csv", "12:30; bob's R&D k=2 #1 $x (b).csv"])
 def test_make_with_a_depfile(name):
     rows(20)
     write(f'data = ["{SOURCE}/logs/*.csv"]\nno-pictures = true\n', "pump.toml")

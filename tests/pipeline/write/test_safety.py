@@ -14,6 +14,8 @@ from tests.support.commands import BOTH, TREEGEN, build, refused, report, run, s
 from tests.support.tables import machines, write
 from treegen.pipeline.write.staging import locked
 
+pytestmark = pytest.mark.usefixtures("one_fold")
+
 POSIX = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
 
