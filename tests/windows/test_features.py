@@ -63,9 +63,9 @@ MEANINGS = {
     "2-sample turns": lambda x: np.count_nonzero(np.diff(np.diff(sums(x, 2)) > 0)),
     "rise": lambda x: np.diff(x).max(),
     "fall": lambda x: -np.diff(x).min(),
-    "trend": lambda x: x[25:].mean() - x[:25].mean(),
-    "bend": lambda x: x[12:38].mean() - x.mean(),
-    "third quarter": lambda x: x[25:37].mean() - x.mean(),
+    "trend": lambda x: x[len(x) // 2 :].mean() - x[: len(x) // 2].mean(),
+    "bend": lambda x: x[len(x) // 4 : -(len(x) // 4)].mean() - x.mean(),
+    "third quarter": lambda x: x[len(x) // 2 : 3 * len(x) // 4].mean() - x.mean(),
 }
 
 

@@ -13,7 +13,7 @@ import pytest
 from tests.support.commands import need, refused, report, treegen
 from tests.support.generated import lint, model_file
 from tests.windows.support import build_logs, predicted, random_window, write_logs
-from tests.windows.test_features import step
+from tests.windows.test_features import MEANINGS, step
 from treegen.model.decide import meets
 from treegen.model.schema import Schema
 from treegen.model.windows.conditions import computed_regions
@@ -25,24 +25,9 @@ pytestmark = pytest.mark.usefixtures("one_fold")
 N = 32
 BUILD = ("build", "logs", "--label-from-folder", "--window", N, "--class", "trip")
 OF_ONE_SIGNAL = {
-    "mean": np.mean,
-    "least": np.min,
-    "greatest": np.max,
-    "last": lambda x: x[-1],
-    "range": np.ptp,
-    "spread": np.std,
-    "peak": lambda x: x.max() - x.mean(),
-    "dip": lambda x: x.mean() - x.min(),
-    "step": step,
-    "4-sample step": lambda x: step(x, 4),
-    "rise": lambda x: np.diff(x).max(),
-    "fall": lambda x: -np.diff(x).min(),
-    "trend": lambda x: x[16:].mean() - x[:16].mean(),
-    "bend": lambda x: x[8:24].mean() - x.mean(),
-    "third quarter": lambda x: x[16:24].mean() - x.mean(),
-    "turns": lambda x: np.count_nonzero(np.diff(np.diff(x) > 0)),
-    "dip time": np.argmin,
+    kind: MEANINGS[kind] for kind in MEANINGS if "crest" not in kind and "rough" not in kind
 }
+OF_ONE_SIGNAL["dip time"] = np.argmin
 
 
 def true_features(cells):

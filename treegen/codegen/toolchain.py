@@ -88,7 +88,7 @@ def _installed(command: str, advice: str) -> list[str]:
     try:
         program, *flags = _words(command)
     except ValueError:
-        raise InputError(f"--compiler {quoted(command)} is not a command.") from None
+        raise InputError(f"--compiler {quoted(command)} is not a command.", "--compiler") from None
     if (found := shutil.which(program)) is None:
         raise InputError(f"The compiler {printable(program)} was not found. {advice}")
     return [str(Path(found).absolute()), *flags]

@@ -23,7 +23,9 @@ from treegen.model.options import Options
 
 
 def read_for_training(paths: Sequence[Path], options: Options, old: Model | None) -> Table:
-    table = _read(paths, ReadContext(options, _names(old) if old else ()))
+    table = _read(
+        paths, ReadContext(options, _names(old), _texts(old)) if old else ReadContext(options)
+    )
     if not options.labels_by_path:
         label = options.label or (old.schema.label.name if old else None)
         return with_one_hot_label(table, label, options.drop)
@@ -42,6 +44,7 @@ def read_for(
     context = ReadContext(
         options,
         known_names=_names(model),
+        known_texts=_texts(model),
         expects_no_header=bool(model.training.positions),
         model_options=model.options,
         keeps_empty_rows=not labelled,
@@ -61,7 +64,7 @@ def _read(paths: Sequence[Path], context: ReadContext) -> Table:
         is_bad = _rows_with_torn_numbers(table, context.options)
         context.log.bad_rows.extend(map(table.place, np.flatnonzero(is_bad).tolist()))
         table = table.keep(~is_bad)
-    return replace(table, messages=tuple(context.log.messages()))
+    return replace(table, messages=tuple(context.log.messages(bool(context.options.encoding))))
 
 
 def _rows_with_torn_numbers(table: Table, options: Options) -> Bools:
@@ -78,6 +81,11 @@ def _rows_with_torn_numbers(table: Table, options: Options) -> Bools:
 
 def _names(model: Model) -> list[str]:
     return [model.schema.label.name, *(column.name for column in model.data_columns)]
+
+
+def _texts(model: Model) -> list[str]:
+    columns = (model.schema.label, *model.data_columns)
+    return [*_names(model), *(str(value.label) for column in columns for value in column.values)]
 
 
 def _by_position(table: Table, model: Model) -> Table:

@@ -1,6 +1,6 @@
 """The whole training on some rows, with every choice made from those rows alone.
 
-It runs once for the model that is written, and once for each fold of the validation.
+Each fold of the validation runs it, and so does the training of the model that is written.
 """
 
 from collections.abc import Sequence

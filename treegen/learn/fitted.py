@@ -57,3 +57,8 @@ class Fitted:
     # These two are set by a rebuild that trained.
     reason: Reason | None = None
     errors_before: int | None = None  # that the old rules make on the new rows
+
+    @property
+    def was_retrained(self) -> bool:
+        """False for a first model, and for an existing one that was up to date."""
+        return self.errors_before is not None

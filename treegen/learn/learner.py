@@ -16,11 +16,11 @@ lazy from treegen.learn.boosting.forest import forest
 lazy from treegen.learn.selection.selector import estimated_flash
 lazy from treegen.windows.gaps import unread_with_gaps
 
-_SMALLER_TRIES = 3  # each is a whole training, and few features are smaller than the third
+_SMALLER_TRIES = 3  # each try is a whole training, and by the third hardly any feature is left
 
 
 def learned(training: TrainingSet) -> Fitted:
-    """It learns again if windows were lost to gaps in a column that the rules do not read."""
+    """Gives one tree or several. It starts again if gaps in an unread column cost any windows."""
     tried = set()
     while training.windowing not in tried:
         tried.add(training.windowing)

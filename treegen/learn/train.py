@@ -97,7 +97,11 @@ def _with_figures(fitted: Fitted, estimate: Estimate | None) -> Fitted:
 
 
 def _as_the_next_build_sees_it(training: TrainingSet, model: Model) -> TrainingSet:
-    """The windows also have the old rules' features. --check must find them without those."""
+    """Cuts the windows again if the old rules read features that the new ones do not.
+
+    Those features were computed too, and the next build, which will lack them, must find the same
+    digest.
+    """
     old = training.job.old
     if not (model.window and old) or set(old.names_read) <= set(model.names_read):
         return training

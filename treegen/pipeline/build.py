@@ -13,7 +13,7 @@ from treegen.pipeline.config.saved_options import explaining_remembered
 from treegen.pipeline.findings import departure_from_recipe
 from treegen.pipeline.starting_point import existing_model, starting_point
 from treegen.pipeline.training import Built, measured_size, trained, up_to_date_model
-from treegen.pipeline.write.claims import claim_outputs
+from treegen.pipeline.write.claims import claim_outputs, refuse_orphans
 from treegen.pipeline.write.held_out_file import as_csv
 from treegen.pipeline.write.outputs import Outputs, pictures_for
 from treegen.pipeline.write.staging import locked
@@ -28,20 +28,22 @@ class Checked(NamedTuple):
 
 
 def build(request: Request, previous: Model | None = None) -> Built:
-    """`previous` stands in for the model file."""
-    saved = _model_file(request)
+    """Trains a model and writes its files. `previous` stands in for the existing model's file."""
+    file_at_start = _model_file(request)
     with request.placing_errors():
         start = starting_point(request, previous or existing_model(request))
         options = start.job.options
         outputs = Outputs(request.out, request.name, options.lang, pictures_for(request.settings))
-        claim_outputs(outputs, request, has_model=start.job.old is not None)
+        if start.job.old is None and not request.settings.reset:
+            refuse_orphans(outputs)
+        claim_outputs(outputs, request)
         with explaining_remembered(start.remembered):
             built = trained(request, start)
         built.size = measured_size(built)
     if departure := departure_from_recipe(request, options):
         built.messages.append(attention(departure))
     with locked(request.out):
-        if _model_file(request) == saved:
+        if _model_file(request) == file_at_start:
             if previous is not None and not request.settings.force:
                 require_same_codes(built.model, outputs.model)
             _write(built, outputs, request)
@@ -95,7 +97,7 @@ def _write(built: Built, outputs: Outputs, request: Request) -> None:
     if built.old and any(column.name in retired for column in built.old.data_columns_read):
         outputs.redraw_skipped_pictures()  # since they may show that column's values
     # A file may have been edited during the training, so they are claimed again.
-    built.messages += claim_outputs(outputs, request, has_model=True)
+    built.messages += claim_outputs(outputs, request)
     others = {}
     if settings.held_out:
         others[Path(settings.held_out)] = as_csv(built.held_out, model.schema.classes)

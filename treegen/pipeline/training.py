@@ -25,7 +25,12 @@ from treegen.pipeline.write.outputs import Written
 from treegen.review.score.scores import Scores
 lazy from treegen.pipeline.test_rows import tested
 
-STAGES = ("reading", "coding the columns", "learning", "writing")
+STAGES = _READING, _CODING, _LEARNING, _WRITING = (
+    "reading",
+    "coding the columns",
+    "learning",
+    "writing",
+)
 _log = logging.getLogger(__name__)  # each stage is logged as it starts, for a progress bar
 
 
@@ -51,10 +56,10 @@ def trained(request: Request, start: StartingPoint) -> Built:
     data = coded(table, job)
     candidates = training_sets(data, job)
     accepted = _accepted_changes(candidates[0], table, settings)
-    _log.debug(STAGES[2])
+    _log.debug(_LEARNING)
     fitted = _kept(candidates[0], table, start, settings) or train(candidates)
     fitted = replace(fitted, model=with_table_facts(fitted.model, table, data, job))
-    _log.debug(STAGES[3])
+    _log.debug(_WRITING)
     messages = [*start.messages, *accepted, *findings.on_the_model(fitted)]
     messages += findings.on_the_rebuild(fitted, start, table, settings.accept)
     built = Built(fitted, job.old, start.remembered, messages)
@@ -84,16 +89,16 @@ def up_to_date_model(request: Request, start: StartingPoint) -> Model | None:
 def measured_size(built: Built) -> Size | None:
     """The code's size on the chip of --mcu, unless the last build has reported it already."""
     chip, old = built.model.options.mcu, built.old
-    is_reported = old and built.fitted.errors_before is None and old.options.mcu == chip
-    if chip is None or is_reported:
+    if chip is None or (old and not built.fitted.was_retrained and old.options.mcu == chip):
         return None
     return measure(built.model, chip, built.fitted.training.job.compiler)
 
 
 def _read(request: Request, start: StartingPoint) -> tuple[Table, StartingPoint]:
+    _log.debug(_READING)
     table = request.data.for_training(start.job.options, start.job.old)
     compatibility.require_renamed(table, start.renames)
-    _log.debug(STAGES[1])
+    _log.debug(_CODING)
     return table, without_a_wrong_guess(start, table)
 
 

@@ -1,4 +1,4 @@
-"""Finds out, without any training, whether the existing model is still that of the rows."""
+"""Finds out whether the existing model is still that of the rows, so that it can be kept."""
 
 from dataclasses import replace
 

@@ -139,3 +139,22 @@ def test_one_note_names_the_code_page_of_all_files_that_are_not_utf8():
 def test_a_boards_noise_before_the_header_is_in_no_cell():
     Path("t.csv").write_bytes(b"\xfe\x8c\xe0r\x92\xff\nx,y,label\n1,1,p\n2,1,q\n")
     assert list(types(dataset())) == ["x", "y"]
+
+
+def test_an_existing_models_names_correct_a_wrong_guess_of_the_code_page():
+    rows = (f"{at % 9},{'stop' if at % 2 else 'go'},{'ab'[at % 2]}\n" for at in range(200))
+    text = "accel m/s²,mode,label\n" + "".join(rows)
+    write(text)
+    build()
+    Path("t.csv").write_bytes(text.encode("cp1252"))
+    assert "accel m/s²" not in types(dataset())  # which is what chardet makes of it alone
+    assert report("eval", "t.tree.json", "t.csv")["accuracy"] == 1
+    assert build()["wrote"] == []
+
+
+def test_a_byte_order_mark_goes_before_the_models_encoding():
+    text = "größe,label\n" + "".join(f"{at},{'ab'[at > 20]}\n" for at in range(40))
+    Path("t.csv").write_bytes(text.encode("cp1252"))
+    assert build("t.csv", "--encoding", "cp1252")["notes"][0].endswith("as cp1252, not as UTF-8")
+    Path("wide.csv").write_bytes(text.encode("utf-16"))
+    assert report("eval", "t.tree.json", "wide.csv")["accuracy"] == 1

@@ -22,7 +22,7 @@ class ReadLog:
     # The files that are not UTF-8, by their encoding.
     decoded: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
-    def messages(self) -> Iterator[Message]:
+    def messages(self, is_encoding_given: bool) -> Iterator[Message]:
         if others := self.other_files:
             yield note(f"passed over {counted(len(others), 'other file')}: {listed(others, 3)}")
         for places, singular, plural in (
@@ -37,10 +37,9 @@ class ReadLog:
                 yield note(f"passed over {count}: {listed(shown, 5)}")
         if self.decoded:
             ways = (f"{listed(files, 3)} as {name}" for name, files in self.decoded.items())
-            yield note(
-                f"read {'; '.join(ways)}, not as UTF-8. If names or values look wrong, give the "
-                "right code page with --encoding"
-            )
+            advice = "If names or values look wrong, give the right code page with --encoding"
+            text = f"read {'; '.join(ways)}, not as UTF-8"
+            yield note(text if is_encoding_given else f"{text}. {advice}")
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,8 @@ class ReadContext:
     options: Options
     # The columns of an existing model. A first row that holds one of these names is a header.
     known_names: Collection[str] = ()
+    # Those names, with the model's classes and categories. They show a file's code page.
+    known_texts: Collection[str] = ()
     # Set if the model was trained on files with no header, so that a first row is likely data.
     expects_no_header: bool = False
     # The model's separator and encoding are used for a file that does not show its own.

@@ -6,12 +6,15 @@ from treegen.data.formats.context import ReadContext
 from treegen.errors import InputError
 from treegen.text import quoted
 
+# So many of a model's texts, looked for in so many bytes, are enough to tell code pages apart.
+_MOST_TEXTS, _START = 100, 100_000
+
 
 def as_utf8(raw: bytes, origin: str, context: ReadContext) -> bytes:
     """Logs the encoding of a file that is not UTF-8, because chardet's guess may be wrong."""
     if not context.options.encoding and _is_utf8(raw):
         return raw
-    encoding = context.options.encoding or context.model_options.encoding or _detected(raw, origin)
+    encoding = context.options.encoding or _detected(raw, origin, context)
     try:
         text = raw.decode(encoding).encode()
     except LookupError:
@@ -22,7 +25,8 @@ def as_utf8(raw: bytes, origin: str, context: ReadContext) -> bytes:
         line = raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
             f"{origin}, line {line}: this is not {encoding} text. If it is text at all, name its "
-            "encoding with --encoding."
+            "encoding with --encoding.",
+            "--encoding",
         ) from None
     if text != raw:
         context.log.decoded[encoding].append(origin)
@@ -43,9 +47,20 @@ def _is_utf8(raw: bytes) -> bool:
         return False
 
 
-def _detected(raw: bytes, origin: str) -> str:
+def _detected(raw: bytes, origin: str, context: ReadContext) -> str:
+    """chardet's guess, unless an existing model's encoding or its names show a better one."""
     # chardet sees only a file's start. If that is ASCII, the superset is cp1252.
-    guess = chardet.detect(raw, prefer_superset=True, compat_names=False)
-    if guess["encoding"] is None:
+    guesses = chardet.detect_all(
+        raw, ignore_threshold=True, prefer_superset=True, compat_names=False
+    )
+    encodings = [guess["encoding"] for guess in guesses if guess["encoding"]]
+    if not encodings:
         raise binary_file_error(origin)
-    return guess["encoding"]
+    if encodings[0].startswith("utf"):
+        return encodings[0]
+    texts = [text for text in context.known_texts if not text.isascii()][:_MOST_TEXTS]
+
+    def texts_found(encoding: str) -> int:
+        return sum(text.encode(encoding, "namereplace") in raw[:_START] for text in texts)
+
+    return context.model_options.encoding or max(encodings, key=texts_found)

@@ -14,10 +14,8 @@ from treegen.text import listed, printable
 lazy from treegen.pipeline.write.depfile import is_depfile
 
 
-def claim_outputs(outputs: Outputs, request: Request, *, has_model: bool) -> list[Message]:
+def claim_outputs(outputs: Outputs, request: Request) -> list[Message]:
     """Refuses protected files, and gives a message for each that --force lets it replace."""
-    if not has_model and not request.settings.reset:
-        _refuse_orphans(outputs)
     paths = [outputs.model, *outputs.generated]
     claim_named_files(request, paths)
     return claim(paths, request.consent)
@@ -33,7 +31,8 @@ def claim_named_files(request: Request, outputs: Sequence[Path]) -> None:
         if path.resolve() in {each.resolve() for each in taken}:
             raise InputError(
                 f"{option} {printable(path)} is another file of this build. Give it a name of its "
-                "own."
+                "own.",
+                option,
             )
         taken.append(path)
     if settings.held_out:
@@ -44,7 +43,8 @@ def claim_named_files(request: Request, outputs: Sequence[Path]) -> None:
         claim_named(named["--depfile"], "--depfile", is_depfile, request.consent)
 
 
-def _refuse_orphans(outputs: Outputs) -> None:
+def refuse_orphans(outputs: Outputs) -> None:
+    """For a build that has no model to start from."""
     orphans = [path for kind, path in outputs.code.items() if kind in SUFFIXES and is_ours(path)]
     if orphans:
         raise InputError(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from treegen.arrays import Ints
 from treegen.data.dataset import Dataset
 from treegen.data.table import Table
-from treegen.errors import InputError
+from treegen.errors import InputError, caused_by
 from treegen.learn.validation.held_out import HeldOut
 from treegen.pipeline.write.ownership import Consent, claim_named
 from treegen.text import printable
@@ -49,6 +49,7 @@ def as_csv(answers: PlacedAnswers | None, classes: Iterable[object]) -> bytes:
     return "\n".join([*lines, ""]).encode()
 
 
+@caused_by("--held-out")
 def claim_held_out(path: Path, data: Iterable[Path], consent: Consent) -> None:
     """Refuses a file that is not such a table, and a place where it would be read as data."""
     if str(path) == "-":

@@ -74,7 +74,8 @@ def claim_named(path: Path, option: str, is_own: Callable[[Path], bool], consent
         return
     if not is_own(path):
         raise InputError(
-            f"{option} {printable(path)} {FOREIGN}. Name another file, or {_forcing(consent)}."
+            f"{option} {printable(path)} {FOREIGN}. Name another file, or {_forcing(consent)}.",
+            option,
         )
 
 
