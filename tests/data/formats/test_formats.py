@@ -149,7 +149,9 @@ def test_an_existing_models_names_correct_a_wrong_guess_of_the_code_page():
     Path("t.csv").write_bytes(text.encode("cp1252"))
     assert "accel m/s²" not in types(dataset())  # which is what chardet makes of it alone
     assert report("eval", "t.tree.json", "t.csv")["accuracy"] == 1
-    assert build()["wrote"] == []
+    rebuilt = build()
+    assert rebuilt["wrote"] == []
+    assert "as cp1252" in rebuilt["notes"][0]
 
 
 def test_a_byte_order_mark_goes_before_the_models_encoding():

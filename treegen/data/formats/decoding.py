@@ -60,7 +60,9 @@ def _detected(raw: bytes, origin: str, context: ReadContext) -> str:
         return encodings[0]
     texts = [text for text in context.known_texts if not text.isascii()][:_MOST_TEXTS]
 
-    def texts_found(encoding: str) -> int:
-        return sum(text.encode(encoding, "namereplace") in raw[:_START] for text in texts)
+    def fit(encoding: str) -> tuple[int, bool]:
+        """Several code pages may spell all of the names, and of those cp1252 is the commonest."""
+        found = sum(text.encode(encoding, "namereplace") in raw[:_START] for text in texts)
+        return found, found > 0 and encoding == "cp1252"
 
-    return context.model_options.encoding or max(encodings, key=texts_found)
+    return context.model_options.encoding or max(encodings, key=fit)

@@ -43,7 +43,9 @@ def find_separator(text: bytes, context: ReadContext) -> str:
 def _character(given: str) -> str:
     sep = _NAMES.get(given, given)
     if len(sep) != 1 or not sep.isascii() or sep in '"\r\n\0':
-        raise InputError(f'--sep takes one character, "tab" or "space", not {quoted(given)}.')
+        raise InputError(
+            f'--sep takes one character, "tab" or "space", not {quoted(given)}.', "--sep"
+        )
     return sep
 
 
