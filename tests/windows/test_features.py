@@ -11,7 +11,7 @@ from treegen.model.schema import Column
 from treegen.model.windows.signal import KINDS
 from treegen.model.windows.steps import number
 from treegen.model.windows.window import Scale, Window
-from treegen.windows.cutting import feature_keys, window_starts
+from treegen.windows.cutting import cut, window_starts
 
 N = 50
 
@@ -42,7 +42,7 @@ def log():
     scales = {0: Scale(-12), 1: Scale(-12), 2: Scale(-5, 101_325 * 32), 3: Scale(3, 65_000)}
     window = Window(N, columns, scales, ((0, 1),))
     keys = {at: np.array(list(map(c.key, cells[c.name].tolist()))) for at, c in enumerate(columns)}
-    found = feature_keys(window, range(len(window.columns)), keys, np.array([0]))
+    found = cut(window, range(len(window.columns)), keys, np.array([0])).keys
     values = {c.name: float(int(found[at][0]) * c.step) for at, c in enumerate(window.columns)}
     return values, cells
 
@@ -101,7 +101,7 @@ def test_features_that_claim_to_ignore_an_offset_do():
     window = Window(N, columns, dict.fromkeys(range(3), Scale()), ((0, 1),))
     cells = np.random.default_rng(1).integers(-200, 300, (3, N))
     samples = {at: np.concatenate([own, own + 70 * (at + 1)]) for at, own in enumerate(cells)}
-    found = feature_keys(window, range(len(window.columns)), samples, np.array([0, N]))
+    found = cut(window, range(len(window.columns)), samples, np.array([0, N])).keys
     moved = {window.columns[at].name for at, (one, other) in found.items() if one != other}
     assert {"mean of x", "spread of |x|+|y|"} <= moved
     assert all(window.features[name].has_offset for name in moved)

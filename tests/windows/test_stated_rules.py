@@ -18,7 +18,7 @@ from treegen.model.decide import meets
 from treegen.model.schema import Schema
 from treegen.model.windows.conditions import computed_regions
 from treegen.model.windows.tolerance import rounding_error
-from treegen.windows.cutting import feature_keys
+from treegen.windows.cutting import cut
 
 pytestmark = pytest.mark.usefixtures("one_fold")
 
@@ -64,7 +64,7 @@ def test_a_condition_that_the_samples_meet_is_met_by_their_computed_features(see
         cells = {c.name: raw_samples(c, window.scales[at], dice) for at, c in columns.items()}
         keys = {at: np.array([c.key(x) for x in cells[c.name]]) for at, c in columns.items()}
         numbers = [at for at, column in enumerate(schema.columns) if column.is_number]
-        computed = feature_keys(window, numbers, keys, np.array([0]))
+        computed = cut(window, numbers, keys, np.array([0])).keys
         for name, value in true_features(cells).items():
             if name not in window.features or rounding_error(window.features[name]) is None:
                 continue

@@ -12,14 +12,14 @@ from treegen.model.model import Model
 from treegen.model.options import is_avr
 from treegen.model.tree import splits
 from treegen.windows.windowing import Windowing
-lazy from treegen.learn.boosting.forest import forest
+lazy from treegen.learn.boosting.forest import fit_forest
 lazy from treegen.learn.selection.selector import estimated_flash
 lazy from treegen.windows.gaps import unread_with_gaps
 
 _SMALLER_TRIES = 3  # each try is a whole training, and by the third hardly any feature is left
 
 
-def learned(training: TrainingSet) -> Fitted:
+def fit_trees(training: TrainingSet) -> Fitted:
     """Gives one tree or several. It starts again if gaps in an unread column cost any windows."""
     tried = set()
     while training.windowing not in tried:
@@ -54,7 +54,7 @@ def _within_flash(training: TrainingSet) -> Fitted:
 
 
 def _trees(training: TrainingSet) -> Fitted:
-    return forest(training) if training.options.trees > 1 else OneTree(training).fitted()
+    return fit_forest(training) if training.options.trees > 1 else OneTree(training).fitted()
 
 
 def _with_smaller_features(training: TrainingSet) -> Iterator[TrainingSet]:

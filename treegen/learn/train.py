@@ -22,10 +22,10 @@ from treegen.model.tree import splits
 _CHANCE = 2  # standard errors by which kept rules may trail the folds before they are replaced
 
 
-def train(candidates: Sequence[TrainingSet], *, validate: bool = True) -> Fitted:
+def validate_and_fit(candidates: Sequence[TrainingSet], *, validate: bool = True) -> Fitted:
     """`candidates` are the same rows, cut into windows in different ways."""
     first = candidates[0]
-    _ = first.blank.vetoed  # raises if a rule or --unknown names what the data lacks
+    first.blank.require_valid_options()
     for training in candidates:
         require_clear_thresholds(training.blank, training.matrix)
     validation = cross_validated(first) if validate else None

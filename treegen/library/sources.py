@@ -18,7 +18,7 @@ lazy from treegen.pipeline.build import build, check
 lazy from treegen.pipeline.config.request import Request, request_for, request_for_paths
 lazy from treegen.pipeline.config.saved_options import explaining_remembered
 lazy from treegen.pipeline.starting_point import existing_model, starting_point
-lazy from treegen.pipeline.training import trained
+lazy from treegen.pipeline.training import build_model
 lazy from treegen.pipeline.write.claims import claim_named_files
 lazy from treegen.pipeline.write.held_out_file import as_csv
 lazy from treegen.pipeline.write.staging import write_all
@@ -50,7 +50,7 @@ def train(
             claim_named_files(request, [])
             start = starting_point(request, old)
             with explaining_remembered(start.remembered):
-                built = trained(request, start)
+                built = build_model(request, start)
         if path := request.settings.held_out:
             write_all({Path(path): as_csv(built.held_out, built.model.schema.classes)})
     attention = texts(built.messages, Level.ATTENTION)

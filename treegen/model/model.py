@@ -141,6 +141,10 @@ class Model:
         forbidden = {rule.label for rule in rules if rule.forbids}
         return None if self.fallback in forbidden else self.fallback
 
+    def require_valid_options(self) -> None:
+        """Raises an InputError if a stated rule or --unknown names what the schema lacks."""
+        _ = self.stated, self.fallback  # reading them is what checks them
+
     def answer(self, ending: Node) -> int | None:
         """The class of input that ends at this node of a single tree."""
         return ending.label if isinstance(ending, Leaf) else self.fallback

@@ -12,7 +12,7 @@ from treegen.pipeline.config.request import Request
 from treegen.pipeline.config.saved_options import explaining_remembered
 from treegen.pipeline.findings import departure_from_recipe
 from treegen.pipeline.starting_point import existing_model, starting_point
-from treegen.pipeline.training import Built, measured_size, trained, up_to_date_model
+from treegen.pipeline.training import Built, build_model, measured_size, up_to_date_model
 from treegen.pipeline.write.claims import claim_outputs, refuse_orphans
 from treegen.pipeline.write.held_out_file import as_csv
 from treegen.pipeline.write.outputs import Outputs, pictures_for
@@ -38,7 +38,7 @@ def build(request: Request, previous: Model | None = None) -> Built:
             refuse_orphans(outputs)
         claim_outputs(outputs, request)
         with explaining_remembered(start.remembered):
-            built = trained(request, start)
+            built = build_model(request, start)
         built.size = measured_size(built)
     if departure := departure_from_recipe(request, options):
         built.messages.append(attention(departure))

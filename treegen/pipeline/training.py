@@ -9,7 +9,7 @@ from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.learn.fitted import Fitted
 from treegen.learn.job import Job
-from treegen.learn.train import train
+from treegen.learn.train import validate_and_fit
 from treegen.learn.training_set import TrainingSet, training_sets
 from treegen.messages import Message, attention
 from treegen.model.model import Model
@@ -50,14 +50,14 @@ class Built:
         return self.fitted.model
 
 
-def trained(request: Request, start: StartingPoint) -> Built:
+def build_model(request: Request, start: StartingPoint) -> Built:
     table, start = _read(request, start)
     job, settings = start.job, request.settings
     data = coded(table, job)
     candidates = training_sets(data, job)
     accepted = _accepted_changes(candidates[0], table, settings)
     _log.debug(_LEARNING)
-    fitted = _kept(candidates[0], table, start, settings) or train(candidates)
+    fitted = _kept(candidates[0], table, start, settings) or validate_and_fit(candidates)
     fitted = replace(fitted, model=with_table_facts(fitted.model, table, data, job))
     _log.debug(_WRITING)
     messages = [*start.messages, *accepted, *findings.on_the_model(fitted)]
@@ -74,7 +74,7 @@ def trained(request: Request, start: StartingPoint) -> Built:
 def without_validation(table: Table, job: Job) -> Fitted:
     """A first model with no stated accuracy, for callers that validate by themselves."""
     data = coded(table, job)
-    fitted = train(training_sets(data, job), validate=False)
+    fitted = validate_and_fit(training_sets(data, job), validate=False)
     return replace(fitted, model=with_table_facts(fitted.model, table, data, job))
 
 

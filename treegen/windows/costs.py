@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from treegen.model.windows.steps import FOLDS, Step, in_order
 
-type Part = Step | str  # a step, or the name of a helper function that steps share
+type CodePart = Step | str  # a step, or the name of a helper function that steps share
 
 # Thumb instructions for each step under gcc -Os. A step that is not listed takes two.
 _INSTRUCTIONS = {
@@ -25,12 +25,12 @@ class Cost(NamedTuple):
     time: float  # instructions for each window
 
 
-def parts_of(features: Iterable[Step]) -> list[Part]:
+def parts_of(features: Iterable[Step]) -> list[CodePart]:
     steps = in_order(features)
     return [*steps, *sorted({step.op for step in steps} & _HELPERS.keys())]
 
 
-def cost_of(part: Part, on_avr: bool) -> Cost:
+def cost_of(part: CodePart, on_avr: bool) -> Cost:
     if isinstance(part, str):
         return Cost(_HELPERS[part][0] * (_AVR * _AVR_WIDE if on_avr else 1), 0, 0)
     is_wide = part.bits > 32

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from statistics import median_low
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,12 @@ from treegen.text import quoted
 from treegen.windows.compute import computed
 
 _SAME_RATE = 1.1  # a sensor's clock may be several percent off, and a logger loses samples
+
+
+class Windows(NamedTuple):
+    is_whole: Bools  # a window that lacks a usable sample has no features
+    with_gaps: list[int]  # the log's columns that spoil some window
+    keys: dict[int, Ints]  # of the whole windows, by column
 
 
 def window_starts(recordings: Ints, length: int, stride: int) -> Ints:
@@ -30,14 +37,26 @@ def spoiled_by(column: Column, keys: Ints, starts: Ints, length: int) -> Bools:
     return np.asarray(bad.searchsorted(starts) < bad.searchsorted(starts + length))
 
 
-def feature_keys(
+def cut(
     window: Window, columns: Iterable[int], samples: Mapping[int, Ints], starts: Ints
-) -> dict[int, Ints]:
-    """Each window's keys for these columns, by their index in `window.columns`.
+) -> Windows:
+    """The windows that begin at these rows, with their keys for some of `window.columns`.
 
     `samples` holds the log's keys, by index in `window.samples`.
     """
     names = {at: window.columns[at].name for at in columns}
+    spoiled = {
+        at: spoiled_by(window.samples[at], samples[at], starts, window.length)
+        for at in window.samples_read(list(names.values()))
+    }
+    is_whole = ~np.any([np.zeros(len(starts), bool), *spoiled.values()], axis=0)
+    with_gaps = [at for at, windows in spoiled.items() if windows.any()]
+    return Windows(is_whole, with_gaps, _feature_keys(window, names, samples, starts[is_whole]))
+
+
+def _feature_keys(
+    window: Window, names: Mapping[int, str], samples: Mapping[int, Ints], starts: Ints
+) -> dict[int, Ints]:
     steps = {
         at: window.features[n].quantity.step for at, n in names.items() if n in window.features
     }

@@ -17,10 +17,9 @@ from treegen.model.windows.stages import stages_of
 from treegen.model.windows.window import Window
 from treegen.text import quoted
 from treegen.windows.cutting import (
-    feature_keys,
+    cut,
     is_same_rate,
     rate_words,
-    spoiled_by,
     window_starts,
 )
 from treegen.windows.run_stages import run_stages
@@ -56,14 +55,11 @@ def windows_of(model: Model, samples: Mapping[int, Ints], recordings: Ints) -> I
     window = model.window
     assert window is not None
     starts = window_starts(recordings, window.length, window.length)
-    spoiled = np.zeros(len(starts), bool)
-    for at, keys in samples.items():
-        spoiled |= spoiled_by(window.samples[at], keys, starts, window.length)
-    features = {}
-    for at, keys in feature_keys(window, model.columns_read, samples, starts[~spoiled]).items():
-        features[at] = np.full(len(starts), MISSING)
-        features[at][~spoiled] = keys
-    return Inputs(starts + window.length - 1, features, recordings[starts], spoiled)
+    windows = cut(window, model.columns_read, samples, starts)
+    features = {at: np.full(len(starts), MISSING) for at in windows.keys}
+    for at, keys in windows.keys.items():
+        features[at][windows.is_whole] = keys
+    return Inputs(starts + window.length - 1, features, recordings[starts], ~windows.is_whole)
 
 
 def decided(model: Model, inputs: Inputs) -> Decisions:

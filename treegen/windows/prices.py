@@ -15,7 +15,7 @@ from treegen.model.options import Options
 from treegen.model.windows.window import Window
 from treegen.windows.feature_costs import FeatureCost, Prices
 lazy from treegen.model.windows.steps import Step
-lazy from treegen.windows.costs import Part, cost_of, parts_of
+lazy from treegen.windows.costs import CodePart, cost_of, parts_of
 lazy from treegen.windows.training import asked_for
 
 # A kilobyte of flash, 160 bytes of RAM and 60 instructions a sample leave the smallest chips room
@@ -46,7 +46,7 @@ def prices_of(
         return Prices([], surcharges, test)
     names = {at: data.schema.columns[at].name for at in data.coded}
     features = {at: window.features[name] for at, name in names.items() if name in window.features}
-    users: dict[Part, set[int]] = defaultdict(set)
+    users: dict[CodePart, set[int]] = defaultdict(set)
     for at, feature in features.items():
         for part in parts_of([feature.quantity.step]):
             users[part].add(at)

@@ -41,7 +41,7 @@ _MOST_KEPT_COARSER = 2
 _FAR_FROM_ZERO = 16
 
 
-def fitted(data: Dataset, length: int, options: Options, old: Window | None) -> Window:
+def scaled_window(data: Dataset, length: int, options: Options, old: Window | None) -> Window:
     """A window whose scales hold the samples, and the numbers that the stated rules name."""
     samples = data.schema.columns
     extents = {at: _extent(data, at) for at in sorted(data.coded) if samples[at].is_number}

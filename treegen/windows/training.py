@@ -1,14 +1,14 @@
 """From a table of samples to a table of windows, whose columns are the features."""
 
 import math
-from collections.abc import Container
+from collections.abc import Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
 import numpy as np
 
 from treegen import limits
-from treegen.arrays import Bools, Ints
+from treegen.arrays import Ints
 from treegen.data.dataset import Coded, Dataset
 from treegen.errors import InputError, caused_by, not_found
 from treegen.messages import note
@@ -25,13 +25,14 @@ from treegen.windows.windowing import Windowing, lengths_to_try
 lazy from treegen.model.windows.rules import kept_on_samples
 lazy from treegen.model.windows.signal import KINDS
 lazy from treegen.windows.cutting import (
+    Windows,
     common_rate,
-    feature_keys,
+    cut,
     is_same_rate,
     require_rate,
     window_starts,
 )
-lazy from treegen.windows.scales import fitted
+lazy from treegen.windows.scales import scaled_window
 
 _ENOUGH = 3_000  # windows; with fewer they overlap, since the firmware's may start anywhere
 _MOST_OVERLAP = 8  # windows that hold one sample; closer ones are all but copies
@@ -45,7 +46,7 @@ def windowed(data: Dataset, options: Options, windowing: Windowing, old: Model |
     assert data.recordings is not None and data.takes is not None
     limits.require(len(data.coded), limits.WINDOW_COLUMNS, "The columns of a log for --window")
     before = old.window if old else None
-    window = fitted(data, length, options, before)
+    window = scaled_window(data, length, options, before)
     window = replace(window, rate=_rate(data, options, before))
     samples = {at: keys.take(levels) for at, (keys, levels) in data.coded.items()}
     notes = _too_short(data.recordings, length)
@@ -61,10 +62,11 @@ def windowed(data: Dataset, options: Options, windowing: Windowing, old: Model |
     if old is not None:  # its rules are scored on these windows, whatever is offered now
         read = set(old.names_read)
         offered = sorted({*offered, *(at for at, c in enumerate(window.columns) if c.name in read)})
-    names = [window.columns[at].name for at in offered]
-    starts = _unspoiled(data, window.samples_read(names), starts, length, notes)
+    windows = cut(window, offered, samples, starts)
+    notes += _skipped(windows, data.schema)
+    starts = starts[windows.is_whole]
     columns, coded = list(window.columns), {}
-    for at, keys in feature_keys(window, offered, samples, starts).items():
+    for at, keys in windows.keys.items():
         coded[at] = _coded(keys, len(columns[at].values))
         if columns[at].is_number:
             columns[at] = replace(columns[at], seen=(int(keys.min()), int(keys.max())))
@@ -108,9 +110,12 @@ def _require_a_window_of_each_class(data: Dataset, length: int, without: frozens
             f"longest has {int(longest[emptied].max()):,}. {advice}"
         )
     starts = window_starts(data.recordings, length, math.ceil(length / _MOST_OVERLAP))
-    is_whole, cause = _whole(data, data.coded.keys() - without, starts, length)
+    by_column = spoiled_by_column(data, starts, length).items()
+    spoiled = {at: windows for at, windows in by_column if at not in without and windows.any()}
+    is_whole = ~np.any([np.zeros(len(starts), bool), *spoiled.values()], axis=0)
     if len(emptied := np.setdiff1d(data.labels[starts], data.labels[starts[is_whole]])):
         classes = listed(quoted(data.schema.classes[at]) for at in emptied)
+        cause = _gaps_in(spoiled, data.schema)
         raise InputError(f"Every window of {classes} has {cause}. {_ADVICE_ON_GAPS}")
 
 
@@ -163,29 +168,22 @@ def asked_for(window: Window, options: tuple[FeatureList, ...]) -> list[str]:
     raise InputError(f"--features: this log and window offer no {listed(options)}.")
 
 
-def _whole(data: Dataset, columns: Container[int], starts: Ints, length: int) -> tuple[Bools, str]:
-    """Which windows have every sample of these columns, and what the others have, in words."""
-    is_whole, names = np.ones(len(starts), bool), []
-    for at, spoiled in spoiled_by_column(data, starts, length).items():
-        if at in columns and spoiled.any():
-            is_whole &= ~spoiled
-            names.append(quoted(data.schema.columns[at].name))
-    return is_whole, f"a sample of {listed(names)} that is missing or out of range"
+def _gaps_in(columns: Iterable[int], schema: Schema) -> str:
+    names = listed(quoted(schema.columns[at].name) for at in sorted(columns))
+    return f"a sample of {names} that is missing or out of range"
 
 
-def _unspoiled(
-    data: Dataset, columns: Container[int], starts: Ints, length: int, notes: list[str]
-) -> Ints:
-    is_whole, cause = _whole(data, columns, starts, length)
+def _skipped(windows: Windows, schema: Schema) -> list[str]:
+    is_whole, cause = windows.is_whole, _gaps_in(windows.with_gaps, schema)
     if not is_whole.any():
         raise InputError(f"Every window has {cause}. {_ADVICE_ON_GAPS}")
-    if not is_whole.all():
-        skipped = f"{int((~is_whole).sum()):,} of {counted(len(is_whole), 'window')}"
-        notes.append(
-            f"skipped {skipped} with {cause}. Where the rules read that column, such a window gets "
-            "no answer, and the stated accuracy counts it so"
-        )
-    return starts[is_whole]
+    if is_whole.all():
+        return []
+    skipped = f"{int((~is_whole).sum()):,} of {counted(len(is_whole), 'window')}"
+    return [
+        f"skipped {skipped} with {cause}. Where the rules read that column, such a window gets "
+        "no answer, and the stated accuracy counts it so"
+    ]
 
 
 def _coded(keys: Ints, values: int) -> Coded:

@@ -7,7 +7,7 @@ from tests.learn.boosting.tables import slanted, untidy
 from tests.learn.support import training_set
 from tests.support.commands import build, need, report
 from tests.support.tables import write
-from treegen.learn.train import train
+from treegen.learn.train import validate_and_fit
 
 pytestmark = pytest.mark.usefixtures("unvalidated")
 ROWS, UNSEEN = slanted(1600), slanted(4000, 1)
@@ -16,7 +16,7 @@ ROWS, UNSEEN = slanted(1600), slanted(4000, 1)
 @pytest.fixture(scope="module")
 def old():
     training = training_set(ROWS[:1000], trees=30, max_leaves=100)
-    return treegen.Classifier(train([training], validate=False).model)
+    return treegen.Classifier(validate_and_fit([training], validate=False).model)
 
 
 def share_changed(before, after):

@@ -9,7 +9,7 @@ from tests.learn.support import training_set
 from tests.support.commands import need
 from tests.support.tables import columns
 from tests.windows.support import build_logs, write_logs
-from treegen.learn.learner import learned
+from treegen.learn.learner import fit_trees
 from treegen.learn.selection.answers import Answers, answered
 from treegen.learn.selection.comparison import Losses, first_unbeaten
 from treegen.learn.tree import one_tree
@@ -40,7 +40,7 @@ def test_the_rows_of_a_group_count_as_one_case():
 def test_a_category_that_only_the_held_out_rows_have_gets_no_answer():
     rows = columns(kind=["oak", "elm", "ash"] * 10, label=["a", "b", "b"] * 10)
     training = training_set(rows)
-    matrix, model = training.matrix, learned(training).model
+    matrix, model = training.matrix, fit_trees(training).model
     is_ash = matrix.keys(0, matrix.rows) == matrix.schema.columns[0].key("ash")
     fold = Fold(matrix.rows[~is_ash], matrix.rows[is_ash])
     assert set(answered([model], matrix, [fold]).answers) == {NO_ANSWER}
@@ -61,11 +61,11 @@ def test_only_the_folds_of_a_log_tune_their_own_alpha(monkeypatch, is_log):
     training = training_set(rows, **({"group": "take"} if is_log else {"drop": ["take"]}))
     tree, tunings = one_tree.OneTree(training), []
 
-    def learn(graph, effort, tuning, real=one_tree.learn):
+    def search_tree(graph, effort, tuning, real=one_tree.search_tree):
         tunings.append(tuning)
         return real(graph, effort, tuning)
 
-    monkeypatch.setattr(one_tree, "learn", learn)
+    monkeypatch.setattr(one_tree, "search_tree", search_tree)
     tree.answers_on(training.folds(training.matrix.rows))
     assert {tuning is None for tuning in tunings} == {is_log}
 

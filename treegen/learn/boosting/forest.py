@@ -21,7 +21,7 @@ _MARGIN = 0.25  # standard errors by which a forest must beat one tree, which is
 _QUARTER, _FEWEST_NEW = 0.25, 0.02
 
 
-def forest(training: TrainingSet) -> Fitted:
+def fit_forest(training: TrainingSet) -> Fitted:
     """Gives one tree if no forest does better."""
     matrix, options, had_forest = (
         training.matrix,

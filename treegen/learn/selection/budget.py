@@ -9,7 +9,7 @@ from treegen.learn.training_set import TrainingSet
 from treegen.learn.tree.freeze import freeze
 from treegen.learn.tree.graph import Graph, Subtree
 from treegen.learn.tree.pruning import PrunedTree, Tuning
-from treegen.learn.tree.search import learn, within
+from treegen.learn.tree.search import search_tree, within
 from treegen.model.model import Model
 
 _SIZES = 6  # validated, from a stump to the largest tree that fits: enough to show the trade-off
@@ -76,7 +76,7 @@ def _accuracies(
     models: dict[int, list[Model]] = {leaves: [] for leaves in sizes}
     for fold in folds:
         own = Graph(graph.matrix, graph.options, fold.training)
-        fit = learn(own, 0, tuning)
+        fit = search_tree(own, 0, tuning)
         within(own, fit, largest, round(_OFFER_EFFORT * training.effort))  # serves every size
         for leaves in sizes:
             root = freeze(own, within(own, fit, leaves, effort=0))

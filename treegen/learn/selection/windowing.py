@@ -10,7 +10,7 @@ from treegen.data.dataset import Dataset
 from treegen.errors import InputError
 from treegen.learn.fitted import Length
 from treegen.learn.job import Job
-from treegen.learn.learner import learned
+from treegen.learn.learner import fit_trees
 from treegen.learn.selection.comparison import first_unbeaten
 from treegen.learn.training_set import QUICK_FOLDS, TrainingSet
 from treegen.learn.validation.folds import Fold
@@ -46,7 +46,7 @@ def _held_out(samples: Dataset, windowing: Windowing, folds: list[Fold], job: Jo
     def model_without(fold: Fold) -> Model | None:
         try:
             rows = training_rows(samples, fold, job.options)
-            return learned(TrainingSet.of(rows, windowing, job)).model
+            return fit_trees(TrainingSet.of(rows, windowing, job)).model
         except InputError:  # the fold has too few rows to fill a window
             return None
 

@@ -7,7 +7,7 @@ from treegen.learn.training_set import TrainingSet
 from treegen.learn.tree.freeze import freeze, with_confidences_kept
 from treegen.learn.tree.gains import with_gains
 from treegen.learn.tree.graph import Graph
-from treegen.learn.tree.search import EFFORT, learn, within
+from treegen.learn.tree.search import EFFORT, search_tree, within
 from treegen.learn.validation.folds import Fold
 from treegen.model.model import Model
 from treegen.model.tree import Node, splits
@@ -25,7 +25,7 @@ class OneTree:
         if training.options.max_flash is not None:
             training.flash(training.blank.trees)  # a missing compiler stops the build at once
         self._graph = self._graph_of(training.matrix.rows, self._old)
-        self._fit = learn(self._graph, training.effort)
+        self._fit = search_tree(self._graph, training.effort)
         self._offers: list[Offer] = []
         if training.options.max_flash is not None:
             self._fit, self._offers = within_flash(training, self._graph, self._fit)
@@ -57,7 +57,7 @@ class OneTree:
 
         def model_without(fold: Fold) -> Model:
             graph = self._graph_of(fold.training)
-            fit = learn(graph, effort, tuning)
+            fit = search_tree(graph, effort, tuning)
             tree = fit.tree
             if training.options.max_flash is not None:
                 tree = within(graph, fit, self._fit.tree.leaves, effort)

@@ -10,7 +10,7 @@ from treegen.learn.tree.pruning import PrunedTree, Tuning, pruned_tree
 EFFORT = 30_000_000  # in the cells that `Graph.work` counts: about a fifth of a second
 
 
-def learn(graph: Graph, effort: int = EFFORT, tuning: Tuning | None = None) -> PrunedTree:
+def search_tree(graph: Graph, effort: int = EFFORT, tuning: Tuning | None = None) -> PrunedTree:
     limit = graph.options.max_leaves
     if graph.options.classic:
         graph.grow([graph.root], 0)

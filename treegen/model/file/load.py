@@ -86,7 +86,7 @@ def _model(document: Document) -> Model:
     model = Model(name, schema, trees, options, training, window, calibration)
     needs_calibration = model.is_forest and options.confidence
     require(bool(calibration) == needs_calibration, "its calibration and its options disagree")
-    _ = model.vetoed  # raises if --rule or --unknown names a column or class that the model lacks
+    model.require_valid_options()
     return model
 
 

@@ -9,11 +9,10 @@ from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.model.file.save import seal_of
 from treegen.model.model import Model, Training
-from treegen.model.options import Options
-from treegen.model.rules.stated import read_rule, rule_text
-from treegen.model.schema import Column, Schema, folded
+from treegen.model.rename.names import with_columns, with_names
+from treegen.model.rename.options import with_column_renamed
+from treegen.model.schema import Column, folded
 from treegen.model.translate import translate
-from treegen.pipeline.rebuild.rename_options import with_class_renamed, with_column_renamed
 from treegen.text import quoted
 
 
@@ -27,14 +26,14 @@ def apply_rename(model: Model, rename: Rename) -> Model:
     # First only the names change. Every key keeps its meaning, so the trees still hold.
     label = _renamed_column(model.schema.label, rename)
     columns = tuple(_renamed_column(column, rename) for column in model.data_columns)
-    renamed = _with_columns(model, label, columns)
+    renamed = with_names(model, label, columns)
+    if rename.of is None and rename.old in model.training.left_out:  # options may name it too
+        options = with_column_renamed(renamed.options, rename.old, rename.new, {})
+        renamed = replace(renamed, options=options)
     # Then the values are sorted by their new names, which gives them other keys.
-    ordered = _with_columns(model, _sorted(label), tuple(map(_sorted, columns)))
-    result = replace(
-        ordered,
-        trees=tuple(translate(root, renamed.schema, ordered.schema) for root in model.trees),
-        options=_renamed_options(model, renamed.schema, rename),
-    )
+    ordered = with_columns(renamed, _sorted(label), tuple(map(_sorted, columns)))
+    trees = tuple(translate(root, renamed.schema, ordered.schema) for root in model.trees)
+    result = replace(ordered, trees=trees)
     training = _renamed_training(model.training, label, rename)
     if training.seal == seal_of(model):  # a model that was edited by hand must still show that
         training = replace(training, seal=seal_of(result))
@@ -62,35 +61,6 @@ def _sorted(column: Column) -> Column:
     if column.kind != "category":
         return column
     return replace(column, values=tuple(sorted(column.values)))
-
-
-def _with_columns(model: Model, label: Column, columns: tuple[Column, ...]) -> Model:
-    """With a window, `columns` are those of the log, and the features are named after them."""
-    if model.window is None:
-        return replace(model, schema=Schema(label, columns))
-    window = replace(model.window, samples=columns)
-    pairs = zip(window.columns, model.schema.columns, strict=True)
-    features = tuple(replace(new, seen=old.seen) for new, old in pairs)
-    return replace(model, schema=Schema(label, features), window=window)
-
-
-def _renamed_options(model: Model, schema: Schema, rename: Rename) -> Options:
-    """`schema` has the new names, and the same keys as the model's own schema."""
-    rules = tuple(_renamed_rule(text, model, schema) for text in model.options.rule)
-    options = replace(model.options, rule=rules)
-    if rename.of is None:
-        pairs = zip(model.schema.columns, schema.columns, strict=True)
-        features = {old.name: new.name for old, new in pairs if old.step is not None}
-        return with_column_renamed(options, rename.old, rename.new, features)
-    if rename.of == model.schema.label.name:
-        return with_class_renamed(options, model.schema.label, rename.old, rename.new)
-    return options
-
-
-def _renamed_rule(text: str, model: Model, schema: Schema) -> str:
-    """A rule that the rename does not touch keeps the user's wording."""
-    rule = read_rule(text, model.schema, model.options.missing)
-    return text if (new := rule_text(rule, schema)) == rule_text(rule, model.schema) else new
 
 
 def _renamed_training(training: Training, label: Column, rename: Rename) -> Training:

@@ -4,29 +4,16 @@ from dataclasses import replace
 
 from treegen.model.keys import INVALID
 from treegen.model.model import Model
-from treegen.model.rules.stated import read_rule, rule_text
-from treegen.model.schema import Column, Schema, Value
+from treegen.model.schema import Column, Value
+lazy from treegen.model.rename.names import with_names
 
 
 def respelled(old: Model, new: Model) -> Model:
     """The old model with the new one's names. Its columns and keys keep their numbers."""
-    columns = _columns(old.schema.columns, new.schema.columns)
+    columns = _columns(old.data_columns, new.data_columns)
     label = replace(_values(old.schema.label, new.schema.label), name=new.schema.label.name)
-    schema = Schema(label, columns)
-    if schema == old.schema:
-        return old
-    options = replace(
-        old.options,
-        rule=tuple(
-            rule_text(read_rule(text, old.schema, old.options.missing), schema)
-            for text in old.options.rule
-        ),
-        unknown=None if old.fallback is None else str(schema.classes[old.fallback]),
-    )
-    window = old.window
-    if window and new.window:
-        window = replace(window, samples=_columns(window.samples, new.window.samples))
-    return replace(old, schema=schema, options=options, window=window)
+    is_same = (label, columns) == (old.schema.label, old.data_columns)
+    return old if is_same else with_names(old, label, columns)
 
 
 def _columns(old: tuple[Column, ...], new: tuple[Column, ...]) -> tuple[Column, ...]:

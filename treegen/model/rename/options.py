@@ -10,11 +10,12 @@ from treegen.model.options import Options
 from treegen.model.schema import Column, folded
 
 
-def with_class_renamed(options: Options, label: Column, old: str, new: str) -> Options:
-    """`label` holds the classes as they were before the rename."""
+def with_classes_renamed(options: Options, label: Column, names: Mapping[str, str]) -> Options:
+    """`label` holds the classes as they were, and `names` gives the new name of some of them."""
+    by_folded = {folded(old): new for old, new in names.items()}
 
     def renamed(name: str) -> str:
-        return new if folded(name) == folded(old) else name
+        return by_folded.get(folded(name), name)
 
     costs = (
         cost.for_mistake(*map(renamed, class_names(label, cost.mistake))) for cost in options.cost

@@ -1,0 +1,1 @@
+"""Gives a model other names for its columns, values and classes."""
