@@ -20,11 +20,15 @@ _SMALLER_TRIES = 3  # each try is a whole training, and by the third hardly any 
 
 
 def fit_trees(training: TrainingSet) -> Fitted:
-    """Gives one tree or several. It starts again if gaps in an unread column cost any windows."""
+    """Gives one tree or several.
+
+    On a log, it trains again if windows were skipped for missing values in a column that the model
+    turns out not to read.
+    """
     tried = set()
     while training.windowing not in tried:
         tried.add(training.windowing)
-        fitted = _within_flash(training)
+        fitted = _trees_with_features_that_fit(training)
         training = as_read_by(fitted.model, training)
     return fitted
 
@@ -41,7 +45,7 @@ def as_read_by(model: Model, training: TrainingSet) -> TrainingSet:
     return TrainingSet.of(samples, windowing, training.job)
 
 
-def _within_flash(training: TrainingSet) -> Fitted:
+def _trees_with_features_that_fit(training: TrainingSet) -> Fitted:
     """A feature's flash is only estimated. So where no tree fits, smaller features are tried."""
     try:
         return _trees(training)

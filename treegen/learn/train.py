@@ -30,14 +30,14 @@ def validate_and_fit(candidates: Sequence[TrainingSet], *, validate: bool = True
         require_clear_thresholds(training.blank, training.matrix)
     validation = cross_validated(first) if validate else None
     if validation is None:
-        return _with_figures(fit(candidates), None)
+        return _with_statistics(fit(candidates), None)
     if first.options.confidence:
         steps = calibration(validation.held_out.confidences, validation.held_out.right)
         candidates = [replace(c, job=replace(c.job, calibration=steps)) for c in candidates]
     fitted = _from_the_fold(validation, first) or fit(candidates)
     if first.job.old and not first.job.fresh:
         fitted = _as_accurate_as_stated(fitted, candidates, validation)
-    return replace(_with_figures(fitted, validation.estimate), held_out=validation.held_out)
+    return replace(_with_statistics(fitted, validation.estimate), held_out=validation.held_out)
 
 
 def _from_the_fold(validation: Validation, training: TrainingSet) -> Fitted | None:
@@ -48,7 +48,7 @@ def _from_the_fold(validation: Validation, training: TrainingSet) -> Fitted | No
     trees, leaves = fitted.model.trees, fitted.model.leaves
     is_exact = len(trees) == 1 and all(sum(n.counts) == n.counts[n.label] for n in leaves)
     if is_exact and not validation.held_out.right.all():
-        return None  # a table without noise is a list of cases, and each of them must be learned
+        return None  # the tree fits its own rows exactly, so it must learn the held-out ones too
     return Fitted(training, training.model(trees), fitted.offers)
 
 
@@ -71,7 +71,7 @@ def _as_accurate_as_stated(
     return replace(fresh, reason=Reason.BELOW_STATED_ACCURACY)
 
 
-def _with_figures(fitted: Fitted, estimate: Estimate | None) -> Fitted:
+def _with_statistics(fitted: Fitted, estimate: Estimate | None) -> Fitted:
     """Counts the model's rows and errors, and in a rebuild the old rules' errors."""
     model, training = fitted.model, fitted.training
     nodes = len(model.leaves) + sum(len(splits(root)) for root in model.trees)

@@ -16,11 +16,11 @@ lazy from treegen.library.nested import model_of_nested
 lazy from treegen.library.tables import Data, Frame, as_paths, is_labels, rows_of, with_labels
 lazy from treegen.pipeline.build import build, check
 lazy from treegen.pipeline.config.request import Request, request_for, request_for_paths
-lazy from treegen.pipeline.config.saved_options import explaining_remembered
+lazy from treegen.pipeline.config.saved_options import errors_naming_saved_options
 lazy from treegen.pipeline.starting_point import existing_model, starting_point
 lazy from treegen.pipeline.training import build_model
-lazy from treegen.pipeline.write.claims import claim_named_files
 lazy from treegen.pipeline.write.held_out_file import as_csv
+lazy from treegen.pipeline.write.overwriting import claim_named_files
 lazy from treegen.pipeline.write.staging import write_all
 
 
@@ -46,10 +46,10 @@ def train(
         built = build(request, old)
     else:
         old = old or (existing_model(request) if request.recipe else None)
-        with request.placing_errors():
+        with request.errors_with_recipe_line():
             claim_named_files(request, [])
             start = starting_point(request, old)
-            with explaining_remembered(start.remembered):
+            with errors_naming_saved_options(start.remembered):
                 built = build_model(request, start)
         if path := request.settings.held_out:
             write_all({Path(path): as_csv(built.held_out, built.model.schema.classes)})

@@ -9,13 +9,13 @@ from treegen.messages import attention
 from treegen.model.file.save import SUFFIX, is_edited
 from treegen.model.model import Model
 from treegen.pipeline.config.request import Request
-from treegen.pipeline.config.saved_options import explaining_remembered
-from treegen.pipeline.findings import departure_from_recipe
+from treegen.pipeline.config.saved_options import errors_naming_saved_options
+from treegen.pipeline.findings import difference_from_recipe
 from treegen.pipeline.starting_point import existing_model, starting_point
 from treegen.pipeline.training import Built, build_model, measured_size, up_to_date_model
-from treegen.pipeline.write.claims import claim_outputs, refuse_orphans
 from treegen.pipeline.write.held_out_file import as_csv
 from treegen.pipeline.write.outputs import Outputs, pictures_for
+from treegen.pipeline.write.overwriting import check_may_overwrite, refuse_code_without_model
 from treegen.pipeline.write.staging import locked
 from treegen.text import listed, printable
 lazy from treegen.pipeline.write.depfile import depfile
@@ -29,21 +29,21 @@ class Checked(NamedTuple):
 
 def build(request: Request, previous: Model | None = None) -> Built:
     """Trains a model and writes its files. `previous` stands in for the existing model's file."""
-    file_at_start = _model_file(request)
-    with request.placing_errors():
+    file_at_start = _model_bytes(request)  # to notice another build that writes it meanwhile
+    with request.errors_with_recipe_line():
         start = starting_point(request, previous or existing_model(request))
         options = start.job.options
         outputs = Outputs(request.out, request.name, options.lang, pictures_for(request.settings))
         if start.job.old is None and not request.settings.reset:
-            refuse_orphans(outputs)
-        claim_outputs(outputs, request)
-        with explaining_remembered(start.remembered):
+            refuse_code_without_model(outputs)
+        check_may_overwrite(outputs, request)
+        with errors_naming_saved_options(start.remembered):
             built = build_model(request, start)
         built.size = measured_size(built)
-    if departure := departure_from_recipe(request, options):
-        built.messages.append(attention(departure))
+    if difference := difference_from_recipe(request, options):
+        built.messages.append(attention(difference))
     with locked(request.out):
-        if _model_file(request) == file_at_start:
+        if _model_bytes(request) == file_at_start:
             if previous is not None and not request.settings.force:
                 require_same_codes(built.model, outputs.model)
             _write(built, outputs, request)
@@ -57,10 +57,10 @@ def check(request: Request) -> Checked:
         raise InputError(
             "--check trains nothing, so it cannot go with --fresh, --reset or --held-out."
         )
-    with request.placing_errors():
+    with request.errors_with_recipe_line():
         start = starting_point(request, existing_model(request))
         outputs = Outputs(request.out, request.name, start.job.options.lang, None)
-        with explaining_remembered(start.remembered):
+        with errors_naming_saved_options(start.remembered):
             model = up_to_date_model(request, start)
     path = printable(outputs.model)
     if start.saved is None:
@@ -78,12 +78,12 @@ def check(request: Request) -> Checked:
         raise CheckFailed(
             f"Out of date, edited or missing: {listed(stale)}. Build without --check."
         )
-    if departure := departure_from_recipe(request, start.job.options):
-        raise CheckFailed(f"{departure}.")
+    if difference := difference_from_recipe(request, start.job.options):
+        raise CheckFailed(f"{difference}.")
     return Checked(model, [outputs.model, *outputs.code.values()])
 
 
-def _model_file(request: Request) -> bytes | None:
+def _model_bytes(request: Request) -> bytes | None:
     path = request.out / (request.name + SUFFIX)
     if not path.is_file():
         return None
@@ -96,8 +96,8 @@ def _write(built: Built, outputs: Outputs, request: Request) -> None:
     retired = {column.name for column in model.data_columns if column.retired}
     if built.old and any(column.name in retired for column in built.old.data_columns_read):
         outputs.redraw_skipped_pictures()  # since they may show that column's values
-    # A file may have been edited during the training, so they are claimed again.
-    built.messages += claim_outputs(outputs, request)
+    # A file may have been edited during the training, so they are checked again.
+    built.messages += check_may_overwrite(outputs, request)
     others = {}
     if settings.held_out:
         others[Path(settings.held_out)] = as_csv(built.held_out, model.schema.classes)

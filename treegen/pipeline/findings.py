@@ -60,7 +60,7 @@ def on_the_rebuild(
         yield from map(attention, compatibility.accuracy_collapse(old, fitted.errors_before, model))
 
 
-def departure_from_recipe(request: Request, options: Options) -> str | None:
+def difference_from_recipe(request: Request, options: Options) -> str | None:
     """Says so if a build with plain options differs from the recipe that the same model has."""
     paths = request.data.paths
     if request.recipe or not (

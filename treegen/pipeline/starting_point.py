@@ -21,10 +21,10 @@ lazy from treegen.pipeline.rebuild.renaming import renamed
 
 @dataclass(frozen=True)
 class StartingPoint:
-    job: Job  # its old model has the spellings of --rename
-    saved: Model | None  # that model in its own spellings
+    job: Job  # its old model has --rename applied
+    saved: Model | None  # the existing model as it was loaded, before --rename
     renames: list[Rename]
-    remembered: dict[str, Any]  # the options that came from it
+    remembered: dict[str, Any]  # the options that were taken from the existing model
     messages: list[Message]
 
 
@@ -44,7 +44,7 @@ def starting_point(request: Request, saved: Model | None) -> StartingPoint:
     return StartingPoint(job, saved, renames, remembered, [*messages, *map(_note_on, renames)])
 
 
-def without_a_wrong_guess(start: StartingPoint, table: Table) -> StartingPoint:
+def anew_if_label_corrected(start: StartingPoint, table: Table) -> StartingPoint:
     """A model of a guessed label is not worth keeping once the user names another in its table."""
     old = start.job.old
     if old is None or not old.training.label_guessed:

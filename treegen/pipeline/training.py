@@ -18,7 +18,7 @@ from treegen.pipeline.coding import coded, with_table_facts
 from treegen.pipeline.config.request import Request
 from treegen.pipeline.config.settings import Settings
 from treegen.pipeline.rebuild import compatibility
-from treegen.pipeline.starting_point import StartingPoint, without_a_wrong_guess
+from treegen.pipeline.starting_point import StartingPoint, anew_if_label_corrected
 from treegen.pipeline.up_to_date import is_only_renamed, unchanged, validated_again
 from treegen.pipeline.write.held_out_file import PlacedAnswers, placed
 from treegen.pipeline.write.outputs import Written
@@ -37,7 +37,7 @@ _log = logging.getLogger(__name__)  # each stage is logged as it starts, for a p
 @dataclass
 class Built:
     fitted: Fitted
-    old: Model | None  # the model before it, in the new spellings
+    old: Model | None  # the model before it, with --rename applied
     remembered: dict[str, Any]  # the options that came from that model
     messages: list[Message]
     held_out: PlacedAnswers | None = None  # unless the build had nothing to validate
@@ -54,7 +54,7 @@ def build_model(request: Request, start: StartingPoint) -> Built:
     table, start = _read(request, start)
     job, settings = start.job, request.settings
     data = coded(table, job)
-    candidates = training_sets(data, job)
+    candidates = training_sets(data, job)  # one for a table, or one for each way to cut windows
     accepted = _accepted_changes(candidates[0], table, settings)
     _log.debug(_LEARNING)
     fitted = _kept(candidates[0], table, start, settings) or validate_and_fit(candidates)
@@ -99,7 +99,7 @@ def _read(request: Request, start: StartingPoint) -> tuple[Table, StartingPoint]
     table = request.data.for_training(start.job.options, start.job.old)
     compatibility.require_renamed(table, start.renames)
     _log.debug(_CODING)
-    return table, without_a_wrong_guess(start, table)
+    return table, anew_if_label_corrected(start, table)
 
 
 def _accepted_changes(training: TrainingSet, table: Table, settings: Settings) -> list[Message]:
@@ -123,7 +123,7 @@ def _kept(
         return None
     if (same := unchanged(training, is_renamed=is_only_renamed(table, start))) is None:
         return None
-    # A figure with no interval comes from a release that did not count it as this one does.
+    # Older releases measured the accuracy another way and saved no interval, so measure it again.
     estimate = same.model.training.estimate
     if settings.held_out or (estimate and estimate.interval is None):
         return validated_again(same)

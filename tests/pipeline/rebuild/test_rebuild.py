@@ -62,7 +62,7 @@ def test_an_unchanged_build_trains_nothing_and_needs_no_compiler(monkeypatch):
     rows = write(machines(300))
     build("t.csv", "--mcu", "atmega328p", "--max-flash", 500)
     monkeypatch.setenv("PATH", "")
-    monkeypatch.delattr("treegen.pipeline.training.train")
+    monkeypatch.delattr("treegen.pipeline.training.validate_and_fit")
     write([dict(reversed(row.items())) for row in reversed(rows)])
     assert build()["wrote"] == []
     cli("build", "t.csv", "--check")

@@ -18,6 +18,8 @@ lazy from treegen.learn.tree.rebuild import rebuild
 
 
 class OneTree:
+    """Constructing it grows and prunes a fresh tree."""
+
     def __init__(self, training: TrainingSet) -> None:
         self._training = training
         old = training.keepable_trees

@@ -46,7 +46,7 @@ class Recipe:
         return printable(self.path) + (f", line {line}" if line else "")
 
     @contextlib.contextmanager
-    def placing_errors(self) -> Iterator[None]:
+    def errors_with_recipe_line(self) -> Iterator[None]:
         """If an option that this recipe sets causes an error, names the line that sets it."""
         try:
             yield
@@ -86,7 +86,7 @@ def read_recipe(path: Path) -> Recipe:
             raise InputError(f"{recipe.place(key)}: {str(error).removeprefix('--')}") from None
     if not recipe.data:
         raise InputError(f'{origin} names no data. Add a line such as data = ["log.csv"].')
-    with recipe.placing_errors():
+    with recipe.errors_with_recipe_line():
         Options.of(recipe.given)
     return recipe
 

@@ -49,8 +49,8 @@ class Request:
         recipes = [self.recipe.path] if self.recipe else []
         return [*recipes, *self.data.watched, *(self.test.watched if self.test else ())]
 
-    def placing_errors(self) -> contextlib.AbstractContextManager[None]:
-        return self.recipe.placing_errors() if self.recipe else contextlib.nullcontext()
+    def errors_with_recipe_line(self) -> contextlib.AbstractContextManager[None]:
+        return self.recipe.errors_with_recipe_line() if self.recipe else contextlib.nullcontext()
 
 
 def request_for(data: Rows, keywords: Mapping[str, Any]) -> Request:

@@ -33,12 +33,12 @@ def merge_options(saved: Options, given: Mapping[str, Any], unset: Sequence[str]
             # The firmware may rely on a stated rule, so losing one is more than a note.
             messages.append(attention(text) if name == "rule" else note(text))
     remembered = {name: value for name, value in kept.items() if name not in given}
-    with explaining_remembered(remembered):
+    with errors_naming_saved_options(remembered):
         return MergedOptions(Options.of({**remembered, **given}), remembered, messages)
 
 
 @contextlib.contextmanager
-def explaining_remembered(remembered: Mapping[str, Any]) -> Iterator[None]:
+def errors_naming_saved_options(remembered: Mapping[str, Any]) -> Iterator[None]:
     """If a remembered option causes an error, says so, since the user did not type that option."""
     try:
         yield

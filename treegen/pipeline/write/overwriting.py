@@ -14,7 +14,7 @@ from treegen.text import listed, printable
 lazy from treegen.pipeline.write.depfile import is_depfile
 
 
-def claim_outputs(outputs: Outputs, request: Request) -> list[Message]:
+def check_may_overwrite(outputs: Outputs, request: Request) -> list[Message]:
     """Refuses protected files, and gives a message for each that --force lets it replace."""
     paths = [outputs.model, *outputs.generated]
     claim_named_files(request, paths)
@@ -43,7 +43,7 @@ def claim_named_files(request: Request, outputs: Sequence[Path]) -> None:
         claim_named(named["--depfile"], "--depfile", is_depfile, request.consent)
 
 
-def refuse_orphans(outputs: Outputs) -> None:
+def refuse_code_without_model(outputs: Outputs) -> None:
     """For a build that has no model to start from."""
     orphans = [path for kind, path in outputs.code.items() if kind in SUFFIXES and is_ours(path)]
     if orphans:
