@@ -111,6 +111,8 @@ def _training(entry: TrainingEntry) -> Training:
         overruled=tuple(entry["overruled"]),
         seal=entry["seal"],
         freshness=entry["freshness"],
+        pruning=entry.get("pruning"),
+        stride=entry.get("stride"),
         label_guessed=entry["label_guessed"],
     )
 

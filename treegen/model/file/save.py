@@ -36,6 +36,7 @@ def dumps(model: Model) -> str:
             "digest": training.digest,
             "seal": training.seal,
             "freshness": training.freshness,
+            **_optional(pruning=training.pruning, stride=training.stride),
             "rows": model.rows,
             "errors": model.errors,
             "overruled": training.overruled,
