@@ -13,10 +13,11 @@ from treegen.errors import InputError
 from treegen.model.options import READING, check_chip
 lazy from treegen.codegen.size import measure
 lazy from treegen.data.matching import read_for
-lazy from treegen.pipeline.up_to_date import was_trained_on
 lazy from treegen.review.diff.difference import Difference, compare
+lazy from treegen.review.diff.gate import not_worse
 lazy from treegen.review.diff.report import Report, as_markdown, report
 lazy from treegen.review.diff.revisions import load_pair
+lazy from treegen.review.diff.trained_on import trained_on
 
 _MOST_LINES = 100
 
@@ -47,6 +48,12 @@ def diff(
     exit_code: Annotated[
         bool, typer.Option("--exit-code", help="Exit 1 unless every answer is proven the same.")
     ] = False,
+    is_gated: Annotated[
+        bool,
+        typer.Option(
+            "--not-worse", help="Exit 1 if the new model does worse on --data than chance explains."
+        ),
+    ] = False,
     everything: Annotated[
         bool, typer.Option("--all", help="List every edit and every region.")
     ] = False,
@@ -61,24 +68,33 @@ def diff(
     """Say exactly what changed in meaning between two models."""
     if markdown and json:
         raise InputError("--markdown and --json exclude each other.")
+    if is_gated and not data:
+        raise InputError("--not-worse needs --data, with labelled rows that trained neither model.")
     before, after = load_pair(old, new)
     with progress(["comparing"]):
-        rows = None
+        rows = trained = verdict = None
         if data:
             rows = read_for(after, data, given(**reading), labelled=True)
+            trained = trained_on(after, rows)
+            if is_gated:
+                verdict = not_worse(before, after, rows, trained)
         difference = compare(before, after, rows)
-        if rows and difference.replay and after.window:
-            difference.replay.trained = was_trained_on(after, rows)
+        if difference.replay:
+            difference.replay.trained = trained
         notes = [*(rows.notes if rows else ()), *_measure(difference, mcu, compiler)]
     for text in notes:
         note(text)
     if json:
-        say_json(difference.as_json())
+        say_json(difference.as_json() | ({"not_worse": verdict.as_json()} if verdict else {}))
     elif markdown:
         typer.echo(as_markdown(difference), nl=False)
+        if verdict:
+            typer.echo(f"\n**{verdict.words}**")
     else:
         say(_lines(report(difference, None if everything else _MOST_LINES)))
-    if exit_code and not difference.equivalent:
+        if verdict:
+            say(["", styled(verdict.words, bold=True)])
+    if (exit_code and not difference.equivalent) or (verdict and not verdict.ok):
         raise typer.Exit(1)
 
 

@@ -65,6 +65,16 @@ class CalibrationStep(NamedTuple):
     confidence: int
 
 
+class Sketch(NamedTuple):
+    """What tells the training rows from others, without holding any. data/sketch.py explains it."""
+
+    rows: int  # with a window, the samples
+    fingerprint: str  # of all the rows together
+    repeats: tuple[float, ...]  # for each class, the share of its rows that equal another row
+    one_in: int  # the bits hold one in so many of the different rows
+    bits: bytes
+
+
 @dataclass(frozen=True)
 class Training:
     """What the model remembers of its data."""
@@ -83,6 +93,7 @@ class Training:
     pruning: float | None = None  # one tree's factor on the guess of alpha; None if unknown
     stride: int | None = None  # samples between the starts of the training windows
     label_guessed: bool = False  # treegen guessed the label column, so --label may still correct it
+    sketch: Sketch | None = None  # None in a converted model, and in the files of earlier releases
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from treegen.data.dataset import Dataset, build_dataset
+from treegen.data.sketch import sketch_of
 from treegen.data.table import Table
 from treegen.learn.job import Job
-from treegen.model.model import Model
+from treegen.model.model import Model, Sketch
 from treegen.model.naming import named
 from treegen.model.ranges import with_ranges
 lazy from treegen.windows.training import require_windows
@@ -21,12 +22,21 @@ def coded(table: Table, job: Job) -> Dataset:
 
 
 def with_table_facts(model: Model, table: Table, data: Dataset, job: Job) -> Model:
-    """Adds what the next build must know of how the table was read."""
+    """Adds what the next build must know of the table, and of how it was read."""
     is_named = job.options.label or table.added_label
     facts = replace(
         model.training,
         left_out=data.left_out,
         positions=() if table.has_header else tuple(table.positions),
         label_guessed=job.old.training.label_guessed if job.old else not is_named,
+        sketch=_sketch(model, data, job),
     )
     return replace(model, training=facts)
+
+
+def _sketch(model: Model, data: Dataset, job: Job) -> Sketch | None:
+    """A model that is up to date stays as it is, even if its release saved no sketch."""
+    old = None if job.fresh else job.old
+    if old and (old.training.digest, old.options) == (model.training.digest, model.options):
+        return old.training.sketch
+    return sketch_of(data, is_windowed=model.window is not None)

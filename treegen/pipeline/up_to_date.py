@@ -11,7 +11,6 @@ from treegen.learn.selection.answers import errors
 from treegen.learn.training_set import TrainingSet, training_sets
 from treegen.learn.validation.cross_validation import cross_validated
 from treegen.model.file.save import seal_of
-from treegen.model.model import Model
 from treegen.pipeline.coding import coded
 from treegen.pipeline.starting_point import StartingPoint
 lazy from treegen.pipeline.rebuild.rename_model import with_old_names
@@ -53,25 +52,6 @@ def is_only_renamed(table: Table, start: StartingPoint) -> bool:
         return unchanged(training_sets(data, job)[0]) is not None
     except InputError:  # the old options do not fit these rows, so the rows are others
         return False
-
-
-def was_trained_on(model: Model, logs: Table) -> bool | None:
-    """Whether these logs trained a model that has a window. None means perhaps.
-
-    Training windows overlap, so only the build's digest can say for certain. Logs that hold the
-    least and the greatest training sample may include the training logs.
-    """
-    assert model.window is not None
-    job = Job(model.name, model.options, model)
-    try:
-        training = training_sets(coded(logs, job), job)[0]
-    except InputError:  # they could not train it at all
-        return False
-    if unchanged(training):
-        return True
-    cells, samples = training.samples.coded, model.window.samples
-    ends = ((at, key) for at in model.window.scales for key in samples[at].seen)
-    return None if all(at in cells and key in cells[at].keys for at, key in ends) else False
 
 
 def validated_again(same: Fitted) -> Fitted:

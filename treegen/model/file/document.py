@@ -116,6 +116,14 @@ class EstimateEntry(TypedDict):
     upper_bound: bool
 
 
+class SketchEntry(TypedDict):
+    rows: Annotated[int, Field(gt=0, le=INVALID)]
+    fingerprint: Text
+    repeats: list[Annotated[float, Field(ge=0, le=1)]]
+    one_in: Annotated[int, Field(gt=0, le=INVALID)]
+    bits: str  # in Base64
+
+
 class TrainingEntry(TypedDict):
     digest: Text
     seal: Text
@@ -131,6 +139,7 @@ class TrainingEntry(TypedDict):
     estimate: EstimateEntry | None
     leaf_rows: list[dict[str, Count]]
     gains: list[Gains]
+    sketch: NotRequired[SketchEntry]
 
 
 class Document(TypedDict):

@@ -1,5 +1,6 @@
 """Opens a model file. Its text ends up in generated code, so all of it is checked first."""
 
+import base64
 import json
 import re
 from collections import Counter
@@ -11,7 +12,7 @@ from treegen.errors import InputError
 from treegen.model.file.migrations import migrated
 from treegen.model.file.save import FORMAT
 from treegen.model.identifiers import is_model_name
-from treegen.model.model import CalibrationStep, Estimate, Model, Training
+from treegen.model.model import CalibrationStep, Estimate, Model, Sketch, Training
 from treegen.model.options import Options
 from treegen.model.roles import Role
 from treegen.text import printable, quoted
@@ -20,6 +21,7 @@ from treegen.text import printable, quoted
 lazy from treegen.model.file.document import (
     Document,
     EstimateEntry,
+    SketchEntry,
     TrainingEntry,
     require,
     validated,
@@ -83,6 +85,8 @@ def _model(document: Document) -> Model:
     trees = read_trees(document, schema)
     require(len(trees) == 1 or len(schema.classes) > 1, "it has several trees and one class")
     training, calibration = _training(document["training"]), _calibration(document)
+    if sketch := training.sketch:
+        require(len(sketch.repeats) == len(schema.classes), "its sketch and its classes disagree")
     model = Model(name, schema, trees, options, training, window, calibration)
     needs_calibration = model.is_forest and options.confidence
     require(bool(calibration) == needs_calibration, "its calibration and its options disagree")
@@ -114,7 +118,19 @@ def _training(entry: TrainingEntry) -> Training:
         pruning=entry.get("pruning"),
         stride=entry.get("stride"),
         label_guessed=entry["label_guessed"],
+        sketch=_sketch(entry["sketch"]) if "sketch" in entry else None,
     )
+
+
+def _sketch(entry: SketchEntry) -> Sketch:
+    try:
+        bits = base64.b64decode(entry["bits"], validate=True)
+    except ValueError:
+        raise ValueError("the bits of its sketch are not in Base64") from None
+    # A build sets about a quarter of them at most, and a full filter would tell nothing.
+    require(int.from_bytes(bits).bit_count() <= 4 * len(bits), "its sketch has too many bits set")
+    repeats = tuple(entry["repeats"])
+    return Sketch(entry["rows"], entry["fingerprint"], repeats, entry["one_in"], bits)
 
 
 def _estimate(entry: EstimateEntry) -> Estimate:

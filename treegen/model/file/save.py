@@ -1,12 +1,13 @@
 """Writes a model as JSON with one fact to a line. docs/model-format.md describes the file."""
 
+import base64
 import hashlib
 import json
 from collections.abc import Iterator
 from typing import Any
 
 from treegen.model.keys import MISSING, PRESENT, Keys, Span
-from treegen.model.model import Model
+from treegen.model.model import Model, Sketch
 from treegen.model.schema import Column, Label
 from treegen.model.tree import Leaf, Node, splits
 
@@ -44,6 +45,7 @@ def dumps(model: Model) -> str:
             "label_guessed": training.label_guessed,
             "positions": training.positions,
             "estimate": training.estimate and _Line(training.estimate._asdict()),
+            **_optional(sketch=training.sketch and _sketch(training.sketch)),
             "leaf_rows": [
                 _Line((name, rows) for name, rows in zip(classes, leaf.counts, strict=True) if rows)
                 for leaf in model.leaves
@@ -130,6 +132,10 @@ def _window(model: Model) -> dict[str, Any]:
             if column.step is not None
         ],
     }
+
+
+def _sketch(sketch: Sketch) -> _Line:
+    return _Line(sketch._asdict(), bits=base64.b64encode(sketch.bits).decode())
 
 
 def _values(column: Column) -> list[_Line]:

@@ -1,0 +1,167 @@
+"""--not-worse: whether the new model's mistakes cost more than the old one's, beyond chance."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treegen.arrays import Floats, Ints
+from treegen.data.folders import groups_by_path
+from treegen.data.table import Table
+from treegen.data.time.recordings import recordings_for
+from treegen.errors import InputError
+from treegen.model.keys import INVALID, MISSING
+from treegen.model.model import Model
+from treegen.model.option_values import class_pair
+from treegen.model.options import NO_CLOCK
+from treegen.model.roles import Role
+from treegen.model.schema import folded
+from treegen.review.diff.renaming import respelled
+from treegen.review.score.predictions import Answered
+from treegen.review.score.scores import true_classes
+from treegen.text import counted, listed, quoted
+
+_LEVEL = 0.05  # a model that is just as good as the old one fails at most this often
+_FEWEST_CASES = math.ceil(-math.log2(_LEVEL))  # fewer cannot fail, even if all of them got worse
+_MOST_EXACT = 16  # cases that differ; above it their 2**n signs give way to the normal distribution
+
+
+class Comparison(NamedTuple):
+    old_cost: float  # of the mistakes; without --cost and --balanced, their number
+    new_cost: float
+    cases: int
+    unit: str  # what a case is: a row, a recording or a group
+    p_value: float  # how often chance alone puts the new model this far behind
+
+
+class Verdict(NamedTuple):
+    ok: bool
+    words: str
+    comparison: Comparison | None = None  # None for a first model
+
+    def as_json(self) -> dict[str, Any]:
+        figures = self.comparison._asdict() if self.comparison else {}
+        return {"ok": self.ok, "verdict": self.words, **figures}
+
+
+def not_worse(old: Model | None, new: Model, table: Table, trained: bool | None) -> Verdict:
+    """`trained` says whether the rows trained the new model. Unfit rows raise an InputError."""
+    label = new.schema.label.name
+    if label not in table.columns or (true_classes(new, table)[0] == MISSING).all():
+        raise InputError(
+            f"--not-worse needs labels, and {table.origin} has none in {quoted(label)}."
+        )
+    if trained:
+        raise InputError(
+            f"--not-worse: most rows of {table.origin} trained the new model, which favours it. "
+            "Give --data rows that were kept out of the training."
+        )
+    if old is None:
+        return Verdict(True, "Not worse: this is the first model.")
+    found = _compared(respelled(old, new), new, table)
+    ok = found.p_value > _LEVEL
+    return Verdict(ok, _words(found, ok, new), found)
+
+
+def _compared(old: Model, new: Model, table: Table) -> Comparison:
+    refusal = "--not-worse cannot compare the two models"
+    if absent := [c.name for c in old.data_columns_read if c.name not in table.columns]:
+        raise InputError(
+            f"{refusal}: {table.origin} lacks {listed(map(quoted, absent), 5)}, which the old one "
+            "reads."
+        )
+    before, after = Answered(old, table), Answered(new, table)
+    rows = after.inputs.rows
+    if not np.array_equal(before.inputs.rows, rows):
+        raise InputError(
+            f"{refusal}: they do not answer the same windows. Score each with `treegen eval`."
+        )
+    truths, others = true_classes(new, table)
+    if not (is_labelled := truths[rows] != MISSING).any():
+        raise InputError(f"--not-worse needs labels, and no window of {table.origin} has one.")
+    rows = rows[is_labelled]
+    truths = truths[rows]
+    costs = _costs(new, truths, len(new.schema.classes) + len(others))
+    was = costs[truths, _as_new_classes(old, new, others)[before.answers[is_labelled]]]
+    now = costs[truths, after.answers[is_labelled]]
+    case_of_rows, unit = _cases(new, table)
+    losses = np.bincount(np.unique_inverse(case_of_rows[rows]).inverse_indices, now - was)
+    p_value = sign_flip_test(np.asarray(losses, float))
+    return Comparison(float(was.sum()), float(now.sum()), len(losses), unit, p_value)
+
+
+def _costs(model: Model, truths: Ints, classes: int) -> Floats:
+    """By true class, then by answer. The last is no answer, which costs as the worst mistake."""
+    costs = 1 - np.eye(classes, classes + 1)
+    for given in model.options.cost:
+        costs[class_pair(model.schema.label, given.mistake, "--cost")] = given.cost
+    if classes > 1:
+        costs[:, -1] = costs[:, :-1].max(1)
+    if model.options.balanced:  # each class weighs the same, and the mean row still weighs 1
+        rows = np.bincount(truths, minlength=classes)
+        costs *= (len(truths) / np.count_nonzero(rows) / np.maximum(rows, 1))[:, None]
+    return costs
+
+
+def _as_new_classes(old: Model, new: Model, others: list[str]) -> Ints:
+    """The old model's classes, then no answer, as `true_classes` numbers them for the new one.
+
+    `others` are the classes that only the rows have. A class that neither has counts as no answer.
+    """
+    label = new.schema.label
+    extra = {folded(name): at for at, name in enumerate(others, len(label.values))}
+    keys = [
+        key if (key := label.key(name)) != INVALID else extra.get(folded(name), -1)
+        for name in old.schema.classes
+    ]
+    return np.array([*keys, -1])
+
+
+def _cases(model: Model, table: Table) -> tuple[Ints, str]:
+    """Each row's case, and what a case is. The mistakes within a case are not independent."""
+    options, roles = model.options, model.training.left_out
+    for name, role in roles.items():
+        if role == Role.GROUP and name in table.columns:
+            return table.columns[name].index, "group"
+    if options.group_pattern is not None:
+        try:
+            return groups_by_path(table, options.group_pattern).index, "group"
+        except InputError:  # these files are of one group, or are named in another way
+            pass
+    has_clock = options.time is not None or Role.TIME in roles.values()
+    is_log = options.time != NO_CLOCK and (has_clock or options.labels_by_path or options.rate)
+    if model.window or is_log:
+        log = recordings_for(model, table)
+        return log.numbers[np.argsort(log.rows)], "recording"
+    return np.arange(table.rows), "row"
+
+
+def sign_flip_test(losses: Floats) -> float:
+    """How often the losses would add up to this much or more, if each sign were a coin's toss.
+
+    With one row to a case and equal costs, this is McNemar's test, on one side.
+    """
+    sizes = np.abs(losses[~np.isclose(losses, 0)])
+    total = float(losses.sum())
+    if len(sizes) > _MOST_EXACT:  # the least loss is the correction for continuity
+        return math.erfc((total - sizes.min()) / math.sqrt(2 * (sizes @ sizes))) / 2
+    sums = np.zeros(1)
+    for size in sizes:
+        sums = np.append(sums - size, sums + size)
+    return float(((sums > total) | np.isclose(sums, total)).mean())
+
+
+def _words(found: Comparison, ok: bool, model: Model) -> str:
+    was, now = (f"{cost:,.1f}".removesuffix(".0") for cost in (found.old_cost, found.new_cost))
+    what = "cost of the mistakes" if model.options.cost or model.options.balanced else "mistakes"
+    change = f"on {counted(found.cases, found.unit)}, the {what} went from {was} to {now}"
+    if not ok:
+        return f"Worse: {change}, which is more than chance explains (p = {found.p_value:.2g})."
+    if found.new_cost <= found.old_cost:
+        return f"Not worse: {change}."
+    if found.cases < _FEWEST_CASES:
+        return (
+            f"Not shown to be worse: {change}, but it takes {_FEWEST_CASES} {found.unit}s to tell "
+            "that from chance."
+        )
+    return f"Not shown to be worse: {change}, which chance may explain (p = {found.p_value:.2g})."
