@@ -75,7 +75,7 @@ class _Prover:
             holds, (found, complete) = None, self._counterexample_on_samples(text, wrong)
         if found is None:
             return Proof(text, complete or None)
-        region, (answer,), _ = found
+        region, (answer,) = found.region, found.answers
         cells = self._examples.cells(region, sorted({*self._inputs, *region}))
         return Proof(text, holds, cells, answer, self._examples.words(region))
 

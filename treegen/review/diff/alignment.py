@@ -15,9 +15,9 @@ type _Pair = tuple[Node | None, Node | None, Keys]  # old and new, and the keys 
 
 
 class NodeChange(NamedTuple):
-    """What became of a test. The kind `answer` is for a leaf whose answer changed."""
+    """What became of a test. The kinds `answer` and `confidence` are for a leaf that changed."""
 
-    kind: Literal["kept", "moved", "added", "removed", "answer"]
+    kind: Literal["kept", "moved", "added", "removed", "answer", "confidence"]
     old: Node | None
     new: Node | None
     where: Region  # the node's region in the new tree, or in the old one if it was removed
@@ -73,6 +73,8 @@ class Alignment:
                 below = [(olds[n], after if n is closest else _NOWHERE) for n in children(was)]
             elif was and now and self._identity(was) != self._identity(now):
                 yield NodeChange("answer", was, now, after.where)
+            elif was and now and was.confidence != now.confidence:
+                yield NodeChange("confidence", was, now, after.where)
             stack += reversed(below)
 
     def rerouted_keys(self, old: Split, new: Split) -> Keys:

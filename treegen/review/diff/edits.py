@@ -1,13 +1,13 @@
 """The edits that turn one model's trees into another's, in words."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import NamedTuple
 
-from treegen.model.model import Model
+from treegen.model.model import CalibrationStep, Model
 from treegen.model.rules.wording import MOST_VALUES, condition, conditions
 from treegen.model.schema import Label
 from treegen.model.tree import Branch, Leaf, Node, Region, Split, fold, splits
@@ -45,6 +45,7 @@ class Edits:
         models = [side.model for side in shared.sides]
         self._classes = list(dict.fromkeys(name for m in models for name in m.schema.classes))
         self._is_forest = any(model.is_forest for model in models)
+        self._by_leaf = shared.have_confidence and not self._is_forest
         self._counts = Counter[str]()
         self._edits: list[tuple[int, NodeChange | str]] = []  # each with its tree's index
         (before, known), (after, also) = (_restated(shared, s, self._classes) for s in shared.sides)
@@ -55,21 +56,26 @@ class Edits:
             for was, now in zip_longest(range(*ends[:2]), range(*ends[2:])):
                 old, new = None if was is None else before[was], None if now is None else after[now]
                 self._compare(was if now is None else now, old, new)
+        # A rebuild moves most confidences a little, which must not bury the other edits.
+        self._edits.sort(key=lambda each: _is_of_confidence(each[1]))
+        self._recalibrated = list(_recalibrated(*(model.calibration for model in models)))
 
     @property
     def tally(self) -> EditCounts:
         return EditCounts(*(self._counts[name] for name in EditCounts._fields))
 
     def __len__(self) -> int:
-        return len(self._edits)
+        return len(self._edits) + len(self._recalibrated)
 
     def words(self) -> Iterator[str]:
         for tree, edit in self._edits:
             text = edit if isinstance(edit, str) else self._what(edit) + self._where(edit.where)
             yield f"tree {tree + 1}: {text}" if self._is_forest else text
+        yield from self._recalibrated
 
     def _compare(self, tree: int, old: Node | None, new: Node | None) -> None:
         changes = list(self._alignment.changes(old, new)) if old and new else []
+        changes = [each for each in changes if self._by_leaf or not _is_of_confidence(each)]
         kinds = Counter(map(self._kind, changes))
         is_replaced = self._is_forest and kinds["added"] and kinds["removed"] and not kinds["kept"]
         if changes and not is_replaced:
@@ -94,7 +100,12 @@ class Edits:
     def _what(self, change: NodeChange) -> str:
         old, new = change.old, change.new
         if isinstance(old, Leaf) and isinstance(new, Leaf):
-            return f"the leaf {self._answer(old)} became {self._answer(new)}"
+            moved = f"went from {old.confidence} to {new.confidence}"
+            if change.kind == "confidence":
+                return f"the confidence of the leaf {self._answer(new)} {moved}"
+            text = f"the leaf {self._answer(old)} became {self._answer(new)}"
+            is_moved = self._by_leaf and old.confidence != new.confidence
+            return f"{text} and its confidence {moved}" if is_moved else text
         test = new or old
         assert isinstance(test, Split)
         column = self._schema.columns[test.column]
@@ -122,6 +133,20 @@ class Edits:
     def _answer(self, leaf: Leaf) -> str:
         name = printable(self._classes[leaf.label])
         return f"{name} +{leaf.points}" if self._is_forest else name
+
+
+def _is_of_confidence(edit: NodeChange | str) -> bool:
+    return isinstance(edit, NodeChange) and edit.kind == "confidence"
+
+
+def _recalibrated(old: Sequence[CalibrationStep], new: Sequence[CalibrationStep]) -> Iterator[str]:
+    """A line for each range of leads to which two forests give different confidences."""
+    starts = sorted({step.lead for step in (*old, *new)}) if old and new else []
+    for start, end in zip_longest(starts, starts[1:]):
+        was, now = (max(s for s in steps if s.lead <= start).confidence for steps in (old, new))
+        if was != now:
+            leads = f"{start} or more" if end is None else f"{start} to {end - 1}"
+            yield f"the confidence at a lead of {leads} points went from {was} to {now}"
 
 
 def _restated(

@@ -1,48 +1,26 @@
 """What a difference does to real rows."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 lazy import numpy as np
 
-from treegen.model.keys import INVALID, MISSING, Keys
+from treegen.model.keys import INVALID, MISSING
 from treegen.model.translate import key_if_any
-from treegen.model.tree import Branch, Leaf, Split
+from treegen.review.diff.rows import ChangedRows
 from treegen.review.diff.shared_schema import SharedSchema
-from treegen.review.search.branch_and_bound import RowSubset
 lazy from treegen.arrays import Bools, Ints
 lazy from treegen.data.cells import Cells, as_texts
 lazy from treegen.data.table import Table
-lazy from treegen.model.decide import ends
-lazy from treegen.model.route import route
 lazy from treegen.review.score.predictions import Answered
 lazy from treegen.review.score.scores import Scores, scored, true_classes
+lazy from treegen.windows.inputs import decided
 
 
 class Impact(NamedTuple):
     rows_changed: int
     rows_fixed: int
     rows_broken: int
-
-    def plus(self, others: Iterable[Impact | None]) -> Impact:
-        return Impact(*map(sum, zip(self, *filter(None, others), strict=True)))
-
-
-@dataclass(frozen=True)
-class _Changed:
-    """Some of the inputs whose answer changed."""
-
-    at: Ints
-    keys: dict[int, Ints]  # the keys of all inputs, in the shared schema
-
-    def __len__(self) -> int:
-        return len(self.at)
-
-    def divided(self, column: int, parts: Sequence[Keys]) -> Sequence[RowSubset]:
-        split = Split(column, tuple(Branch(keys, Leaf(0, ())) for keys in parts), ())
-        found = dict(route(split, self.at, lambda _, some: self.keys[column].take(some)))
-        return [replace(self, at=found.get(node, self.at[:0])) for _, node in split.branches]
 
 
 class Replay:
@@ -61,33 +39,40 @@ class Replay:
         old = new if is_first else Answered(before, filled)
         self.rows, self.unit = len(new.answers), new.unit
         self.scores: list[Scores | None] = [None, None]
-        self.trained: bool | None = False  # whether these rows trained the new model; None: perhaps
+        # Whether over half of these rows trained the new model; None is perhaps. The caller sets it.
+        self.trained: bool | None = False
         self._is_right = np.zeros((2, self.rows), bool)
         is_comparable = np.array_equal(old.inputs.rows, new.inputs.rows)
         if after.schema.label.name in table.columns:
             truths = [true_classes(m.model, table)[0][m.inputs.rows] for m in (old, new)]
             if (truths[1] != MISSING).any():
                 self.scores = [None if is_first or self.absent else scored(old), scored(new)]
-                self.trained = _trained(new, truths[1])
             if is_comparable:
                 self._is_right[:] = (
                     (old.answers == truths[0]) & (not is_first),
                     new.answers == truths[1],
                 )
-        self.changed: RowSubset | None = None
+        self.changed: ChangedRows | None = None
+        self.confidence_changed: ChangedRows | None = None  # of those that keep their answer
         if is_comparable:
             differs = new.answers >= 0 if is_first else _differs(old, new)
-            self.changed = _Changed(np.flatnonzero(differs), _common_keys(shared, [old, new]))
+            keys = _common_keys(shared, [old, new])
+            self.changed = ChangedRows(np.flatnonzero(differs), keys)
+            if shared.have_confidence and not is_first:
+                was, now = (decided(each.model, each.inputs).confidences for each in (old, new))
+                self.confidence_changed = ChangedRows(np.flatnonzero((was != now) & ~differs), keys)
         self.effect = self.effect_on(self.changed) if is_comparable else None
 
-    def effect_on(self, rows: RowSubset | None) -> Impact:
-        if not isinstance(rows, _Changed):
+    def effect_on(self, rows: ChangedRows | None) -> Impact:
+        if rows is None:
             return Impact(0, 0, 0)
-        broken, fixed = self._is_right[:, rows.at].sum(1).tolist()
-        return Impact(len(rows), fixed, broken)
+        was, now = self._is_right[:, rows.at]
+        return Impact(len(rows), int((now & ~was).sum()), int((was & ~now).sum()))
 
     def as_json(self) -> dict[str, Any]:
         effect = self.effect._asdict() if self.effect else {}
+        if self.confidence_changed is not None:
+            effect["rows_confidence_changed"] = len(self.confidence_changed)
         return {"rows": self.rows, **effect, "trained_on": self.trained}
 
 
@@ -96,23 +81,6 @@ def _differs(old: Answered, new: Answered) -> Bools:
     # The last entry is for no answer.
     as_new = np.array([*map(label.key, old.model.schema.classes), -1])
     return np.asarray(as_new[old.answers] != new.answers)
-
-
-def _trained(answered: Answered, truths: Ints) -> bool | None:
-    """Whether these rows trained the model, judged by the rows of each class at each leaf.
-
-    None means that they may include the training rows along with others.
-    """
-    model, (rows, keys, *_) = answered.model, answered.inputs
-    if model.window or not 0 < model.rows <= len(rows):
-        return False
-    classes = len(model.schema.classes)
-    is_counted = (truths >= 0) & (truths < classes)
-    for node, some in ends(model, model.trees[0], len(rows), keys):
-        found = np.bincount(truths[some[is_counted[some]]], minlength=classes)
-        if isinstance(node, Leaf) and (found < node.counts).any():
-            return False
-    return True if np.count_nonzero(truths != MISSING) == model.rows else None
 
 
 def _common_keys(shared: SharedSchema, both: list[Answered]) -> dict[int, Ints]:

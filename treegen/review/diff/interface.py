@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from treegen.model.flags import as_arguments
 from treegen.model.model import Model
+from treegen.model.naming import unknown_code
 from treegen.model.rules.stated import read_rule, rule_text
 from treegen.model.schema import Column, Value, folded
 from treegen.review.diff.renaming import respelled
@@ -19,13 +20,32 @@ def newly_read(old: Model | None, new: Model) -> list[str]:
 def renumbered(old: Model, new: Model) -> Iterator[str]:
     """A line for each change of codes, which matters to firmware that stored or sent them."""
     for what, before, after in _shared_columns(respelled(old, new), new):
-        pairs = _pairs(before, after) if before.kind == after.kind else []
-        if moved := [
-            f"{quoted(b.label)} {a.code} -> {b.code}" for a, b in pairs if a.code != b.code
-        ]:
-            yield f"{what}: codes changed, {listed(moved)}"
-        if before.has_missing and after.has_missing and before.missing_code != after.missing_code:
-            yield f"{what}: code for missing {before.missing_code} -> {after.missing_code}"
+        yield from _code_changes(what, before, after)
+    if (was := unknown_code(old.schema)) != (now := unknown_code(new.schema)):
+        yield f"classes: code for no answer {was} -> {now}"
+
+
+def changed_returns(old: Model, new: Model) -> Iterator[str]:
+    """Why the generated code returns something else, even for an input that keeps its class."""
+    if old.options.confidence != new.options.confidence:
+        yield f"it {'now' if new.options.confidence else 'no longer'} returns a confidence"
+    old = respelled(old, new)
+    if any(_code_changes("classes", old.schema.label, new.schema.label)):
+        yield "the codes of classes changed"
+    if unknown_code(old.schema) != unknown_code(new.schema):
+        yield "the code for no answer changed"
+    before = {column.name: column for column in old.data_columns_read}
+    for column in new.data_columns_read:
+        if column.name in before and any(_code_changes(column.name, before[column.name], column)):
+            yield f"the codes of {quoted(column.name)} mean other values"
+
+
+def _code_changes(what: str, old: Column, new: Column) -> Iterator[str]:
+    pairs = _pairs(old, new) if old.kind == new.kind else []
+    if moved := [f"{quoted(b.label)} {a.code} -> {b.code}" for a, b in pairs if a.code != b.code]:
+        yield f"{what}: codes changed, {listed(moved)}"
+    if old.has_missing and new.has_missing and old.missing_code != new.missing_code:
+        yield f"{what}: code for missing {old.missing_code} -> {new.missing_code}"
 
 
 def interface_changes(old: Model | None, new: Model) -> Iterator[str]:

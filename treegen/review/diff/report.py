@@ -6,10 +6,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from treegen.model.rules.wording import MOST_VALUES, NO_ANSWER_WORD
-from treegen.review.diff.difference import Change, Difference
+from treegen.review.diff.changes import Change
+from treegen.review.diff.difference import Difference
 from treegen.review.diff.effect import Impact
 from treegen.review.search.logic import Answer
-from treegen.text import counted, percent, printable, shortened
+from treegen.text import counted, listed, percent, printable, shortened
 lazy from treegen.templating import render
 
 _MARKDOWN_LINES = 30  # with long cells shortened, this fits GitHub's 65,536 characters
@@ -45,17 +46,30 @@ class Report(NamedTuple):
 
 def report(difference: Difference, most: int | None) -> Report:
     """Each list stops after `most` items. If that is None, everything is listed."""
-    changes, replay = difference.changes, difference.replay
-    listed = [c for c in changes if most is None or not c.effect or c.effect.rows_changed]
-    shown = listed[: _MOST_EXAMPLES if most and difference.why_incomplete else most]
+    replay = difference.replay
+    changes = [*difference.changes, *difference.confidence_changes]
+    relevant: list[Change] = []
+    shown: list[Change] = []
+    for some, why_incomplete in (
+        (difference.changes, difference.why_incomplete),
+        (difference.confidence_changes, difference.why_confidence_incomplete),
+    ):
+        with_rows = [change for change in some if most is None or not replay or change.rows]
+        relevant += with_rows
+        shown += with_rows[: _MOST_EXAMPLES if most and why_incomplete else None]
+    shown = shown[:most]
     unit = replay.unit if replay else "row"
-    omitted = [f"{len(listed) - len(shown):,} more not shown"] if len(listed) > len(shown) else []
-    if empty := len(changes) - len(listed):
-        regions = counted(empty, "more region" if listed else "region")
+    omitted = (
+        [f"{len(relevant) - len(shown):,} more not shown"] if len(relevant) > len(shown) else []
+    )
+    if empty := len(changes) - len(relevant):
+        regions = counted(empty, "more region" if relevant else "region")
         omitted.append(f"{regions} {'holds' if empty == 1 else 'hold'} none of these {unit}s")
     effect = ""
     if replay and replay.effect:
         effect = f"Of {counted(replay.rows, unit)}, {_effect_words(replay.effect, unit)}."
+        if rows := replay.confidence_changed:
+            effect += f" Only the confidence changed for {counted(len(rows), unit)}."
     return Report(
         list(_sections(difference, most)),
         list(_figures(difference, most)) if replay or difference.chip else [],
@@ -116,9 +130,9 @@ def _caveats(difference: Difference) -> Iterator[str]:
     if (replay := difference.replay) is None:
         return
     if replay.trained:
-        yield "These rows trained the new model, which favours it. Held-out rows tell more."
+        yield f"Most of these {replay.unit}s trained the new model, which favours it. Held-out ones tell more."
     elif replay.trained is None:
-        yield "These rows may include those that trained the new model, which would favour it."
+        yield f"Most of these {replay.unit}s may have trained the new model, which would favour it."
     if replay.absent:
         yield (
             "The old model is not scored, since the data lacks a column that it reads. "
@@ -127,15 +141,39 @@ def _caveats(difference: Difference) -> Iterator[str]:
 
 
 def _conclusion(difference: Difference) -> str:
-    regions = counted(len(difference.changes), "region")
     if difference.equivalent:
-        return "The rules are equivalent: every input gets the same answer."
-    if difference.equivalent is None:
-        return f"Could not decide whether any answer changes: {difference.why_incomplete}."
-    if difference.why_incomplete is None:
-        return f"The answer changes in {regions}."
-    some = f" in at least {regions}" if difference.changes else ""
-    return f"The answer changes{some}; the list is not complete, since {difference.why_incomplete}."
+        also = " and confidence" if difference.compares_confidence else ""
+        return f"The rules are equivalent: every input gets the same answer{also}."
+    sentences = [_about_answers(difference), _about_confidence(difference)]
+    if difference.returns:
+        sentences.append(f"The code returns something else, since {listed(difference.returns)}.")
+    return " ".join(filter(None, sentences))
+
+
+def _about_answers(difference: Difference) -> str:
+    why = difference.why_incomplete
+    if difference.answer_changed:
+        return f"The answer changes{_extent(difference.changes, why)}."
+    if why:
+        return f"Could not decide whether any answer changes: {why}."
+    return "Every input keeps its class."
+
+
+def _about_confidence(difference: Difference) -> str:
+    why = difference.why_confidence_incomplete
+    if difference.confidence_changed:
+        return f"The confidence alone changes{_extent(difference.confidence_changes, why)}."
+    if why and not difference.why_incomplete:
+        return f"Could not decide whether any confidence changes: {why}."
+    return ""
+
+
+def _extent(changes: list[Change], why_incomplete: str | None) -> str:
+    regions = counted(len(changes), "region")
+    if why_incomplete is None:
+        return f" in {regions}"
+    some = f" in at least {regions}" if changes else ""
+    return f"{some}; the list is not complete, since {why_incomplete}"
 
 
 def _effect_words(effect: Impact, unit: str) -> str:
@@ -144,14 +182,16 @@ def _effect_words(effect: Impact, unit: str) -> str:
 
 
 def _region(difference: Difference, change: Change, unit: str, most: int | None) -> RegionWords:
-    return RegionWords(
-        difference.when(change, most),
-        _answer(change.old),
-        _answer(change.new),
-        difference.shared.examples.words(change.region),
-        change.effect,
-        _effect_words(change.effect, unit) if change.effect else "",
-    )
+    old, new = _answer(change.old), _answer(change.new)
+    counts = difference.replay.effect_on(change.rows) if difference.replay else None
+    effect = _effect_words(counts, unit) if counts else ""
+    if change.confidences:
+        was, now = change.confidences
+        # The numbers come first, since a long class is cut short in Markdown.
+        old, new = f"confidence {was} in {old}", f"confidence {now} in {new}"
+        effect = counted(counts.rows_changed, unit) if counts else ""
+    example = difference.shared.examples.words(change.witness or change.region)
+    return RegionWords(difference.when(change, most), old, new, example, counts, effect)
 
 
 def _answer(label: Answer) -> str:

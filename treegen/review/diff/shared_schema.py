@@ -52,6 +52,7 @@ class SharedSchema:
 
     def __init__(self, old: Model, new: Model) -> None:
         self.sides = ComparedModel(old), ComparedModel(new)
+        self.have_confidence = old.options.confidence and new.options.confidence
         columns = {
             c.name: c for model in (old, new) for c in model.schema.features if not model.window
         }

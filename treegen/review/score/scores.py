@@ -41,9 +41,13 @@ class Scores:
         return sum(map(sum, self.confusion))
 
     @property
-    def accuracy(self) -> float:
+    def errors(self) -> int:
         """No answer counts as wrong."""
-        return sum(self.confusion[at][at] for at in range(len(self.answers) - 1)) / self.rows
+        return self.rows - sum(self.confusion[at][at] for at in range(len(self.answers) - 1))
+
+    @property
+    def accuracy(self) -> float:
+        return (self.rows - self.errors) / self.rows
 
     @property
     def baseline(self) -> float:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from treegen.model.keys import Keys
+from treegen.model.model import CalibrationStep
 from treegen.model.schema import Label, Schema
 from treegen.model.tree import Region, possible_keys
 from treegen.review.search.logic import Answer, Clause, Logic, LogicLeaf, LogicNode, LogicSplit
@@ -19,10 +20,13 @@ class Bounds:
     Each tree is followed down to the first test that the region does not decide.
     """
 
+    region: Region
     nodes: tuple[LogicNode, ...]  # for each tree, how far down it has been followed
     stated: tuple[Clause, ...]  # the stated rules that some input in the region meets
     by_trees: frozenset[Answer]  # the possible answers before the stated rules apply
     answers: frozenset[Answer]  # may hold too many, but is exact once it holds only one
+    confidence: int | None  # that of the trees, or None while it may vary
+    _calibration: tuple[CalibrationStep, ...]  # a forest's, cut to the leads that remain possible
     _excluded: int  # a forest's unreachable leaves, as `PointBounds` numbers them
     leads: dict[Label, float]  # a forest's estimated leads, which only order the search
 
@@ -46,7 +50,7 @@ class Bounds:
             else node
             for node in self.nodes
         )
-        inner.stated, inner._excluded = self.stated, self._excluded
+        inner.region, inner.stated, inner._excluded = region, self.stated, self._excluded
         for column in narrowed:
             keys = possible_keys(region, column, schema)
             inner.stated = tuple(_remaining(inner.stated, column, keys))
@@ -57,21 +61,31 @@ class Bounds:
 
     def _find_answers(self) -> None:
         logic, first = self.logic, self.nodes[0]
-        self.leads, self._swings = {}, [0.0]
+        self.leads, self._swings, self._calibration, self.confidence = {}, [0.0], (), 0
         if _NO_ANSWER in self.nodes:
             found: frozenset[Answer] = frozenset([None])
         elif self._points:
-            found, self.leads, self._swings = self._points.possible_winners(self._excluded)
+            found, self.leads, self._swings, leads = self._points.possible_winners(self._excluded)
+            if logic.calibration:
+                self._calibration = steps = _cut(logic.calibration, *leads)
+                is_known = len(steps) == 1 and None not in found
+                self.confidence = steps[0].confidence if is_known else None
+        elif isinstance(first, LogicLeaf):
+            found, self.confidence = frozenset([first.answer]), first.confidence
         else:
-            found = frozenset([first.answer]) if isinstance(first, LogicLeaf) else logic.answers
+            found, self.confidence = logic.answers, None if logic.has_confidence else 0
         if logic.fallback is not None and None in found:
             found = (found - {None}) | {logic.fallback}
         self.by_trees = found
         self.answers = _overruled(self.by_trees, self.stated, logic.vetoed)
 
+    @property
+    def is_decided(self) -> bool:
+        return len(self.answers) == 1 and self.confidence is not None
+
     def open_tests(self) -> Iterator[tuple[float, LogicSplit]]:
-        """The undecided tests on which the answer may depend, each with a weight."""
-        if len(self.answers) == 1 or len(self.by_trees) == 1:
+        """The undecided tests on which the answer or its confidence may depend, each with a weight."""
+        if self.is_decided or (len(self.by_trees) == 1 and self.confidence is not None):
             return
         for at, node in enumerate(self.nodes):
             if isinstance(node, LogicSplit):
@@ -86,18 +100,16 @@ class Bounds:
         return None
 
     def agrees_with(self, other: Bounds) -> bool:
-        """Whether the two models are certain to agree on every input in the region."""
-        if len(self.answers) == 1 and self.answers == other.answers:
+        """Whether the two models' trees are certain to agree on every input in the region."""
+        is_known = len(self.by_trees) == 1 and self.confidence is not None
+        if is_known and (self.by_trees, self.confidence) == (other.by_trees, other.confidence):
             return True
         mine, theirs = self.logic, other.logic
-        if set(self.stated) != set(other.stated) or (self.stated and mine.vetoed != theirs.vetoed):
-            return False
-        if len(self.by_trees) == 1:
-            return self.by_trees == other.by_trees
         if mine.fallback != theirs.fallback:
             return False
         if self._points and other._points:
-            return mine.classes == theirs.classes and self._sum_so_far() == other._sum_so_far()
+            is_alike = mine.classes == theirs.classes and self._calibration == other._calibration
+            return is_alike and self._sum_so_far() == other._sum_so_far()
         return self.nodes == other.nodes
 
     def _sum_so_far(self) -> Counter[Answer | LogicSplit]:
@@ -117,6 +129,17 @@ def _followed(node: LogicNode, region: Region) -> LogicNode:
             break
         node = reached[0][1]
     return node
+
+
+def _cut(steps: tuple[CalibrationStep, ...], least: int, most: int) -> tuple[CalibrationStep, ...]:
+    """A calibration for the leads from `least` to `most`, with no step that changes nothing."""
+    kept: list[CalibrationStep] = []
+    for step in steps:
+        if step.lead <= least:
+            kept = [CalibrationStep(least, step.confidence)]
+        elif step.lead <= most and step.confidence != kept[-1].confidence:
+            kept.append(step)
+    return tuple(kept)
 
 
 def _remaining(stated: tuple[Clause, ...], column: int, keys: Keys) -> Iterator[Clause]:

@@ -31,6 +31,7 @@ class RowSubset(Protocol):
 class DecidedRegion(NamedTuple):
     region: Region
     answers: tuple[Answer, ...]  # one for each model
+    confidences: tuple[int, ...]  # those of the trees
     rows: RowSubset | None
 
 
@@ -39,6 +40,11 @@ class _Part(NamedTuple):
     region: Region
     model_bounds: list[Bounds]
     rows: RowSubset | None
+
+
+def step_limit(logics: Sequence[Logic]) -> int:
+    has_forest = any(logic.is_forest for logic in logics)
+    return limits.SEARCH_STEPS if has_forest else limits.DIFF_REGIONS
 
 
 class BranchAndBound:
@@ -52,8 +58,7 @@ class BranchAndBound:
         priority: Priority = lambda _: 0,
         rows: RowSubset | None = None,
     ) -> None:
-        has_forest = any(logic.is_forest for logic in logics)
-        self.most_steps = limits.SEARCH_STEPS if has_forest else limits.DIFF_REGIONS
+        self.most_steps = step_limit(logics)
         self.steps, self.complete = 0, False
         self._schema, self._priority = schema, priority
         model_bounds = [Bounds.of(logic, schema, within) for logic in logics]
@@ -65,9 +70,10 @@ class BranchAndBound:
         while True:
             undecided = []
             for part in parts:
-                if all(len(bounds.answers) == 1 for bounds in part.model_bounds):
+                if all(bounds.is_decided for bounds in part.model_bounds):
                     answers = tuple(answer for each in part.model_bounds for answer in each.answers)
-                    yield DecidedRegion(part.region, answers, part.rows)
+                    confidences = tuple(each.confidence or 0 for each in part.model_bounds)
+                    yield DecidedRegion(part.region, answers, confidences, part.rows)
                 else:
                     undecided.append(part)
             if not undecided and not waiting:

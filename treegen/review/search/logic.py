@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from treegen.model.keys import Keys
-from treegen.model.model import Model
+from treegen.model.model import CalibrationStep, Model
 from treegen.model.schema import Label, Schema
 from treegen.model.tree import Leaf, Node, Region, fold
 
@@ -26,6 +26,7 @@ class LogicLeaf(NamedTuple):
 
     answer: Answer
     points: int = 0
+    confidence: int = 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,6 +71,8 @@ class Logic:
     stated: tuple[Clause, ...] = ()
     fallback: Answer = None
     vetoed: Answer = None
+    has_confidence: bool = False  # without it, every confidence counts as 0
+    calibration: tuple[CalibrationStep, ...] = ()
 
     @property
     def is_forest(self) -> bool:
@@ -87,17 +90,18 @@ def leaves_below(node: LogicNode) -> int:
 class LogicBuilder:
     """Builds the `Logic` of models in one schema, and shares their equal subtrees."""
 
-    def __init__(self, schema: Schema) -> None:
-        self.schema = schema
+    def __init__(self, schema: Schema, with_confidence: bool = False) -> None:
+        self.schema, self._with_confidence = schema, with_confidence
         self._tests: dict[object, LogicSplit] = {}
 
     def logic(self, model: Model, restate: Restate | None = None) -> Logic:
         names = tuple(model.schema.classes)
         moved = restate or (lambda column, keys: (column, keys))
+        by_leaf = self._with_confidence and not model.is_forest
 
         def lowered(node: Node, below: list[LogicNode]) -> LogicNode:
             if isinstance(node, Leaf):
-                return LogicLeaf(names[node.label], node.points)
+                return LogicLeaf(names[node.label], node.points, node.confidence if by_leaf else 0)
             allowed = model.schema.columns[node.column].in_range
             sets = [moved(node.column, keys & allowed) for keys, _ in node.branches]
             return self._test(sets[0][0], zip((keys for _, keys in sets), below, strict=True))
@@ -117,7 +121,15 @@ class LogicBuilder:
         fallback, vetoed = (
             None if at is None else names[at] for at in (model.fallback, model.vetoed)
         )
-        return Logic((guard, *roots), names, tuple(stated), fallback, vetoed)
+        return Logic(
+            (guard, *roots),
+            names,
+            tuple(stated),
+            fallback,
+            vetoed,
+            self._with_confidence,
+            model.calibration if self._with_confidence else (),
+        )
 
     def _test(self, column: int, branches: Iterable[tuple[Keys, LogicNode]]) -> LogicNode:
         """Branches with the same subtree are merged, and keys without a branch get no answer."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treegen.arrays import Bools
 from treegen.model.keys import Keys
@@ -16,13 +17,14 @@ class PossibleWinners(NamedTuple):
     answers: frozenset[Answer]  # includes every answer that the trees can give
     leads: dict[Label, float]  # each such class's expected lead, in points, over its best rival
     swings: list[float]  # for each tree, how far it can still move those classes' points
+    lead_range: tuple[int, int]  # the winner's least and greatest lead, if confidence is compared
 
 
 class PointBounds:
     """The leaves of all trees are numbered in order, and a set of leaves is the bits of an int."""
 
     def __init__(self, logic: Logic) -> None:
-        self._classes = logic.classes
+        self._classes, self._has_confidence = logic.classes, logic.has_confidence
         self._leaves_behind: dict[int, dict[Keys, int]] = defaultdict(lambda: defaultdict(int))
         self._excluded: dict[tuple[int, Keys], int] = {}
         leaves = self._numbered(logic.trees)
@@ -89,9 +91,22 @@ class PointBounds:
         answers: set[Answer] = set(leads)
         if count[label == classes].any():
             answers.add(None)
-        swings = np.bincount(tree, (most - least) * may_win[label]).tolist()
-        return PossibleWinners(frozenset(answers), leads, swings)
+        # A confidence depends on the runner-up too, which need not be able to win.
+        matters = self._has_confidence or may_win[label]
+        swings = np.bincount(tree, (most - least) * matters).tolist()
+        lead_range = _lead_range(low[:classes], high[:classes]) if self._has_confidence else (0, 0)
+        return PossibleWinners(frozenset(answers), leads, swings, lead_range)
 
     def _reachable(self, excluded: int) -> Bools:
         packed = np.frombuffer(excluded.to_bytes(len(self._order) // 8 + 1, "little"), np.uint8)
         return np.asarray(np.unpackbits(packed, bitorder="little").take(self._order) == 0)
+
+
+def _lead_range(low: NDArray[np.number], high: NDArray[np.number]) -> tuple[int, int]:
+    """Bounds on the winner's lead, from the least and the most points of each class."""
+
+    def best_rival(points: NDArray[np.number]) -> NDArray[np.number]:
+        second, first = np.partition(points, -2)[-2:]
+        return np.where(points == first, second, first)
+
+    return max(int((low - best_rival(high)).max()), 0), int((high - best_rival(low)).max())
