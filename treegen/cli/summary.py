@@ -7,7 +7,6 @@ from typing import Any
 from treegen.cli.terminal import attention, say, say_json, styled, table, tell
 from treegen.learn.fitted import Offer
 from treegen.messages import Level, texts
-from treegen.model.file.save import tree_lines
 from treegen.model.flags import as_arguments
 from treegen.model.model import Estimate, Model
 from treegen.model.schema import Label
@@ -64,8 +63,7 @@ def _as_json(built: Built) -> dict[str, Any]:
 
 
 def _rebuild_json(built: Built) -> dict[str, Any] | None:
-    fitted = built.fitted
-    if built.old is None or fitted.errors_before is None:
+    if built.old is None or (outcome := built.outcome) is None:
         return None
     tests = tally(built.old, built.model)
     counts = {f"tests_{what}": count for what, count in tests._asdict().items()}
@@ -73,8 +71,10 @@ def _rebuild_json(built: Built) -> dict[str, Any] | None:
     return {
         **counts,
         "tests_before": before,
-        "errors_before": fitted.errors_before,
-        "reason": fitted.reason or "",
+        "rows": outcome.after.rows,
+        "errors_before": outcome.before and outcome.before.errors,
+        "errors_after": outcome.after.errors,
+        "reason": outcome.reason or "",
     }
 
 
@@ -171,15 +171,19 @@ def _limits_of(estimate: Estimate, built: Built) -> Iterator[str]:
 
 
 def _rebuild(built: Built, old: Model) -> Iterator[tuple[str, str]]:
-    model, fitted = built.model, built.fitted
-    if fitted.errors_before is None:
+    model, outcome = built.model, built.outcome
+    if outcome is None:
         yield "rules", "unchanged: the same rows and options"
-    elif list(tree_lines(old)) == list(tree_lines(model)):
-        yield "rules", "all kept: no change would save enough mistakes"
+    elif outcome.reason is None:
+        yield "rules", "all kept"
     else:
-        mistakes = counted(fitted.errors_before, "error")
-        yield "rules", f"{tally(old, model)}; changed because {fitted.reason}"
-        yield "", f"the old rules make {mistakes} on these {_noun(model)}s; `treegen diff` has more"
+        yield "rules", f"{tally(old, model)}; changed because {outcome.reason}"
+        if outcome.before:
+            was, now = (
+                f"{counted(each.errors, 'error')} in {counted(each.rows, each.unit)}"
+                for each in (outcome.before, outcome.after)
+            )
+            yield "", f"by `treegen eval`, the old rules make {was}, and the new ones {now}"
     for at, change in enumerate(interface_changes(old, model)):
         if len(newly_read(old, model)) <= at < _MOST_CHANGES:  # those are under ATTENTION
             yield "interface", change

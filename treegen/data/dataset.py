@@ -50,8 +50,9 @@ class Dataset:
     takes: Ints | None = None
     files: Ints | None = None  # files that share a take have one number, and so have such groups
     periods: dict[str, float] = field(default_factory=dict)  # by file: seconds between samples
-    # The last two are set once the rows are windows, and the columns are their features.
+    # The last three are set once the rows are windows, and the columns are their features.
     window: Window | None = None
+    stride: int | None = None  # samples from the start of one window to that of the next
     overlap: int = 0  # how many of the following windows share samples with a window
 
     @property

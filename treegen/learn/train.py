@@ -49,7 +49,9 @@ def _from_the_fold(validation: Validation, training: TrainingSet) -> Fitted | No
     is_exact = len(trees) == 1 and all(sum(n.counts) == n.counts[n.label] for n in leaves)
     if is_exact and not validation.held_out.right.all():
         return None  # the tree fits its own rows exactly, so it must learn the held-out ones too
-    return Fitted(training, training.model(trees), fitted.offers)
+    return Fitted(
+        training, training.model(trees, pruning=fitted.model.training.pruning), fitted.offers
+    )
 
 
 def _as_accurate_as_stated(
@@ -68,17 +70,16 @@ def _as_accurate_as_stated(
     fresh = fit([replace(each, job=replace(each.job, fresh=True)) for each in candidates])
     if accuracy(fresh.model) <= own:
         return kept
-    return replace(fresh, reason=Reason.BELOW_STATED_ACCURACY)
+    return replace(fresh, training=replace(fresh.training, job=kept.training.job), reason=None)
 
 
 def _with_statistics(fitted: Fitted, estimate: Estimate | None) -> Fitted:
-    """Counts the model's rows and errors, and in a rebuild the old rules' errors."""
+    """Counts the model's rows and errors."""
     model, training = fitted.model, fitted.training
     nodes = len(model.leaves) + sum(len(splits(root)) for root in model.trees)
     limits.require(nodes, limits.NODES, "The nodes of the tree", "Limit it with --max-depth.")
     if training.job.old is not None:
-        errors_before = errors(training.model(training.old_trees), training.matrix)
-        fitted = replace(fitted, errors_before=errors_before, reason=_reason(fitted))
+        fitted = replace(fitted, reason=_known_reason(training) or fitted.reason)
         training = _as_the_next_build_sees_it(training, model)
     matrix = training.matrix
     rows = training.open_rows(matrix.rows)
@@ -92,6 +93,7 @@ def _with_statistics(fitted: Fitted, estimate: Estimate | None) -> Fitted:
         errors=errors(model, matrix),
         overruled=overruled(model, matrix),
         seal=seal_of(model),
+        stride=training.data.stride,
     )
     return replace(fitted, model=replace(model, training=figures))
 
@@ -109,11 +111,10 @@ def _as_the_next_build_sees_it(training: TrainingSet, model: Model) -> TrainingS
     return as_read_by(model, TrainingSet.of(training.samples, training.windowing, job))
 
 
-def _reason(fitted: Fitted) -> Reason | None:
-    """A reason that was known before the training goes before the learner's own."""
-    training, old = fitted.training, fitted.training.job.old
-    if fitted.reason == Reason.BELOW_STATED_ACCURACY or old is None:
-        return fitted.reason
+def _known_reason(training: TrainingSet) -> Reason | None:
+    """A reason to change the rules that was known before the training."""
+    old = training.job.old
+    assert old is not None
     if training.job.fresh:
         return Reason.FRESH
     if training.options.classic:
@@ -121,4 +122,4 @@ def _reason(fitted: Fitted) -> Reason | None:
     if not training.keepable_trees:
         return Reason.OPTIONS
     before, now = (sum(map(len, map(splits, trees))) for trees in (old.trees, training.old_trees))
-    return Reason.COLUMN_GONE if now != before else fitted.reason
+    return Reason.COLUMN_GONE if now != before else None

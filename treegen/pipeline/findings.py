@@ -19,13 +19,17 @@ from treegen.pipeline.config.inputs import Files
 from treegen.pipeline.config.recipe import find_recipe
 from treegen.pipeline.config.request import Request
 from treegen.pipeline.rebuild import compatibility
+from treegen.pipeline.rebuild_outcome import Outcome
 from treegen.pipeline.starting_point import StartingPoint
+from treegen.review.score.scores import Scores
 from treegen.text import counted, listed, percent, printable, quoted
 from treegen.windows.lengths import hint
 lazy from treegen.review.diff.interface import newly_read
 
 # An interval that reaches this far above the baseline leaves room for a useful model.
 _USEFUL_LEAD = 0.1
+# Rules that were this accurate are not wrong on half of the rows by chance.
+_TRUSTED_ACCURACY = 0.75
 _FEW_CASES = 30  # a fold lacks so large a part of so few cases that a right model may seem useless
 
 
@@ -41,9 +45,9 @@ def on_the_model(fitted: Fitted) -> Iterator[Message]:
 
 
 def on_the_rebuild(
-    fitted: Fitted, start: StartingPoint, table: Table, is_accepted: bool
+    model: Model, outcome: Outcome | None, start: StartingPoint, table: Table, is_accepted: bool
 ) -> Iterator[Message]:
-    model, old = fitted.model, start.job.old
+    old = start.job.old
     if old is None or start.saved is None:
         return
     if is_edited(old) and not start.job.fresh:
@@ -56,8 +60,22 @@ def on_the_rebuild(
     yield from map(attention, compatibility.likely_renames(old, model, table))
     for name in newly_read(old, model):
         yield attention(f"now reads {quoted(name)}: the firmware must fill that field")
-    if fitted.errors_before is not None and not (is_accepted or is_edited(old)):
-        yield from map(attention, compatibility.accuracy_collapse(old, fitted.errors_before, model))
+    if model.window and old.window and model.rows < old.rows:
+        yield note(
+            f"trained on {counted(model.rows, 'window')}, where the existing model had {old.rows:,}"
+        )
+    if outcome and outcome.before and not (is_accepted or is_edited(old)):
+        yield from _on_a_collapse(old, outcome.before)
+
+
+def _on_a_collapse(old: Model, now: Scores) -> Iterator[Message]:
+    """Warns if the old rules were mostly right, and are mostly wrong on today's rows."""
+    before = old.training.estimate
+    if before and before.accuracy > _TRUSTED_ACCURACY and now.accuracy < 0.5:
+        yield attention(
+            f"the old rules are wrong on {now.errors:,} of {counted(now.rows, now.unit)}. If a "
+            "unit changed or classes were swapped, the firmware must follow"
+        )
 
 
 def difference_from_recipe(request: Request, options: Options) -> str | None:

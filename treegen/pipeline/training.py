@@ -18,6 +18,7 @@ from treegen.pipeline.coding import coded, with_table_facts
 from treegen.pipeline.config.request import Request
 from treegen.pipeline.config.settings import Settings
 from treegen.pipeline.rebuild import compatibility
+from treegen.pipeline.rebuild_outcome import Outcome, outcome
 from treegen.pipeline.starting_point import StartingPoint, anew_if_label_corrected
 from treegen.pipeline.up_to_date import is_only_renamed, unchanged, validated_again
 from treegen.pipeline.write.held_out_file import PlacedAnswers, placed
@@ -40,6 +41,7 @@ class Built:
     old: Model | None  # the model before it, with --rename applied
     remembered: dict[str, Any]  # the options that came from that model
     messages: list[Message]
+    outcome: Outcome | None = None  # of a rebuild that trained
     held_out: PlacedAnswers | None = None  # unless the build had nothing to validate
     test: Scores | None = None
     size: Size | None = None
@@ -57,12 +59,17 @@ def build_model(request: Request, start: StartingPoint) -> Built:
     candidates = training_sets(data, job)  # one for a table, or one for each way to cut windows
     accepted = _accepted_changes(candidates[0], table, settings)
     _log.debug(_LEARNING)
-    fitted = _kept(candidates[0], table, start, settings) or validate_and_fit(candidates)
+    kept = _kept(candidates[0], table, start, settings)
+    fitted = kept or validate_and_fit(candidates)
     fitted = replace(fitted, model=with_table_facts(fitted.model, table, data, job))
     _log.debug(_WRITING)
     messages = [*start.messages, *accepted, *findings.on_the_model(fitted)]
-    messages += findings.on_the_rebuild(fitted, start, table, settings.accept)
     built = Built(fitted, job.old, start.remembered, messages)
+    if job.old is not None and kept is None:
+        built.outcome = outcome(job.old, fitted.model, table, fitted.reason)
+    built.messages += findings.on_the_rebuild(
+        built.model, built.outcome, start, table, settings.accept
+    )
     if fitted.held_out is not None:
         built.held_out = placed(fitted.held_out, data, table)
     if request.test is not None:
@@ -89,7 +96,7 @@ def up_to_date_model(request: Request, start: StartingPoint) -> Model | None:
 def measured_size(built: Built) -> Size | None:
     """The code's size on the chip of --mcu, unless the last build has reported it already."""
     chip, old = built.model.options.mcu, built.old
-    if chip is None or (old and not built.fitted.was_retrained and old.options.mcu == chip):
+    if chip is None or (old and built.outcome is None and old.options.mcu == chip):
         return None
     return measure(built.model, chip, built.fitted.training.job.compiler)
 

@@ -22,7 +22,7 @@ def columns_to_spare(data: Dataset, length: int) -> list[frozenset[int]]:
     spoiled = spoiled_by_column(data, starts, length)
     labels = data.labels[starts]
     windows = np.maximum(np.bincount(labels), 1)
-    order = sorted(spoiled, key=lambda at: (spoiled[at].sum(), at))
+    order = sorted(spoiled, key=lambda at: (spoiled[at].sum(), data.schema.columns[at].field))
     found, is_lost = [], np.zeros(len(starts), bool)
     for place, at in enumerate(order):
         further = np.bincount(labels, spoiled[at] & ~is_lost) / windows

@@ -1,6 +1,7 @@
 """Chooses the fixed-point scale of each column of a log, and finds the axes of vectors."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -164,7 +165,19 @@ def _window_for_extents(
         if before is not None and is_fine and _holds(before, kind, (low, high), bits):
             scale = before
         scales |= dict.fromkeys(axes, scale)
-    return Window(length, samples, dict(sorted(scales.items())), vectors)
+    # The features follow the order of the scales, which must not be that of the file's columns.
+    order = [*(old.scales if old else ()), *_by_name(samples, scales)]
+    return Window(length, samples, {at: scales[at] for at in order if at in scales}, vectors)
+
+
+def _by_name(samples: tuple[Column, ...], columns: Iterable[int]) -> list[int]:
+    """Digits sort as numbers, so that the sensors s2 and s10 of an array stay in their order."""
+
+    def key(at: int) -> tuple[str, str]:
+        name = samples[at].name
+        return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name), name
+
+    return sorted(columns, key=key)
 
 
 def _old_scales(samples: tuple[Column, ...], old: Window | None) -> dict[int, Scale]:
@@ -199,7 +212,7 @@ def _vectors(
     samples: tuple[Column, ...], numbers: set[int], old: Window | None
 ) -> tuple[tuple[int, ...], ...]:
     """The old window's vectors, and columns of one kind whose names differ only by x, y and z."""
-    places = {samples[at].name: at for at in sorted(numbers)}
+    places = {samples[at].name: at for at in _by_name(samples, numbers)}
     found = [list(vector) for vector in old.vectors] if old else []
     found += ([places[name] for name in axes] for axes in axes_by_name(places))
     vectors, free = [], set(numbers)

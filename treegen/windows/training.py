@@ -36,6 +36,7 @@ lazy from treegen.windows.scales import scaled_window
 
 _ENOUGH = 3_000  # windows; with fewer they overlap, since the firmware's may start anywhere
 _MOST_OVERLAP = 8  # windows that hold one sample; closer ones are all but copies
+_MOST_AT_KEPT_STRIDE = 4 * _ENOUGH  # windows; beyond that, the overlap only costs time
 _ADVICE_ON_GAPS = "Fill the gaps, --drop the column, or use a shorter --window."
 _OTHER_NAMES = {"min": "least", "max": "greatest", "std": "spread"}
 
@@ -55,13 +56,15 @@ def windowed(data: Dataset, options: Options, windowing: Windowing, old: Model |
         for given, own in zip(data.schema.columns, window.samples, strict=True)
         if given.bounds and not own.bounds
     ]
-    back_to_back = len(window_starts(data.recordings, length, length))
-    stride = math.ceil(length / min(math.ceil(_ENOUGH / max(back_to_back, 1)), _MOST_OVERLAP))
+    stride = _stride(data.recordings, length, old, notes)
     starts = window_starts(data.recordings, length, stride)
     offered = _offered(window, data.schema, options, without, notes)
     if old is not None:  # its rules are scored on these windows, whatever is offered now
         read = set(old.names_read)
         offered = sorted({*offered, *(at for at, c in enumerate(window.columns) if c.name in read)})
+    # Ties go to the first, so categories sort by name as the features do.
+    categories = [at for at in offered if not window.columns[at].is_number]
+    offered[: len(categories)] = sorted(categories, key=lambda at: window.columns[at].field)
     windows = cut(window, offered, samples, starts)
     notes += _skipped(windows, data.schema)
     starts = starts[windows.is_whole]
@@ -82,6 +85,7 @@ def windowed(data: Dataset, options: Options, windowing: Windowing, old: Model |
         takes=np.unique(data.takes[starts], return_inverse=True)[1],
         messages=[*data.messages, *map(note, notes)],
         window=window,
+        stride=stride,
         overlap=math.ceil(length / stride) - 1,
     )
 
@@ -119,6 +123,22 @@ def _require_a_window_of_each_class(data: Dataset, length: int, without: frozens
         raise InputError(f"Every window of {classes} has {cause}. {_ADVICE_ON_GAPS}")
 
 
+def _stride(recordings: Ints, length: int, old: Model | None, notes: list[str]) -> int:
+    """A rebuild keeps its stride, so that a new recording takes no windows from the others."""
+    back_to_back = len(window_starts(recordings, length, length))
+    stride = math.ceil(length / min(math.ceil(_ENOUGH / max(back_to_back, 1)), _MOST_OVERLAP))
+    before = old.training.stride if old and old.window and old.window.length == length else None
+    if before is None or before >= stride:
+        return stride
+    if len(window_starts(recordings, length, before)) <= _MOST_AT_KEPT_STRIDE:
+        return before
+    notes.append(
+        f"the log has grown, so training windows now start every {stride:,} samples instead of "
+        f"every {before:,}, and each recording gives fewer of them"
+    )
+    return stride
+
+
 def _rate(data: Dataset, options: Options, old: Window | None) -> float | None:
     if options.rate is not None:
         return float(options.rate)
@@ -154,16 +174,19 @@ def _offered(
 @caused_by("--features")
 def asked_for(window: Window, options: tuple[FeatureList, ...]) -> list[str]:
     """--features takes kinds, names and globs. Categories are always offered."""
-    features, chosen = window.features, set()
+    features = window.features
+    usual = {name: each for name, each in features.items() if not each.is_reversed}
+    chosen = set() if options else set(usual)
     for text in options:
         for word in text.words(features):
             kind = _OTHER_NAMES.get(word.lower(), word.lower())
-            found = {n for n, f in features.items() if f.kind == kind or fnmatchcase(n, word)}
+            found = {name for name, feature in usual.items() if feature.kind == kind}
+            found |= {name for name in features if fnmatchcase(name, word)}
             if not found and word not in features and kind not in KINDS:
                 raise not_found("--features: no feature", word, features if " " in word else KINDS)
             chosen |= found | {word}
     names = [column.name for column in window.columns]
-    if asked := [n for n in names if not options or n in chosen or n not in features]:
+    if asked := [n for n in names if n in chosen or n not in features]:
         return asked
     raise InputError(f"--features: this log and window offer no {listed(options)}.")
 

@@ -177,7 +177,7 @@ def test_kept_rules_that_the_figure_would_flatter_are_replaced(monkeypatch):
     for name in ("_LEAST_PENALTY", "_RECALL"):  # so that the rules go stale
         monkeypatch.setattr(f"treegen.learn.tree.rebuild.{name}", 1e99)
     built = build()
-    assert built["rebuild"]["reason"] == "the kept rules would fall short of the stated accuracy"
+    assert built["rebuild"]["reason"] == "the new rules make fewer mistakes"
     assert built["validation"]["accuracy"] <= report("eval", "t.tree.json", "t.csv")["accuracy"]
     assert "the folds train afresh" in cli("build", "t.csv", "--no-pictures").stdout
     assert built["validation"] == validation("t.csv", "--fresh")

@@ -130,7 +130,7 @@ def test_corrected_labels_are_learned_through_noise():
     write([row | {"state": "unsafe"} if row["heat"] < 0 else row for row in rows])
     summary = cli("build", "t.csv", "--no-pictures").stdout
     assert answers([{"heat": -5.0, "load": 1, "mode": "idle", "door": "no"}]) == ["unsafe"]
-    assert "changed because the change saves enough mistakes" in summary
+    assert "changed because the new rules make fewer mistakes" in summary
 
 
 def test_a_new_rare_class_is_learned():

@@ -1,12 +1,11 @@
 """--trees: several small trees, where they do better than one."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
 from treegen.learn.boosting.brier import ValidatedForest
-from treegen.learn.boosting.rebuild import ForestRebuild, share_learned
+from treegen.learn.boosting.rebuild import ForestRebuild
 from treegen.learn.fitted import Fitted, Offer, Reason
 from treegen.learn.selection.answers import Answers
 from treegen.learn.selection.comparison import Losses, first_unbeaten
@@ -15,19 +14,15 @@ from treegen.learn.training_set import TrainingSet, Trees
 from treegen.learn.tree.one_tree import OneTree
 
 _MARGIN = 0.25  # standard errors by which a forest must beat one tree, which is easier to read
-# A rebuild prefers the kind of model that it has, so that chance does not rewrite the code. The
-# other kind must lead by one more standard error when a quarter of the rows are new, and by more
-# when fewer are, down to this share.
-_QUARTER, _FEWEST_NEW = 0.25, 0.02
+# A rebuild keeps its kind of model until the other kind leads by so many standard errors. Every
+# rebuild is another chance for a false lead, so one would be too few.
+_TO_SWITCH = 2
 
 
 def fit_forest(training: TrainingSet) -> Fitted:
     """Gives one tree if no forest does better."""
-    matrix, options, had_forest = (
-        training.matrix,
-        training.options,
-        len(training.keepable_trees) > 1,
-    )
+    matrix, options = training.matrix, training.options
+    had_forest = len(training.keepable_trees) > 1
     tree = OneTree(training)
     single, folds = tree.fitted(), training.folds(matrix.rows)
     classes = np.count_nonzero(matrix.counts(training.open_rows(matrix.rows)))
@@ -45,9 +40,8 @@ def fit_forest(training: TrainingSet) -> Fitted:
     trees, flash = search.on_all_rows(best) if is_better else ((), None)
     if len(trees) < 2:
         offers = _offers(single, by_tree, search.tried, None)
-        return replace(
-            single, offers=offers, reason=Reason.ONE_TREE if had_forest else single.reason
-        )
+        reason = Reason.ONE_TREE if had_forest and not is_better else single.reason
+        return replace(single, offers=offers, reason=reason)
     final = best._replace(trees=trees, flash=flash)
     tried = [final if each is best else each for each in search.tried]
     model = training.model(trees, search.calibration)
@@ -60,14 +54,11 @@ def fit_forest(training: TrainingSet) -> Fitted:
 def _prefers_forest(
     training: TrainingSet, losses: Losses, by_tree: Answers, by_forest: Answers
 ) -> bool:
-    margin = _MARGIN if training.options.max_flash is None else 0  # a budget asks for the best
-    if old := training.keepable_trees:
-        inertia = math.sqrt(_QUARTER / max(1 - share_learned(training), _FEWEST_NEW))
-        margin += inertia if len(old) == 1 else -inertia
     tree, forest = losses.by_case(by_tree), losses.by_case(by_forest)
-    if margin < 0:
-        return first_unbeaten([forest, tree], -margin) == 0
-    return first_unbeaten([tree, forest], margin) == 1
+    if len(old := training.keepable_trees) > 1:
+        return first_unbeaten([forest, tree], _TO_SWITCH) == 0
+    margin = _MARGIN if training.options.max_flash is None else 0  # a budget asks for the best
+    return first_unbeaten([tree, forest], _TO_SWITCH if old else margin) == 1
 
 
 def _offers(

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from enum import Enum, auto
 
 import numpy as np
 
@@ -27,11 +28,20 @@ _SLACK = 0.15  # equally good forests differ in how closely they fit, as if by s
 _CHANCE = 2  # standard errors of a count of mistakes
 
 
-def share_learned(training: TrainingSet) -> float:
+class _Fault(Enum):
+    """Why kept trees cannot stay as they are."""
+
+    MISSED_CLASS = auto()
+    MORE_MISTAKES = auto()
+    OUTGREW_FLASH = auto()
+    MANY_NEW_ROWS = auto()
+
+
+def _share_learned(training: TrainingSet) -> float:
     """The most of today's rows that the old trees can have learned from, over all rebuilds."""
     counts = _class_counts(training)
     shared = np.minimum(training.old_trees[0].counts, counts).sum()
-    return float(shared / counts.sum()) * (training.old_freshness or 1)
+    return float(shared / counts.sum()) * (training.remembered.freshness or 1)
 
 
 def _class_counts(training: TrainingSet) -> Ints:
@@ -50,13 +60,15 @@ class ForestRebuild:
     def fitted(self) -> Fitted:
         training = self._training
         trees = tuple(_with_every_key(root, training.matrix.schema) for root in training.old_trees)
-        freshness = share_learned(training)
-        if reason := self._fault(trees, freshness, _SLACK):
+        freshness = _share_learned(training)
+        fault = self._fault(trees, freshness, _SLACK)
+        reason = Reason.OUTGREW_FLASH if fault == _Fault.OUTGREW_FLASH else None
+        if fault:
             if 1 - freshness > _REPLACE_FROM:
                 return replace(self._fresh, reason=reason)
             trees, freshness = self._updated(trees, freshness), 1 - (1 - freshness) * _STILL_NEW
             # Once the rows have shown the trees to be wrong, the updated ones get no slack.
-            slack = 0 if reason == Reason.MORE_MISTAKES else _SLACK
+            slack = 0 if fault == _Fault.MORE_MISTAKES else _SLACK
             if len(trees) < 2 or self._fault(trees, freshness, slack):
                 return replace(self._fresh, reason=reason)
         model = training.model(trees, self._calibration(trees), freshness)
@@ -75,20 +87,19 @@ class ForestRebuild:
         ensemble.prune(size, _LEAST_GAIN)
         return self._search.within_budget(ensemble, self._calibration(ensemble.roots()))[0]
 
-    def _fault(self, trees: Trees, freshness: float, slack: float) -> Reason | None:
-        """Why these trees cannot stay as they are, if they cannot."""
+    def _fault(self, trees: Trees, freshness: float, slack: float) -> _Fault | None:
         found, mistakes = self._score(trees)
         # A rare class hardly shows in the count of mistakes, so it is checked by itself.
         is_far_behind = 2 * found + 1 < self._fresh_found
         if ((found < self._fresh_found) & (self._is_new_class | is_far_behind)).any():
-            return Reason.MISSED_CLASS
+            return _Fault.MISSED_CLASS
         expected = self._expected_mistakes(trees, 1 - freshness + slack)
         if mistakes > expected + _CHANCE * math.sqrt(expected + 0.25):
-            return Reason.MORE_MISTAKES
+            return _Fault.MORE_MISTAKES
         budget = self._training.options.max_flash
         if budget is not None and self._search.flash(trees, self._calibration(trees)) > budget:
-            return Reason.OUTGREW_FLASH
-        return Reason.MANY_NEW_ROWS if 1 - freshness > _UPDATE_FROM else None
+            return _Fault.OUTGREW_FLASH
+        return _Fault.MANY_NEW_ROWS if 1 - freshness > _UPDATE_FROM else None
 
     def _expected_mistakes(self, trees: Trees, unlearned: float) -> float:
         """The mistakes that fresh trees would make, had they not learned this share of the rows."""

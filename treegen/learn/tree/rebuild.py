@@ -9,66 +9,99 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.arrays import Bools
-from treegen.learn.fitted import Reason
+from treegen.arrays import Bools, Floats
 from treegen.learn.tree.graph import Graph, Subtree, best_tree
 from treegen.learn.tree.lookahead import look_ahead
 from treegen.learn.tree.objective import NO_PRUNING
 from treegen.learn.tree.pruning import PrunedTree
 from treegen.learn.tree.replay import replayed
-from treegen.learn.tree.search import EFFORT
+from treegen.learn.tree.search import EFFORT, alphas_around
+from treegen.model.model import Training
 from treegen.model.route import route
 from treegen.model.tree import Leaf, Node
 
-_PENALTY = 0.45  # in alphas; as little as this keeps nearly every line through a tenth more rows
-_LEAST_PENALTY = 0.4  # mistakes added to that, so that clean data does not make change free
+# The penalty on rules that were just learned. Their rows have hardly changed, so a change that
+# saves less than this is most likely chance.
+_PENALTY = 2  # in alphas
+_LEAST_PENALTY = 1.5  # mistakes added to that, so that clean data does not make change free
 # The powers by which the penalty falls with the share of the rows that are old, and with the share
 # of the old rows that are left. Rows that go or change their label show that the data has drifted.
-_FADING_ADDED, _FADING_LOST = 8, 20
+_FADING_ADDED, _FADING_LOST = 16, 40
+# A mistake that a change would add counts as so many that it would save. So a test must be far
+# weaker to be pruned than it had to be strong to grow, and the tree's size does not swing.
+_ADDED_MISTAKE = 4
 _BLOAT = 1.25  # of a fresh tree's leaves, past which patching an old tree to fit has failed
 _RECALL = 0.1  # of a class: a fresh tree that finds so much more of it waives the penalty
+_RECALL_ERRORS = 2  # standard errors that this lead must also reach, for rules just learned
 
 
 class Rebuilt(NamedTuple):
     tree: Subtree
-    reason: Reason  # for any change
     freshness: float
+    pruning: float
 
 
-def rebuild(graph: Graph, old: Node, freshness: float | None, fit: PrunedTree) -> Rebuilt:
-    """`freshness` is the old tree's, or None where its file does not say."""
-    likeness = _likeness(graph, old)
-    if likeness == 1 and freshness is None:  # the same rows, learned by an earlier release
-        return Rebuilt(replayed(graph, old, np.inf), Reason.SAVES_MISTAKES, 1)
-    freshness = likeness * (1 if freshness is None else freshness)
+def rebuild(graph: Graph, old: Node, before: Training, fit: PrunedTree) -> Rebuilt:
+    """`before` is what the old model remembers, and `fit` is a fresh tree."""
+    of_old, of_new = _shares_in_common(graph, old)
+    # Validation chooses alpha partly by chance, so the old choice holds as far as the rows do.
+    pruning = fit.tuning.factor
+    pruning *= ((before.pruning or pruning) / pruning) ** (of_old * of_new) ** 2
+    likeness = of_new**_FADING_ADDED * of_old**_FADING_LOST
+    if likeness == 1 and before.freshness is None:  # the same rows, learned by an earlier release
+        return Rebuilt(replayed(graph, old, np.inf), 1, pruning)
+    freshness = likeness * (1 if before.freshness is None else before.freshness)
+    fit = fit._replace(alpha=_alpha(graph, fit, pruning))
     penalty = (_PENALTY * fit.alpha + _LEAST_PENALTY) * (1 if likeness == 1 else freshness)
-    tree, reason = replayed(graph, old, penalty), Reason.SAVES_MISTAKES
+    tree = replayed(graph, old, penalty)
     _regrow_where_it_saves(graph, tree, fit, penalty)
-    if (missed := _missed(tree, fit.tree)).any():  # a rare class saves too few mistakes to pay
-        reason = Reason.MORE_OF_A_CLASS
-        _regrow_leaves(graph, [x for x in _leaves(tree) if x.node.counts[missed].any()], fit.alpha)
-        if (_missed(tree, fit.tree) & (np.array(old.counts) == 0)).any():  # and the class is new
-            tree = fit.tree
-    if fit.tree.loss == 0 and (wrong := _wrong_leaves(graph, tree)):
-        reason = Reason.FITS_EVERY_ROW
-        _regrow_leaves(graph, wrong, NO_PRUNING)
-        if _wrong_leaves(graph, tree) or tree.leaves > _BLOAT * fit.tree.leaves + 2:
-            tree = fit.tree
+    tree = _finding_every_class(graph, tree, fit, np.array(old.counts) == 0, freshness)
+    if fit.tree.loss == 0:
+        tree = _fitting_every_row(graph, tree, fit, freshness)
     if tree.leaves > (graph.options.max_leaves or tree.leaves):
         tree = fit.tree
-    return Rebuilt(tree, reason, 1 - (1 - freshness) * _share_kept(tree))
+    return Rebuilt(tree, 1 - (1 - freshness) * _share_kept(tree), pruning)
 
 
-def _likeness(graph: Graph, old: Node) -> float:
-    """Gives 1 for the rows of the last build, and less the more the rows have changed."""
+def _shares_in_common(graph: Graph, old: Node) -> tuple[float, float]:
+    """The share of the old rows that are left, and the share of today's rows that are old.
+
+    Both are estimated from the rows of each class at each leaf.
+    """
     ends = route(old, graph.root.rows, graph.matrix.keys)
     shared = sum(
-        np.minimum(node.counts, graph.matrix.counts(rows)).sum()
+        int(np.minimum(node.counts, graph.matrix.counts(rows)).sum())
         for node, rows in ends
         if isinstance(node, Leaf)
     )
-    of_old, of_new = shared / max(sum(old.counts), 1), shared / len(graph.root.rows)
-    return float(of_new**_FADING_ADDED * of_old**_FADING_LOST)
+    return shared / max(sum(old.counts), 1), shared / len(graph.root.rows)
+
+
+def _alpha(graph: Graph, fit: PrunedTree, pruning: float) -> float:
+    """Where a limit has cut the fresh tree short, new tests must save what its own tests do."""
+    _, at_limit = alphas_around(graph, fit.alpha, fit.tree.leaves)
+    return at_limit if at_limit > fit.alpha else fit.alpha * pruning / fit.tuning.factor
+
+
+def _finding_every_class(
+    graph: Graph, tree: Subtree, fit: PrunedTree, is_new: Bools, freshness: float
+) -> Subtree:
+    """A rare class saves too few mistakes to pay the penalty, so it does not have to."""
+    standard_errors = np.where(is_new, 0, _RECALL_ERRORS * freshness)
+    if not (missed := _missed(tree, fit.tree, standard_errors)).any():
+        return tree
+    _regrow_leaves(graph, [x for x in _leaves(tree) if x.node.counts[missed].any()], fit.alpha)
+    return fit.tree if _missed(tree, fit.tree, standard_errors)[is_new].any() else tree
+
+
+def _fitting_every_row(graph: Graph, tree: Subtree, fit: PrunedTree, freshness: float) -> Subtree:
+    """The fresh tree makes no mistake, so the rebuilt one may make none either."""
+    if not (wrong := _wrong_leaves(graph, tree)):
+        return tree
+    _regrow_leaves(graph, wrong, NO_PRUNING)
+    # Fresh trees differ in size by chance, so rules that were just learned may be larger.
+    is_bloated = (1 - freshness) * tree.leaves > _BLOAT * fit.tree.leaves + 2
+    return fit.tree if is_bloated or _wrong_leaves(graph, tree) else tree
 
 
 def _share_kept(tree: Subtree) -> float:
@@ -81,13 +114,14 @@ def _leaves(tree: Subtree) -> list[Subtree]:
     return [each for each in tree.walk() if not each.children]
 
 
-def _missed(tree: Subtree, fresh: Subtree) -> Bools:
+def _missed(tree: Subtree, fresh: Subtree, standard_errors: Floats) -> Bools:
     """The classes of which the fresh tree finds clearly more."""
     found = np.zeros((2, len(tree.node.counts)))
     for rows, each in zip(found, (tree, fresh), strict=True):
         for leaf in _leaves(each):
             rows[leaf.label] += leaf.node.counts[leaf.label]
-    return np.asarray(found[1] - found[0] > _RECALL * tree.node.counts)
+    least = np.maximum(_RECALL * tree.node.counts, standard_errors * np.sqrt(found.sum(0)))
+    return np.asarray(found[1] - found[0] > least)
 
 
 def _leaf_loss(graph: Graph, leaf: Subtree) -> float:
@@ -124,20 +158,25 @@ def _regrow_where_it_saves(graph: Graph, tree: Subtree, fit: PrunedTree, penalty
     graph.grow(tried, fit.alpha + penalty)
     graph.prune(fit.alpha + penalty)
     costs: dict[Subtree, float] = {}
+    losses: dict[Subtree, float] = {}
     tests: dict[Subtree, int] = {}
     regrown = set()
     for each in reversed(subtrees):
         tests[each] = bool(each.children) + sum(tests[child] for child in each.children)
+        losses[each] = sum(losses[child] for child in each.children)
         if each.expansion is None:
-            kept = _leaf_loss(graph, each)
+            kept = losses[each] = _leaf_loss(graph, each)
         elif 1 < graph.options.min_rows > min(len(child.node.rows) for child in each.children):
             kept = np.inf
         else:
             kept = fit.alpha * each.expansion.size + sum(costs[child] for child in each.children)
-        anew = _cost(best_tree(each.node), fit.alpha + penalty) + penalty * (tests[each] + 1)
+        grown = best_tree(each.node)
+        anew = _cost(grown, fit.alpha + penalty) + penalty * (tests[each] + 1)
+        anew += (_ADDED_MISTAKE - 1) * max(grown.loss - losses[each], 0)
         costs[each] = min(kept, anew)
         if anew < kept - 1e-9:
             regrown.add(each)
+            losses[each] = grown.loss
     changed = []
     for each in tree.walk():
         if each in regrown:

@@ -35,16 +35,16 @@ def within(graph: Graph, fit: PrunedTree, leaves: int, effort: int) -> Subtree:
     """The best tree of at most so many leaves, from the graph that gave this fit."""
     if graph.options.classic:
         return _pruned_to(best_tree(graph.root, greedy=True), leaves)
-    low, high = _alphas_around(graph, fit.alpha, leaves)
+    low, high = alphas_around(graph, fit.alpha, leaves)
     if effort and low < high:
         look_ahead(graph, [graph.root], low, fit.work, effort)
         look_widely(graph, low)
-        low, high = _alphas_around(graph, fit.alpha, leaves)
+        low, high = alphas_around(graph, fit.alpha, leaves)
     trees = [_pruned_to(graph.prune(alpha), leaves) for alpha in (high, low)]
     return min(trees, key=lambda tree: tree.loss)
 
 
-def _alphas_around(graph: Graph, least: float, leaves: int) -> tuple[float, float]:
+def alphas_around(graph: Graph, least: float, leaves: int) -> tuple[float, float]:
     """Two close alphas: the best tree has too many leaves at the lower, and not at the higher."""
 
     def fits(alpha: float) -> bool:

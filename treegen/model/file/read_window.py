@@ -22,7 +22,7 @@ def read_window(entry: WindowEntry, samples: Schema) -> tuple[Window, Schema]:
     limits.require(len(entry["scales"]), limits.WINDOW_COLUMNS, "its columns")
     by_column = {samples.index[scale["column"]]: scale for scale in entry["scales"]}
     scales = {
-        at: _scale(by_column[at], samples.columns[at], entry["length"]) for at in sorted(by_column)
+        at: _scale(scale, samples.columns[at], entry["length"]) for at, scale in by_column.items()
     }
     vectors = tuple(tuple(samples.index[name] for name in v["axes"]) for v in entry["vectors"])
     axes = [at for vector in vectors for at in vector]

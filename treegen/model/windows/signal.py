@@ -44,6 +44,7 @@ class Feature(NamedTuple):
     sources: tuple[Signal, ...]  # the signals that it is computed from
     has_offset: bool = False  # whether it moves with a sensor's offset
     size: int = 1  # it is computed on sums of this many samples
+    is_reversed: bool = False  # of a pair in its other order, which is offered only by name
 
     @property
     def in_units(self) -> bool:

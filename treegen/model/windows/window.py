@@ -60,7 +60,7 @@ def most_extra_bits(length: int, kind: str, exponent: int) -> int:
 class Window:
     length: int
     samples: tuple[Column, ...]  # the log's own columns
-    scales: dict[int, Scale]  # by column, for the columns of numbers that are in use
+    scales: dict[int, Scale]  # of the columns of numbers that are in use, in the features' order
     vectors: tuple[tuple[int, ...], ...] = ()  # columns that are the axes of one sensor
     rate: float | None = None  # samples a second, where the log has a clock
 
@@ -79,6 +79,7 @@ class Window:
             combinations(others, 2) if len(others) <= _MOST_COLUMNS_TO_PAIR else pairwise(others)
         ):
             found += of_pair(*pair, are_axes=False)
+            found += (f._replace(is_reversed=True) for f in of_pair(*pair[::-1], are_axes=False))
         return {feature.name: feature for feature in found}
 
     @cached_property

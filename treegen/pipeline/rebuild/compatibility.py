@@ -17,13 +17,12 @@ from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.model.schema import Column, Label, folded
 from treegen.text import listed, quoted
+lazy from treegen.pipeline.rebuild.new_rows import far_new_readings
 lazy from treegen.pipeline.rebuild.rename_model import Rename
 lazy from treegen.windows.cutting import common_rate, is_same_rate, rate_words
 
 # If more columns than this are gone, the rows are most likely for another model, not renamed.
 _MOST_HINTS = 3
-# Rules that were this accurate are not wrong on half of the rows by chance.
-_TRUSTED_ACCURACY = 0.75
 
 
 @caused_by("--rename")
@@ -119,7 +118,7 @@ def _nearest(old: Label, new: Sequence[Label]) -> str | None:
 
 
 def _changed_units(old: Model, data: Dataset, table: Table, options: Options) -> Iterator[str]:
-    """Finds columns that name another unit, or whose readings mostly lie outside the old range."""
+    """Finds columns that name another unit, or most of whose readings, or new ones, have moved."""
     now = {column.name: column for column in data.schema.columns}
     for before in old.data_columns_read:
         after = now.get(before.name)
@@ -142,23 +141,16 @@ def _changed_units(old: Model, data: Dataset, table: Table, options: Options) ->
                 f"{_span(before)}, which the rules learned from (they now span {_span(after)}; "
                 "if the unit changed, the firmware must send the new one)"
             )
+        elif far := far_new_readings(old, before, data, table):
+            yield (
+                f"{far:,} readings of {quoted(before.name)}, most of the new ones, lie far "
+                f"outside {_span(before)}, which the rules learned from (the column now spans "
+                f"{_span(after)}; if the new rows are in another unit, convert them)"
+            )
 
 
 def _span(column: Column) -> str:
     return " to ".join(str(column.cell(key)) for key in column.seen)
-
-
-def accuracy_collapse(old: Model, errors: int, new: Model) -> Iterator[str]:
-    """Warns if the old rules were mostly right, and are mostly wrong on the new rows."""
-    before, rows = old.training.estimate, sum(new.trees[0].counts)
-    columns = {column.name for column in new.data_columns if not column.retired}
-    has_same_columns = all(column.name in columns for column in old.data_columns_read)
-    was_accurate = before is not None and before.accuracy > _TRUSTED_ACCURACY
-    if has_same_columns and was_accurate and 2 * errors > rows:
-        yield (
-            f"the old rules are wrong on {errors:,} of {rows:,} rows. If a unit changed or classes "
-            "were swapped, the firmware must follow"
-        )
 
 
 def likely_renames(old: Model, new: Model, table: Table) -> Iterator[str]:
