@@ -8,7 +8,7 @@ from treegen.arrays import Floats, Ints
 from treegen.learn.matrix import Matrix
 from treegen.learn.split.condition import SplitCondition
 from treegen.learn.split.entropy import first_best
-from treegen.model.option_values import class_pair
+from treegen.model.costs import cost_matrix
 from treegen.model.options import Options
 
 # The sizes of tests, as compilers for small chips give them. A test of a whole number is 1.
@@ -30,11 +30,7 @@ class Objective:
     def __init__(self, matrix: Matrix, options: Options, rows: Ints) -> None:
         counts = matrix.counts(rows)
         self.pruned = not (options.classic or options.no_prune)
-        self.costs: Floats = 1 - np.eye(matrix.classes)  # by true class, then by answer
-        for given in options.cost:
-            self.costs[class_pair(matrix.schema.label, given.mistake, "--cost")] = given.cost
-        if options.balanced:
-            self.costs /= np.maximum(counts, 1)[:, None]
+        self.costs = cost_matrix(matrix.schema.label, options, counts)
         self.weights: Floats | None = None  # of a row of each class, in information gain
         if (options.cost or options.balanced) and matrix.classes > 1:
             weights = self.costs.sum(1) / (matrix.classes - 1)

@@ -10,9 +10,9 @@ from treegen.data.folders import groups_by_path
 from treegen.data.table import Table
 from treegen.data.time.recordings import recordings_for
 from treegen.errors import InputError
+from treegen.model.costs import cost_matrix
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
-from treegen.model.option_values import class_pair
 from treegen.model.options import NO_CLOCK
 from treegen.model.roles import Role
 from treegen.model.schema import folded
@@ -22,7 +22,9 @@ from treegen.review.score.scores import true_classes
 from treegen.text import counted, listed, quoted
 
 _LEVEL = 0.05  # a model that is just as good as the old one fails at most this often
-_FEWEST_CASES = math.ceil(-math.log2(_LEVEL))  # fewer cannot fail, even if all of them got worse
+# Fewer cases are cut into about this many parts. Uncut, four recordings could never fail the gate,
+# while this way a quarter of the rows can.
+_FEWEST_CASES = 20
 _MOST_EXACT = 16  # cases that differ; above it their 2**n signs give way to the normal distribution
 
 
@@ -60,7 +62,10 @@ def not_worse(old: Model | None, new: Model, table: Table, trained: bool | None)
         return Verdict(True, "Not worse: this is the first model.")
     found = _compared(respelled(old, new), new, table)
     ok = found.p_value > _LEVEL
-    return Verdict(ok, _words(found, ok, new), found)
+    words = _words(found, ok, new)
+    if ok and trained is None:
+        words += " But these rows may have trained the new model, which would favour it."
+    return Verdict(ok, words, found)
 
 
 def _compared(old: Model, new: Model, table: Table) -> Comparison:
@@ -85,22 +90,26 @@ def _compared(old: Model, new: Model, table: Table) -> Comparison:
     was = costs[truths, _as_new_classes(old, new, others)[before.answers[is_labelled]]]
     now = costs[truths, after.answers[is_labelled]]
     case_of_rows, unit = _cases(new, table)
-    losses = np.bincount(np.unique_inverse(case_of_rows[rows]).inverse_indices, now - was)
-    p_value = sign_flip_test(np.asarray(losses, float))
-    return Comparison(float(was.sum()), float(now.sum()), len(losses), unit, p_value)
+    found, cases = np.unique_inverse(case_of_rows[rows])
+    p_value = sign_flip_test(np.asarray(np.bincount(_in_parts(cases), now - was), float))
+    return Comparison(float(was.sum()), float(now.sum()), len(found), unit, p_value)
 
 
 def _costs(model: Model, truths: Ints, classes: int) -> Floats:
     """By true class, then by answer. The last is no answer, which costs as the worst mistake."""
-    costs = 1 - np.eye(classes, classes + 1)
-    for given in model.options.cost:
-        costs[class_pair(model.schema.label, given.mistake, "--cost")] = given.cost
-    if classes > 1:
-        costs[:, -1] = costs[:, :-1].max(1)
-    if model.options.balanced:  # each class weighs the same, and the mean row still weighs 1
-        rows = np.bincount(truths, minlength=classes)
-        costs *= (len(truths) / np.count_nonzero(rows) / np.maximum(rows, 1))[:, None]
-    return costs
+    counts = np.bincount(truths, minlength=classes)
+    costs = cost_matrix(model.schema.label, model.options, counts)
+    if model.options.balanced:  # so that the mean row still weighs 1
+        costs *= len(truths) / np.count_nonzero(counts)
+    return np.column_stack([costs, costs.max(1) if classes > 1 else [1]])
+
+
+def _in_parts(cases: Ints) -> Ints:
+    """Cuts too few cases into parts of consecutive rows. The cases are numbered from 0."""
+    if cases.max() + 1 >= _FEWEST_CASES:
+        return cases
+    places = np.argsort(np.argsort(cases, kind="stable"))
+    return cases + places * _FEWEST_CASES // len(cases)
 
 
 def _as_new_classes(old: Model, new: Model, others: list[str]) -> Ints:
@@ -159,9 +168,4 @@ def _words(found: Comparison, ok: bool, model: Model) -> str:
         return f"Worse: {change}, which is more than chance explains (p = {found.p_value:.2g})."
     if found.new_cost <= found.old_cost:
         return f"Not worse: {change}."
-    if found.cases < _FEWEST_CASES:
-        return (
-            f"Not shown to be worse: {change}, but it takes {_FEWEST_CASES} {found.unit}s to tell "
-            "that from chance."
-        )
     return f"Not shown to be worse: {change}, which chance may explain (p = {found.p_value:.2g})."
