@@ -165,7 +165,7 @@ def test_windows():
     same = ("diff", MODEL, MODEL, "--data", "calm", "--data", "rough")
     assert [report(*same)[key] for key in ("equivalent", "trained_on")] == [True, True]
     shake("calm/more.csv", 0.1, seed=1)
-    assert report(*same)["trained_on"] is None
+    assert report(*same)["trained_on"] is True  # six of the seven recordings did
     for take in range(3):
         shake(f"rough/{take}.csv", 1, seed=2 + take)
     assert report(*same)["trained_on"] is False

@@ -13,6 +13,7 @@ from treegen.errors import InputError
 from treegen.model.options import READING, check_chip
 lazy from treegen.codegen.size import measure
 lazy from treegen.data.matching import read_for
+lazy from treegen.pipeline.up_to_date import is_whole_training
 lazy from treegen.review.diff.difference import Difference, compare
 lazy from treegen.review.diff.gate import not_worse
 lazy from treegen.review.diff.report import Report, as_markdown, report
@@ -76,6 +77,8 @@ def diff(
         if data:
             rows = read_for(after, data, given(**reading), labelled=True)
             trained = trained_on(after, rows)
+            if after.window and not after.training.sketch and is_whole_training(after, rows):
+                trained = True
             if is_gated:
                 verdict = not_worse(before, after, rows, trained)
         difference = compare(before, after, rows)

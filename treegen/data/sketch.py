@@ -5,12 +5,14 @@ So no bit proves that a row was there, or that it was not. The label has no part
 """
 
 import hashlib
+import math
 import zlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from treegen.arrays import Bools, Ints
+from treegen.arrays import Ints
 from treegen.data.dataset import Dataset
 from treegen.data.encode import value_keys
 from treegen.data.table import Table
@@ -24,10 +26,11 @@ from treegen.model.schema import Column
 # The share of bits that are flipped. A bit then moves the odds on one row by 15 to 1 at most, and
 # the share of 150 rows is still known to about 0.03.
 _FLIPPED = 1 / 16
-_BITS_A_ROW = 16  # with more, the flips alone would set the error
+# The size is rounded up to a power of two, so rows that share a bit do so in every build. Whoever
+# averages the flips out of a git history still finds one row in 16 set that never trained.
+_BITS_A_ROW = 8
 _MOST_BITS = 2**16  # a line of 11 kB in the model file
-_MOST_ROWS = _MOST_BITS // 4  # a fuller filter would be noisier than a sample of the rows
-_FEWEST_ROWS = 50  # fewer different rows get no bits, since they are too few to hide each other
+_FULLEST = 0.5  # rows for each bit; a fuller filter is noisier than one of a sample of the rows
 _RUN = 16  # samples; single samples of a signal recur in any take, and runs of them rarely do
 _CLASS_BITS = 10  # they hold limits.CLASSES, in place of the lowest bits of a hash
 _BLOCK = 2**14  # rows that are hashed together, so that their cells stay in the processor's cache
@@ -36,10 +39,16 @@ _BLOCK = 2**14  # rows that are hashed together, so that their cells stay in the
 type _Cells = tuple[Column, Ints, Ints]
 
 
+class Unseen(NamedTuple):
+    """An estimate of the share of some rows that equal no training row."""
+
+    share: float  # it has no bias, so noise may take it below 0 or above 1
+    error: float  # its standard error, if the true share is one half
+
+
 def sketch_of(data: Dataset, is_windowed: bool) -> Sketch:
     """It depends neither on the order of the columns, nor on that of the rows or recordings."""
-    cells = [(data.schema.columns[at], *coded) for at, coded in data.coded.items()]
-    hashes = _hashes(cells, data.recordings if is_windowed else None)
+    hashes = hashes_of(data, data.schema.features, is_windowed)
     shift = np.uint64(_CLASS_BITS)
     ordered = np.sort(hashes << shift | data.labels.astype(np.uint64))
     inputs, labels = ordered >> shift, (ordered % 2**_CLASS_BITS).astype(np.intp)
@@ -49,16 +58,23 @@ def sketch_of(data: Dataset, is_windowed: bool) -> Sketch:
     twins, rows = (np.bincount(some, minlength=classes) for some in (labels[has_twin], labels))
     repeats = tuple(round(share, 3) for share in (twins / np.maximum(rows, 1)).tolist())
     distinct = inputs[is_first]
-    one_in = -(-len(distinct) // _MOST_ROWS)
-    bits = _filter(distinct[is_sampled(distinct, one_in)], _secret(hashes))
+    one_in = math.ceil(len(distinct) / (_FULLEST * _MOST_BITS))
+    bits = _filter(_sampled(distinct, one_in), _secret(hashes))
     return Sketch(len(hashes), fingerprint(hashes), repeats, one_in, bits)
+
+
+def hashes_of(data: Dataset, columns: Sequence[Column], is_windowed: bool) -> Hashes:
+    """A hash of each row's cells in the columns of these names."""
+    places = (data.schema.index[column.name] for column in columns)
+    cells = [(data.schema.columns[at], *data.coded[at]) for at in places]
+    return _hashes(cells, data.recordings if is_windowed else None)
 
 
 def hashes_for(model: Model, table: Table) -> tuple[Hashes, Ints] | None:
     """The hashes of a table's rows as a model's sketch has them, and the row of each.
 
     The result is None if the table lacks a column that the model learned from, or cannot be read
-    as the model's rows were. Only the columns that the rules read need to be in order.
+    as the model's rows were.
     """
     columns = model.active_data_columns
     if any(column.name not in table.columns for column in columns):
@@ -78,32 +94,24 @@ def fingerprint(hashes: Hashes) -> str:
     return hashlib.sha256(_secret(hashes)).hexdigest()[:16]
 
 
-def is_sampled(hashes: Hashes, one_in: int) -> Bools:
+def unseen(sketch: Sketch, hashes: Hashes) -> Unseen:
+    """Its error is infinite if the sketch's sample holds none of these rows."""
+    if not len(sample := _sampled(hashes, sketch.one_in)):
+        return Unseen(0.5, math.inf)
+    bits = np.unpackbits(np.frombuffer(sketch.bits, np.uint8))
+    # A training row's bit is set unless it was flipped. Any other row's is set as often as any bit.
+    kept, full = 1 - _FLIPPED, min(float(bits.mean()), _FULLEST)
+    hits = float(bits[sample % np.uint64(len(bits))].mean())
+    noise = (full * (1 - full) + kept * _FLIPPED) / 2 / (kept - full) ** 2
+    sampling = (1 - 1 / sketch.one_in) / 4
+    weights = np.unique_counts(sample).counts / len(sample)  # equal rows share their luck
+    error = math.sqrt((noise + sampling) * (weights @ weights))
+    return Unseen((kept - hits) / (kept - full), error)
+
+
+def _sampled(hashes: Hashes, one_in: int) -> Hashes:
     """A large table is sampled by hash, so that a row is in the sample of any table or of none."""
-    return np.asarray((hashes >> np.uint64(32)) % np.uint64(one_in) == 0)
-
-
-def share_unseen(sketch: Sketch, hashes: Hashes) -> float:
-    """Estimates the share of these sampled rows that equal no training row.
-
-    The estimate has no bias, so noise may take it below 0 or above 1.
-    """
-    bits = _unpacked(sketch)
-    hits = bits[hashes % np.uint64(len(bits))].mean()
-    return float((1 - _FLIPPED - hits) / (1 - _FLIPPED - bits.mean()))
-
-
-def variance_unseen(sketch: Sketch, hashes: Hashes, share: float) -> float:
-    """The variance of `share_unseen`, if the true share is this one."""
-    full = float(_unpacked(sketch).mean())
-    noise = share * full * (1 - full) + (1 - share) * _FLIPPED * (1 - _FLIPPED)
-    sampling = (1 - 1 / sketch.one_in) * share * (1 - share)
-    weights = np.unique_counts(hashes).counts / len(hashes)  # equal rows share their luck
-    return (noise / (1 - _FLIPPED - full) ** 2 + sampling) * float(weights @ weights)
-
-
-def _unpacked(sketch: Sketch) -> Ints:
-    return np.unpackbits(np.frombuffer(sketch.bits, np.uint8))
+    return hashes[(hashes >> np.uint64(32)) % np.uint64(one_in) == 0]
 
 
 def _secret(hashes: Hashes) -> bytes:
@@ -112,9 +120,7 @@ def _secret(hashes: Hashes) -> bytes:
 
 
 def _filter(distinct: Hashes, secret: bytes) -> bytes:
-    if len(distinct) < _FEWEST_ROWS:
-        return b""
-    size = min(_BITS_A_ROW * len(distinct), _MOST_BITS)
+    size = min(_BITS_A_ROW << (len(distinct) - 1).bit_length(), _MOST_BITS)
     bits = np.zeros(size, bool)
     bits[distinct % np.uint64(size)] = True
     dice = np.frombuffer(hashlib.shake_256(secret).digest(size), np.uint8)
@@ -134,7 +140,10 @@ def _hashes(cells: Sequence[_Cells], recordings: Ints | None) -> Hashes:
 
 
 def _lasting(column: Column, keys: Ints) -> Ints:
-    """A category's key is its place among the sorted values, which a rename may change."""
+    """Keys that stay when a whole number widens to a float, or a rename reorders a category."""
+    if column.kind == "int":
+        floats = np.sign(keys) * np.abs(keys).astype(np.float32).view(np.int32)
+        return np.where(keys == MISSING, keys, floats)
     if column.kind != "category":
         return keys
     names = [MISSING, *(zlib.crc32(value.constant.encode()) for value in column.values), -1]

@@ -35,8 +35,9 @@ def with_table_facts(model: Model, table: Table, data: Dataset, job: Job) -> Mod
 
 
 def _sketch(model: Model, data: Dataset, job: Job) -> Sketch | None:
-    """A model that is up to date stays as it is, even if its release saved no sketch."""
+    """A model of an earlier release has none, and gets none while it is up to date."""
     old = None if job.fresh else job.old
-    if old and (old.training.digest, old.options) == (model.training.digest, model.options):
-        return old.training.sketch
+    is_same = old and (old.training.digest, old.options) == (model.training.digest, model.options)
+    if old and is_same and old.training.sketch is None:
+        return None
     return sketch_of(data, is_windowed=model.window is not None)

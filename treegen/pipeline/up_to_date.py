@@ -11,6 +11,7 @@ from treegen.learn.selection.answers import errors
 from treegen.learn.training_set import TrainingSet, training_sets
 from treegen.learn.validation.cross_validation import cross_validated
 from treegen.model.file.save import seal_of
+from treegen.model.model import Model
 from treegen.pipeline.coding import coded
 from treegen.pipeline.starting_point import StartingPoint
 lazy from treegen.pipeline.rebuild.rename_model import with_old_names
@@ -51,6 +52,15 @@ def is_only_renamed(table: Table, start: StartingPoint) -> bool:
         data = coded(with_old_names(table, start.renames), job)
         return unchanged(training_sets(data, job)[0]) is not None
     except InputError:  # the old options do not fit these rows, so the rows are others
+        return False
+
+
+def is_whole_training(model: Model, table: Table) -> bool:
+    """Whether these are the very rows that trained the model, judged by their digest."""
+    job = Job(model.name, model.options, model)
+    try:
+        return unchanged(training_sets(coded(table, job), job)[0]) is not None
+    except InputError:  # they could not train it at all
         return False
 
 

@@ -127,8 +127,7 @@ def _sketch(entry: SketchEntry) -> Sketch:
         bits = base64.b64decode(entry["bits"], validate=True)
     except ValueError:
         raise ValueError("the bits of its sketch are not in Base64") from None
-    # A build sets about a quarter of them at most, and a full filter would tell nothing.
-    require(int.from_bytes(bits).bit_count() <= 4 * len(bits), "its sketch has too many bits set")
+    require(bool(bits), "its sketch has no bits")
     repeats = tuple(entry["repeats"])
     return Sketch(entry["rows"], entry["fingerprint"], repeats, entry["one_in"], bits)
 

@@ -7,17 +7,16 @@ import numpy as np
 
 from treegen.data.columns.profile import FEW
 from treegen.data.dataset import Dataset
-from treegen.data.encode import row_keys
 from treegen.data.notation import unit_of
 from treegen.data.table import Table
 from treegen.errors import InputError, caused_by, not_found
 from treegen.model.flags import as_arguments
-from treegen.model.keys import INVALID, MISSING
+from treegen.model.keys import INVALID
 from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.model.schema import Column, Label, folded
 from treegen.text import listed, quoted
-lazy from treegen.pipeline.rebuild.new_rows import far_new_readings
+lazy from treegen.pipeline.rebuild.new_rows import NewRows
 lazy from treegen.pipeline.rebuild.rename_model import Rename
 lazy from treegen.windows.cutting import common_rate, is_same_rate, rate_words
 
@@ -52,7 +51,7 @@ def breaking_changes(old: Model, data: Dataset, table: Table, options: Options) 
     return [
         *_lost_columns(old, table),
         *_lost_classes(old, data),
-        *_changed_units(old, data, table, options),
+        *_changed_units(old, data),
         *_other_rate(old, data, options),
     ]
 
@@ -117,35 +116,39 @@ def _nearest(old: Label, new: Sequence[Label]) -> str | None:
     return next(iter(difflib.get_close_matches(str(old), list(map(str, new)), n=1)), None)
 
 
-def _changed_units(old: Model, data: Dataset, table: Table, options: Options) -> Iterator[str]:
-    """Finds columns that name another unit, or most of whose readings, or new ones, have moved."""
-    now = {column.name: column for column in data.schema.columns}
-    for before in old.data_columns_read:
-        after = now.get(before.name)
-        if after is None or after.retired or not (before.is_number and after.is_number):
+def _changed_units(old: Model, data: Dataset) -> Iterator[str]:
+    """Finds columns that name another unit, or most of whose readings, or new ones, have moved.
+
+    A column that no rule reads may change its unit as a whole. It may not mix two, since the new
+    rules would either learn from the mix, or pass over a column that they need.
+    """
+    read, new_rows = {column.name for column in old.data_columns_read}, NewRows(old, data)
+    now = {data.schema.columns[at].name: at for at in data.coded}
+    for before in old.active_data_columns:
+        if (at := now.get(before.name)) is None:
             continue
-        if (was := unit_of(before)) and (unit := unit_of(after)) and unit != was:
+        after, name = data.schema.columns[at], quoted(before.name)
+        if not (before.is_number and after.is_number):
+            continue
+        is_read = before.name in read
+        if is_read and (was := unit_of(before)) and (unit := unit_of(after)) and unit != was:
             yield (
-                f"{quoted(before.name)} was in {quoted(was)} and is now in {quoted(unit)}, which "
-                "the firmware must send too"
+                f"{name} was in {quoted(was)} and is now in {quoted(unit)}, which the firmware "
+                "must send too"
             )
             continue
-        low, high = (after.key(before.cell(key)) for key in before.seen)
-        if low <= after.seen[0] and after.seen[1] <= high:
-            continue
-        keys = row_keys(table, after, options)
-        keys = keys[keys != MISSING]
-        if 2 * (outside := int(((keys < low) | (keys > high)).sum())) > len(keys):
+        outside, readings = new_rows.outside(before, at)
+        if is_read and 2 * outside > readings:
             yield (
-                f"{outside:,} of {len(keys):,} readings of {quoted(before.name)} lie outside "
-                f"{_span(before)}, which the rules learned from (they now span {_span(after)}; "
-                "if the unit changed, the firmware must send the new one)"
+                f"{outside:,} of {readings:,} readings of {name} lie outside {_span(before)}, "
+                f"which the rules learned from (they now span {_span(after)}; if the unit "
+                "changed, the firmware must send the new one)"
             )
-        elif far := far_new_readings(old, before, data, table):
+        elif moved := new_rows.in_another_unit(before, at, is_read):
             yield (
-                f"{far:,} readings of {quoted(before.name)}, most of the new ones, lie far "
-                f"outside {_span(before)}, which the rules learned from (the column now spans "
-                f"{_span(after)}; if the new rows are in another unit, convert them)"
+                f"{moved.readings:,} readings of {name}, most of the new ones, lie {moved.where} "
+                f"{_span(before)}, which the rules learned from (if the new rows are in another "
+                "unit, convert them)"
             )
 
 

@@ -1,29 +1,35 @@
-"""Whether most of a table's rows trained a model, judged by the model's sketch of its rows."""
+"""Whether most of a table's rows trained a model."""
 
 import math
 
 import numpy as np
 
 from treegen.arrays import Ints
-from treegen.data.sketch import fingerprint, hashes_for, is_sampled, share_unseen, variance_unseen
+from treegen.data.encode import keys_read
+from treegen.data.sketch import fingerprint, hashes_for, unseen
 from treegen.data.table import Table
 from treegen.hashing import Hashes
+from treegen.model.decide import ends
+from treegen.model.keys import MISSING
 from treegen.model.model import Model, Sketch
+from treegen.model.tree import Leaf
 from treegen.review.score.scores import true_classes
 
-_ERRORS = 1.645  # standard errors; a share of just one half gets each sure answer once in 20 times
-_FEWEST_ROWS = 10  # the errors of fewer different rows are far from a normal distribution
+# An answer needs an estimate this many standard errors from one half. That is few, since a wrong
+# answer does little harm where about half of the rows trained.
+_FROM_HALF = 1
+_FROM_OPPOSITE = 3  # it also needs this many from all of the rows being the other way
 
 
 def trained_on(model: Model, table: Table) -> bool | None:
     """Whether over half of the rows trained the model. None means perhaps."""
     sketch = model.training.sketch
     if sketch is None or (found := hashes_for(model, table)) is None:
-        return None
+        return _by_leaves(model, table)
     hashes, rows = found
     if fingerprint(hashes) == sketch.fingerprint:
         return True
-    return _is_mostly_seen(sketch, hashes, _chance(model, sketch, table, rows))
+    return _by_sketch(sketch, hashes, _chance(model, sketch, table, rows))
 
 
 def _chance(model: Model, sketch: Sketch, table: Table, rows: Ints) -> float:
@@ -38,25 +44,20 @@ def _chance(model: Model, sketch: Sketch, table: Table, rows: Ints) -> float:
     return float(repeats[truths.clip(-1, len(sketch.repeats))].mean())
 
 
-def _is_mostly_seen(sketch: Sketch, hashes: Hashes, chance: float) -> bool | None:
+def _by_sketch(sketch: Sketch, hashes: Hashes, chance: float) -> bool | None:
     """Compares the share of rows that equal no training row with what half new rows would give."""
-    chance_variance = chance * (1 - chance) * (1 / len(hashes) + 1 / sketch.rows)
-    telling = _without_common(hashes, chance + 3 * math.sqrt(chance_variance))
-    sample = telling[is_sampled(telling, sketch.one_in)]
-    if not sketch.bits or len(np.unique(sample)) < _FEWEST_ROWS:
+    chance_error = math.sqrt(chance * (1 - chance) * (1 / len(hashes) + 1 / sketch.rows))
+    telling = _without_common(hashes, chance + _FROM_OPPOSITE * chance_error)
+    if not len(telling):
         return None
-    part = len(telling) / len(hashes)
-    unseen = part * share_unseen(sketch, sample)
-
-    def margin(share: float) -> float:
-        variance = part**2 * variance_unseen(sketch, sample, min(share / part, 1))
-        return _ERRORS * math.sqrt(variance + chance_variance / 2)
-
-    half = (1 - chance) / 2
-    if half > margin(half) and abs(unseen - half) > margin(half):
-        return unseen < half
-    # Where rows repeat too often to show that they trained, they may still show that they did not.
-    return False if unseen > 0.5 + margin(0.5) else None
+    share, error = (len(telling) / len(hashes) * each for each in unseen(sketch, telling))
+    error = math.hypot(error, chance_error / 2)
+    all_new = 1 - chance
+    if share > max(all_new / 2 + _FROM_HALF * error, _FROM_OPPOSITE * error):
+        return False
+    if share < min(all_new / 2 - _FROM_HALF * error, all_new - _FROM_OPPOSITE * error):
+        return True if all_new > _FROM_OPPOSITE * error / 2 else None  # or noise alone put it there
+    return None
 
 
 def _without_common(hashes: Hashes, most: float) -> Hashes:
@@ -69,3 +70,19 @@ def _without_common(hashes: Hashes, most: float) -> Hashes:
     if times[is_common].sum() > most * len(hashes):  # the training rows did not repeat so often
         return hashes
     return hashes[~np.isin(hashes, inputs[is_common])]
+
+
+def _by_leaves(model: Model, table: Table) -> bool | None:
+    """Without a sketch, the rows of each class at each leaf still tell the whole training table."""
+    if model.window or model.schema.label.name not in table.columns:
+        return None if model.rows else False
+    truths, classes = true_classes(model, table)[0], len(model.schema.classes)
+    is_counted = (truths >= 0) & (truths < classes)
+    at_most = 0  # so many of the rows can have trained the model
+    for node, some in ends(model, model.trees[0], table.rows, keys_read(table, model)):
+        found = np.bincount(truths[some[is_counted[some]]], minlength=classes)
+        at_most += (np.minimum(found, node.counts) if isinstance(node, Leaf) else found).sum()
+    labelled = np.count_nonzero(truths != MISSING)
+    if 0 < at_most == labelled == model.rows:
+        return True
+    return None if 2 * min(at_most, model.rows) > labelled else False
