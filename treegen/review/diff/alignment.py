@@ -73,7 +73,7 @@ class Alignment:
                 below = [(olds[n], after if n is closest else _NOWHERE) for n in children(was)]
             elif was and now and self._identity(was) != self._identity(now):
                 yield NodeChange("answer", was, now, after.where)
-            elif was and now and was.confidence != now.confidence:
+            elif was and isinstance(now, Leaf) and was.confidence != now.confidence:
                 yield NodeChange("confidence", was, now, after.where)
             stack += reversed(below)
 

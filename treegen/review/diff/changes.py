@@ -3,23 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from treegen.model.keys import Keys
 from treegen.model.schema import Schema
 from treegen.model.tree import Region
 from treegen.review.diff.rows import ChangedRows
-from treegen.review.diff.sources import Ruling
 from treegen.review.search.logic import Answer
-from treegen.review.search.rule_index import Demand
+from treegen.review.search.solver import Constraint
 
-
-class Proviso(NamedTuple):
-    """What the stated rules of each model must do to an input for a change to hold."""
-
-    old: Ruling | None  # None if no rule may decide
-    new: Ruling | None
-    demand: Demand  # the same, in terms of the rules
+_ANY_INPUT = Constraint()
 
 
 @dataclass(eq=False)
@@ -28,16 +20,18 @@ class Change:
     new: Answer
     region: Region
     confidences: tuple[int, int] | None = None  # the old and the new, if nothing else changed
-    proviso: Proviso | None = None  # without one, every input of the region changes
-    witness: Region | None = None  # with a proviso, a part of the region that meets it throughout
     rows: ChangedRows | None = None
+    constraint: Constraint = _ANY_INPUT  # only the inputs of the region that meet it change
+    by_rule: tuple[str, str] = ("", "")  # what a stated rule does to them in each model
+    witness: Region | None = None  # with a constraint, a part of the region that meets it
 
 
 def merged(changes: Iterable[Change], schema: Schema) -> list[Change]:
     """Joins the regions that change in the same way, where their union is a region."""
     alike: dict[object, list[Change]] = defaultdict(list)
     for change in changes:
-        alike[change.old, change.new, change.confidences, change.proviso].append(change)
+        kind = change.old, change.new, change.confidences, change.constraint, change.by_rule
+        alike[kind].append(change)
     return [change for group in alike.values() for change in _merged(group, schema)]
 
 

@@ -7,17 +7,17 @@ from typing import Any
 from treegen.model.model import Model
 from treegen.model.rules.wording import conditions
 from treegen.model.schema import Cell
-from treegen.review.diff.changes import Change, Proviso
+from treegen.review.diff.change_search import ChangeSearch
+from treegen.review.diff.changes import Change
 from treegen.review.diff.edits import Edits
 from treegen.review.diff.effect import Replay
-from treegen.review.diff.finding import ChangeFinder
 from treegen.review.diff.interface import changed_returns, interface_changes, renumbered
 from treegen.review.diff.renaming import respelled
 from treegen.review.diff.shared_schema import SharedSchema
-from treegen.text import printable
 lazy from treegen.data.table import Table
 
 _AT_THE_LIMIT = "the search reached its limit"
+_MOST_NOT_MISSING = 2  # a longer list of columns that only need a value buries the real conditions
 
 
 @dataclass
@@ -66,8 +66,17 @@ class Difference:
         return list(interface_changes(self.old, self.new))
 
     def when(self, change: Change, most: int | None = None) -> str:
-        text = conditions(change.region, self.shared.schema, most)
-        return f"{text}, {_proviso_words(change.proviso)}" if change.proviso else text
+        """With `most`, long sets and the columns that only need a value are cut short."""
+        schema, region = self.shared.schema, change.region
+        columns = ((at, schema.columns[at]) for at in region)
+        present = {at for at, c in columns if c.is_number and region[at] == c.present != c.domain}
+        if most and len(present) > _MOST_NOT_MISSING:
+            tested = {at: keys for at, keys in region.items() if at not in present}
+            others = f"{conditions(tested, schema, most)} and {len(present)} other"
+            text = f"{others if tested else len(present)} columns are not missing"
+        else:
+            text = conditions(region, schema, most)
+        return f"{text}, {_rule_words(*change.by_rule)}" if any(change.constraint) else text
 
     def example(self, change: Change) -> dict[str, Cell]:
         """An input that shows the change. A renamed column is there under both its names."""
@@ -105,9 +114,6 @@ class Difference:
                 "new": change.confidences[1],
             }
         entry |= {"when": self.when(change), "example": self.example(change)}
-        if proviso := change.proviso:
-            rulings = {"old": proviso.old, "new": proviso.new}.items()
-            entry["stated"] = {side: each and {each.verb: each.label} for side, each in rulings}
         if self.replay and change.confidences:
             entry["rows_confidence_changed"] = len(change.rows or ())
         elif self.replay:
@@ -147,25 +153,21 @@ def _search(difference: Difference) -> None:
     shared, replay, is_first = difference.shared, difference.replay, difference.old is None
     doubt = shared.why_incomplete()
     rows = replay.changed if replay else None
-    finder = ChangeFinder(shared, rows, is_first=is_first, of_confidence=False)
-    difference.changes = finder.changes()
-    difference.why_incomplete = doubt if finder.complete else _AT_THE_LIMIT
+    search = ChangeSearch(shared, rows, is_first=is_first, of_confidence=False)
+    difference.changes = search.changes()
+    difference.why_incomplete = doubt if search.complete else _AT_THE_LIMIT
     if difference.compares_confidence:
         rows = replay.confidence_changed if replay else None
-        finder = ChangeFinder(shared, rows, is_first=is_first, of_confidence=True)
-        if not difference.equivalent:
-            finder.hurry()
-        difference.confidence_changes = finder.changes()
-        difference.why_confidence_incomplete = doubt if finder.complete else _AT_THE_LIMIT
+        search = ChangeSearch(shared, rows, is_first=False, of_confidence=True)
+        difference.confidence_changes = search.changes(difference.equivalent is False)
+        difference.why_confidence_incomplete = doubt if search.complete else _AT_THE_LIMIT
 
 
-def _proviso_words(proviso: Proviso) -> str:
-    if proviso.old is None and proviso.new is None:
+def _rule_words(old: str, new: str) -> str:
+    """From what a stated rule does in each model, such as "gives hot"."""
+    if not old and not new:
         return "unless a stated rule decides"
-    old, new = (
-        f"a stated rule of the {side} model {ruling.verb} {printable(str(ruling.label))}"
-        if ruling
-        else f"no stated rule of the {side} model decides"
-        for side, ruling in (("old", proviso.old), ("new", proviso.new))
-    )
-    return f"where {old} and {new}"
+    if old and new:
+        return f"where a stated rule {old} in the old model, and one {new} in the new"
+    side, other = ("old", "new") if old else ("new", "old")
+    return f"where a stated rule {old or new} in the {side} model, and none decides in the {other}"

@@ -39,7 +39,7 @@ class Replay:
         old = new if is_first else Answered(before, filled)
         self.rows, self.unit = len(new.answers), new.unit
         self.scores: list[Scores | None] = [None, None]
-        # Whether over half of these rows trained the new model; None is perhaps. The caller sets it.
+        # The caller sets whether most of these rows trained the new model. None is perhaps.
         self.trained: bool | None = False
         self._is_right = np.zeros((2, self.rows), bool)
         is_comparable = np.array_equal(old.inputs.rows, new.inputs.rows)

@@ -41,7 +41,7 @@ def changed_returns(old: Model, new: Model) -> Iterator[str]:
 
 
 def _code_changes(what: str, old: Column, new: Column) -> Iterator[str]:
-    pairs = _pairs(old, new) if old.kind == new.kind else []
+    pairs = _pairs(old, new)
     if moved := [f"{quoted(b.label)} {a.code} -> {b.code}" for a, b in pairs if a.code != b.code]:
         yield f"{what}: codes changed, {listed(moved)}"
     if old.has_missing and new.has_missing and old.missing_code != new.missing_code:

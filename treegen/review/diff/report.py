@@ -130,7 +130,10 @@ def _caveats(difference: Difference) -> Iterator[str]:
     if (replay := difference.replay) is None:
         return
     if replay.trained:
-        yield f"Most of these {replay.unit}s trained the new model, which favours it. Held-out ones tell more."
+        yield (
+            f"Most of these {replay.unit}s trained the new model, which favours it. "
+            "Held-out ones tell more."
+        )
     elif replay.trained is None:
         yield f"Most of these {replay.unit}s may have trained the new model, which would favour it."
     if replay.absent:
@@ -187,8 +190,8 @@ def _region(difference: Difference, change: Change, unit: str, most: int | None)
     effect = _effect_words(counts, unit) if counts else ""
     if change.confidences:
         was, now = change.confidences
-        # The numbers come first, since a long class is cut short in Markdown.
-        old, new = f"confidence {was} in {old}", f"confidence {now} in {new}"
+        name = shortened(new, 40)  # or Markdown would cut the numbers off
+        old, new = f"{name} (confidence {was})", f"{name} (confidence {now})"
         effect = counted(counts.rows_changed, unit) if counts else ""
     example = difference.shared.examples.words(change.witness or change.region)
     return RegionWords(difference.when(change, most), old, new, example, counts, effect)

@@ -7,7 +7,7 @@ lazy import numpy as np
 
 from treegen.model.keys import Keys
 from treegen.model.tree import Branch, Leaf, Region, Split
-from treegen.review.search.rule_index import Demand, RuleIndex, RuleSet
+from treegen.review.search.solver import Constraint, RuleSolver
 lazy from treegen.arrays import Bools, Ints
 lazy from treegen.model.decide import meets
 lazy from treegen.model.route import route
@@ -41,20 +41,17 @@ class ChangedRows:
 
 
 class MetRules:
-    """Which stated rules each changed row meets, as the bytes of a `RuleSet`."""
+    """The `RuleSet` that each changed row meets."""
 
-    def __init__(self, rows: ChangedRows, index: RuleIndex) -> None:
+    def __init__(self, rows: ChangedRows, solver: RuleSolver) -> None:
         self._rows = rows.at  # in ascending order
-        self._met = np.zeros((len(rows), len(index.regions) // 8 + 1), np.uint8)
-        for at, region in enumerate(index.regions):
-            self._met[rows.lie_in(region), at // 8] |= 1 << at % 8
+        self._met = np.zeros(len(rows), object)
+        for at, region in enumerate(solver.regions):
+            self._met[rows.lie_in(region)] |= 1 << at
 
-    def meeting(self, demand: Demand, rows: ChangedRows) -> ChangedRows:
+    def meeting(self, constraint: Constraint, rows: ChangedRows) -> ChangedRows:
         met = self._met[self._rows.searchsorted(rows.at)]
-
-        def meet_any(rules: RuleSet) -> Bools:
-            wanted = np.frombuffer(rules.to_bytes(met.shape[1], "little"), np.uint8)
-            return np.asarray((met & wanted).any(1))
-
-        kept = np.all([~meet_any(demand.none_of), *map(meet_any, demand.some_of)], axis=0)
+        kept = met & constraint.none_of == 0
+        for rules in constraint.some_of:
+            kept &= met & rules != 0
         return replace(rows, at=rows.at[kept])

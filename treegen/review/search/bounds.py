@@ -84,7 +84,7 @@ class Bounds:
         return len(self.answers) == 1 and self.confidence is not None
 
     def open_tests(self) -> Iterator[tuple[float, LogicSplit]]:
-        """The undecided tests on which the answer or its confidence may depend, each with a weight."""
+        """The undecided tests on which the answer or confidence may depend, each with a weight."""
         if self.is_decided or (len(self.by_trees) == 1 and self.confidence is not None):
             return
         for at, node in enumerate(self.nodes):

@@ -107,6 +107,6 @@ def _lead_range(low: NDArray[np.number], high: NDArray[np.number]) -> tuple[int,
 
     def best_rival(points: NDArray[np.number]) -> NDArray[np.number]:
         second, first = np.partition(points, -2)[-2:]
-        return np.where(points == first, second, first)
+        return np.asarray(np.where(points == first, second, first))
 
     return max(int((low - best_rival(high)).max()), 0), int((high - best_rival(low)).max())
