@@ -26,8 +26,8 @@ from treegen.model.schema import Column
 # The share of bits that are flipped. A bit then moves the odds on one row by 15 to 1 at most, and
 # the share of 150 rows is still known to about 0.03.
 _FLIPPED = 1 / 16
-# The size is rounded up to a power of two, so rows that share a bit do so in every build. Whoever
-# averages the flips out of a git history still finds one row in 16 set that never trained.
+# The size is rounded up to a power of two, so rows that share a bit do so in every later build.
+# Whoever averages the flips out of a git history still finds the bits of 6% of other rows set.
 _BITS_A_ROW = 8
 _MOST_BITS = 2**16  # a line of 11 kB in the model file
 _FULLEST = 0.5  # rows for each bit; a fuller filter is noisier than one of a sample of the rows

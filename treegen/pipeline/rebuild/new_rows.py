@@ -18,8 +18,11 @@ from treegen.model.model import Model
 from treegen.model.schema import Column
 
 _FEWEST_ROWS = 10  # a handful of odd readings may be faults of the sensor
-_REACH = 0.5  # widths of the old range, beyond which a reading is far; --range auto allows as much
-_FAR_SHARE = 0.25  # of the new readings; Fahrenheit puts a third that far from 0 to 100 Celsius
+# A reading is far if it lies this many widths beyond the old range. At one half, Fahrenheit passes
+# among a wide range of Celsius.
+_REACH = 0.25
+_REACH_OF_ONE_CLASS = 1  # one class may well grow more extreme, while a unit moves all of them
+_FAR_SHARE = 0.25  # of the new readings; where two units overlap, the others lie nearer
 _NEARER_ZERO = 5  # a reading is far, too, if it is so many times nearer to zero than any old one
 _TINY = 1 / 500  # of the largest old reading; volts among millivolts stay below it
 _ERRORS = 3  # standard errors, which are taken off the sketch's count of new rows
@@ -58,28 +61,32 @@ class NewRows:
         if not is_read and 2 * np.count_nonzero(~(outside | tiny)) < self._old_rows:
             return None  # the old rows have moved too
         present = np.count_nonzero(levels) / len(levels)  # taken to be the same in the new rows
-        if self._could_be_most(outside, present):
-            readings = numbers[levels[outside]]
-            far = self._far(readings, low, high, len(np.unique(self._data.labels[outside])))
-            new = self._added * present
-            if 2 * len(readings) > new and far >= max(_FEWEST_ROWS, _FAR_SHARE * new):
-                return Moved(len(readings), "outside")
-        if self._could_be_most(tiny, present) and (count := self._at_least_new(tiny)):
-            # A skewed column always has many tiny readings, so the old rows' share is taken off.
-            usual = (tiny.sum() - count) / self._old_rows
-            if count >= _FEWEST_ROWS and count > (present / 2 + usual) * self._added:
-                return Moved(int(min(tiny.sum(), self._added)), "next to zero, in a range of")
+        if self._are_most(outside.sum(), present):
+            classes = len(np.unique(self._data.labels[outside]))
+            far = self._far(numbers[levels[outside]], low, high, classes)
+            if far >= max(_FEWEST_ROWS, _FAR_SHARE * present * self._added):
+                return Moved(int(outside.sum()), "outside")
+        if self._are_most(tiny.sum(), present) and self._are_unusual(tiny, present):
+            return Moved(min(int(tiny.sum()), self._added), "next to zero, in a range of")
         return None
 
-    def _could_be_most(self, rows: Bools, present: float) -> bool:
-        """A quick test that spares most builds the hashes."""
-        return bool(rows.sum() >= max(_FEWEST_ROWS, self._growth * present / 2))
+    def _are_most(self, count: float, present: float) -> bool:
+        """Whether so many are most of the new readings. The first test often saves the hashing."""
+        if count < _FEWEST_ROWS or 2 * count <= present * self._growth:
+            return False
+        return 2 * count > present * self._added
+
+    def _are_unusual(self, rows: Bools, present: float) -> bool:
+        """A skewed column always has tiny readings, so their share of the old rows is taken off."""
+        stayed = self._old_rows + self._growth - self._added
+        if 2 * stayed < self._old_rows:  # too few to show what is usual
+            return False
+        new = self._at_least_new(rows)
+        return self._are_most(new - self._added * (rows.sum() - new) / stayed, present)
 
     def _far(self, readings: Floats, low: float, high: float, classes: int) -> int:
         # A column that rises steadily gains a width each time that as many rows again arrive.
-        reach = max(_REACH, self._added / self._old_rows)
-        if classes == 1:  # one class may well grow more extreme, while a unit moves all of them
-            reach += _REACH
+        reach = max(_REACH if classes > 1 else _REACH_OF_ONE_CLASS, self._added / self._old_rows)
         least, most = low - reach * (high - low), high + reach * (high - low)
         least = max(least, low / _NEARER_ZERO) if low > 0 else least
         most = min(most, high / _NEARER_ZERO) if high < 0 else most

@@ -12,7 +12,7 @@ from treegen.hashing import Hashes
 from treegen.model.decide import ends
 from treegen.model.keys import MISSING
 from treegen.model.model import Model, Sketch
-from treegen.model.tree import Leaf
+from treegen.model.tree import Leaf, walk
 from treegen.review.score.scores import true_classes
 
 # An answer needs an estimate this many standard errors from one half. That is few, since a wrong
@@ -56,7 +56,7 @@ def _by_sketch(sketch: Sketch, hashes: Hashes, chance: float) -> bool | None:
     if share > max(all_new / 2 + _FROM_HALF * error, _FROM_OPPOSITE * error):
         return False
     if share < min(all_new / 2 - _FROM_HALF * error, all_new - _FROM_OPPOSITE * error):
-        return True if all_new > _FROM_OPPOSITE * error / 2 else None  # or noise alone put it there
+        return True
     return None
 
 
@@ -77,12 +77,14 @@ def _by_leaves(model: Model, table: Table) -> bool | None:
     if model.window or model.schema.label.name not in table.columns:
         return None if model.rows else False
     truths, classes = true_classes(model, table)[0], len(model.schema.classes)
-    is_counted = (truths >= 0) & (truths < classes)
-    at_most = 0  # so many of the rows can have trained the model
-    for node, some in ends(model, model.trees[0], table.rows, keys_read(table, model)):
-        found = np.bincount(truths[some[is_counted[some]]], minlength=classes)
-        at_most += (np.minimum(found, node.counts) if isinstance(node, Leaf) else found).sum()
+    absent = 0  # at least so many of the training rows are not among these
+    found = dict(ends(model, model.trees[0], table.rows, keys_read(table, model)))
+    for leaf, _ in walk(model.trees[0]):
+        if isinstance(leaf, Leaf):
+            some = truths[found[leaf]] if leaf in found else truths[:0]
+            counts = np.bincount(some[(some >= 0) & (some < classes)], minlength=classes)
+            absent += int(np.maximum(leaf.counts - counts, 0).sum())
     labelled = np.count_nonzero(truths != MISSING)
-    if 0 < at_most == labelled == model.rows:
+    if not absent and 0 < labelled == model.rows:
         return True
-    return None if 2 * min(at_most, model.rows) > labelled else False
+    return None if 2 * (model.rows - absent) > labelled else False
