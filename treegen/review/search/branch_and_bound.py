@@ -15,7 +15,7 @@ from treegen.model.keys import Keys
 from treegen.model.schema import Schema
 from treegen.model.tree import Region, possible_keys
 from treegen.review.search.bounds import Bounds
-from treegen.review.search.logic import Answer, Logic
+from treegen.review.search.logic import Answer, Logic, LogicSplit
 
 # From each model's bounds to a region's priority, or to None if the region can be dropped.
 type Priority = Callable[[Sequence[Bounds]], float | None]
@@ -111,11 +111,14 @@ class BranchAndBound:
         """The column by which to divide a region, and the keys of each part.
 
         A test that only one model has comes first, since two models agree wherever they have the
-        same tests.
+        same tests. So does a forest's guard, which would otherwise be walked in every region.
         """
         tests = [pair for bounds in part.model_bounds for pair in bounds.open_tests()]
         if tests:
             models_with_test = Counter(test for _, test in tests)
+            for bounds in part.model_bounds:
+                if bounds.logic.is_forest and isinstance(guard := bounds.nodes[0], LogicSplit):
+                    models_with_test[guard] = 1
             _, test = max(tests, key=lambda pair: (models_with_test[pair[1]] == 1, pair[0]))
             possible = possible_keys(part.region, test.column, self._schema)
             return test.column, [keys & possible for keys, _ in test.reached(possible)]

@@ -140,7 +140,8 @@ class RuleSolver:
             keys = possible_keys(region, column, self._schema)
             if outside := keys - wanted:
                 yield region | {column: outside}, Constraint((), avoided)
-                yield region | {column: keys & wanted}, Constraint((), avoided)
+                if not rule & bounds.unit:
+                    yield region | {column: keys & wanted}, Constraint((), avoided)
                 return
 
     def _inside(self, region: Region, rule: RuleSet) -> Region:
