@@ -220,7 +220,7 @@ def two_axes(first):
         ("* of ax", ["* of shake"]),
         ("max, spread of ax", ["max,spread of shake"]),
         ("max, range", ["max, range"]),
-        ("spread of a?", ["spread of ay,spread of shake"]),
+        ("spread of a?", ["spread of shake,spread of ay"]),
         ("spread of (ax, ay)", ["spread of (shake, ay)"]),
     ],
 )

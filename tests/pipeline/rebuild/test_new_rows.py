@@ -36,7 +36,7 @@ def grown(old, new):
         (295, 305, lambda kelvin: kelvin - 273.15),
         (0, 100, lambda celsius: celsius * 1.8 + 32),
         (0, 5, lambda volts: volts * 1000),
-        (20, 90, lambda percent: percent / 100),
+        (12, 90, lambda percent: percent / 100),
         (-2000, 2000, lambda millivolts: millivolts / 1000),
     ],
 )

@@ -102,6 +102,12 @@ def test_one_common_input_does_not_drown_the_others():
     assert [trained_on(mostly_idle(rows)) for rows in (ROWS[:150], OTHERS)] == [True, False]
 
 
+def test_a_class_that_always_repeats_does_not_hide_the_others():
+    write(ROWS + [ROWS[0] | {"state": "off"}] * 50)
+    build()
+    assert [trained_on(ROWS[:150]), trained_on(OTHERS)] == [True, False]
+
+
 def test_where_every_input_repeats_only_the_whole_is_known():
     def coarse(rows):
         return [{name: row[name] for name in ("mode", "door", "state")} for row in rows]
