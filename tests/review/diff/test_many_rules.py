@@ -13,12 +13,14 @@ from treegen.model.keys import at_least, below
 from treegen.model.model import Model
 from treegen.model.naming import named
 from treegen.model.options import Options
+from treegen.model.rules.examples import Examples
 from treegen.model.schema import Column, Schema, category
 from treegen.model.tree import Branch, Leaf, new_split
 from treegen.review.diff.difference import compare
 from treegen.review.diff.report import report
 from treegen.review.search.bounds import Bounds
-from treegen.review.search.solver import RuleSolver
+from treegen.review.search.logic import Clause
+from treegen.review.search.solver import Constraint, RuleSolver
 
 COLUMNS = tuple(Column(f"x{at}", "int", "int16") for at in range(16))
 SCHEMA = named(Schema(category("label", "PQR"), COLUMNS), "t")
@@ -50,9 +52,9 @@ def stump(label, rules):
 
 @pytest.fixture
 def steps(monkeypatch):
-    """How many regions were bounded by the trees, and how many by the rules."""
+    """How many regions were bounded by the trees, and how many columns checked against rules."""
     counts = Counter()
-    for kind, owner, name in (("trees", Bounds, "within"), ("rules", RuleSolver, "bounds")):
+    for kind, owner, name in (("trees", Bounds, "within"), ("rules", RuleSolver, "_check")):
 
         def counting(*given, kind=kind, method=getattr(owner, name)):  # noqa: B008
             counts[kind] += 1
@@ -93,6 +95,14 @@ def test_one_rule_among_many_is_searched_alone(steps, kind):
     assert steps["trees"] < 200
 
 
+def test_a_step_of_the_solver_checks_only_the_column_that_it_narrows(steps):
+    columns = tuple(Column(f"x{at}", "int", "int16") for at in range(200))
+    rules = [Clause(((at, below(0)), (at + 1, below(0))), "R", False) for at in range(0, 200, 2)]
+    solver = RuleSolver(rules, Examples(replace(SCHEMA, columns=columns)))
+    assert len(next(solver.pieces({}, Constraint((), solver.set_of(rules))))) == 100
+    assert steps["rules"] < 1_000
+
+
 def test_a_few_rules_are_cut_out_of_a_region_and_many_are_named():
     def lines(count):
         rules = ["x1 > 100 and x2 < 10: R", *(f"x{at} > 100: R" for at in range(3, count + 2))]
@@ -127,4 +137,4 @@ def test_rules_that_make_a_hard_puzzle_stop_at_the_limit(monkeypatch, steps):
     rules += [f"x{at} {outside}: R" for at in range(9) for outside in ("< 0", "> 7")]
     difference = compare(stump(0, rules), stump(1, rules))
     assert (difference.equivalent, difference.changes) == (None, [])
-    assert steps["rules"] < 1_100 + 2 * len(rules)
+    assert steps["rules"] < 5_000

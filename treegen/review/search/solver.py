@@ -6,6 +6,7 @@ makes the pieces one at a time, and the first already proves that such an input 
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from treegen import limits
@@ -35,8 +36,20 @@ class RuleBounds(NamedTuple):
     """The rules that the inputs of one region can meet."""
 
     possible: RuleSet  # some input meets these
-    certain: RuleSet  # every input does
-    unit: RuleSet  # only one of their conditions is still open
+    # At n, the rules with more than n conditions that some input fails. The last is empty.
+    more_open_than: tuple[RuleSet, ...]
+
+    @property
+    def certain(self) -> RuleSet:
+        """The rules that every input meets."""
+        return self.possible & ~self.more_open_than[0]
+
+    def after(self, failed: RuleSet, met: RuleSet) -> RuleBounds:
+        """The bounds once these rules each have one more condition decided."""
+        counts = self.more_open_than
+        if met:
+            counts = (*(mine & ~met | above for mine, above in pairwise(counts)), 0)
+        return RuleBounds(self.possible & ~failed, counts)
 
     def allow(self, constraint: Constraint) -> bool:
         """False if it is plain that no input of the region meets the constraint."""
@@ -48,6 +61,9 @@ class RuleBounds(NamedTuple):
         """The constraint without what holds throughout the region."""
         unmet = (each & self.possible for each in constraint.some_of if not each & self.certain)
         return Constraint(tuple(unmet), constraint.none_of & self.possible)
+
+
+type _Part = tuple[Region, RuleBounds, Constraint]
 
 
 class RuleSolver:
@@ -62,6 +78,12 @@ class RuleSolver:
         for at, region in enumerate(self.regions):
             for column, keys in region.items():
                 self._conditions[column][keys] |= 1 << at
+        sizes = list(map(len, self.regions))
+        longer = (
+            sum(1 << at for at, size in enumerate(sizes) if size > count)
+            for count in range(max(sizes, default=0))
+        )
+        self._all_open = RuleBounds((1 << len(sizes)) - 1, (*longer, 0))
         self._checked: dict[tuple[int, Keys | None], tuple[RuleSet, RuleSet]] = {}
         self._conflicts: RuleSet = 0  # the rules that have caused a dead end so far
         self._spare_steps = limits.SEARCH_STEPS
@@ -70,14 +92,11 @@ class RuleSolver:
         return sum({self._bits[_meaning(clause)] for clause in clauses})
 
     def bounds(self, region: Region) -> RuleBounds:
-        missed = open_once = open_twice = 0
+        bounds = self._all_open
         for column in self._conditions:
-            failed, undecided = self._check(column, region.get(column))
-            missed |= failed
-            open_twice |= open_once & undecided
-            open_once |= undecided
-        possible = (1 << len(self.regions)) - 1 & ~missed
-        return RuleBounds(possible, possible & ~open_once, possible & open_once & ~open_twice)
+            if any(checked := self._check(column, region.get(column))):
+                bounds = bounds.after(*checked)
+        return bounds
 
     def narrowed(self, region: Region, constraint: Constraint) -> Region:
         """The region cut down to each rule that is the only way to meet the constraint there."""
@@ -94,7 +113,7 @@ class RuleSolver:
         work of all calls stays linear in the rules, though the problem is NP-complete.
         """
         own_steps = 2 * len(self.regions) + 1
-        stack = [iter([(region, constraint)])]
+        stack = [iter([(region, self.bounds(region), constraint)])]
         while stack:
             if (part := next(stack[-1], None)) is None:
                 stack.pop()
@@ -105,8 +124,7 @@ class RuleSolver:
                 self._spare_steps -= 1
             else:
                 raise OutOfStepsError
-            region, constraint = part
-            bounds = self.bounds(region)
+            region, bounds, constraint = part
             self._conflicts |= constraint.none_of & bounds.certain
             if not bounds.allow(constraint) or not self._examples.exist_in(region):
                 continue
@@ -120,28 +138,32 @@ class RuleSolver:
 
     def _by_rule(
         self, region: Region, unmet: tuple[RuleSet, ...], avoided: RuleSet
-    ) -> Iterator[tuple[Region, Constraint]]:
+    ) -> Iterator[_Part]:
         """Divides a region by the first rule of one set that an input meets."""
         rules, *others = sorted(unmet, key=int.bit_count)
         while rule := _first(rules & ~avoided):
-            yield self._inside(region, rule), Constraint(tuple(others), avoided)
+            inside = self._inside(region, rule)
+            yield inside, self.bounds(inside), Constraint(tuple(others), avoided)
             avoided |= rule
 
     def _by_condition(
         self, region: Region, avoided: RuleSet, bounds: RuleBounds
-    ) -> Iterator[tuple[Region, Constraint]]:
+    ) -> Iterator[_Part]:
         """Divides a region by one condition of a rule to avoid. The part outside it comes first.
 
         A rule with one open condition leaves no choice, so it is taken first. Next come those of
         past conflicts, or the same dead end would be found anew under each choice for the others.
         """
-        rule = _first(avoided & bounds.unit or avoided & self._conflicts or avoided)
+        units = avoided & ~bounds.more_open_than[1]
+        rule = _first(units or avoided & self._conflicts or avoided)
         for column, wanted in self.regions[rule.bit_length() - 1].items():
             keys = possible_keys(region, column, self._schema)
             if outside := keys - wanted:
-                yield region | {column: outside}, Constraint((), avoided)
-                if not rule & bounds.unit:
-                    yield region | {column: keys & wanted}, Constraint((), avoided)
+                _, met_before = self._check(column, region.get(column))
+                for some in [outside] if units else [outside, keys & wanted]:
+                    failed, met = self._check(column, some)
+                    inner = bounds.after(failed, met & ~met_before)
+                    yield region | {column: some}, inner, Constraint((), avoided)
                 return
 
     def _inside(self, region: Region, rule: RuleSet) -> Region:
@@ -149,15 +171,15 @@ class RuleSolver:
         return region | {at: keys & possible_keys(region, at, self._schema) for at, keys in wanted}
 
     def _check(self, column: int, keys: Keys | None) -> tuple[RuleSet, RuleSet]:
-        """The rules whose condition on a column none of the keys meet, and those that some fail."""
+        """The rules whose condition on a column none of the keys meet, and those that all meet."""
         if (found := self._checked.get((column, keys))) is None:
-            held, failed, undecided = keys or self._schema.columns[column].domain, 0, 0
+            held, failed, met = keys or self._schema.columns[column].domain, 0, 0
             for wanted, rules in self._conditions[column].items():
-                if not (met := held & wanted):
+                if not (both := held & wanted):
                     failed |= rules
-                elif met != held:
-                    undecided |= rules
-            found = self._checked[column, keys] = failed, undecided
+                elif both == held:
+                    met |= rules
+            found = self._checked[column, keys] = failed, met
         return found
 
 
