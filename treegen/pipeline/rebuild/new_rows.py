@@ -78,9 +78,7 @@ class NewRows:
 
     def _are_unusual(self, rows: Bools, present: float) -> bool:
         """A skewed column always has tiny readings, so their share of the old rows is taken off."""
-        stayed = self._old_rows + self._growth - self._added
-        if 2 * stayed < self._old_rows:  # too few to show what is usual
-            return False
+        stayed = max(self._old_rows + self._growth - self._added, 1)
         new = self._at_least_new(rows)
         return self._are_most(new - self._added * (rows.sum() - new) / stayed, present)
 
