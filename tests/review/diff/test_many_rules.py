@@ -129,6 +129,17 @@ def test_a_dead_end_is_not_found_anew_under_each_choice(steps):
     assert steps["rules"] < 1_000
 
 
+def test_rules_that_leave_few_inputs_to_the_trees_are_decided(monkeypatch):
+    monkeypatch.setattr(limits, "SEARCH_STEPS", 1_000)
+    dice = random.Random(0)
+
+    def condition(at):
+        return f"x{at} {dice.choice('<>')} {dice.randint(25, 75)}"
+
+    rules = [" and ".join(map(condition, dice.sample(range(16), 3))) + ": R" for _ in range(100)]
+    assert compare(model(1, rules), model(2, rules)).why_incomplete is None
+
+
 def test_rules_that_make_a_hard_puzzle_stop_at_the_limit(monkeypatch, steps):
     monkeypatch.setattr(limits, "SEARCH_STEPS", 1_000)
     # Nine columns cannot hold eight values without a repeat, so some rule meets every input.

@@ -30,7 +30,8 @@ class ChangeSearch:
     def __init__(
         self, shared: SharedSchema, rows: ChangedRows | None, *, is_first: bool, of_confidence: bool
     ) -> None:
-        self._schema, self._of_confidence = shared.schema, of_confidence
+        self._schema, self._examples = shared.schema, shared.examples
+        self._of_confidence = of_confidence
         builder = LogicBuilder(shared.schema, of_confidence)
         old, new = (builder.logic(side.model, shared.restater(side)) for side in shared.sides)
         if is_first:
@@ -65,6 +66,8 @@ class ChangeSearch:
         priority, rows = partial(self._priority, old, new), self._meeting(constraint, self._rows)
         search = BranchAndBound([old.logic, new.logic], self._schema, within, priority, rows)
         search.most_steps = (self._most_steps - self._steps) // pairs_left
+        # Each column of a rule lengthens the guard, which would be walked anew in every region.
+        search.guards_first = bool(self._solver.regions)
         for decided in search:
             for change in self._in_region(old, new, decided):
                 yield change
@@ -78,13 +81,15 @@ class ChangeSearch:
         """The changes in a region in which each case has one answer before any veto."""
         region, answers, confidences, rows = decided
         assert rows is None or isinstance(rows, ChangedRows)
+        if not self._solver.regions:  # then `_priority` has dropped all that stays the same
+            both = (confidences[0], confidences[1]) if self._of_confidence else None
+            if self._examples.exist_in(region):
+                yield Change(answers[0], answers[1], region, both, rows)
+            return
         outcomes = map(Case.outcomes, (old, new), answers, confidences, strict=True)
-        for was, now in product(*outcomes):
+        for was, now in filter(self._differ, product(*outcomes)):
             constraint = was.constraint & now.constraint
-            if (
-                self._differ(was, now)
-                and (witness := self._witness(region, constraint)) is not None
-            ):
+            if (witness := self._witness(region, constraint)) is not None:
                 yield Change(
                     was.answer,
                     now.answer,
@@ -93,10 +98,11 @@ class ChangeSearch:
                     self._meeting(constraint, rows),
                     constraint,
                     (was.by_rule, now.by_rule),
-                    witness if self._solver.regions else None,
+                    witness,
                 )
 
-    def _differ(self, was: Outcome, now: Outcome) -> bool:
+    def _differ(self, outcomes: tuple[Outcome, ...]) -> bool:
+        was, now = outcomes
         if self._of_confidence:
             return was.answer == now.answer and was.confidence != now.confidence
         return was.answer != now.answer

@@ -25,6 +25,7 @@ class Bounds:
     stated: tuple[Clause, ...]  # the stated rules that some input in the region meets
     by_trees: frozenset[Answer]  # the possible answers before the stated rules apply
     answers: frozenset[Answer]  # may hold too many, but is exact once it holds only one
+    is_decided: bool  # whether one answer and one confidence remain
     confidence: int | None  # that of the trees, or None while it may vary
     _calibration: tuple[CalibrationStep, ...]  # a forest's, cut to the leads that remain possible
     _excluded: int  # a forest's unreachable leaves, as `PointBounds` numbers them
@@ -78,10 +79,7 @@ class Bounds:
             found = (found - {None}) | {logic.fallback}
         self.by_trees = found
         self.answers = _overruled(self.by_trees, self.stated, logic.vetoed)
-
-    @property
-    def is_decided(self) -> bool:
-        return len(self.answers) == 1 and self.confidence is not None
+        self.is_decided = len(self.answers) == 1 and self.confidence is not None
 
     def open_tests(self) -> Iterator[tuple[float, LogicSplit]]:
         """The undecided tests on which the answer or confidence may depend, each with a weight."""

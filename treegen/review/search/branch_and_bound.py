@@ -59,6 +59,7 @@ class BranchAndBound:
         rows: RowSubset | None = None,
     ) -> None:
         self.most_steps = step_limit(logics)
+        self.guards_first = False  # whether to decide a guard that forests share before their trees
         self.steps, self.complete = 0, False
         self._schema, self._priority = schema, priority
         model_bounds = [Bounds.of(logic, schema, within) for logic in logics]
@@ -111,12 +112,12 @@ class BranchAndBound:
         """The column by which to divide a region, and the keys of each part.
 
         A test that only one model has comes first, since two models agree wherever they have the
-        same tests. So does a forest's guard, which would otherwise be walked in every region.
+        same tests.
         """
         tests = [pair for bounds in part.model_bounds for pair in bounds.open_tests()]
         if tests:
             models_with_test = Counter(test for _, test in tests)
-            for bounds in part.model_bounds:
+            for bounds in part.model_bounds if self.guards_first else ():
                 if bounds.logic.is_forest and isinstance(guard := bounds.nodes[0], LogicSplit):
                     models_with_test[guard] = 1
             _, test = max(tests, key=lambda pair: (models_with_test[pair[1]] == 1, pair[0]))
