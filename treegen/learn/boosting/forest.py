@@ -36,6 +36,9 @@ def fit_forest(training: TrainingSet) -> Fitted:
     if not search.tried:
         return single
     best = search.best
+    if had_forest and options.max_flash is None:  # its size stays unless another does better
+        sizes = [search.nearest(training.keepable_trees), best]
+        best = sizes[first_unbeaten([losses.by_case(each.held_out) for each in sizes])]
     is_better = _prefers_forest(training, losses, by_tree, best.held_out)
     trees, flash = search.on_all_rows(best) if is_better else ((), None)
     if len(trees) < 2:
@@ -48,7 +51,7 @@ def fit_forest(training: TrainingSet) -> Fitted:
     fresh = Fitted(training, model, _offers(single, by_tree, tried, final))
     if not had_forest:
         return replace(fresh, reason=Reason.SEVERAL_TREES)
-    return ForestRebuild(fresh, search, losses, folds[0]).fitted()
+    return ForestRebuild(fresh, best, search, losses, folds[0]).fitted()
 
 
 def _prefers_forest(

@@ -7,6 +7,7 @@ from enum import Enum, auto
 import numpy as np
 
 from treegen.arrays import Ints
+from treegen.learn.boosting.brier import ValidatedForest
 from treegen.learn.boosting.ensemble import OVERGROWTH
 from treegen.learn.fitted import Fitted, Reason
 from treegen.learn.selection.answers import answers_for
@@ -49,11 +50,19 @@ def _class_counts(training: TrainingSet) -> Ints:
 
 
 class ForestRebuild:
-    """Compares the existing trees with the fresh ones, which `search` chose."""
+    """Compares the existing trees with the fresh ones, which `search` validated as `best`."""
 
-    def __init__(self, fresh: Fitted, search: SizeSearch, losses: Losses, first_fold: Fold) -> None:
+    def __init__(
+        self,
+        fresh: Fitted,
+        best: ValidatedForest,
+        search: SizeSearch,
+        losses: Losses,
+        first_fold: Fold,
+    ) -> None:
         self._training = training = fresh.training
         self._fresh, self._search, self._losses, self._fold = fresh, search, losses, first_fold
+        self._best = best
         self._is_new_class = 2 * np.array(training.old_trees[0].counts) < _class_counts(training)
         self._fresh_found, self._fresh_mistakes = self._score(fresh.model.trees)
 
@@ -78,7 +87,7 @@ class ForestRebuild:
         """New trees take the place of the tests that earn least."""
         # Where --trees leaves no room, the last trees go, since their corrections are the finest.
         room = math.floor(self._training.options.trees * min(freshness, 1 - _UPDATE_FROM))
-        best = self._search.best
+        best = self._best
         ensemble = self._search.ensemble(best.preset, trees[:room])
         before = ensemble.size
         size = min(max(best.size, before), _MOST_GROWTH * before)
@@ -105,14 +114,10 @@ class ForestRebuild:
         """The mistakes that fresh trees would make, had they not learned this share of the rows."""
         training, rows = self._training, self._fold.training
         # A larger forest fits its own rows better, so the one nearest in size is the measure.
-        leaves = len(training.model(trees).leaves)
-        similar = min(
-            (training.model(each.trees) for each in self._search.tried),
-            key=lambda model: abs(np.log(len(model.leaves) / leaves)),
-        )
+        similar = training.model(self._search.nearest(trees).trees)
         count, answers = len(training.matrix.rows), answers_for(similar, training.matrix, rows)
         on_learned = max(self._losses.by_row(rows, answers).mean() * count, self._fresh_mistakes)
-        on_new = self._losses.by_row(*self._search.best.held_out).mean() * count
+        on_new = self._losses.by_row(*self._best.held_out).mean() * count
         return float(on_learned + unlearned * max(on_new - on_learned, 0))
 
     def _score(self, trees: Trees) -> tuple[Ints, float]:

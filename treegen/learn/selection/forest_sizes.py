@@ -52,6 +52,16 @@ class SizeSearch:
     def best(self) -> ValidatedForest:
         return best_forest(self.tried, self._budget is not None)
 
+    def nearest(self, trees: Trees) -> ValidatedForest:
+        """The validated forest that is nearest in size to these trees. Of two, the better."""
+        leaves = len(self._training.model(trees).leaves)
+
+        def distance(forest: ValidatedForest) -> tuple[float, float]:
+            own = len(self._training.model(forest.trees).leaves)
+            return round(abs(math.log2(own / leaves)), 1), forest.brier
+
+        return min(self.tried, key=distance)
+
     def on_all_rows(self, forest: ValidatedForest) -> tuple[Trees, int | None]:
         """A forest of that preset and size, and its flash under --max-flash."""
         if len(self._folds) == 1 and len(self._folds[0].training) >= _AMPLE_ROWS:

@@ -51,8 +51,11 @@ def rebuild(graph: Graph, old: Node, before: Training, fit: PrunedTree) -> Rebui
     if likeness == 1 and before.freshness is None:  # the same rows, learned by an earlier release
         return Rebuilt(replayed(graph, old, np.inf), 1, pruning)
     freshness = likeness * (1 if before.freshness is None else before.freshness)
-    fit = fit._replace(alpha=_alpha(graph, fit, pruning))
-    penalty = (_PENALTY * fit.alpha + _LEAST_PENALTY) * (1 if likeness == 1 else freshness)
+    alpha = fit.alpha * pruning / fit.tuning.factor
+    penalty = (_PENALTY * alpha + _LEAST_PENALTY) * (1 if likeness == 1 else freshness)
+    # Where a limit has cut the fresh tree short, new tests must save what its own tests do.
+    within_limit, _ = alphas_around(graph, fit.alpha, fit.tree.leaves)
+    fit = fit._replace(alpha=within_limit if within_limit > fit.alpha else alpha)
     tree = replayed(graph, old, penalty)
     _regrow_where_it_saves(graph, tree, fit, penalty)
     tree = _finding_every_class(graph, tree, fit, np.array(old.counts) == 0, freshness)
@@ -75,12 +78,6 @@ def _shares_in_common(graph: Graph, old: Node) -> tuple[float, float]:
         if isinstance(node, Leaf)
     )
     return shared / max(sum(old.counts), 1), shared / len(graph.root.rows)
-
-
-def _alpha(graph: Graph, fit: PrunedTree, pruning: float) -> float:
-    """Where a limit has cut the fresh tree short, new tests must save what its own tests do."""
-    _, at_limit = alphas_around(graph, fit.alpha, fit.tree.leaves)
-    return at_limit if at_limit > fit.alpha else fit.alpha * pruning / fit.tuning.factor
 
 
 def _finding_every_class(
