@@ -12,7 +12,7 @@ from tests.review.models import INPUTS, holds_input, keys_of, voters
 from tests.support.commands import report
 from tests.support.commands import treegen as cli
 from tests.support.tables import columns, write
-from treegen import Classifier, limits
+from treegen import Classifier, limits, train
 from treegen.data.matching import read_for
 from treegen.model.decide import decide
 from treegen.model.keys import at_least, below
@@ -186,6 +186,12 @@ def test_changes_that_belong_to_no_region(new, reasons):
     found = compare(stump(68), new).as_json()
     assert (found["equivalent"], found["changes"], found["returns"]) == (False, [], reasons)
     assert compare(new, stump(68)).equivalent is False
+
+
+def test_a_column_that_gets_other_codes_with_its_type_is_a_change():
+    table = columns(door=["no", "yes"] * 9, label=list("PQ") * 9)
+    old, new = (train(table, type=f"door={kind}").model for kind in ("bool", "category"))
+    assert compare(old, new).returns == ['the codes of "door" mean other values']
 
 
 def test_a_forests_confidence_follows_its_calibration_and_its_lead():

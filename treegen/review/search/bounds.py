@@ -99,9 +99,8 @@ class Bounds:
 
     def agrees_with(self, other: Bounds) -> bool:
         """Whether the two models' trees are certain to agree on every input in the region."""
-        is_known = len(self.by_trees) == 1 and self.confidence is not None
-        if is_known and (self.by_trees, self.confidence) == (other.by_trees, other.confidence):
-            return True
+        if len(self.by_trees) == 1 and self.confidence is not None:
+            return self.by_trees == other.by_trees and self.confidence == other.confidence
         mine, theirs = self.logic, other.logic
         if mine.fallback != theirs.fallback:
             return False
