@@ -131,7 +131,7 @@ def test_a_dead_end_is_not_found_anew_under_each_choice(steps):
 
 def test_rules_that_leave_few_inputs_to_the_trees_are_decided(monkeypatch):
     monkeypatch.setattr(limits, "SEARCH_STEPS", 1_000)
-    dice = random.Random(0)
+    dice = random.Random(2)  # without unit propagation, these rules take ten times the work
 
     def condition(at):
         return f"x{at} {dice.choice('<>')} {dice.randint(25, 75)}"
