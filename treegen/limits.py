@@ -19,7 +19,7 @@ DEPTH = 10_000
 NODES = 500_000
 MODEL_BYTES = 200_000_000
 DIFF_REGIONS = 2_000_000
-SEARCH_STEPS = 50_000  # of a search through several trees, whose steps are slow
+SEARCH_STEPS = 50_000  # of a search through several trees, and the reserve of diff's rule solver
 
 
 def require(amount: int, limit: int, what: str, advice: str = "") -> None:

@@ -47,7 +47,8 @@ def diff(
         bool, typer.Option("--markdown", help="Report as a pull request's comment.")
     ] = False,
     exit_code: Annotated[
-        bool, typer.Option("--exit-code", help="Exit 1 unless every answer is proven the same.")
+        bool,
+        typer.Option("--exit-code", help="Exit 1 unless the code is proven to return the same."),
     ] = False,
     is_gated: Annotated[
         bool,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.arrays import Bools, Floats
+from treegen.arrays import Bools
 from treegen.learn.tree.graph import Graph, Subtree, best_tree
 from treegen.learn.tree.lookahead import look_ahead
 from treegen.learn.tree.objective import NO_PRUNING
@@ -26,13 +26,16 @@ _PENALTY = 2  # in alphas
 _LEAST_PENALTY = 1.5  # mistakes added to that, so that clean data does not make change free
 # The powers by which the penalty falls with the share of the rows that are old, and with the share
 # of the old rows that are left. Rows that go or change their label show that the data has drifted.
-_FADING_ADDED, _FADING_LOST = 16, 40
+_FADING_ADDED, _FADING_LOST = 14, 40
 # A mistake that a change would add counts as so many that it would save. So a test must be far
 # weaker to be pruned than it had to be strong to grow, and the tree's size does not swing.
 _ADDED_MISTAKE = 4
+# The share of alpha that a test must save to divide a kept leaf. Tests that were chosen on fewer
+# rows are less accurate than fresh ones, and further tests at the leaves make up for that in the
+# fewest lines.
+_AT_KEPT_LEAF = 0.8
 _BLOAT = 1.25  # of a fresh tree's leaves, past which patching an old tree to fit has failed
 _RECALL = 0.1  # of a class: a fresh tree that finds so much more of it waives the penalty
-_RECALL_ERRORS = 2  # standard errors that this lead must also reach, for rules just learned
 
 
 class Rebuilt(NamedTuple):
@@ -54,11 +57,15 @@ def rebuild(graph: Graph, old: Node, before: Training, fit: PrunedTree) -> Rebui
     alpha = fit.alpha * pruning / fit.tuning.factor
     penalty = (_PENALTY * alpha + _LEAST_PENALTY) * (1 if likeness == 1 else freshness)
     # Where a limit has cut the fresh tree short, new tests must save what its own tests do.
-    within_limit, _ = alphas_around(graph, fit.alpha, fit.tree.leaves)
-    fit = fit._replace(alpha=within_limit if within_limit > fit.alpha else alpha)
+    at_limit, beyond = alphas_around(graph, fit.alpha, fit.tree.leaves)
+    is_limited = at_limit < beyond
+    fit = fit._replace(alpha=at_limit if is_limited else alpha)
     tree = replayed(graph, old, penalty)
     _regrow_where_it_saves(graph, tree, fit, penalty)
-    tree = _finding_every_class(graph, tree, fit, np.array(old.counts) == 0, freshness)
+    if not is_limited:
+        kept = [leaf for leaf in _leaves(tree) if leaf.old is not None]
+        _divide_leaves(graph, kept, _AT_KEPT_LEAF * alpha + penalty)
+    tree = _finding_every_class(graph, tree, fit, np.array(old.counts) == 0)
     if fit.tree.loss == 0:
         tree = _fitting_every_row(graph, tree, fit, freshness)
     if tree.leaves > (graph.options.max_leaves or tree.leaves):
@@ -80,15 +87,12 @@ def _shares_in_common(graph: Graph, old: Node) -> tuple[float, float]:
     return shared / max(sum(old.counts), 1), shared / len(graph.root.rows)
 
 
-def _finding_every_class(
-    graph: Graph, tree: Subtree, fit: PrunedTree, is_new: Bools, freshness: float
-) -> Subtree:
+def _finding_every_class(graph: Graph, tree: Subtree, fit: PrunedTree, is_new: Bools) -> Subtree:
     """A rare class saves too few mistakes to pay the penalty, so it does not have to."""
-    standard_errors = np.where(is_new, 0, _RECALL_ERRORS * freshness)
-    if not (missed := _missed(tree, fit.tree, standard_errors)).any():
+    if not (missed := _missed(tree, fit.tree)).any():
         return tree
     _regrow_leaves(graph, [x for x in _leaves(tree) if x.node.counts[missed].any()], fit.alpha)
-    return fit.tree if _missed(tree, fit.tree, standard_errors)[is_new].any() else tree
+    return fit.tree if _missed(tree, fit.tree)[is_new].any() else tree
 
 
 def _fitting_every_row(graph: Graph, tree: Subtree, fit: PrunedTree, freshness: float) -> Subtree:
@@ -111,14 +115,13 @@ def _leaves(tree: Subtree) -> list[Subtree]:
     return [each for each in tree.walk() if not each.children]
 
 
-def _missed(tree: Subtree, fresh: Subtree, standard_errors: Floats) -> Bools:
+def _missed(tree: Subtree, fresh: Subtree) -> Bools:
     """The classes of which the fresh tree finds clearly more."""
     found = np.zeros((2, len(tree.node.counts)))
     for rows, each in zip(found, (tree, fresh), strict=True):
         for leaf in _leaves(each):
             rows[leaf.label] += leaf.node.counts[leaf.label]
-    least = np.maximum(_RECALL * tree.node.counts, standard_errors * np.sqrt(found.sum(0)))
-    return np.asarray(found[1] - found[0] > least)
+    return np.asarray(found[1] - found[0] > _RECALL * tree.node.counts)
 
 
 def _leaf_loss(graph: Graph, leaf: Subtree) -> float:
@@ -139,6 +142,15 @@ def _regrow_leaves(graph: Graph, leaves: list[Subtree], alpha: float) -> None:
     graph.prune(alpha)
     for leaf in leaves:
         if leaf.node.cost < _leaf_loss(graph, leaf):
+            _regrow(leaf)
+
+
+def _divide_leaves(graph: Graph, leaves: list[Subtree], alpha: float) -> None:
+    """Unlike `_regrow_leaves`, it never changes the class of a leaf that stays a leaf."""
+    graph.grow((leaf.node for leaf in leaves), alpha)
+    graph.prune(alpha)
+    for leaf in leaves:
+        if leaf.node.best:
             _regrow(leaf)
 
 
