@@ -49,9 +49,7 @@ def _from_the_fold(validation: Validation, training: TrainingSet) -> Fitted | No
     is_exact = len(trees) == 1 and all(sum(n.counts) == n.counts[n.label] for n in leaves)
     if is_exact and not validation.held_out.right.all():
         return None  # the tree fits its own rows exactly, so it must learn the held-out ones too
-    return Fitted(
-        training, training.model(trees, pruning=fitted.model.training.pruning), fitted.offers
-    )
+    return Fitted(training, training.model(trees), fitted.offers)
 
 
 def _as_accurate_as_stated(

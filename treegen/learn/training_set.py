@@ -73,9 +73,8 @@ class TrainingSet:
         return () if self.options.effect_since(old.options) == Effect.RELEARN else self.old_trees
 
     @property
-    def remembered(self) -> Training:
-        """What the model being rebuilt remembers of its training."""
-        return self.job.old.training if self.job.old else Training()
+    def old_freshness(self) -> float | None:
+        return self.job.old.training.freshness if self.job.old else None
 
     @cached_property
     def is_open(self) -> Bools:
@@ -109,11 +108,8 @@ class TrainingSet:
         trees: Sequence[Node],
         calibration: tuple[CalibrationStep, ...] = (),
         freshness: float = 1,
-        pruning: float | None = None,
     ) -> Model:
-        training = Training(
-            freshness=round(float(freshness), 3), pruning=pruning and round(float(pruning), 3)
-        )
+        training = Training(freshness=round(float(freshness), 3))
         return replace(self.blank, trees=tuple(trees), calibration=calibration, training=training)
 
     def with_final_codes(self, model: Model) -> Model:

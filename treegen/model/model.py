@@ -90,7 +90,6 @@ class Training:
     seal: str = ""  # a digest of the rules that these figures describe
     # 1 for rules just learned. It falls as rebuilds keep the rules on new rows. None if unknown.
     freshness: float | None = None
-    pruning: float | None = None  # one tree's factor on the guess of alpha; None if unknown
     stride: int | None = None  # samples between the starts of the training windows
     label_guessed: bool = False  # treegen guessed the label column, so --label may still correct it
     sketch: Sketch | None = None  # None in a converted model, and in the files of earlier releases

@@ -42,7 +42,7 @@ def _share_learned(training: TrainingSet) -> float:
     """The most of today's rows that the old trees can have learned from, over all rebuilds."""
     counts = _class_counts(training)
     shared = np.minimum(training.old_trees[0].counts, counts).sum()
-    return float(shared / counts.sum()) * (training.remembered.freshness or 1)
+    return float(shared / counts.sum()) * (training.old_freshness or 1)
 
 
 def _class_counts(training: TrainingSet) -> Ints:

@@ -34,21 +34,20 @@ class OneTree:
 
     def fitted(self) -> Fitted:
         training, graph, old = self._training, self._graph, self._old
-        root, reason = freeze(graph, self._fit.tree), None
-        freshness, pruning = 1.0, self._fit.tuning.factor
+        root, reason, freshness = freeze(graph, self._fit.tree), None, 1.0
         if old is not None and all(len(split.branches) == 2 for split in splits(old)):
-            rebuilt = rebuild(graph, old, training.remembered, self._fit)
+            rebuilt = rebuild(graph, old, training.old_freshness, self._fit)
             kept, budget = freeze(graph, rebuilt.tree), training.options.max_flash
             if budget is not None and training.flash([kept]) > budget:
                 reason = Reason.OUTGREW_FLASH
             else:
-                root, freshness, pruning = kept, rebuilt.freshness, rebuilt.pruning
+                root, freshness = kept, rebuilt.freshness
         root = with_gains(graph, root)
         if training.job.calibration:
             root = calibrated(root, training.job.calibration)
         if old is not None:
             root = with_confidences_kept(root, old)
-        model = training.model([root], (), freshness, pruning)
+        model = training.model([root], (), freshness)
         return Fitted(training, model, self._offers, reason=reason)
 
     def answers_on(self, folds: list[Fold]) -> Answers:

@@ -16,7 +16,6 @@ from treegen.learn.tree.objective import NO_PRUNING
 from treegen.learn.tree.pruning import PrunedTree
 from treegen.learn.tree.replay import replayed
 from treegen.learn.tree.search import EFFORT, alphas_around
-from treegen.model.model import Training
 from treegen.model.route import route
 from treegen.model.tree import Leaf, Node
 
@@ -29,11 +28,7 @@ _LEAST_PENALTY = 1.5  # mistakes added to that, so that clean data does not make
 _FADING_ADDED, _FADING_LOST = 14, 40
 # A mistake that a change would add counts as so many that it would save. So a test must be far
 # weaker to be pruned than it had to be strong to grow, and the tree's size does not swing.
-_ADDED_MISTAKE = 4
-# The share of alpha that a test must save to divide a kept leaf. Tests that were chosen on fewer
-# rows are less accurate than fresh ones, and further tests at the leaves make up for that in the
-# fewest lines.
-_AT_KEPT_LEAF = 0.8
+_ADDED_MISTAKE = 3
 _BLOAT = 1.25  # of a fresh tree's leaves, past which patching an old tree to fit has failed
 _RECALL = 0.1  # of a class: a fresh tree that finds so much more of it waives the penalty
 
@@ -41,42 +36,31 @@ _RECALL = 0.1  # of a class: a fresh tree that finds so much more of it waives t
 class Rebuilt(NamedTuple):
     tree: Subtree
     freshness: float
-    pruning: float
 
 
-def rebuild(graph: Graph, old: Node, before: Training, fit: PrunedTree) -> Rebuilt:
-    """`before` is what the old model remembers, and `fit` is a fresh tree."""
-    of_old, of_new = _shares_in_common(graph, old)
-    # Validation chooses alpha partly by chance, so the old choice holds as far as the rows do.
-    pruning = fit.tuning.factor
-    pruning *= ((before.pruning or pruning) / pruning) ** (of_old * of_new) ** 2
-    likeness = of_new**_FADING_ADDED * of_old**_FADING_LOST
-    if likeness == 1 and before.freshness is None:  # the same rows, learned by an earlier release
-        return Rebuilt(replayed(graph, old, np.inf), 1, pruning)
-    freshness = likeness * (1 if before.freshness is None else before.freshness)
-    alpha = fit.alpha * pruning / fit.tuning.factor
-    penalty = (_PENALTY * alpha + _LEAST_PENALTY) * (1 if likeness == 1 else freshness)
+def rebuild(graph: Graph, old: Node, freshness: float | None, fit: PrunedTree) -> Rebuilt:
+    """`freshness` is the old tree's, or None where its file does not say. `fit` is a fresh tree."""
+    likeness = _likeness(graph, old)
+    if likeness == 1 and freshness is None:  # the same rows, learned by an earlier release
+        return Rebuilt(replayed(graph, old, np.inf), 1)
+    freshness = likeness * (1 if freshness is None else freshness)
+    penalty = (_PENALTY * fit.alpha + _LEAST_PENALTY) * (1 if likeness == 1 else freshness)
     # Where a limit has cut the fresh tree short, new tests must save what its own tests do.
-    at_limit, beyond = alphas_around(graph, fit.alpha, fit.tree.leaves)
-    is_limited = at_limit < beyond
-    fit = fit._replace(alpha=at_limit if is_limited else alpha)
+    fit = fit._replace(alpha=alphas_around(graph, fit.alpha, fit.tree.leaves)[0])
     tree = replayed(graph, old, penalty)
     _regrow_where_it_saves(graph, tree, fit, penalty)
-    if not is_limited:
-        kept = [leaf for leaf in _leaves(tree) if leaf.old is not None]
-        _divide_leaves(graph, kept, _AT_KEPT_LEAF * alpha + penalty)
     tree = _finding_every_class(graph, tree, fit, np.array(old.counts) == 0)
     if fit.tree.loss == 0:
         tree = _fitting_every_row(graph, tree, fit, freshness)
     if tree.leaves > (graph.options.max_leaves or tree.leaves):
         tree = fit.tree
-    return Rebuilt(tree, 1 - (1 - freshness) * _share_kept(tree), pruning)
+    return Rebuilt(tree, 1 - (1 - freshness) * _share_kept(tree))
 
 
-def _shares_in_common(graph: Graph, old: Node) -> tuple[float, float]:
-    """The share of the old rows that are left, and the share of today's rows that are old.
+def _likeness(graph: Graph, old: Node) -> float:
+    """Gives 1 for the rows of the last build, and less the more the rows have changed.
 
-    Both are estimated from the rows of each class at each leaf.
+    The rows in common are estimated from those of each class at each leaf.
     """
     ends = route(old, graph.root.rows, graph.matrix.keys)
     shared = sum(
@@ -84,7 +68,8 @@ def _shares_in_common(graph: Graph, old: Node) -> tuple[float, float]:
         for node, rows in ends
         if isinstance(node, Leaf)
     )
-    return shared / max(sum(old.counts), 1), shared / len(graph.root.rows)
+    of_old, of_new = shared / max(sum(old.counts), 1), shared / len(graph.root.rows)
+    return float(of_new**_FADING_ADDED * of_old**_FADING_LOST)
 
 
 def _finding_every_class(graph: Graph, tree: Subtree, fit: PrunedTree, is_new: Bools) -> Subtree:
@@ -142,15 +127,6 @@ def _regrow_leaves(graph: Graph, leaves: list[Subtree], alpha: float) -> None:
     graph.prune(alpha)
     for leaf in leaves:
         if leaf.node.cost < _leaf_loss(graph, leaf):
-            _regrow(leaf)
-
-
-def _divide_leaves(graph: Graph, leaves: list[Subtree], alpha: float) -> None:
-    """Unlike `_regrow_leaves`, it never changes the class of a leaf that stays a leaf."""
-    graph.grow((leaf.node for leaf in leaves), alpha)
-    graph.prune(alpha)
-    for leaf in leaves:
-        if leaf.node.best:
             _regrow(leaf)
 
 

@@ -128,7 +128,6 @@ class TrainingEntry(TypedDict):
     digest: Text
     seal: Text
     freshness: Annotated[float, Field(ge=0, le=1)] | None
-    pruning: NotRequired[Annotated[float, Field(ge=1e-3, le=1e6)]]
     stride: NotRequired[Annotated[int, Field(ge=1, le=limits.WINDOW)]]
     rows: Int64
     errors: Int64

@@ -115,7 +115,6 @@ def _training(entry: TrainingEntry) -> Training:
         overruled=tuple(entry["overruled"]),
         seal=entry["seal"],
         freshness=entry["freshness"],
-        pruning=entry.get("pruning"),
         stride=entry.get("stride"),
         label_guessed=entry["label_guessed"],
         sketch=_sketch(entry["sketch"]) if "sketch" in entry else None,

@@ -37,7 +37,7 @@ def dumps(model: Model) -> str:
             "digest": training.digest,
             "seal": training.seal,
             "freshness": training.freshness,
-            **_optional(pruning=training.pruning, stride=training.stride),
+            **_optional(stride=training.stride),
             "rows": model.rows,
             "errors": model.errors,
             "overruled": training.overruled,
