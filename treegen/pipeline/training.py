@@ -119,6 +119,7 @@ def _accepted_changes(training: TrainingSet, table: Table, settings: Settings) -
             f"This rebuild changes what existing firmware means: {'; '.join(changes)}. If that "
             "is intended, build with --accept and update the firmware."
         )
+    changes += compatibility.units_mixed_in_unread_columns(old, training.samples)
     return list(map(attention, changes))
 
 

@@ -47,9 +47,17 @@ def test_new_rows_in_another_unit_stop(low, high, unit):
     assert build()["attention"] == []
 
 
-def test_a_column_that_no_rule_reads_yet_may_not_mix_units():
+def test_mixed_units_in_a_column_that_no_rule_reads_get_attention():
     grown(readings(400, 295, 305), readings(80, 295, 305, 1, lambda x: x - 273.15, "other"))
-    assert '80 readings of "other"' in refused(*REBUILD)
+    assert '80 readings of "other"' in build()["attention"][0]
+
+
+def test_old_rows_may_be_rounded_anew_as_new_ones_come():
+    old = readings(400, 295, 305)
+    grown(old, [])
+    rounded = [row | {"other": round(row["other"], 1)} for row in old]
+    write(rounded + readings(80, 295, 305, 1, lambda x: x - 273.15))
+    assert "80 readings" in refused(*REBUILD)
 
 
 def test_old_rows_may_go_as_new_ones_come():
@@ -84,8 +92,12 @@ def test_growth_does_not_stop(new):
 
 
 @pytest.mark.parametrize("stay", [400, 0])
-def test_a_skewed_column_does_not_stop(stay):
-    old, new = (readings(400, 0, 1, seed, lambda x: 1000 * (0.5 + x) ** 30) for seed in (0, 1))
+@pytest.mark.parametrize("rows", [400, 450])
+def test_a_skewed_column_does_not_stop(stay, rows):
+    old, new = (
+        readings(count, 0, 1, seed, lambda x: 1000 * (0.5 + x) ** 30)
+        for seed, count in enumerate([400, rows])
+    )
     grown(old, [])
     write(old[:stay] + new)
     build()

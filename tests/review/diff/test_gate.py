@@ -44,6 +44,20 @@ def test_it_fails_only_beyond_chance():
     assert report(*GATE)["not_worse"]["verdict"].startswith("Not worse")
 
 
+@pytest.mark.parametrize(
+    ("spoiled", "cause"),
+    [
+        (lambda row: row | {"state": row["state"].replace("hot", "warm")}, 'the class "warm"'),
+        (lambda row: row | {"heat": row["heat"] + 273.15}, "half of their stated accuracy"),
+        (lambda row: row | {"heat": ""}, "half of their stated accuracy"),
+    ],
+)
+def test_rows_that_suit_neither_model_do_not_pass(spoiled, cause):
+    two_models(heats(60), heats(50))
+    write(list(map(spoiled, heats(60, seed=1))), "test.csv")
+    assert cause in refused(*GATE)
+
+
 def test_fewer_mistakes_may_cost_more():
     two_models(heats(40), heats(70), "--cost", "hot:ok=20")
     write(heats(60, seed=1), "test.csv")

@@ -26,9 +26,10 @@ _LEAST_PENALTY = 1.5  # mistakes added to that, so that clean data does not make
 # The powers by which the penalty falls with the share of the rows that are old, and with the share
 # of the old rows that are left. Rows that go or change their label show that the data has drifted.
 _FADING_ADDED, _FADING_LOST = 14, 40
-# A mistake that a change would add counts as so many that it would save. So a test must be far
-# weaker to be pruned than it had to be strong to grow, and the tree's size does not swing.
-_ADDED_MISTAKE = 3
+# A mistake that a change would add counts as so many that it would save. So a test is pruned
+# only once it saves half of what it took to grow it, and the tree's size does not swing with alpha.
+# At 3 the tree shrinks less often still, but ends a fifth larger than a fresh one.
+_ADDED_MISTAKE = 2
 _BLOAT = 1.25  # of a fresh tree's leaves, past which patching an old tree to fit has failed
 _RECALL = 0.1  # of a class: a fresh tree that finds so much more of it waives the penalty
 

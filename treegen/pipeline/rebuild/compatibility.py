@@ -1,7 +1,7 @@
 """Finds changes in new rows that would break existing firmware, though it still compiles."""
 
 import difflib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.model.schema import Column, Label, folded
 from treegen.text import listed, quoted
-lazy from treegen.pipeline.rebuild.new_rows import NewRows
+lazy from treegen.pipeline.rebuild.new_rows import Moved, NewRows
 lazy from treegen.pipeline.rebuild.rename_model import Rename
 lazy from treegen.windows.cutting import common_rate, is_same_rate, rate_words
 
@@ -117,39 +117,54 @@ def _nearest(old: Label, new: Sequence[Label]) -> str | None:
 
 
 def _changed_units(old: Model, data: Dataset) -> Iterator[str]:
-    """Finds columns that name another unit, or most of whose readings, or new ones, have moved.
-
-    A column that no rule reads may change its unit as a whole. It may not mix two, since the new
-    rules would either learn from the mix, or pass over a column that they need.
-    """
-    read, new_rows = {column.name for column in old.data_columns_read}, NewRows(old, data)
-    now = {data.schema.columns[at].name: at for at in data.coded}
-    for before in old.active_data_columns:
-        if (at := now.get(before.name)) is None:
-            continue
+    """Finds columns that the rules read and that name another unit, or whose readings moved."""
+    new_rows = NewRows(old, data)
+    for before, at in _numbers_in_both(old.data_columns_read, data):
         after, name = data.schema.columns[at], quoted(before.name)
-        if not (before.is_number and after.is_number):
-            continue
-        is_read = before.name in read
-        if is_read and (was := unit_of(before)) and (unit := unit_of(after)) and unit != was:
+        if (was := unit_of(before)) and (unit := unit_of(after)) and unit != was:
             yield (
                 f"{name} was in {quoted(was)} and is now in {quoted(unit)}, which the firmware "
                 "must send too"
             )
             continue
         outside, readings = new_rows.outside(before, at)
-        if is_read and 2 * outside > readings:
+        if 2 * outside > readings:
             yield (
                 f"{outside:,} of {readings:,} readings of {name} lie outside {_span(before)}, "
                 f"which the rules learned from (they now span {_span(after)}; if the unit "
                 "changed, the firmware must send the new one)"
             )
-        elif moved := new_rows.in_another_unit(before, at, is_read):
-            yield (
-                f"{moved.readings:,} readings of {name}, most of the new ones, lie {moved.where} "
-                f"{_span(before)}, which the rules learned from (if the new rows are in another "
-                "unit, convert them)"
-            )
+        elif moved := new_rows.in_another_unit(before, at, is_read=True):
+            yield _mixed(moved, before)
+
+
+def units_mixed_in_unread_columns(old: Model, data: Dataset) -> Iterator[str]:
+    """These break no firmware. But the new rules may learn from the mix, or miss a column."""
+    if not old.training.digest:
+        return
+    new_rows = NewRows(old, data)
+    read = {column.name for column in old.data_columns_read}
+    unread = (column for column in old.active_data_columns if column.name not in read)
+    for before, at in _numbers_in_both(unread, data):
+        if moved := new_rows.in_another_unit(before, at, is_read=False):
+            yield _mixed(moved, before)
+
+
+def _numbers_in_both(columns: Iterable[Column], data: Dataset) -> Iterator[tuple[Column, int]]:
+    """Each of these old columns that holds numbers and still does, with its index in the data."""
+    now = {data.schema.columns[at].name: at for at in data.coded}
+    for before in columns:
+        at = now.get(before.name)
+        if at is not None and before.is_number and data.schema.columns[at].is_number:
+            yield before, at
+
+
+def _mixed(moved: Moved, before: Column) -> str:
+    return (
+        f"{moved.readings:,} readings of {quoted(before.name)}, most of the new ones, lie "
+        f"{moved.where} {_span(before)}, which the earlier rows spanned (if the new rows are in "
+        "another unit, convert them)"
+    )
 
 
 def _span(column: Column) -> str:

@@ -25,6 +25,7 @@ _REACH_OF_ONE_CLASS = 1  # one class may well grow more extreme, while a unit mo
 _FAR_SHARE = 0.25  # of the new readings; where two units overlap, the others lie nearer
 _NEARER_ZERO = 5  # a reading is far, too, if it is so many times nearer to zero than any old one
 _TINY = 1 / 500  # of the largest old reading; volts among millivolts stay below it
+_ALL_GONE = 0.75  # of the old rows, since some are the same however they are rounded
 _ERRORS = 3  # standard errors, which are taken off the sketch's count of new rows
 
 
@@ -78,6 +79,8 @@ class NewRows:
 
     def _are_unusual(self, rows: Bools, present: float) -> bool:
         """A skewed column always has tiny readings, so their share of the old rows is taken off."""
+        if self._is_exported_anew:  # the old rows cannot be told from the new
+            return False
         stayed = max(self._old_rows + self._growth - self._added, 1)
         new = self._at_least_new(rows)
         return self._are_most(new - self._added * (rows.sum() - new) / stayed, present)
@@ -104,7 +107,16 @@ class NewRows:
     @cached_property
     def _added(self) -> int:
         """The table's growth, unless the sketch shows that old rows went as new ones came."""
-        return max(self._growth, self._at_least_new(self._is_of_old_class))
+        return self._growth if self._is_exported_anew else max(self._growth, self._unseen)
+
+    @cached_property
+    def _is_exported_anew(self) -> bool:
+        """If a table grew and its old rows all seem gone, they were most likely rounded anew."""
+        return self._growth > 0 and self._unseen - self._growth > _ALL_GONE * self._old_rows
+
+    @cached_property
+    def _unseen(self) -> int:
+        return self._at_least_new(self._is_of_old_class)
 
     def _at_least_new(self, rows: Bools) -> int:
         if self._sketch is None or self._hashes is None:

@@ -18,7 +18,7 @@ from treegen.model.roles import Role
 from treegen.model.schema import folded
 from treegen.review.diff.renaming import respelled
 from treegen.review.score.predictions import Answered
-from treegen.review.score.scores import true_classes
+from treegen.review.score.scores import scored, true_classes
 from treegen.text import counted, listed, quoted
 
 _LEVEL = 0.05  # a model that is just as good as the old one fails at most this often
@@ -86,6 +86,16 @@ def _compared(old: Model, new: Model, table: Table) -> Comparison:
         raise InputError(f"--not-worse needs labels, and no window of {table.origin} has one.")
     rows = rows[is_labelled]
     truths = truths[rows]
+    if unknown := [name for name in others if old.schema.label.key(name) == INVALID]:
+        raise InputError(
+            f"{refusal}: neither has the class {listed(map(quoted, unknown), 5)} of "
+            f"{table.origin}. Spell its classes as the new model does, or leave those rows out."
+        )
+    if _is_far_below_stated(before) and _is_far_below_stated(after):
+        raise InputError(
+            f"{refusal}: on {table.origin}, both get less than half of their stated accuracy. "
+            "Check its labels, its units and its empty cells with `treegen eval`."
+        )
     costs = _costs(new, truths, len(new.schema.classes) + len(others))
     was = costs[truths, _as_new_classes(old, new, others)[before.answers[is_labelled]]]
     now = costs[truths, after.answers[is_labelled]]
@@ -93,6 +103,14 @@ def _compared(old: Model, new: Model, table: Table) -> Comparison:
     found, cases = np.unique_inverse(case_of_rows[rows])
     p_value = sign_flip_test(np.asarray(np.bincount(_in_parts(cases), now - was), float))
     return Comparison(float(was.sum()), float(now.sum()), len(found), unit, p_value)
+
+
+def _is_far_below_stated(answered: Answered) -> bool:
+    """Rows in another unit make any two models look alike, since both get them wrong."""
+    model = answered.model
+    stated = model.training.estimate
+    expected = stated.accuracy if stated else 1 - model.errors / max(model.rows, 1)
+    return scored(answered).accuracy < expected / 2
 
 
 def _costs(model: Model, truths: Ints, classes: int) -> Floats:
@@ -162,7 +180,9 @@ def sign_flip_test(losses: Floats) -> float:
 
 def _words(found: Comparison, ok: bool, model: Model) -> str:
     was, now = (f"{cost:,.1f}".removesuffix(".0") for cost in (found.old_cost, found.new_cost))
-    what = "cost of the mistakes" if model.options.cost or model.options.balanced else "mistakes"
+    what = "wrong windows" if model.window else "mistakes"
+    if model.options.cost or model.options.balanced:
+        what = f"cost of the {what}"
     change = f"on {counted(found.cases, found.unit)}, the {what} went from {was} to {now}"
     if not ok:
         return f"Worse: {change}, which is more than chance explains (p = {found.p_value:.2g})."
