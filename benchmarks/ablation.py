@@ -2,13 +2,13 @@
 
 import contextlib
 import difflib
+import math
 import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import islice, pairwise
-from math import inf
 from unittest import mock
 
 import numpy as np
@@ -31,7 +31,7 @@ _SPLITS = 3  # of a small table
 
 LEARNING: dict[str, Switch] = {
     "lookahead": {"search.look_ahead": lambda *_: None},
-    "leaving out conditions far behind": {"graph._FAR_BEHIND": inf},
+    "leaving out splits far behind": {"graph._FAR_BEHIND": math.inf},
     "preferring the test of highest gain": {"graph._RUNNER_UP_SIZE": 0},
     "validating alpha": {"pruning._validated": lambda *_: Tuning()},
     "further rounds on a small table": {"pruning._MOST_ROUNDS": 1},
@@ -48,6 +48,7 @@ REBUILDING: dict[str, Switch] = {
     "the penalty for a change": {"rebuild._PENALTY": 0, "rebuild._LEAST_PENALTY": 0},
     "its fading": {"rebuild._FADING_ADDED": 0, "rebuild._FADING_LOST": 0},
     "its fading over several rebuilds": {"rebuild._share_kept": lambda _: 0},
+    "pruning less readily than growing": {"rebuild._ADDED_MISTAKE": 1},
     "the test of a moved threshold": {"replay._MOVE_ERRORS": 0},
 }
 
@@ -58,7 +59,13 @@ def compare(run: Run) -> None:
     costs = ["M0+ flash", "CPU time"]
     _report("Learning", LEARNING, _learned, splits, costs)
     _report("Under --max-depth 3", DEPTH_3, partial(_learned, max_depth=3), splits, costs)
-    _report("Five rebuilds, as the rows triple", REBUILDING, _rebuilt, firsts, ["changed lines"])
+    _report(
+        "Five rebuilds, as the rows triple",
+        REBUILDING,
+        _rebuilt,
+        firsts,
+        ["changed lines", "leaves lost"],
+    )
 
 
 def _report(
@@ -110,10 +117,14 @@ def _learned(split: tables.Split, max_depth: int | None = None) -> list[float]:
 
 
 def _rebuilt(split: tables.Split) -> list[float]:
-    tree, headers = None, []
+    """The leaves that are lost count as a factor: 1 if the tree never shrinks."""
+    tree, headers, leaves = None, [], []
     for share in np.geomspace(1 / 3, 1, 6):
         rows = split.train[: round(share * len(split.train))]
         tree = treegen.train(rows, "label", previous=tree, accept=True)
         headers.append(tree.emit().splitlines())
+        leaves.append(len(tree.model.leaves))
     changes = (line for pair in pairwise(headers) for line in difflib.unified_diff(*pair, n=0))
-    return [tree.evaluate(split.test).accuracy, 1 + sum(line[0] in "+-" for line in changes)]
+    lines = 1 + sum(line[0] in "+-" for line in changes)
+    lost = math.prod(max(before / after, 1) for before, after in pairwise(leaves))
+    return [tree.evaluate(split.test).accuracy, lines, lost]
