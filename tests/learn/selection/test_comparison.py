@@ -92,3 +92,16 @@ def test_the_shortest_window_that_is_as_good_as_the_best_is_chosen():
     best = max(lengths, key=lambda each: each["accuracy"])
     assert lengths[0]["samples"] < chosen["samples"] < best["samples"]
     assert lengths[0]["accuracy"] < chosen["accuracy"] < best["accuracy"]
+
+
+@pytest.mark.usefixtures("unvalidated")
+def test_a_longer_window_that_leads_only_by_chance_is_not_chosen():
+    def level(kind, samples, dice):
+        """Each recording has its own level, which one sample shows as well as many."""
+        return {"x": (dice.normal(kind == "loud") + dice.normal(0, 0.05, samples)).round(2)}
+
+    write_logs(level, takes=10, samples=32, seed=2)
+    lengths = build_logs("--features", "mean", window="auto")["lengths"]
+    chosen = next(each for each in lengths if each["chosen"])
+    assert chosen == lengths[0]
+    assert chosen["accuracy"] < max(each["accuracy"] for each in lengths)
