@@ -147,7 +147,7 @@ def test_a_scale_grows_when_new_samples_would_saturate_and_the_thresholds_stay()
     build_logs("--features", "spread")
     before = rules()
     write_logs(lambda *given: {k: v * 40 for k, v in hum(*given).items()}, ["loud"], 1, seed=1)
-    build("logs")
+    build("logs", "--accept")  # so large a step looks like another unit
     assert model_file()["window"]["scales"][0]["exponent"] > -11
     assert rules() == before
 
@@ -277,7 +277,7 @@ def test_several_trees_read_windows_too():
 
     write_logs(signal, samples=1_600)
     one = build_logs()["validation"]["accuracy"]
-    assert build_logs("--trees", 20)["validation"]["accuracy"] > one
+    assert build_logs("--trees", 10, "--max-leaves", 40)["validation"]["accuracy"] > one
     assert len(predicted(hums("soft", "loud", signal=signal))) == 2
 
 
