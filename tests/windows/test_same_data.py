@@ -91,3 +91,14 @@ def test_a_rebuild_on_fewer_windows_says_so():
     built = build_logs()
     expected = f"trained on {built['rows']} windows, where the existing model had {before}"
     assert expected in built["notes"]
+
+
+def test_the_stride_stays_when_the_rules_come_to_read_other_features(monkeypatch):
+    monkeypatch.setattr("treegen.windows.training._ENOUGH", 100)
+    write_logs(takes=1, samples=192)
+    build_logs("--features", "spread")
+    before = stride()
+    write_logs(takes=2, seed=1)
+    build_logs("--features", "step")
+    assert stride() == before
+    cli("build", "logs", "--name", "t", "--check")

@@ -91,7 +91,6 @@ def _with_statistics(fitted: Fitted, estimate: Estimate | None) -> Fitted:
         errors=errors(model, matrix),
         overruled=overruled(model, matrix),
         seal=seal_of(model),
-        stride=training.data.stride,
     )
     return replace(fitted, model=replace(model, training=figures))
 

@@ -109,7 +109,7 @@ class TrainingSet:
         calibration: tuple[CalibrationStep, ...] = (),
         freshness: float = 1,
     ) -> Model:
-        training = Training(freshness=round(float(freshness), 3))
+        training = Training(freshness=round(float(freshness), 3), stride=self.data.stride)
         return replace(self.blank, trees=tuple(trees), calibration=calibration, training=training)
 
     def with_final_codes(self, model: Model) -> Model:
