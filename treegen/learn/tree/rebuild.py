@@ -31,7 +31,8 @@ _FADING_ADDED, _FADING_LOST = 14, 40
 # At 3 the tree shrinks less often still, but ends a fifth larger than a fresh one.
 _ADDED_MISTAKE = 2
 _BLOAT = 1.25  # of a fresh tree's leaves, past which patching an old tree to fit has failed
-_RECALL = 0.1  # of a class: a fresh tree that finds so much more of it waives the penalty
+# Where a fresh tree finds this share more of a class, the leaves that hold it grow with no penalty.
+_RECALL = 0.1
 
 
 class Rebuilt(NamedTuple):
