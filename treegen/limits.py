@@ -12,6 +12,7 @@ CLASSES = 1_000
 TEXT_LENGTH = 1_000  # of a name or a value; C99 promises string literals of 4,095 bytes
 WINDOW = 65_535  # samples in a window, so that their count fits 16 bits
 WINDOW_COLUMNS = 200  # each gives dozens of features, which together must fit COLUMNS
+OPEN_WINDOWS = 32  # that overlap under --stride; each takes its own RAM, and time for each sample
 HOLD = 255  # windows in a row, so that their count fits a byte
 RULE_CASES = 100  # ways in which clipped samples can meet one rule; each is a test in the code
 TREES = 1_000

@@ -116,6 +116,12 @@ class Model:
         return len(self.trees) > 1
 
     @property
+    def stride(self) -> int:
+        """The samples from the end of one window to the end of the next, in the generated code."""
+        assert self.window is not None
+        return self.options.stride_for(self.window.length)
+
+    @property
     def numbered_trees(self) -> list[tuple[int | None, Node]]:
         """Each tree with the number by which output names it. A single tree has no number."""
         return list(enumerate(self.trees, 1)) if self.is_forest else [(None, self.root)]

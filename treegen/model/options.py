@@ -3,6 +3,7 @@
 The command line, a recipe, the library and the model file all take them from `Options`.
 """
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, fields
@@ -42,8 +43,16 @@ LANGUAGES = ("c", "cpp", "rust", "python")
 NO_CLOCK = "none"  # as in --time none
 AVR_CHIPS = "avr|at(?!sam|91)"  # how their names start; Atmel's ARM chips are atsam and at91
 # A build takes at most one option of each of these two sets.
-WAYS_TO_LABEL = ("label", "label_from_filename", "label_from_folder", "label_pattern")
+WAYS_TO_LABEL = (
+    "label",
+    "label_from_filename",
+    "label_from_folder",
+    "label_pattern",
+    "label_spans",
+)
 WAYS_TO_GROUP = ("group", "group_pattern")
+# By default so many windows overlap, so that one of them has any event near its middle.
+_WINDOWS_PER_EVENT = 4
 
 
 def _on_rows(default: Any, *declaration: Any) -> Any:
@@ -71,6 +80,9 @@ class Options:
     label_pattern: str | None = _on_rows(
         None, COLUMNS, "A file's class is the first group that this finds in its path.", "REGEX"
     )
+    label_spans: str | None = _on_rows(
+        None, COLUMNS, "Each log's labels are in the file beside it with this suffix.", "SUFFIX"
+    )
     drop: tuple[str, ...] = _on_rows((), COLUMNS, "Leave out a column or a glob.", "COLUMN")
     type: tuple[ColumnType, ...] = _on_rows(
         (), COLUMNS, "category, bool, float, hex, int8 to int64, uint8 to uint32.", "COLUMN=TYPE"
@@ -97,6 +109,12 @@ class Options:
 
     features: tuple[FeatureList, ...] = declare(
         (), WINDOWS, "Offer only these features, such as spread,range.", "NAMES"
+    )
+    stride: int | None = declare(
+        None, WINDOWS, "Start a window every N samples, so that they overlap.", "N", Effect.REFIT, 1
+    )
+    background: str | None = declare(
+        None, WINDOWS, "The class of no event. Each event is then answered once.", "CLASS"
     )
     hold: int = declare(
         1, WINDOWS, "Change the answer only when N windows in a row agree.", "N", Effect.REFIT, 1
@@ -163,9 +181,32 @@ class Options:
                     flag(name),
                     "--time",
                 )
-        for name in ("features", "hold"):
+        for name in ("features", "stride", "background", "hold"):
             if name in given and self.window is None:
                 raise InputError(f"{flag(name)} needs --window.", flag(name))
+        if isinstance(self.window, int):
+            self._check_stride(self.window)
+
+    def _check_stride(self, length: int) -> None:
+        if self.stride is None or self.stride in (strides := possible_strides(length)):
+            return
+        if self.stride > length:
+            problem, nearest = "would skip samples between the windows", length
+        else:
+            problem = f"would keep more than {limits.OPEN_WINDOWS} windows open at once"
+            nearest = strides[0]
+        raise InputError(
+            f"--stride {self.stride} with --window {length} {problem}. The nearest stride that "
+            f"works is {nearest}.",
+            "--stride",
+            "--window",
+        )
+
+    def stride_for(self, length: int) -> int:
+        """The samples from one answer of the generated code to the next."""
+        if self.stride is not None:
+            return self.stride
+        return length if self.background is None else math.ceil(length / _WINDOWS_PER_EVENT)
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Options:
@@ -242,6 +283,10 @@ def _check_value(name: str, value: Any) -> None:
             limits.require(value, limits.HOLD, "--hold")
         case "mcu", str():
             check_chip(value)
+
+
+def possible_strides(length: int) -> range:
+    return range(math.ceil(length / limits.OPEN_WINDOWS), length + 1)
 
 
 def is_avr(chip: str) -> bool:

@@ -51,10 +51,10 @@ def inputs_of(model: Model, table: Table) -> Inputs:
 
 
 def windows_of(model: Model, samples: Mapping[int, Ints], recordings: Ints) -> Inputs:
-    """Windows back to back, as firmware cuts them. `samples` has the log's keys by column."""
+    """The windows that the firmware cuts. `samples` has the log's keys by column."""
     window = model.window
     assert window is not None
-    starts = window_starts(recordings, window.length, window.length)
+    starts = window_starts(recordings, window.length, model.stride)
     windows = cut(window, model.columns_read, samples, starts)
     features = {at: np.full(len(starts), MISSING) for at in windows.keys}
     for at, keys in windows.keys.items():
