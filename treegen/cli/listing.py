@@ -53,7 +53,14 @@ def as_json(model: Model, with_gains: bool) -> dict[str, Any]:
     }
     if window := model.window:
         meanings = {name: window.meaning(name) for name in model.names_read}
-        document["window"] = {"length": window.length, "rate": window.rate, "features": meanings}
+        document["window"] = {
+            "length": window.length,
+            "stride": model.stride,
+            "rate": window.rate,
+            "features": meanings,
+        }
+    if model.trigger is not None:
+        document["trigger"] = model.trigger._asdict()
     return document | ({"tests": gains(model)} if with_gains else {})
 
 
@@ -64,6 +71,8 @@ def heading(model: Model) -> Iterator[str]:
     yield f"{trees}{leaves}, depth {model.depth}; {_counts(model, model.rows, model.errors)}"
     if options := {k: v for k, v in model.options.given().items() if k != "rule"}:
         yield f"built with {as_arguments(options)}"
+    if model.trigger is not None:
+        yield model.trigger.words
     yield ""
     shares, read = importances(model), {column.name for column in model.data_columns_read}
 

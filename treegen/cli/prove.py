@@ -36,6 +36,8 @@ def prove(
         say(line for each in proofs for line in _lines(each))
     if model.window:
         held = ", before --hold steadies the answer" if model.options.hold > 1 else ""
+        if model.background is not None:
+            held = ", before each event is reduced to one answer"
         note(f"this covers windows with no sample that is missing or outside --range{held}")
         if any(each.example for each in proofs):
             note(

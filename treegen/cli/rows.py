@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from treegen.cli import options as shared
+from treegen.cli.events import event_lines
 from treegen.cli.options import given, taking
 from treegen.cli.terminal import note, progress, say, say_json, table
 from treegen.errors import CheckFailed
@@ -18,7 +19,7 @@ lazy from treegen.model.file.load import load
 lazy from treegen.pipeline.write.outputs import write_confusion
 lazy from treegen.review.score.export import as_csv
 lazy from treegen.review.score.predictions import Answered
-lazy from treegen.review.score.scores import Scores, failed_gates, scored
+lazy from treegen.review.score.scores import Scores, failed_gates, scored, to_score
 
 _STAGES = ("reading", "predicting")
 _MOST_IN_MATRIX = 25  # classes
@@ -65,6 +66,10 @@ def evaluate(
     min_accuracy: Annotated[
         float | None, typer.Option(metavar="SHARE", help="Exit 1 below this, from 0 to 1.")
     ] = None,
+    min_f1: Annotated[
+        float | None,
+        typer.Option("--min-f1", metavar="SHARE", help="For events: exit 1 below this F1."),
+    ] = None,
     never: Annotated[
         list[str] | None,
         typer.Option(metavar="TRUE:PREDICTED", help="Exit 1 on this mistake. Repeatable."),
@@ -82,9 +87,9 @@ def evaluate(
     with progress(_STAGES) as report:
         rows = read_for(model, data, given(**reading), True)
         report("predicting")
-        answered = Answered(model, rows)
+        answered = to_score(model, rows)
         scores = scored(answered)
-    failures = failed_gates(model, scores, min_accuracy, never or [])
+    failures = failed_gates(model, scores, min_accuracy, min_f1, never or [])
     notes = list(answered.notes())
     if plot is not None:
         notes += write_confusion(scores, plot, force)
@@ -97,24 +102,30 @@ def evaluate(
     if json:
         say_json(scores.as_json() | {"failed": failures})
     else:
-        say(_score_lines(scores))
+        say(_score_lines(scores, answered))
     if failures:
         raise CheckFailed("; ".join(failures) + ".")
 
 
-def _score_lines(scores: Scores) -> Iterator[str]:
+def _score_lines(scores: Scores, answered: Answered) -> Iterator[str]:
     def name(label: object) -> str:
         return shortened(printable(label), 30)
 
-    yield (
-        f"accuracy {percent(scores.accuracy)} on {counted(scores.rows, scores.unit)}, "
-        f"{scores.unanswered:,} with no answer; majority-class baseline {percent(scores.baseline)}"
-    )
+    if scores.events is None:
+        yield (
+            f"accuracy {percent(scores.accuracy)} on {counted(scores.rows, scores.unit)}, "
+            f"{scores.unanswered:,} with no answer; majority-class baseline "
+            f"{percent(scores.baseline)}"
+        )
+    else:
+        yield from event_lines(scores.events, answered.inputs.rate)
     by_class = [
         [name(label), f"{rows:,}", *("-" if share is None else percent(share) for share in shares)]
-        for label, rows, *shares in scores.by_class()
+        for at, (label, rows, *shares) in enumerate(scores.by_class())
+        if at != answered.model.background
     ]
-    yield from ("", *table([["class", f"{scores.unit}s", "precision", "recall"], *by_class]), "")
+    unit = "events" if scores.events else f"{scores.unit}s"
+    yield from ("", *table([["class", unit, "precision", "recall"], *by_class]), "")
     if len(scores.answers) > _MOST_IN_MATRIX:
         yield "The confusion matrix is too wide to print; --json and --plot have it."
         return

@@ -4,13 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from treegen.cli.events import event_lines
 from treegen.cli.terminal import attention, say, say_json, styled, table, tell
 from treegen.learn.fitted import Offer
 from treegen.messages import Level, texts
 from treegen.model.flags import as_arguments
 from treegen.model.model import Estimate, Model
 from treegen.model.schema import Label
+from treegen.model.windows.events import EventCounts
 from treegen.pipeline.training import Built
+from treegen.review.score.scores import Scores
 from treegen.text import counted, listed, percent, printable
 lazy from treegen.cli.listing import overview
 lazy from treegen.review.diff.edits import tally
@@ -42,6 +45,7 @@ def _as_json(built: Built) -> dict[str, Any]:
         "interval": estimate.interval,
         "upper_bound": estimate.upper_bound,
         "recall": _recall(model),
+        "events": estimate.events and estimate.events.as_json(),
     }
     return overview(model) | {
         "ok": True,
@@ -97,11 +101,7 @@ def _lines(built: Built) -> Iterator[tuple[str, str]]:
         yield "options", f"{as_arguments(built.remembered)} (from the existing model)"
     leaves = counted(len(model.leaves), "leaf", "leaves")
     shape = f"{leaves}, depth {model.depth}; reads {listed(model.names_read) or 'nothing'}"
-    if model.window:
-        hold = (
-            f"; the accuracy includes --hold {model.options.hold}" if model.options.hold > 1 else ""
-        )
-        yield "window", counted(model.window.length, "sample") + hold
+    yield from _window(model)
     yield ("trees", f"{len(model.trees):,} with {shape}") if model.is_forest else ("tree", shape)
     for at, (rule, rows) in enumerate(zip(model.stated, model.training.overruled, strict=False)):
         overrules = f"overrules {counted(rows, f'training {_noun(model)}')}"
@@ -114,6 +114,21 @@ def _lines(built: Built) -> Iterator[tuple[str, str]]:
     for what, paths in built.written.as_json().items():
         if paths:
             yield what, listed(paths)
+
+
+def _window(model: Model) -> Iterator[tuple[str, str]]:
+    if model.window is None:
+        return
+    text = counted(model.window.length, "sample")
+    if model.stride != model.window.length:
+        text += f", with an answer every {model.stride:,}"
+    if model.trigger is not None:
+        yield "window", text
+        yield "trigger", model.trigger.words
+    elif model.options.hold > 1:
+        yield "window", f"{text}; the accuracy includes --hold {model.options.hold}"
+    else:
+        yield "window", text
 
 
 def _recall(model: Model) -> dict[str, float | None]:
@@ -132,7 +147,7 @@ def _never_answered(model: Model) -> list[Label]:
     return [
         value.label
         for at, value in enumerate(model.schema.label.values)
-        if at not in given and at != model.fallback and not value.retired
+        if at not in given and at not in (model.fallback, model.background) and not value.retired
     ]
 
 
@@ -143,25 +158,45 @@ def _accuracy(built: Built) -> Iterator[tuple[str, str]]:
     model = built.model
     noun = _noun(model)
     if (estimate := model.training.estimate) is None:
-        yield "accuracy", f"not estimated: there are too few {noun}s to hold any out"
+        few = noun if model.background is None else "event"
+        yield "accuracy", f"not estimated: there are too few {few}s to hold any out"
+    elif estimate.events is not None:
+        yield from _events("events", model, estimate.events, "held-out", estimate.upper_bound)
+        yield "", f"measured on {printable(estimate.method)}"
+        yield from (("", text) for text in _limits_of(estimate, built))
     else:
         held_out = f"{counted(estimate.rows, f'held-out {noun}')} ({printable(estimate.method)})"
         figure = line(estimate.accuracy, held_out, estimate.baseline / estimate.rows)
         yield "accuracy", f"at most {figure}" if estimate.upper_bound else figure
         yield from (("", text) for text in _limits_of(estimate, built))
-    shares = [(share, name) for name, share in _recall(model).items() if share is not None]
+    background = None if model.background is None else str(model.schema.classes[model.background])
+    shares = [
+        (share, name)
+        for name, share in _recall(model).items()
+        if share is not None and name != background
+    ]
     if shares:  # the worst first, since a long list is cut
         yield "recall", listed(f"{name} {percent(share)}" for share, name in sorted(shares))
     if never := _never_answered(model):
         yield "", f"never answered: {listed(never)}; --balanced or --cost gives a rare class weight"
-    if test := built.test:
+    if built.test and built.test.events:
+        yield from _events("test", model, built.test.events, "test")
+    elif test := built.test:
         unanswered = f", {test.unanswered:,} with no answer" if test.unanswered else ""
         rows = counted(test.rows, f"test {noun}") + unanswered
         yield "test", line(test.accuracy, rows, test.baseline)
 
 
+def _events(
+    topic: str, model: Model, counts: EventCounts, kind: str, is_upper_bound: bool = False
+) -> Iterator[tuple[str, str]]:
+    first, *rest = event_lines(counts, model.window and model.window.rate, kind)
+    yield topic, f"at most {first}" if is_upper_bound else first
+    yield from (("", line) for line in rest)
+
+
 def _limits_of(estimate: Estimate, built: Built) -> Iterator[str]:
-    if estimate.interval:
+    if estimate.interval and estimate.events is None:
         low, high = map(percent, estimate.interval)
         yield f"95% interval {low} to {high}, from {counted(estimate.cases, 'independent case')}"
     if estimate.upper_bound:
@@ -179,14 +214,18 @@ def _rebuild(built: Built, old: Model) -> Iterator[tuple[str, str]]:
     else:
         yield "rules", f"{tally(old, model)}; changed because {outcome.reason}"
         if outcome.before:
-            was, now = (
-                f"{counted(each.errors, 'error')} in {counted(each.rows, each.unit)}"
-                for each in (outcome.before, outcome.after)
-            )
+            was, now = map(_mistakes, (outcome.before, outcome.after))
             yield "", f"by `treegen eval`, the old rules make {was}, and the new ones {now}"
     for at, change in enumerate(interface_changes(old, model)):
         if len(newly_read(old, model)) <= at < _MOST_CHANGES:  # those are under ATTENTION
             yield "interface", change
+
+
+def _mistakes(scores: Scores) -> str:
+    if (events := scores.events) is None:
+        return f"{counted(scores.errors, 'error')} in {counted(scores.rows, scores.unit)}"
+    alarms = counted(events.false_alarms, "false alarm")
+    return f"{counted(events.missed, 'miss', 'misses')} and {alarms}"
 
 
 def _choices(built: Built) -> Iterator[tuple[str, str]]:
@@ -215,9 +254,12 @@ def _choices(built: Built) -> Iterator[tuple[str, str]]:
     lengths = [
         (f"{n:,}", share(a), "chosen" if chosen else "") for n, a, chosen in built.fitted.lengths
     ]
-    yield from tabled("window", ("samples", "validated accuracy", ""), *lengths)
+    has_events = model.background is not None
+    figure = "validated F1" if has_events else "validated accuracy"
+    yield from tabled("window", ("samples", figure, ""), *lengths)
+    figure = "validated accuracy of single windows" if has_events else "validated accuracy"
     offers = [
-        ("trees", "leaves", "bytes", "validated accuracy", ""),
+        ("trees", "leaves", "bytes", figure, ""),
         *map(offer, built.fitted.offers),
     ]
     yield from tabled("trade-off", *(row[1:] if options.trees == 1 else row for row in offers))

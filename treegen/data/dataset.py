@@ -30,7 +30,7 @@ from treegen.model.schema import Column, Schema
 from treegen.model.windows.window import Window
 lazy from treegen.data.time.copies import Series, merged, takes_of
 lazy from treegen.data.time.drift import drifting
-lazy from treegen.data.time.recordings import Recordings, find_recordings
+lazy from treegen.data.time.recordings import Recordings, find_recordings, spans_of
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ class Dataset:
     rows: Ints | None = None  # each row's index in the table
     # The next four are set only for a log, whose rows are in order of time.
     recordings: Ints | None = None  # numbered from 0
-    # Recordings that share samples, or that only a short dropout separates, are one take.
+    # A take is a span of one class, or with --background a whole recording. Those that share
+    # samples, or that only a short dropout separates, count as one.
     takes: Ints | None = None
     files: Ints | None = None  # files that share a take have one number, and so have such groups
     periods: dict[str, float] = field(default_factory=dict)  # by file: seconds between samples
@@ -58,6 +59,12 @@ class Dataset:
     @property
     def cells(self) -> int:
         return len(self.labels) * len(self.coded)
+
+    @property
+    def spans(self) -> Ints:
+        """For each row of a log, its run of one class within a recording, numbered from 0."""
+        assert self.recordings is not None
+        return spans_of(self.recordings, self.labels)
 
     def take(self, rows: Ints) -> Dataset:
         """Only these rows, which must be ascending. Each column's range is measured anew."""
@@ -120,13 +127,14 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
     clock = find_clock(table, options, found.left_out)
     if _is_log(examiner, found, has_clock=clock is not None):
         # Recordings are found among all rows, since a stretch with no label ends one too.
-        log = find_recordings(table, clock, labels, groups, options.rate).among(is_labelled)
+        log = find_recordings(table, clock, groups, options.rate).among(is_labelled)
         rows = log.rows
         found.reorder((is_labelled.cumsum() - 1)[rows])
-        drift = drifting(_numbers(found), log.unbroken, labels[rows], table.source_of_rows[rows])
+        spans = log.cut_at_changes(labels[rows])
+        drift = drifting(_numbers(found), spans.unbroken, labels[rows], table.source_of_rows[rows])
         leave_out_drift(found, drift, declared.confirmed, old)
         if groups is None and len(found.kept) > 1:
-            suggest_groups_in_log(found, log.numbers, labels[rows], declared.types)
+            suggest_groups_in_log(found, spans.numbers, labels[rows], declared.types)
 
     # These are sorted so that the order of the columns does not change the report.
     messages = sorted([*messages, *found.messages], key=lambda each: (each.level.value, each.text))
@@ -139,7 +147,12 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
         messages=[*table.messages, *messages, *warnings],
         rows=rows,
     )
-    return data if log is None else _as_log(data, log, table.source_of_rows[rows])
+    if log is None:
+        return data
+    # An event is learned together with the background around it, so they belong to one take.
+    parts = spans if options.background is None else log
+    data = replace(data, recordings=log.numbers, periods=log.periods)
+    return _with_takes(data, parts, table.source_of_rows[rows])
 
 
 def _is_log(examiner: ColumnExaminer, found: Features, has_clock: bool) -> bool:
@@ -178,14 +191,12 @@ def _groups(table: Table, options: Options, left_out: dict[str, Role]) -> Ints |
     return None if cells is None else np.argsort(cells.text_order())[cells.index]
 
 
-def _as_log(data: Dataset, log: Recordings, files: Ints) -> Dataset:
+def _with_takes(data: Dataset, parts: Recordings, files: Ints) -> Dataset:
     series = [Series.of(data.schema.columns[at], *coded) for at, coded in data.coded.items()]
-    recordings = log.numbers
-    takes = takes_of(series, recordings, files, log.resumed)
+    recordings = parts.numbers
+    takes = takes_of(series, recordings, files, parts.resumed)
     return replace(
         data,
-        recordings=recordings,
-        periods=log.periods,
         takes=takes[recordings],
         files=merged(files, recordings, takes),
         groups=None if data.groups is None else merged(data.groups, recordings, takes),

@@ -36,7 +36,7 @@ class Length(NamedTuple):
     """A length that --window auto tried."""
 
     samples: int
-    accuracy: float | None
+    accuracy: float | None  # for events, their F1
     chosen: bool
 
 

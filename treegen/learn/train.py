@@ -31,9 +31,11 @@ def validate_and_fit(candidates: Sequence[TrainingSet], *, validate: bool = True
     validation = cross_validated(first) if validate else None
     if validation is None:
         return _with_statistics(fit(candidates), None)
+    job = replace(first.job, trigger=validation.trigger)
     if first.options.confidence:
         steps = calibration(validation.held_out.confidences, validation.held_out.right)
-        candidates = [replace(c, job=replace(c.job, calibration=steps)) for c in candidates]
+        job = replace(job, calibration=steps)
+    candidates = [replace(each, job=job) for each in candidates]
     fitted = _from_the_fold(validation, first) or fit(candidates)
     if first.job.old and not first.job.fresh:
         fitted = _as_accurate_as_stated(fitted, candidates, validation)

@@ -16,6 +16,7 @@ from treegen.model.flags import Effect
 from treegen.model.model import CalibrationStep, Model, Training
 from treegen.model.options import Options
 from treegen.model.tree import Leaf, Node
+from treegen.model.windows.events import usual_trigger
 from treegen.windows.windowing import Windowing, windowings
 lazy from treegen.codegen.size import measure
 lazy from treegen.learn.selection.selector import FeatureSelector
@@ -47,6 +48,8 @@ class TrainingSet:
         matrix = Matrix(data, by_name=not (options.classic or windowing))
         leaf = Leaf(0, (0,) * len(data.schema.classes))
         blank = Model(job.name, data.schema, (leaf,), options, Training(), data.window)
+        if windowing is not None and options.background is not None:
+            blank = replace(blank, trigger=usual_trigger(options, windowing.length))
         return cls(job, samples, windowing, data, matrix, blank)
 
     @property
@@ -110,7 +113,13 @@ class TrainingSet:
         freshness: float = 1,
     ) -> Model:
         training = Training(freshness=round(float(freshness), 3), stride=self.data.stride)
-        return replace(self.blank, trees=tuple(trees), calibration=calibration, training=training)
+        return replace(
+            self.blank,
+            trees=tuple(trees),
+            calibration=calibration,
+            training=training,
+            trigger=self.job.trigger or self.blank.trigger,
+        )
 
     def with_final_codes(self, model: Model) -> Model:
         """A first model's categories are numbered so that its tests take little flash."""

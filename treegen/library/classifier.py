@@ -32,7 +32,7 @@ lazy from treegen.pipeline.write.succession import require_same_codes
 lazy from treegen.review.prove import Proof, prove
 lazy from treegen.review.rules import FlatRule, gains, importances, rules
 lazy from treegen.review.score.predictions import Answered
-lazy from treegen.review.score.scores import Scores, scored
+lazy from treegen.review.score.scores import Scores, scored, to_score
 
 
 class Attention(UserWarning):
@@ -164,7 +164,7 @@ class Classifier:
     def evaluate(self, data: Data, labels: Any = None) -> Scores:
         """Accuracy, the confusion matrix, and precision and recall, on labelled rows or X and y."""
         rows = rows_of(data if labels is None else (data, labels))
-        answered = Answered(self.model, rows.for_model(self.model, {}, labelled=True))
+        answered = to_score(self.model, rows.for_model(self.model, {}, labelled=True))
         for text in answered.notes():
             warnings.warn(text, Note, stacklevel=2)
         return scored(answered)

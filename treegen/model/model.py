@@ -8,7 +8,7 @@ An input gets its answer in three steps:
    that is not `Model.admitted`, `fallback` stands in.
 3. If the input meets a stated rule that forbids that answer, it gets `vetoed` instead.
 
-The answer for a window then passes through the stages of `windows/stages.py`, such as --hold.
+The answer for a window then passes through the stages of `windows/stages.py`, for --hold and events.
 """
 
 import contextlib
@@ -25,6 +25,7 @@ from treegen.model.roles import Role
 from treegen.model.rules.stated import Rule, read_rule, stated_rules
 from treegen.model.schema import Column, Label, Schema
 from treegen.model.tree import Leaf, Node, Region, splits, walk
+from treegen.model.windows.events import EventCounts, Trigger
 from treegen.model.windows.window import Window
 lazy from treegen.model.windows.rules import kept_on_samples
 
@@ -42,6 +43,7 @@ class Estimate(NamedTuple):
     by_class: tuple[tuple[int, int], ...] = ()  # the rows of each class, and how many were right
     cases: int = 0  # how many independent rows, recordings or groups there were; 0 if unknown
     upper_bound: bool = False  # a class has only one recording, so new recordings may do worse
+    events: EventCounts | None = None  # with --background
 
     @property
     def accuracy(self) -> float:
@@ -95,6 +97,11 @@ class Training:
     sketch: Sketch | None = None  # None in a converted model, and in the files of earlier releases
 
 
+def background_of(schema: Schema, options: Options) -> int | None:
+    name = options.background
+    return None if name is None else class_index(schema.label, name, "--background")
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     name: str
@@ -104,6 +111,7 @@ class Model:
     training: Training = field(default_factory=Training)
     window: Window | None = None
     calibration: tuple[CalibrationStep, ...] = ()  # a forest's, in order of lead, from 0
+    trigger: Trigger | None = None  # with --background
 
     @property
     def root(self) -> Node:
@@ -147,6 +155,11 @@ class Model:
         return None if name is None else class_index(self.schema.label, name, "--unknown")
 
     @cached_property
+    def background(self) -> int | None:
+        """The class of no event, in a model of events."""
+        return background_of(self.schema, self.options)
+
+    @cached_property
     def vetoed(self) -> int | None:
         """The class given in place of a forbidden answer, or to a window with a bad sample.
 
@@ -160,8 +173,8 @@ class Model:
         return None if self.fallback in forbidden else self.fallback
 
     def require_valid_options(self) -> None:
-        """Raises an InputError if a stated rule or --unknown names what the schema lacks."""
-        _ = self.stated, self.fallback  # reading them is what checks them
+        """Raises an InputError if a stated rule or an option names what the schema lacks."""
+        _ = self.stated, self.fallback, self.background  # reading them is what checks them
 
     def answer(self, ending: Node) -> int | None:
         """The class of input that ends at this node of a single tree."""

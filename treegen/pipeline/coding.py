@@ -9,7 +9,7 @@ from treegen.learn.job import Job
 from treegen.model.model import Model, Sketch
 from treegen.model.naming import named
 from treegen.model.ranges import with_ranges
-lazy from treegen.windows.training import require_windows
+lazy from treegen.windows.requirements import require_windows
 
 
 def coded(table: Table, job: Job) -> Dataset:

@@ -33,7 +33,7 @@ def unchanged(training: TrainingSet, *, is_renamed: bool = False) -> Fitted | No
         return None
     if digest != old.training.digest and not is_renamed:
         return None
-    model = training.model(old.trees, old.calibration)
+    model = replace(training.model(old.trees, old.calibration), trigger=old.trigger)
     figures = replace(old.training, digest=digest)
     if is_renamed:  # a tie between trees goes by the order of the classes' names
         figures = replace(figures, errors=errors(model, training.matrix))

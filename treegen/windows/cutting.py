@@ -23,6 +23,17 @@ class Windows(NamedTuple):
     keys: dict[int, Ints]  # of the whole windows, by column
 
 
+class TrainingWindows(NamedTuple):
+    """The windows that a training learns from. The arrays have one entry for each."""
+
+    samples: dict[int, Ints]  # the keys that they are cut from, by column
+    starts: Ints
+    labels: Ints
+    rows: Ints  # a row of the log, whose file and group are the window's
+    takes: Ints  # windows with the same number are never on both sides of a fold
+    stride: int
+
+
 def window_starts(recordings: Ints, length: int, stride: int) -> Ints:
     """The first row of each whole window, from the start of each recording."""
     sizes = np.bincount(recordings)

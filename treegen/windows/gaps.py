@@ -1,13 +1,16 @@
 """Finds the columns of a log whose gaps would cost windows that the other columns could answer."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
 from treegen.arrays import Bools, Ints
 from treegen.data.dataset import Dataset
+from treegen.model.schema import Schema
+from treegen.text import listed, quoted
 from treegen.windows.cutting import spoiled_by, window_starts
 
+ADVICE_ON_GAPS = "Fill the gaps, --drop the column, or use a shorter --window."
 _WORTH_TRYING = 0.02  # of a class's windows; validation could not tell a smaller loss from chance
 _MOST_TRIED = 3  # sets of columns to do without, since each is validated
 
@@ -20,7 +23,7 @@ def columns_to_spare(data: Dataset, length: int) -> list[frozenset[int]]:
     assert data.recordings is not None
     starts = window_starts(data.recordings, length, length)  # as `eval` takes them
     spoiled = spoiled_by_column(data, starts, length)
-    labels = data.labels[starts]
+    labels = data.labels[starts + length - 1]
     windows = np.maximum(np.bincount(labels), 1)
     order = sorted(spoiled, key=lambda at: (spoiled[at].sum(), data.schema.columns[at].field))
     found, is_lost = [], np.zeros(len(starts), bool)
@@ -43,6 +46,11 @@ def unread_with_gaps(data: Dataset, length: int, read: Collection[str]) -> froze
         if data.schema.columns[at].name in read:
             is_lost |= windows
     return frozenset(at for at, windows in spoiled.items() if (windows & ~is_lost).any())
+
+
+def gaps_in(columns: Iterable[int], schema: Schema) -> str:
+    names = listed(quoted(schema.columns[at].name) for at in sorted(columns))
+    return f"a sample of {names} that is missing or out of range"
 
 
 def spoiled_by_column(data: Dataset, starts: Ints, length: int) -> dict[int, Bools]:

@@ -22,6 +22,8 @@ from treegen.windows.cutting import (
     rate_words,
     window_starts,
 )
+from treegen.windows.events.matching import Timeline
+from treegen.windows.events.stream import stream_of
 from treegen.windows.run_stages import run_stages
 
 
@@ -30,9 +32,14 @@ class Inputs(NamedTuple):
     keys: dict[int, Ints]  # the keys of each column that the rules read
     recordings: Ints | None = None  # each window's recording
     spoiled: Bools | None = None  # the windows that lack a sample, and so have no features
+    timeline: Timeline | None = None  # of the events, where they are to be scored
+    rate: float | None = None  # of the samples, in Hz
+    padded: int = 0  # recordings that were padded with background
+    too_short: int = 0  # recordings that hold no whole window
 
 
-def inputs_of(model: Model, table: Table) -> Inputs:
+def inputs_of(model: Model, table: Table, labels: Ints | None = None) -> Inputs:
+    """`labels` has the class of each row, if the answers are to be scored."""
     if (window := model.window) is None:
         return Inputs(np.arange(table.rows), keys_read(table, model))
     rows, recordings, periods, _ = recordings_for(model, table)
@@ -41,13 +48,30 @@ def inputs_of(model: Model, table: Table) -> Inputs:
         at: row_keys(table, window.samples[at], model.options)[rows]
         for at in model.data_indices_read
     }
-    inputs = windows_of(model, samples, recordings)
+    if labels is None:
+        inputs = windows_of(model, samples, recordings)
+    else:
+        inputs = windows_to_score(model, samples, recordings, labels[rows])
     if table.rows and not len(inputs.rows):
         raise InputError(
             f"{table.origin} holds no whole window of {window.length:,} samples: its longest "
             f"recording has {np.bincount(recordings).max():,}."
         )
-    return inputs._replace(rows=rows[inputs.rows])
+    return inputs._replace(rows=rows[inputs.rows], rate=window.rate or _mean_rate(periods))
+
+
+def windows_to_score(
+    model: Model, samples: Mapping[int, Ints], recordings: Ints, labels: Ints
+) -> Inputs:
+    """Like `windows_of`. For a model of events it also finds the events, and pads short takes."""
+    window, background = model.window, model.background
+    if window is None or background is None:
+        return windows_of(model, samples, recordings)
+    stream = stream_of(window.samples, samples, recordings, labels, background, window.length)
+    inputs = windows_of(model, stream.padded(samples), stream.recordings)
+    timeline = Timeline.of(stream, inputs.rows, background, window.length)
+    padded = int(np.count_nonzero(np.bincount(stream.recordings) - np.bincount(recordings)))
+    return inputs._replace(rows=stream.rows[inputs.rows], timeline=timeline, padded=padded)
 
 
 def windows_of(model: Model, samples: Mapping[int, Ints], recordings: Ints) -> Inputs:
@@ -59,12 +83,17 @@ def windows_of(model: Model, samples: Mapping[int, Ints], recordings: Ints) -> I
     features = {at: np.full(len(starts), MISSING) for at in windows.keys}
     for at, keys in windows.keys.items():
         features[at][windows.is_whole] = keys
-    return Inputs(starts + window.length - 1, features, recordings[starts], ~windows.is_whole)
+    lasts, too_short = starts + window.length - 1, (np.bincount(recordings) < window.length).sum()
+    return Inputs(lasts, features, recordings[starts], ~windows.is_whole, too_short=int(too_short))
 
 
 def decided(model: Model, inputs: Inputs) -> Decisions:
     """The answers that the generated code gives: those of the trees, after any stages."""
-    decisions = decide(model, len(inputs.rows), inputs.keys)
+    return staged(model, inputs, decide(model, len(inputs.rows), inputs.keys))
+
+
+def staged(model: Model, inputs: Inputs, decisions: Decisions) -> Decisions:
+    """Takes the trees' decisions for a log's windows through the model's stages."""
     recordings, spoiled = inputs.recordings, inputs.spoiled
     if recordings is None or spoiled is None:
         return decisions
@@ -74,6 +103,10 @@ def decided(model: Model, inputs: Inputs) -> Decisions:
     answers, confidences = run_stages(stages, answers, confidences, recordings, spoiled)
     is_unchanged = (answers == decisions.answers) & ~spoiled
     return Decisions(answers, confidences, np.where(is_unchanged, decisions.rules, -1))
+
+
+def _mean_rate(periods: Mapping[str, float]) -> float | None:
+    return len(periods) / sum(periods.values()) if periods else None
 
 
 def _check_rate(window: Window, periods: Mapping[str, float]) -> None:

@@ -2,18 +2,19 @@
 
 import numpy as np
 
+from treegen.arrays import Ints
 from treegen.data.dataset import Dataset
 
 _LENGTHS = [2**n for n in range(2, 11)]
 _TRIED = 5  # by --window auto, each of which is a whole build
+_TRIED_FOR_EVENTS = 4  # from a quarter or a half of the event to two or four times it
 _FEWEST = 10  # windows of each class, back to back, for a length to be judged on
 _SHORTEST_HINT, _USUAL = 8, 128
 
 
 def lengths(data: Dataset) -> list[int]:
     """A few powers of two, up to the longest whose windows still hold half of each class."""
-    assert data.recordings is not None
-    sizes = np.bincount(data.recordings)
+    sizes = np.bincount(data.spans)
     labels = data.labels[sizes.cumsum() - 1]
     samples = np.bincount(labels, sizes)
 
@@ -26,6 +27,43 @@ def lengths(data: Dataset) -> list[int]:
     if max(found, default=1) < (shortest := int(sizes.min())) < _LENGTHS[-1] and suits(shortest):
         found.append(shortest)
     return found[-_TRIED:] or [2]
+
+
+def lengths_for_events(data: Dataset, background: int) -> list[int]:
+    """Powers of two around the usual event. A take may be far longer than the event in it."""
+    sizes = np.bincount(data.spans)
+    usual = np.median(sizes[data.labels[sizes.cumsum() - 1] != background])
+    suitable = [length for length in _LENGTHS if length < 4 * usual]
+    return suitable[-_TRIED_FOR_EVENTS:] or _LENGTHS[:1]
+
+
+def parts_to_cut(data: Dataset, length: int) -> Ints:
+    """For each row, the part of the log from which its training windows are cut.
+
+    A window that lies within one span shows its class clearly. But if a class never lasts that
+    long, the windows must run across the changes of class, as the device's do.
+    """
+    assert data.recordings is not None
+    spans = data.spans
+    sizes = np.bincount(spans)
+    labels = data.labels[sizes.cumsum() - 1]
+    return spans if np.isin(labels, labels[sizes >= length]).all() else data.recordings
+
+
+def classes_in_bursts(data: Dataset, length: int) -> list[int]:
+    """The classes that mostly start and end within a recording, in less than two windows.
+
+    The commonest class is never among them, since it would be the background.
+    """
+    assert data.recordings is not None
+    sizes = np.bincount(data.spans)
+    lasts = sizes.cumsum() - 1
+    is_part = sizes < np.bincount(data.recordings)[data.recordings[lasts]]
+    labels, commonest = data.labels[lasts], np.bincount(data.labels).argmax()
+    bursts = np.bincount(labels, is_part & (sizes < 2 * length))
+    return [
+        at for at in np.flatnonzero(2 * bursts > np.bincount(labels)).tolist() if at != commonest
+    ]
 
 
 def hint(data: Dataset) -> str | None:

@@ -31,7 +31,7 @@ def run_stages(
     stages: Sequence[Stage], answers: Ints, confidences: Ints, recordings: Ints, spoiled: Bools
 ) -> tuple[Ints, Ints]:
     """Each window's answer and confidence after the stages, which restart with each recording."""
-    if not stages:
+    if not stages or not len(answers):
         return answers, confidences
     variables = [variable for stage in stages for variable in stage.variables]
 
@@ -47,13 +47,26 @@ def run_stages(
 
     state = start = tuple(_value(variable.start, {}) for variable in variables)
     is_first = np.diff(recordings, prepend=-1) != 0
-    columns = (column.tolist() for column in (is_first, answers, confidences, spoiled))
-    final_answers, final_confidences = [], []
-    for restarts, *window in zip(*columns, strict=True):
-        state, answer, confidence = advance(start if restarts else state, *window)
-        final_answers.append(answer)
-        final_confidences.append(confidence)
-    return np.array(final_answers, answers.dtype), np.array(final_confidences, confidences.dtype)
+    inputs = np.stack([answers, confidences, spoiled])
+    firsts = np.flatnonzero(is_first | np.diff(inputs, prepend=-1).any(0))
+    repeats = np.diff(firsts, append=len(answers)).tolist()
+    outputs = []  # an answer, its confidence, and the windows in a row that get them
+    for restarts, window, left in zip(
+        is_first[firsts].tolist(), inputs.T[firsts].tolist(), repeats, strict=True
+    ):
+        state = start if restarts else state
+        while left:
+            before = state
+            state, answer, confidence = advance(before, *window)
+            # Once equal windows leave the state as it is, the rest of them get the same answer.
+            count = left if state == before else 1
+            outputs.append((answer, confidence, count))
+            left -= count
+    final_answers, final_confidences, counts = np.array(outputs).T
+    return (
+        final_answers.repeat(counts).astype(answers.dtype),
+        final_confidences.repeat(counts).astype(confidences.dtype),
+    )
 
 
 def _run(actions: Iterable[Action], values: dict[Variable, int]) -> None:

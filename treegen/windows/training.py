@@ -1,7 +1,6 @@
 """From a table of samples to a table of windows, whose columns are the features."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -13,51 +12,52 @@ from treegen.data.dataset import Coded, Dataset
 from treegen.errors import InputError, caused_by, not_found
 from treegen.messages import note
 from treegen.model.keys import MISSING
-from treegen.model.model import Model
+from treegen.model.model import Model, background_of
 from treegen.model.option_values import FeatureList
 from treegen.model.options import Options
 from treegen.model.rules.stated import stated_rules
 from treegen.model.schema import Schema
 from treegen.model.windows.window import Window
 from treegen.text import counted, listed, quoted
-from treegen.windows.gaps import columns_to_spare, spoiled_by_column
-from treegen.windows.windowing import Windowing, lengths_to_try
+from treegen.windows.gaps import ADVICE_ON_GAPS, gaps_in
+from treegen.windows.windowing import Windowing
+from treegen.windows.lengths import parts_to_cut
 lazy from treegen.model.windows.rules import kept_on_samples
 lazy from treegen.model.windows.signal import KINDS
 lazy from treegen.windows.cutting import (
+    TrainingWindows,
     Windows,
     common_rate,
     cut,
     is_same_rate,
-    require_rate,
     window_starts,
 )
+lazy from treegen.windows.events.labelling import windows_of_events
 lazy from treegen.windows.scales import scaled_window
 
 _ENOUGH = 3_000  # windows; with fewer they overlap, since the firmware's may start anywhere
 _MOST_OVERLAP = 8  # windows that hold one sample; closer ones are all but copies
 _MOST_AT_KEPT_STRIDE = 4 * _ENOUGH  # windows; beyond that, the overlap only costs time
-_ADVICE_ON_GAPS = "Fill the gaps, --drop the column, or use a shorter --window."
 _OTHER_NAMES = {"min": "least", "max": "greatest", "std": "spread"}
 
 
 def windowed(data: Dataset, options: Options, windowing: Windowing, old: Model | None) -> Dataset:
     """`data` is a log whose columns have their fields, and `old` the model being rebuilt."""
     length, without = windowing
-    assert data.recordings is not None and data.takes is not None
     limits.require(len(data.coded), limits.WINDOW_COLUMNS, "The columns of a log for --window")
     before = old.window if old else None
     window = scaled_window(data, length, options, before)
     window = replace(window, rate=_rate(data, options, before))
     samples = {at: keys.take(levels) for at, (keys, levels) in data.coded.items()}
-    notes = _too_short(data.recordings, length)
-    notes += [
+    notes = [
         f"--range auto leaves {quoted(own.name)} open, so that the stated rules answer for it"
         for given, own in zip(data.schema.columns, window.samples, strict=True)
         if given.bounds and not own.bounds
     ]
-    stride = _stride(data.recordings, length, old, notes)
-    starts = window_starts(data.recordings, length, stride)
+    if (background := background_of(data.schema, options)) is None:
+        chosen = _windows_of_states(data, samples, length, old, notes)
+    else:
+        chosen = windows_of_events(data, samples, background, length, options.stride_for(length))
     offered = _offered(window, data.schema, options, without, notes)
     if old is not None:  # its rules are scored on these windows, whatever is offered now
         read = set(old.names_read)
@@ -65,9 +65,9 @@ def windowed(data: Dataset, options: Options, windowing: Windowing, old: Model |
     # Ties go to the first, so categories sort by name as the features do.
     categories = [at for at in offered if not window.columns[at].is_number]
     offered[: len(categories)] = sorted(categories, key=lambda at: window.columns[at].field)
-    windows = cut(window, offered, samples, starts)
+    windows = cut(window, offered, chosen.samples, chosen.starts)
     notes += _skipped(windows, data.schema)
-    starts = starts[windows.is_whole]
+    rows = chosen.rows[windows.is_whole]
     columns, coded = list(window.columns), {}
     for at, keys in windows.keys.items():
         coded[at] = _coded(keys, len(columns[at].values))
@@ -77,50 +77,30 @@ def windowed(data: Dataset, options: Options, windowing: Windowing, old: Model |
         data,
         schema=Schema(data.schema.label, tuple(columns)),
         coded=coded,
-        labels=data.labels[starts],
-        groups=None if data.groups is None else data.groups[starts],
-        files=None if data.files is None else data.files[starts],
+        labels=chosen.labels[windows.is_whole],
+        groups=None if data.groups is None else data.groups[rows],
+        files=None if data.files is None else data.files[rows],
         rows=None,
         recordings=None,
-        takes=np.unique(data.takes[starts], return_inverse=True)[1],
+        takes=np.unique_inverse(chosen.takes[windows.is_whole]).inverse_indices,
         messages=[*data.messages, *map(note, notes)],
         window=window,
-        stride=stride,
-        overlap=math.ceil(length / stride) - 1,
+        stride=chosen.stride,
+        overlap=math.ceil(length / chosen.stride) - 1,
     )
 
 
-def require_windows(data: Dataset, options: Options, old: Model | None) -> None:
-    """Every class must have a whole window. A fold, which has only some rows, may lack one."""
-    if options.rate is not None:
-        require_rate(data.periods, options.rate)
-    for length in lengths_to_try(data, options, old):
-        _require_a_window_of_each_class(data, length, columns_to_spare(data, length)[0])
-
-
-def _require_a_window_of_each_class(data: Dataset, length: int, without: frozenset[int]) -> None:
-    assert data.recordings is not None
-    sizes = np.bincount(data.recordings)
-    longest = np.zeros(len(data.schema.classes), int)
-    np.maximum.at(longest, data.labels[sizes.cumsum() - 1], sizes)
-    if len(emptied := np.flatnonzero((longest > 0) & (longest < length))):
-        fits = int(longest[emptied].min())
-        advice = f"Use --window {fits} or less, or record for longer."
-        if fits < 2:
-            advice = "--window is for logs, in which many rows in turn have the same class."
-        classes = listed(quoted(data.schema.classes[at]) for at in emptied)
-        raise InputError(
-            f"Every recording of {classes} is too short for a window of {length:,} samples: the "
-            f"longest has {int(longest[emptied].max()):,}. {advice}"
-        )
-    starts = window_starts(data.recordings, length, math.ceil(length / _MOST_OVERLAP))
-    by_column = spoiled_by_column(data, starts, length).items()
-    spoiled = {at: windows for at, windows in by_column if at not in without and windows.any()}
-    is_whole = ~np.any([np.zeros(len(starts), bool), *spoiled.values()], axis=0)
-    if len(emptied := np.setdiff1d(data.labels[starts], data.labels[starts[is_whole]])):
-        classes = listed(quoted(data.schema.classes[at]) for at in emptied)
-        cause = _gaps_in(spoiled, data.schema)
-        raise InputError(f"Every window of {classes} has {cause}. {_ADVICE_ON_GAPS}")
+def _windows_of_states(
+    data: Dataset, samples: dict[int, Ints], length: int, old: Model | None, notes: list[str]
+) -> TrainingWindows:
+    """A window has the class of its last sample."""
+    assert data.takes is not None
+    parts = parts_to_cut(data, length)
+    notes += _too_short(parts, length)
+    stride = _stride(parts, length, old, notes)
+    starts = window_starts(parts, length, stride)
+    lasts = starts + length - 1
+    return TrainingWindows(samples, starts, data.labels[lasts], lasts, data.takes[lasts], stride)
 
 
 def _stride(recordings: Ints, length: int, old: Model | None, notes: list[str]) -> int:
@@ -191,15 +171,10 @@ def asked_for(window: Window, options: tuple[FeatureList, ...]) -> list[str]:
     raise InputError(f"--features: this log and window offer no {listed(options)}.")
 
 
-def _gaps_in(columns: Iterable[int], schema: Schema) -> str:
-    names = listed(quoted(schema.columns[at].name) for at in sorted(columns))
-    return f"a sample of {names} that is missing or out of range"
-
-
 def _skipped(windows: Windows, schema: Schema) -> list[str]:
-    is_whole, cause = windows.is_whole, _gaps_in(windows.with_gaps, schema)
+    is_whole, cause = windows.is_whole, gaps_in(windows.with_gaps, schema)
     if not is_whole.any():
-        raise InputError(f"Every window has {cause}. {_ADVICE_ON_GAPS}")
+        raise InputError(f"Every window has {cause}. {ADVICE_ON_GAPS}")
     if is_whole.all():
         return []
     skipped = f"{int((~is_whole).sum()):,} of {counted(len(is_whole), 'window')}"

@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 from treegen.data.dataset import Dataset
-from treegen.model.model import Model
-from treegen.model.options import Options
-from treegen.windows.lengths import lengths
+from treegen.errors import InputError
+from treegen.model.model import Model, background_of
+from treegen.model.options import Options, possible_strides
+from treegen.text import listed
+from treegen.windows.lengths import lengths, lengths_for_events
 lazy from treegen.windows.gaps import columns_to_spare
 
 
@@ -30,4 +32,15 @@ def lengths_to_try(data: Dataset, options: Options, old: Model | None) -> list[i
         return [options.window]
     if old and old.window and old.options.window == options.window:
         return [old.window.length]  # the firmware has been timed to it
-    return lengths(data)
+    background = background_of(data.schema, options)
+    found = lengths(data) if background is None else lengths_for_events(data, background)
+    if options.stride is None:
+        return found
+    if served := [length for length in found if options.stride in possible_strides(length)]:
+        return served
+    nearest = min(max(options.stride, possible_strides(found[0])[0]), found[-1])
+    raise InputError(
+        f"--stride {options.stride} suits none of the windows that auto would try, of "
+        f"{listed(found)} samples. The nearest stride that works is {nearest}.",
+        "--stride",
+    )

@@ -11,7 +11,6 @@ from treegen.data.time.timeline import Clock, find_clock
 from treegen.model.model import Model
 from treegen.model.options import NO_CLOCK
 from treegen.model.roles import Role
-from treegen.model.schema import folded
 
 # A pause is a dropout if it is shorter than this share of the longer recording beside it. A longer
 # pause leaves time to set up a new take.
@@ -26,12 +25,22 @@ class Recordings(NamedTuple):
     resumed: Ints  # the recordings that continue the one before after a short dropout
 
     def among(self, is_kept: Bools) -> Recordings:
-        """The recordings of only the marked rows of the table, numbered anew."""
+        """The recordings of only the marked rows of the table. Any other row ends a recording."""
         kept = is_kept[self.rows]
-        old = self.numbers[kept]
-        is_first = np.diff(old, prepend=-1) != 0
-        resumed = np.flatnonzero(np.isin(old[is_first], self.resumed))
-        return Recordings(self.rows[kept], is_first.cumsum() - 1, self.periods, resumed)
+        return self._renumbered(spans_of(self.numbers, kept), kept)
+
+    def cut_at_changes(self, labels: Ints) -> Recordings:
+        """Each span as a recording of its own. `labels` has the class of each of `rows`."""
+        return self._renumbered(spans_of(self.numbers, labels), np.ones(len(labels), bool), labels)
+
+    def _renumbered(self, parts: Ints, kept: Bools, labels: Ints | None = None) -> Recordings:
+        numbers = (np.diff(parts[kept], prepend=-1) != 0).cumsum() - 1
+        firsts = self.numbers.searchsorted(self.resumed)
+        is_resumed = kept[firsts] & kept[firsts - 1]
+        if labels is not None:
+            is_resumed &= labels[firsts] == labels[firsts - 1]
+        resumed = numbers[kept.cumsum()[firsts[is_resumed]] - 1]
+        return Recordings(self.rows[kept], numbers, self.periods, resumed)
 
     @property
     def unbroken(self) -> Ints:
@@ -41,8 +50,14 @@ class Recordings(NamedTuple):
         return np.asarray((is_new.cumsum() - 1)[self.numbers])
 
 
+def spans_of(recordings: Ints, labels: Ints | Bools) -> Ints:
+    """For each row its span, counted up from 0. A span is a run of one class in one recording."""
+    ends = (recordings[1:] != recordings[:-1]) | (labels[1:] != labels[:-1])
+    return np.append(0, ends.cumsum())[: len(labels)]
+
+
 def recordings_for(model: Model, table: Table) -> Recordings:
-    """The recordings of a log that a model is to answer. Label, group and clock are optional."""
+    """The recordings of a log that a model is to answer. Group and clock are optional."""
     label = model.schema.label
     groups = [name for name, why in model.training.left_out.items() if why == Role.GROUP]
     used = {
@@ -58,19 +73,18 @@ def recordings_for(model: Model, table: Table) -> Recordings:
     if options.time not in table.columns and options.time != NO_CLOCK:
         options = replace(options, time=None)
     clock = find_clock(table, options, roles)
-    labels = group = None
-    if cells := table.columns.get(label.name):
-        spellings = list(map(folded, cells.texts.to_pylist()))
-        labels = np.unique(spellings, return_inverse=True)[1][cells.index]
+    group = None
     if groups and groups[0] in table.columns:
         group = table.columns[groups[0]].index
-    return find_recordings(table, clock, labels, group, options.rate)
+    return find_recordings(table, clock, group, options.rate)
 
 
 def find_recordings(
-    table: Table, clock: Clock | None, labels: Ints | None, groups: Ints | None, rate: float | None
+    table: Table, clock: Clock | None, groups: Ints | None, rate: float | None
 ) -> Recordings:
-    """Splits the rows where the file, group or class changes, and where the clock jumps.
+    """Splits the rows where the file or the group changes, and where the clock jumps.
+
+    A change of class ends no recording, since the device cannot know of it.
 
     `rate` is that of --rate. If it is given, a coarse clock's own period is not reported.
     """
@@ -92,8 +106,6 @@ def find_recordings(
         jumps = _jumps(steps, ends, files[1:])
         if clock.tick is not None:
             periods = _periods(table, steps, ~ends & ~jumps, clock.tick, rate)
-    if labels is not None:
-        ends |= np.diff(labels[rows]) != 0
     numbers = np.append(0, (ends | jumps).cumsum())
     durations = np.bincount(numbers[1:], np.nan_to_num(steps) * ~(ends | jumps))
     at = np.flatnonzero(jumps & ~ends)

@@ -16,6 +16,7 @@ from treegen.learn.training_set import QUICK_FOLDS, TrainingSet
 from treegen.learn.validation.folds import Fold
 from treegen.learn.validation.held_out import HeldOut, held_out
 from treegen.learn.validation.plan import plan_windows, training_rows
+from treegen.model.decide import NO_ANSWER
 from treegen.model.model import Model
 from treegen.parallel import mapped
 from treegen.windows.windowing import Windowing
@@ -25,7 +26,7 @@ def best_windowing(candidates: Sequence[TrainingSet]) -> tuple[TrainingSet, list
     """Each candidate is scored with one quick tree. Also gives the lengths, for the summary."""
     samples, job = candidates[0].samples, candidates[0].job
     tried = [each.windowing for each in candidates if each.windowing]
-    folds = plan_windows(samples, [each.length for each in tried]).folds
+    folds = plan_windows(samples, job.options, [each.length for each in tried]).folds
     if job.quick:
         folds = folds[:QUICK_FOLDS]
     if not folds:
@@ -33,12 +34,14 @@ def best_windowing(candidates: Sequence[TrainingSet]) -> tuple[TrainingSet, list
     one_tree = Job(job.name, replace(job.options, trees=1, max_flash=None, hold=1), quick=True)
     tables = [_held_out(samples, windowing, folds, one_tree) for windowing in tried]
     longest = max(each.length for each in tried)
-    chosen = first_unbeaten([_losses(samples, table, longest) for table in tables])
+    has_events = job.options.background is not None
+    chosen = first_unbeaten([_losses(samples, table, longest, has_events) for table in tables])
     by_length: dict[int, Length] = {}
     for at, ((length, _), table) in enumerate(zip(tried, tables, strict=True)):
         if length not in by_length or at == chosen:
             accuracy = float(table.right.sum() / max(len(table.rows), 1))
-            by_length[length] = Length(length, accuracy, at == chosen)
+            figure = _f1(table, candidates[0].blank.background) if has_events else accuracy
+            by_length[length] = Length(length, figure, at == chosen)
     return candidates[chosen], list(by_length.values()) if len(by_length) > 1 else []
 
 
@@ -50,19 +53,28 @@ def _held_out(samples: Dataset, windowing: Windowing, folds: list[Fold], job: Jo
         except InputError:  # the fold has too few rows to fill a window
             return None
 
-    return held_out(samples, folds, mapped(model_without, folds, samples.cells), windowing.length)
+    models, length = mapped(model_without, folds, samples.cells), windowing.length
+    return held_out(samples, folds, models, length, job.options.stride_for(length))
 
 
-def _losses(samples: Dataset, table: HeldOut, longest: int) -> Floats:
+def _losses(samples: Dataset, table: HeldOut, longest: int, has_events: bool) -> Floats:
     """The share of the windows that is wrong, by the stretch of the log in which they end.
 
     Windows of different lengths can be compared only stretch by stretch. A stretch is as long as
-    the longest of them.
+    the longest of them. For events it gives the count of mistakes, which no length dilutes.
     """
     assert samples.recordings is not None
     starts = samples.recordings.searchsorted(samples.recordings)
     stretches = ((np.arange(len(starts)) - starts) % longest == 0).cumsum()
     if not len(table.rows):
-        return np.full(stretches[-1] + 1, 1 / stretches[-1])
+        return np.full(stretches[-1] + 1, 1 if has_events else 1 / stretches[-1])
     wrong = np.bincount(stretches[table.rows], ~table.right, stretches[-1] + 1)
-    return np.asarray(wrong / len(table.rows))
+    return np.asarray(wrong if has_events else wrong / len(table.rows))
+
+
+def _f1(table: HeldOut, background: int | None) -> float:
+    is_event, is_alarm = (
+        table.truths != background,
+        ~np.isin(table.answers, [background, NO_ANSWER]),
+    )
+    return float(2 * (is_event & table.right).sum() / max(is_event.sum() + is_alarm.sum(), 1))

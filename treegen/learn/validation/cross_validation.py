@@ -17,8 +17,10 @@ from treegen.learn.validation.folds import Fold
 from treegen.learn.validation.held_out import HeldOut, estimate, held_out
 from treegen.learn.validation.plan import Plan, plan_rows, plan_windows, training_rows
 from treegen.model.model import Estimate, Model
+from treegen.model.windows.events import Trigger
 from treegen.parallel import mapped
 from treegen.windows.windowing import lengths_to_try
+lazy from treegen.learn.validation.events import held_out_events
 
 
 class Validation(NamedTuple):
@@ -26,17 +28,18 @@ class Validation(NamedTuple):
     held_out: HeldOut
     estimate: Estimate
     nearly_whole: Fitted | None  # what the one fold of a huge table learned from nearly all rows
+    trigger: Trigger | None  # the best on the held-out streams, with --background
 
 
 def cross_validated(training: TrainingSet) -> Validation | None:
     """None if there are too few rows to hold any out."""
     data, options = training.samples, training.options
     lengths = lengths_to_try(data, options, None)
-    plan = plan_windows(data, lengths) if lengths else plan_rows(training.matrix)
+    plan = plan_windows(data, options, lengths) if lengths else plan_rows(training.matrix)
     if not plan.folds:
         return None
     # The folds train afresh, since any existing rules have seen their held-out rows.
-    job = replace(training.job, old=None, fresh=False, quick=not plan.is_nearly_whole)
+    job = replace(training.job, old=None, fresh=False, trigger=None, quick=not plan.is_nearly_whole)
 
     def model_without(fold: Fold) -> Model | None:
         fitted = _fit_without(data, fold, job)
@@ -48,10 +51,16 @@ def cross_validated(training: TrainingSet) -> Validation | None:
         models = [nearly_whole.model if nearly_whole else None]
     else:
         models = mapped(model_without, plan.folds, data.cells, options.max_flash is not None)
-    table = held_out(data, plan.folds, models, max(lengths, default=1))
+    counts = trigger = None
+    if options.background is None:
+        length = max(lengths, default=1)
+        table = held_out(data, plan.folds, models, length, options.stride_for(length))
+    else:
+        table, counts, trigger = held_out_events(training, plan.folds, models)
     if not len(table.rows):
         return None
-    return Validation(plan, table, estimate(table, plan, len(data.schema.classes)), nearly_whole)
+    figures = estimate(table, plan, len(data.schema.classes))._replace(events=counts)
+    return Validation(plan, table, figures, nearly_whole, trigger)
 
 
 def _fit_without(data: Dataset, fold: Fold, job: Job) -> Fitted | None:

@@ -15,7 +15,7 @@ from treegen.model.decide import NO_ANSWER
 from treegen.model.keys import INVALID
 from treegen.model.model import Estimate, Model
 from treegen.windows.cutting import window_starts
-from treegen.windows.inputs import Inputs, decided, windows_of
+from treegen.windows.inputs import Inputs, decided, windows_to_score
 
 
 class HeldOut(NamedTuple):
@@ -36,7 +36,7 @@ class HeldOut(NamedTuple):
 
 
 def held_out(
-    data: Dataset, folds: Sequence[Fold], models: Sequence[Model | None], length: int
+    data: Dataset, folds: Sequence[Fold], models: Sequence[Model | None], length: int, stride: int
 ) -> HeldOut:
     """Each fold's rows, answered by the model that was trained without them.
 
@@ -45,7 +45,7 @@ def held_out(
     return HeldOut.joined(
         answers(model, data, fold.held_out, fold.training)
         if model
-        else _unanswered(data, fold, length)
+        else _unanswered(data, fold, length, stride)
         for fold, model in zip(folds, models, strict=True)
     )
 
@@ -54,6 +54,10 @@ def answers(
     model: Model, data: Dataset, rows: Ints, learned: Ints | slice = slice(None)
 ) -> HeldOut:
     """What a model that has learned from some rows answers for others."""
+    return table_of(model, data, inputs_for(model, data, rows, learned))
+
+
+def inputs_for(model: Model, data: Dataset, rows: Ints, learned: Ints | slice) -> Inputs:
     keys = {}
     for column in model.data_columns_read:
         at = data.schema.index[column.name]
@@ -63,20 +67,24 @@ def answers(
         is_known[1:] |= column.is_number
         keys[at] = np.where(is_known, by_level, INVALID).take(levels[rows])
     if model.window is None:
-        inputs = Inputs(np.arange(len(rows)), keys)
-    else:
-        inputs = windows_of(model, keys, data.recordings_of(rows))
+        return Inputs(rows, keys)
+    inputs = windows_to_score(model, keys, data.recordings_of(rows), data.labels[rows])
+    return inputs._replace(rows=rows[inputs.rows])
+
+
+def table_of(model: Model, data: Dataset, inputs: Inputs) -> HeldOut:
     if model.is_forest:
         model = replace(model, calibration=BY_LEAD)
     given, confidences, rules = decided(model, inputs)
-    rows = rows[inputs.rows]
-    return HeldOut(rows, data.labels[rows], given, confidences * (rules < 0))
+    timeline = inputs.timeline
+    truths = timeline.matches(given).truths if timeline else data.labels[inputs.rows]
+    return HeldOut(inputs.rows, truths, given, confidences * (rules < 0))
 
 
-def _unanswered(data: Dataset, fold: Fold, length: int) -> HeldOut:
+def _unanswered(data: Dataset, fold: Fold, length: int, stride: int) -> HeldOut:
     rows = fold.held_out
     if length > 1:
-        rows = rows[window_starts(data.recordings_of(rows), length, length) + length - 1]
+        rows = rows[window_starts(data.recordings_of(rows), length, stride) + length - 1]
     return HeldOut(rows, data.labels[rows], np.full(len(rows), NO_ANSWER), np.zeros(len(rows), int))
 
 

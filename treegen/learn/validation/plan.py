@@ -18,8 +18,10 @@ from treegen.learn.validation.folds import (
     folds_of,
     shuffled_by_value,
 )
+from treegen.model.model import background_of
 from treegen.model.options import Options
 from treegen.model.ranges import with_ranges
+lazy from treegen.windows.events.episodes import classes_of, episodes_of, units_of
 
 # No further fold is run once so many rows of every class are held out, which gives each recall to
 # within three points. Groups and recordings differ more than rows do, so they are counted too.
@@ -59,11 +61,18 @@ def plan_rows(matrix: Matrix) -> Plan:
     )
 
 
-def plan_windows(data: Dataset, lengths: Sequence[int]) -> Plan:
-    """Plans the folds for a model with a window of one of these lengths.
+def plan_windows(data: Dataset, options: Options, lengths: Sequence[int]) -> Plan:
+    """Plans the folds for a model with a window of one of these lengths."""
+    background = background_of(data.schema, options)
+    if background is None:
+        return _plan_states(data, lengths)
+    return _plan_events(data, background, max(lengths))
 
-    A recording is only ever cut between two of the windows that `eval` would take from it. The
-    samples after its last whole window go with that window.
+
+def _plan_states(data: Dataset, lengths: Sequence[int]) -> Plan:
+    """A recording is only ever cut between two of the windows that lie back to back in it.
+
+    The samples after its last whole window go with that window.
     """
     assert data.recordings is not None
     sizes, length = np.bincount(data.recordings), max(lengths)
@@ -75,13 +84,41 @@ def plan_windows(data: Dataset, lengths: Sequence[int]) -> Plan:
     within = (samples - (sizes.cumsum() - sizes)[recordings]) // length
     windows = (counts.cumsum() - counts)[recordings] + np.minimum(within, counts[recordings] - 1)
     firsts = samples[np.diff(windows, prepend=-1) > 0]
-    plan = plan_rows(Matrix(data.take(firsts)))
+    lasts = firsts + np.minimum(sizes[data.recordings[firsts]], length) - 1
+    return _for_samples(plan_rows(Matrix(data.take(lasts))), data, samples, windows)
+
+
+def _plan_events(data: Dataset, background: int, length: int) -> Plan:
+    """A recording is only ever cut between two episodes, so each event keeps its background."""
+    assert data.takes is not None
+    episodes = episodes_of(data, background, length)
+    firsts = np.flatnonzero(np.diff(episodes, prepend=-1))
+    by_episode = replace(
+        data.take(firsts),
+        labels=classes_of(data, episodes, background),
+        takes=units_of(data, episodes)[firsts],
+    )
+    plan = _for_samples(plan_rows(Matrix(by_episode)), data, np.arange(len(episodes)), episodes)
+    takes, groups = data.takes, data.groups
+    is_cut = any(np.isin(takes[fold.held_out], takes[fold.training]).any() for fold in plan.folds)
+    takes_by_class = np.bincount(
+        np.unique(data.labels.astype(int) * len(takes) + takes) // len(takes)
+    )
+    return plan._replace(
+        method=f"{len(plan.folds)} folds of stretches of time" if is_cut else plan.method,
+        cases=groups if groups is not None and np.ptp(groups) else takes,
+        upper_bound=is_cut or bool((takes_by_class == 1).any()),
+    )
+
+
+def _for_samples(plan: Plan, data: Dataset, samples: Ints, parts: Ints) -> Plan:
+    """From a plan whose rows are parts of a log. `parts` has the part of each of `samples`."""
 
     def samples_of(some: Ints) -> Ints:
-        return samples[np.bincount(some, minlength=len(firsts))[windows] > 0]
+        return samples[np.bincount(some, minlength=len(plan.cases))[parts] > 0]
 
     cases = np.zeros(len(data.labels), plan.cases.dtype)
-    cases[samples] = plan.cases[windows]
+    cases[samples] = plan.cases[parts]
     return plan._replace(folds=[Fold(*map(samples_of, fold)) for fold in plan.folds], cases=cases)
 
 

@@ -106,6 +106,19 @@ class CalibrationEntry(TypedDict):
     confidence: Percent
 
 
+class TriggerEntry(TypedDict):
+    threshold: Annotated[int, Field(ge=1, le=limits.HOLD)]
+    pause: Annotated[int, Field(ge=1, le=limits.HOLD)]
+
+
+class EventCountsEntry(TypedDict):
+    caught: Count
+    missed: Count
+    false_alarms: Count
+    delay: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None
+    hours: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None
+
+
 class EstimateEntry(TypedDict):
     rows: Annotated[int, Field(gt=0, le=INVALID)]
     right: Count
@@ -114,6 +127,7 @@ class EstimateEntry(TypedDict):
     by_class: list[Pair[Int64]]
     cases: Count
     upper_bound: bool
+    events: NotRequired[EventCountsEntry]
 
 
 class SketchEntry(TypedDict):
@@ -150,6 +164,7 @@ class Document(TypedDict):
     window: NotRequired[WindowEntry]
     tree: list[NodeEntry]
     calibration: NotRequired[list[CalibrationEntry]]
+    trigger: NotRequired[TriggerEntry]
     training: TrainingEntry
 
 

@@ -15,6 +15,7 @@ from treegen.model.identifiers import is_model_name
 from treegen.model.model import CalibrationStep, Estimate, Model, Sketch, Training
 from treegen.model.options import Options
 from treegen.model.roles import Role
+from treegen.model.windows.events import EventCounts, Trigger
 from treegen.text import printable, quoted
 
 # These load pydantic and build its validator, which only opening a file should pay for.
@@ -87,7 +88,10 @@ def _model(document: Document) -> Model:
     training, calibration = _training(document["training"]), _calibration(document)
     if sketch := training.sketch:
         require(len(sketch.repeats) == len(schema.classes), "its sketch and its classes disagree")
-    model = Model(name, schema, trees, options, training, window, calibration)
+    trigger = Trigger(**document["trigger"]) if "trigger" in document else None
+    has_events = options.background is not None
+    require((trigger is not None) == has_events, "its trigger and its options disagree")
+    model = Model(name, schema, trees, options, training, window, calibration, trigger)
     needs_calibration = model.is_forest and options.confidence
     require(bool(calibration) == needs_calibration, "its calibration and its options disagree")
     model.require_valid_options()
@@ -141,4 +145,5 @@ def _estimate(entry: EstimateEntry) -> Estimate:
         by_class=tuple((rows, right) for rows, right in entry["by_class"]),
         cases=entry["cases"],
         upper_bound=entry["upper_bound"],
+        events=EventCounts(**entry["events"]) if "events" in entry else None,
     )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from treegen.model.keys import MISSING, PRESENT, Keys, Span
-from treegen.model.model import Model, Sketch
+from treegen.model.model import Estimate, Model, Sketch
 from treegen.model.schema import Column, Label
 from treegen.model.tree import Leaf, Node, splits
 
@@ -33,6 +33,7 @@ def dumps(model: Model) -> str:
         **_optional(window=model.window and _window(model)),
         "tree": list(tree_lines(model)),
         **_optional(calibration=[_Line(step._asdict()) for step in model.calibration]),
+        **_optional(trigger=model.trigger and _Line(model.trigger._asdict())),
         "training": {
             "digest": training.digest,
             "seal": training.seal,
@@ -44,7 +45,7 @@ def dumps(model: Model) -> str:
             "left_out": dict(sorted(training.left_out.items())),
             "label_guessed": training.label_guessed,
             "positions": training.positions,
-            "estimate": training.estimate and _Line(training.estimate._asdict()),
+            "estimate": training.estimate and _estimate(training.estimate),
             **_optional(sketch=training.sketch and _sketch(training.sketch)),
             "leaf_rows": [
                 _Line((name, rows) for name, rows in zip(classes, leaf.counts, strict=True) if rows)
@@ -81,7 +82,13 @@ def tree_lines(model: Model) -> Iterator[dict[str, Any]]:
 
 def seal_of(model: Model) -> str:
     """A digest of the rules. If it differs from the saved one, the file was edited by hand."""
-    rules = [list(tree_lines(model)), model.calibration, model.window and _window(model)]
+    rules: list[object] = [
+        list(tree_lines(model)),
+        model.calibration,
+        model.window and _window(model),
+    ]
+    if model.trigger is not None:  # left out otherwise, so that the seals of older files hold
+        rules.append([model.trigger, model.background])
     return hashlib.sha256(json.dumps(rules).encode()).hexdigest()[:16]
 
 
@@ -132,6 +139,11 @@ def _window(model: Model) -> dict[str, Any]:
             if column.step is not None
         ],
     }
+
+
+def _estimate(estimate: Estimate) -> _Line:
+    figures = {name: value for name, value in estimate._asdict().items() if name != "events"}
+    return _Line(figures, **_optional(events=estimate.events and estimate.events._asdict()))
 
 
 def _sketch(sketch: Sketch) -> _Line:

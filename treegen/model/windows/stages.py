@@ -1,4 +1,4 @@
-"""The stages that a window's answer passes through after the trees, such as --hold.
+"""The stages that a window's answer passes through after the trees, for --hold and for events.
 
 A stage is declared once, as a few variables and the actions that update them. `predict` runs those
 actions (`windows/run_stages.py`), and every language prints them (`codegen/ir/stages.py`).
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from treegen.model.model import Model
+from treegen.model.windows.events import Trigger
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,9 @@ class Stage(NamedTuple):
 def stages_of(model: Model, with_confidence: bool) -> list[Stage]:
     """The model's stages, in the order in which they run."""
     stages = []
-    if model.options.hold > 1:
+    if model.trigger is not None:  # its threshold does the work of --hold
+        stages.append(_events(model, model.trigger, with_confidence))
+    elif model.options.hold > 1:
         stages.append(_hold(model.options.hold, ClassValue(model.vetoed), with_confidence))
     return stages
 
@@ -92,4 +95,41 @@ def _hold(windows: int, no_answer: ClassValue, with_confidence: bool) -> Stage:
         variables=(run, latest, held),
         on_answer=tuple(actions),
         on_spoiled=(Assign(run, 0),),
+    )
+
+
+def _events(model: Model, trigger: Trigger, with_confidence: bool) -> Stage:
+    """It never gives an event that the trees did not give for the same window."""
+    threshold, pause = trigger
+    background = ClassValue(model.background)
+    event = Variable("event", background, "the last one that was answered")
+    quiet = Variable("quiet", pause, "windows in a row that did not give `event`")
+    run = Variable("run", 0, "windows in a row that gave `latest`")
+    latest = Variable("latest", background)
+
+    withhold: tuple[Action, ...] = (Assign(ANSWER, background),)
+    if with_confidence:  # the trees' confidence says nothing about an answer that they did not give
+        withhold = (When(ANSWER, "!=", background, then=(Assign(CONFIDENCE, 0), *withhold)),)
+    wait = When(ANSWER, "!=", event, then=(Increment(quiet),), otherwise=(Assign(quiet, 0),))
+    give = When(ANSWER, "!=", background, then=(Assign(event, ANSWER), Assign(quiet, 0)))
+    variables: tuple[Variable, ...] = (quiet, event)
+    count: tuple[Action, ...] = ()
+    if threshold > 1:
+        variables += (run, latest)
+        count = (
+            When(ANSWER, "!=", latest, then=(Assign(latest, ANSWER), Assign(run, 0))),
+            When(run, "<", threshold, then=(Increment(run),)),
+        )
+        give = When(run, "<", threshold, then=withhold, otherwise=(give,))
+    # A window with no answer does not end the pause, since the event may have gone on through it.
+    answered = When(quiet, "<", pause, then=(wait, *withhold), otherwise=(give,))
+    actions = (*count, When(ANSWER, "!=", ClassValue(None), then=(answered,)))
+    on_spoiled: tuple[Action, ...] = (Assign(run, 0),) if threshold > 1 else ()
+    if model.vetoed not in (None, model.background):  # the class of --unknown is an event too
+        on_spoiled = actions
+    return Stage(
+        summary=f"{trigger.words.capitalize()}.",
+        variables=variables,
+        on_answer=actions,
+        on_spoiled=on_spoiled,
     )

@@ -128,6 +128,7 @@ class Difference:
         return figures | {
             "flash": self.flash[side],
             "accuracy": scores and scores.accuracy,
+            "events": scores and scores.events and scores.events.as_json(),
             "recall": scores
             and {each.label: each.recall for each in scores.by_class() if each.rows},
         }

@@ -13,7 +13,7 @@ lazy from treegen.arrays import Bools, Ints
 lazy from treegen.data.cells import Cells, as_texts
 lazy from treegen.data.table import Table
 lazy from treegen.review.score.predictions import Answered
-lazy from treegen.review.score.scores import Scores, scored, true_classes
+lazy from treegen.review.score.scores import Scores, scored, to_score
 lazy from treegen.windows.inputs import decided
 
 
@@ -31,12 +31,13 @@ class Replay:
 
     def __init__(self, shared: SharedSchema, table: Table, is_first: bool) -> None:
         before, after = (side.model for side in shared.sides)
-        new = Answered(after, table)
+        answered = to_score if after.schema.label.name in table.columns else Answered
+        new = answered(after, table)
         # The old model cannot be scored fairly if the table lacks a column that it reads.
         self.absent = [c.name for c in before.data_columns_read if c.name not in table.columns]
         empty = Cells(as_texts([""]), np.zeros(table.rows, np.int32))
         filled = replace(table, columns=table.columns | dict.fromkeys(self.absent, empty))
-        old = new if is_first else Answered(before, filled)
+        old = new if is_first else answered(before, filled)
         self.rows, self.unit = len(new.answers), new.unit
         self.scores: list[Scores | None] = [None, None]
         # The caller sets whether most of these rows trained the new model. None is perhaps.
@@ -44,14 +45,10 @@ class Replay:
         self._is_right = np.zeros((2, self.rows), bool)
         is_comparable = np.array_equal(old.inputs.rows, new.inputs.rows)
         if after.schema.label.name in table.columns:
-            truths = [true_classes(m.model, table)[0][m.inputs.rows] for m in (old, new)]
-            if (truths[1] != MISSING).any():
+            if (new.truths != MISSING).any():
                 self.scores = [None if is_first or self.absent else scored(old), scored(new)]
             if is_comparable:
-                self._is_right[:] = (
-                    (old.answers == truths[0]) & (not is_first),
-                    new.answers == truths[1],
-                )
+                self._is_right[:] = _right(old, new) & (not is_first), _right(new, old)
         self.changed: ChangedRows | None = None
         self.confidence_changed: ChangedRows | None = None  # of those that keep their answer
         if is_comparable:
@@ -74,6 +71,15 @@ class Replay:
         if self.confidence_changed is not None:
             effect["rows_confidence_changed"] = len(self.confidence_changed)
         return {"rows": self.rows, **effect, "trained_on": self.trained}
+
+
+def _right(own: Answered, other: Answered) -> Bools:
+    """An event that only the other model catches is a mistake at the window that catches it."""
+    is_right = np.asarray(own.answers == own.truths)
+    if own.matches and other.matches and len(own.matches.catches) == len(other.matches.catches):
+        theirs = other.matches.catches
+        is_right[theirs[(own.matches.catches < 0) & (theirs >= 0)]] = False
+    return is_right
 
 
 def _differs(old: Answered, new: Answered) -> Bools:

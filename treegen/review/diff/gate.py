@@ -1,6 +1,7 @@
 """--not-worse: whether the new model's mistakes cost more than the old one's, beyond chance."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,10 +16,10 @@ from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
 from treegen.model.options import NO_CLOCK
 from treegen.model.roles import Role
-from treegen.model.schema import folded
+from treegen.model.schema import Label, folded
 from treegen.review.diff.renaming import respelled
 from treegen.review.score.predictions import Answered
-from treegen.review.score.scores import scored, true_classes
+from treegen.review.score.scores import scored, to_score, true_classes
 from treegen.text import counted, listed, quoted
 
 _LEVEL = 0.05  # a model that is just as good as the old one fails at most this often
@@ -75,17 +76,18 @@ def _compared(old: Model, new: Model, table: Table) -> Comparison:
             f"{refusal}: {table.origin} lacks {listed(map(quoted, absent), 5)}, which the old one "
             "reads."
         )
-    before, after = Answered(old, table), Answered(new, table)
+    if (old.background is None) != (new.background is None):
+        raise InputError(f"{refusal}: only one of them has --background, and so answers events.")
+    before, after = to_score(old, table), to_score(new, table)
     rows = after.inputs.rows
     if not np.array_equal(before.inputs.rows, rows):
         raise InputError(
             f"{refusal}: they do not answer the same windows. Score each with `treegen eval`."
         )
-    truths, others = true_classes(new, table)
-    if not (is_labelled := truths[rows] != MISSING).any():
+    others = true_classes(new, table)[1]
+    if not (is_labelled := after.truths != MISSING).any():
         raise InputError(f"--not-worse needs labels, and no window of {table.origin} has one.")
-    rows = rows[is_labelled]
-    truths = truths[rows]
+    rows, truths = rows[is_labelled], after.truths[is_labelled]
     if unknown := [name for name in others if old.schema.label.key(name) == INVALID]:
         raise InputError(
             f"{refusal}: neither has the class {listed(map(quoted, unknown), 5)} of "
@@ -97,7 +99,12 @@ def _compared(old: Model, new: Model, table: Table) -> Comparison:
             "Check its labels, its units and its empty cells with `treegen eval`."
         )
     costs = _costs(new, truths, len(new.schema.classes) + len(others))
-    was = costs[truths, _as_new_classes(old, new, others)[before.answers[is_labelled]]]
+    as_new = _as_new_classes(old.schema.classes, new, others)
+    old_truths = truths
+    if before.matches:  # each model may catch an event, or miss it, at a window of its own
+        names = [*old.schema.classes, *true_classes(old, table)[1]]
+        old_truths = _as_new_classes(names, new, others)[before.truths[is_labelled]]
+    was = costs[old_truths, as_new[before.answers[is_labelled]]]
     now = costs[truths, after.answers[is_labelled]]
     case_of_rows, unit = _cases(new, table)
     found, cases = np.unique_inverse(case_of_rows[rows])
@@ -108,9 +115,11 @@ def _compared(old: Model, new: Model, table: Table) -> Comparison:
 def _is_far_below_stated(answered: Answered) -> bool:
     """Rows in another unit make any two models look alike, since both get them wrong."""
     model = answered.model
-    stated = model.training.estimate
+    stated, scores = model.training.estimate, scored(answered)
+    if stated and stated.events and scores.events:
+        return scores.events.f1 < stated.events.f1 / 2
     expected = stated.accuracy if stated else 1 - model.errors / max(model.rows, 1)
-    return scored(answered).accuracy < expected / 2
+    return scores.accuracy < expected / 2
 
 
 def _costs(model: Model, truths: Ints, classes: int) -> Floats:
@@ -130,7 +139,7 @@ def _in_parts(cases: Ints) -> Ints:
     return cases + places * _FEWEST_CASES // len(cases)
 
 
-def _as_new_classes(old: Model, new: Model, others: list[str]) -> Ints:
+def _as_new_classes(classes: Sequence[Label], new: Model, others: list[str]) -> Ints:
     """The old model's classes, then no answer, as `true_classes` numbers them for the new one.
 
     `others` are the classes that only the rows have. A class that neither has counts as no answer.
@@ -139,7 +148,7 @@ def _as_new_classes(old: Model, new: Model, others: list[str]) -> Ints:
     extra = {folded(name): at for at, name in enumerate(others, len(label.values))}
     keys = [
         key if (key := label.key(name)) != INVALID else extra.get(folded(name), -1)
-        for name in old.schema.classes
+        for name in classes
     ]
     return np.array([*keys, -1])
 
@@ -159,6 +168,8 @@ def _cases(model: Model, table: Table) -> tuple[Ints, str]:
     is_log = options.time != NO_CLOCK and (has_clock or options.labels_by_path or options.rate)
     if model.window or is_log:
         log = recordings_for(model, table)
+        if model.background is None:  # as in the folds, each run of one class is a case
+            log = log.cut_at_changes(true_classes(model, table)[0][log.rows])
         return log.numbers[np.argsort(log.rows)], "recording"
     return np.arange(table.rows), "row"
 
@@ -180,7 +191,7 @@ def sign_flip_test(losses: Floats) -> float:
 
 def _words(found: Comparison, ok: bool, model: Model) -> str:
     was, now = (f"{cost:,.1f}".removesuffix(".0") for cost in (found.old_cost, found.new_cost))
-    what = "wrong windows" if model.window else "mistakes"
+    what = "wrong windows" if model.window and model.background is None else "mistakes"
     if model.options.cost or model.options.balanced:
         what = f"cost of the {what}"
     change = f"on {counted(found.cases, found.unit)}, the {what} went from {was} to {now}"

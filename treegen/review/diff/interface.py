@@ -8,7 +8,8 @@ from treegen.model.naming import unknown_code
 from treegen.model.rules.stated import read_rule, rule_text
 from treegen.model.schema import Column, Value, folded
 from treegen.review.diff.renaming import respelled
-from treegen.text import listed, quoted
+from treegen.model.windows.events import Trigger
+from treegen.text import counted, listed, quoted
 
 
 def newly_read(old: Model | None, new: Model) -> list[str]:
@@ -71,6 +72,10 @@ def interface_changes(old: Model | None, new: Model) -> Iterator[str]:
         yield "the struct's fields are in another order"
     if old.window and new.window and old.window.rate != new.window.rate:
         yield f"sample rate: {old.window.rate or 'unknown'} -> {new.window.rate or 'unknown'}"
+    if old.trigger and new.trigger:
+        for name, was, now in zip(Trigger._fields, old.trigger, new.trigger, strict=True):
+            if was != now:
+                yield f"{name} for events: {was} -> {counted(now, 'window')}"
     yield from _rule_changes(old, new)
     yield from _option_changes(old, new)
 

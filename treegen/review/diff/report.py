@@ -15,6 +15,12 @@ lazy from treegen.templating import render
 
 _MARKDOWN_LINES = 30  # with long cells shortened, this fits GitHub's 65,536 characters
 _MOST_EXAMPLES = 10  # regions to show when the list is incomplete anyway
+_EVENT_TITLES = {
+    "f1": "F1 of the events",
+    "caught": "events caught",
+    "missed": "events missed",
+    "false_alarms": "false alarms",
+}
 
 
 class Section(NamedTuple):
@@ -113,6 +119,10 @@ def _figures(difference: Difference, most: int | None) -> Iterator[tuple[str, st
         "flash": f"bytes of flash on {difference.chip}",
         "accuracy": "accuracy",
     }
+    if any(side.get("events") for side in sides):  # the accuracy of their windows would flatter
+        del titles["accuracy"]
+        titles |= _EVENT_TITLES
+        sides = [side | (side.get("events") or {}) for side in sides]
     if all(side.get("trees", 1) == 1 for side in sides):
         del titles["trees"]
     for key, title in titles.items():

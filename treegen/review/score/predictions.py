@@ -12,17 +12,36 @@ from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.review.score.reasons import reasons
 from treegen.text import counted, listed
+from treegen.windows.events.matching import Matches
 from treegen.windows.inputs import decided, inputs_of
 
 
 class Answered:
     """An answer for each row, or for each whole window."""
 
-    def __init__(self, model: Model, table: Table) -> None:
-        self.model, self.table = model, table
-        self.inputs = inputs_of(model, table)
+    def __init__(self, model: Model, table: Table, labels: Ints | None = None) -> None:
+        """`labels` has each row's class or MISSING, if the answers are to be scored."""
+        self.model, self.table, self._labels = model, table, labels
+        self.inputs = inputs_of(model, table, labels)
         self.answers = decided(model, self.inputs).answers
         self.unit = "window" if model.window else "row"
+
+    @cached_property
+    def matches(self) -> Matches | None:
+        """Which answers catch which events, where a model of events is scored."""
+        timeline = self.inputs.timeline
+        return timeline.matches(self.answers) if timeline else None
+
+    @property
+    def truths(self) -> Ints:
+        """The class that each row or window should get, or MISSING."""
+        assert self._labels is not None
+        return self.matches.truths if self.matches else self._labels[self.inputs.rows]
+
+    @property
+    def alarms(self) -> Ints:
+        """For a model of events, the windows at which it answers one."""
+        return np.flatnonzero((self.answers >= 0) & (self.answers != self.model.background))
 
     def explanations(self) -> NDArray[np.object_]:
         return reasons(self.model, self.table, self.inputs, self.answers)
@@ -45,6 +64,11 @@ class Answered:
     def notes(self) -> Iterator[str]:
         """Reasons to trust these answers less."""
         yield from self.table.notes
+        if self.inputs.padded:
+            recordings = counted(self.inputs.padded, "short recording")
+            yield f"padded {recordings} with background, so that whole windows reach the events"
+        if self.inputs.too_short:
+            yield f"skipped {counted(self.inputs.too_short, 'recording')} shorter than a window"
         if self._outside:
             columns = ((self.model.schema.columns[at], rows) for at, rows in self._outside.items())
             parts = (

@@ -20,7 +20,7 @@ _DECIDING_LEAVES = 3  # how many of a forest's leaves an explanation names, larg
 
 
 def reasons(model: Model, table: Table, inputs: Inputs, answers: Ints) -> NDArray[np.object_]:
-    """A sentence for each input. A stated rule, --hold or a bad sample overrides the trees'."""
+    """A sentence for each input. A stated rule, a stage or a bad sample overrides the trees'."""
     found = _TreeReasons(model, table, inputs)
     texts, own = found.texts, decide(model, len(answers), inputs.keys)
     for at, rule in enumerate(model.stated):
@@ -29,6 +29,8 @@ def reasons(model: Model, table: Table, inputs: Inputs, answers: Ints) -> NDArra
     if inputs.spoiled is not None:
         held = answers != own.answers
         waiting = f"held until {model.options.hold} windows agree; this one alone: "
+        if model.trigger is not None:
+            waiting = "withheld, since each event is answered once; this one alone: "
         texts[held] = waiting + texts[held]
         texts[inputs.spoiled] = f"{_no_answer(model.vetoed)}: a sample is missing or not valid"
     return texts
@@ -39,7 +41,7 @@ def _no_answer(stand_in: int | None) -> str:
 
 
 class _TreeReasons:
-    """Explains the trees' own answers, before stated rules and --hold."""
+    """Explains the trees' own answers, before stated rules and stages."""
 
     def __init__(self, model: Model, table: Table, inputs: Inputs) -> None:
         self._model, self._table, self._inputs = model, table, inputs

@@ -15,8 +15,10 @@ from treegen.model.keys import INVALID, MISSING
 from treegen.model.model import Model
 from treegen.model.option_values import class_pair
 from treegen.model.schema import Label
+from treegen.model.windows.events import EventCounts
 from treegen.review.score.predictions import Answered
 from treegen.text import counted, percent, printable, quoted
+from treegen.windows.events.matching import counts_of
 lazy from treegen.model.rules.wording import NO_ANSWER_WORD
 
 
@@ -35,6 +37,7 @@ class Scores:
     unlabelled: int
     outside_range: int  # rows beyond the training range of a column that the rules read
     unit: str  # what `rows` counts: rows, or windows
+    events: EventCounts | None = None  # with --background
 
     @property
     def rows(self) -> int:
@@ -75,6 +78,7 @@ class Scores:
             "unlabelled": self.unlabelled,
             "outside_range": self.outside_range,
             "baseline": self.baseline,
+            "events": self.events and self.events.as_json(),
             "classes": [score._asdict() for score in self.by_class()],
             "confusion": {
                 "true": self.truths,
@@ -101,13 +105,17 @@ def true_classes(model: Model, table: Table) -> tuple[Ints, list[str]]:
 
 
 def score(model: Model, table: Table) -> Scores:
-    return scored(Answered(model, table))
+    return scored(to_score(model, table))
+
+
+def to_score(model: Model, table: Table) -> Answered:
+    """The answers for a labelled table."""
+    return Answered(model, table, true_classes(model, table)[0])
 
 
 def scored(answered: Answered) -> Scores:
     model, table, given = answered.model, answered.table, answered.answers
-    truths, unknown_classes = true_classes(model, table)
-    truths = truths[answered.inputs.rows]
+    truths, unknown_classes = answered.truths, true_classes(model, table)[1]
     labelled = truths != MISSING
     if not labelled.any():
         raise InputError(
@@ -124,21 +132,31 @@ def scored(answered: Answered) -> Scores:
         int((~labelled).sum()),
         answered.outside_range,
         answered.unit,
+        answered.matches and counts_of([answered.matches], answered.inputs.rate),
     )
 
 
 def failed_gates(
-    model: Model, scores: Scores, min_accuracy: float | None, never: list[str]
+    model: Model, scores: Scores, min_accuracy: float | None, min_f1: float | None, never: list[str]
 ) -> list[str]:
-    """A message for each of --min-accuracy and --never that the scores break."""
-    failures = []
-    if min_accuracy is not None:
-        if not 0 <= min_accuracy <= 1:
-            raise InputError("--min-accuracy takes a share from 0 to 1, such as 0.99.")
-        if scores.accuracy < min_accuracy:
-            failures.append(
-                f"accuracy is {percent(scores.accuracy)}, below --min-accuracy {min_accuracy}"
+    """A message for each of --min-accuracy, --min-f1 and --never that the scores break."""
+    if scores.events is None:
+        if min_f1 is not None:
+            raise InputError("--min-f1 is for a model of events. Use --min-accuracy.")
+        name, option, figure, least = "accuracy", "--min-accuracy", scores.accuracy, min_accuracy
+    else:
+        if min_accuracy is not None:
+            raise InputError(
+                "--min-accuracy says nothing of events: a model that never answers one is right on "
+                "nearly all windows. Use --min-f1."
             )
+        name, option, figure, least = "F1", "--min-f1", scores.events.f1, min_f1
+    failures = []
+    if least is not None:
+        if not 0 <= least <= 1:
+            raise InputError(f"{option} takes a share from 0 to 1, such as 0.99.")
+        if figure < least:
+            failures.append(f"{name} is {percent(figure)}, below {option} {least}")
     for mistake in never:
         true, predicted = class_pair(model.schema.label, mistake, "--never")
         if rows := scores.confusion[true][predicted]:
