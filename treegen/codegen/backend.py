@@ -205,11 +205,11 @@ class Backend(ABC):
         """The code that turns samples into the rules' input, if the model has a window."""
         return window_source(self, self.model.window) if self.model.window else ""
 
-    def window_facts(self, length: str, rate: str) -> list[str]:
-        """The facts about a window, given the names of its constants for length and rate."""
+    def window_facts(self, length: str, stride: str, rate: str) -> list[str]:
+        """The facts about a window, given the names of its constants."""
         if (window := self.model.window) is None:
             return []
-        facts = [f"{length} == {window.length}"]
+        facts = [f"{length} == {window.length}", f"{stride} == {self.model.stride}"]
         if window.rate:
             facts.append(f"{rate} == {window.rate}")
         return facts

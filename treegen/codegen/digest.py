@@ -21,6 +21,7 @@ def rules_id(model: Model) -> int:
         [rule_text(rule, schema) for rule in model.stated],
         options.missing,
         (model.window or model.calibration) and [seal_of(model), options.hold],
+        model.window and model.stride != model.window.length and {"stride": model.stride},
     ]
     rules = [list(tree_lines(model)), options.unknown, *filter(None, further)]
     return zlib.crc32(json.dumps(rules).encode())

@@ -1,4 +1,9 @@
-"""The part of a generated file that takes samples: the window's state, and `push`."""
+"""The part of a generated file that takes samples: the window's state, and `push`.
+
+Under --stride several windows are open at once, and each has its folds in one slot of a ring. Only
+the oldest counts its samples: each younger one is a stride behind, and has not begun while that
+would put it before its first sample. So no window idles, and none answers before it is whole.
+"""
 
 from treegen.codegen.ir.stages import StagePrinter
 from treegen.codegen.ir.steps import StepPrinter
@@ -14,24 +19,33 @@ def window_source(code: Backend, window: Window) -> str:
     model, confidence = code.model, code.model.options.confidence
     features = {c: window.features[c.name].quantity.step for c in code.columns_read if c.is_number}
     samples = model.data_columns_read
+    overlaps = model.stride < window.length
     steps = StepPrinter(
         features.values(),
         code.syntax,
         lambda step: code.sample_value(window.samples[step.column]),
         code.helper_prefix,
+        overlaps,
     )
     text = render(
         code.window_template,
         code=code,
         name=model.name,
         length=window.length,
+        stride=model.stride,
+        overlaps=overlaps,
+        slots=window.open_at_once(model.stride),
         rate=window.rate and str(window.rate).removesuffix(".0"),
         no_answer=code.label(model.vetoed),
         confidence=confidence,
         count_bits=8 if window.length <= 256 else 16,
+        spoiled_bits=8 if window.length < 256 else 16,  # it counts down from the length itself
         state=[(steps.type(step.bits), steps.names[step]) for step in steps.state],
+        folds=[(steps.type(step.bits), steps.names[step]) for step in steps.folds],
         start=steps.start(),
+        before_windows=steps.before_windows(),
         each_sample=list(steps.each_sample()),
+        after_windows=steps.after_windows(),
         end=steps.end(),
         features=[(column, steps.result(step)) for column, step in features.items()],
         categories=[column for column in code.columns_read if not column.is_number],

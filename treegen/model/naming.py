@@ -12,7 +12,7 @@ FIXED_CONSTANTS = (
     *("TREEGEN_H", "TREEGEN_INLINE", "TREEGEN_NAN", "TREEGEN_SELFTEST_H"),
 )
 # Only some headers define these. No new constant gets such a name, but an older model may have one.
-WINDOW_CONSTANTS = ("SAMPLE_INIT", "SAMPLE_RATE", "WINDOW", "WINDOW_INIT")
+WINDOW_CONSTANTS = ("SAMPLE_INIT", "SAMPLE_RATE", "STRIDE", "WINDOW", "WINDOW_INIT")
 _RESERVED = (*WINDOW_CONSTANTS, "TREEGEN_ANCHOR", "TREEGEN_API", "TREEGEN_FENCE", "TREEGEN_HPP")
 _SIGNIFICANT = 63  # the characters of a name that C99 promises to tell apart
 _LEAST_ROOM = 24  # characters for a constant, however long the model's prefix is

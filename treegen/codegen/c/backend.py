@@ -79,7 +79,9 @@ class C(CFamily):
             Define(f"{self.prefix}_UNKNOWN", c_text.integer(unknown_code(self.model.schema))),
             Define(f"{self.prefix}_RULES_ID", f"{self.rules_id}UL"),
         ]
-        window = self.window_facts(f"{self.prefix}_WINDOW", f"{self.prefix}_SAMPLE_RATE")
+        window = self.window_facts(
+            *(f"{self.prefix}_{name}" for name in ("WINDOW", "STRIDE", "SAMPLE_RATE"))
+        )
         return [f"{name} == {value}" for name, value, _ in defines] + window + self.name_facts()
 
     def _uses(self, column: Column) -> Define:

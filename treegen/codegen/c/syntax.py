@@ -13,6 +13,7 @@ SYNTAX = Syntax(
     terminator=";",
     outputs={ANSWER: "*answer", CONFIDENCE: "window->confidence"},
     state="window->{}",
+    folds="folds->{}",
     cast="({type}){}",
     if_="if ({}) {{",
     else_="} else {",

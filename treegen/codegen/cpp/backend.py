@@ -105,7 +105,7 @@ class Cpp(CFamily):
             *(f"uses::{column.field} == {int(self.uses(column))}" for column in self.input_columns),
             f"kNumClasses == {len(self.model.schema.classes)}",
             f"kRulesId == {self.rules_id}UL",
-            *self.window_facts("kWindow", "kSampleRate"),
+            *self.window_facts("kWindow", "kStride", "kSampleRate"),
             *self.name_facts(),
         ]
 

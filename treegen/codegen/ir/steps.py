@@ -11,7 +11,10 @@ _NATIVE = 32  # bits; nothing is computed in fewer, so integer promotion never m
 
 
 class StepPrinter:
-    """`sample` writes a step that reads the sample, and `prefix` starts the helpers' names."""
+    """`sample` writes a step that reads the sample, and `prefix` starts the helpers' names.
+
+    If the window `overlaps` others, the steps that they share are printed apart from the rest.
+    """
 
     def __init__(
         self,
@@ -19,21 +22,38 @@ class StepPrinter:
         syntax: Syntax,
         sample: Callable[[Step], str],
         prefix: str,
+        overlaps: bool,
     ) -> None:
         self.steps, self._syntax = in_order(features), syntax
         self._sample, self._prefix = sample, prefix
+        self._shared = [s for s in self.steps if overlaps and s.ticks and s.is_shared]
+        self._own = [s for s in self.steps if s.ticks and not (overlaps and s.is_shared)]
+        self._overlaps = overlaps
+        # A shared step gets a variable, or the loop over the windows would compute it for each.
+        terms = {
+            arg: f"term_{step.name or arg.op}"
+            for step in self._own
+            for arg in step.args
+            if overlaps and arg.ticks and arg.is_shared
+        }
         taken: set[str] = set()
         self.names: dict[Step, str] = {}
         for step in self.steps:
-            if prefix and step.name.startswith(prefix):  # it could hide one of the file's functions
-                self.names[step] = unique(f"the_{step.name}", taken)
-            elif step.name:
-                self.names[step] = unique(step.name, taken)
+            name = step.name or terms.get(step, "")
+            if prefix and name.startswith(prefix):  # it could hide one of the file's functions
+                self.names[step] = unique(f"the_{name}", taken)
+            elif name:
+                self.names[step] = unique(name, taken)
 
     @property
     def state(self) -> list[Step]:
-        """The steps kept between samples, narrowest first, which saves flash on small chips."""
-        return sorted(filter(_is_state, self.steps), key=lambda step: step.bits)
+        """The steps that are kept between samples, once for the whole stream."""
+        return _kept(self._shared if self._overlaps else self._own)
+
+    @property
+    def folds(self) -> list[Step]:
+        """The steps that are kept between samples for each of the windows that overlap."""
+        return _kept(self._own) if self._overlaps else []
 
     def type(self, bits: int) -> str:
         return self._syntax.types.get(bits, "")
@@ -45,26 +65,28 @@ class StepPrinter:
 
     def start(self) -> list[str]:
         """The statements that reset the folds at the first sample of a window."""
-        firsts = ((s, {"sum": 0, "least": s.high, "greatest": s.low}.get(s.op)) for s in self.state)
+        kept = _kept(self._own)
+        firsts = ((s, {"sum": 0, "least": s.high, "greatest": s.low}.get(s.op)) for s in kept)
         return [self._assigned(fold, str(first)) for fold, first in firsts if first is not None]
 
+    def before_windows(self) -> list[str]:
+        """The statements that compute what overlapping windows share, once for each sample."""
+        return list(self._taken(self._shared))
+
+    def after_windows(self) -> list[str]:
+        """The statements that keep shared values for the next sample, once all have read them."""
+        return list(self._remembered(self._shared))
+
     def each_sample(self, period: int = 1) -> Iterator[str]:
-        """The statements that run every `period` samples, with those of twice the period nested."""
-        steps = [step for step in self.steps if step.ticks and _period(step) == period]
-        yield from (self._let(s) for s in steps if s in self.names and not _is_state(s))
-        guarded: dict[str, list[str]] = defaultdict(list)
-        for fold in (step for step in steps if step.op in FOLDS):
-            guarded[self._guard(fold)] += self._fold_update(fold)
-        for guard, lines in sorted(guarded.items()):
-            yield from self._syntax.if_block(guard, lines) if guard else lines
-        if any(step.ticks and _period(step) > period for step in self.steps):
+        """What a window runs every `period` samples, with what has twice the period nested."""
+        steps = [step for step in self._own if _period(step) == period]
+        yield from self._taken(steps)
+        if any(_period(step) > period for step in self._own):
             mask = 2 * period - 1
             yield from self._syntax.if_block(
                 f"(at & {mask}) == {mask}", self.each_sample(2 * period)
             )
-        for step in steps:
-            if step.op == "previous":
-                yield self._assigned(step, self.value(step.args[0], step.bits))
+        yield from self._remembered(steps)
 
     def end(self) -> list[str]:
         """The declarations of the variables that the features share, at the window's end."""
@@ -81,6 +103,20 @@ class StepPrinter:
         text = self._operand(step, step.bits if _is_state(step) else _NATIVE)
         is_exact = _is_state(step) and self.type(step.bits) == self._syntax.int16
         return _bare(text if is_exact else self._syntax.cast.format(text, type=self._syntax.int16))
+
+    def _taken(self, steps: list[Step]) -> Iterator[str]:
+        """Computes the series among these steps, and adds their values to the folds."""
+        yield from (self._let(s) for s in steps if s in self.names and not _is_state(s))
+        guarded: dict[str, list[str]] = defaultdict(list)
+        for fold in (step for step in steps if step.op in FOLDS):
+            guarded[self._guard(fold)] += self._fold_update(fold)
+        for guard, lines in sorted(guarded.items()):
+            yield from self._syntax.if_block(guard, lines) if guard else lines
+
+    def _remembered(self, steps: list[Step]) -> Iterator[str]:
+        for step in steps:
+            if step.op == "previous":
+                yield self._assigned(step, self.value(step.args[0], step.bits))
 
     def _guard(self, fold: Step) -> str:
         """The condition on the position under which a fold takes a value, or "" for always."""
@@ -105,7 +141,11 @@ class StepPrinter:
         return [self._assigned(fold, self.value(total, fold.bits))]
 
     def _assigned(self, step: Step, value: str, operator: str = "=") -> str:
-        return self._syntax.assignment(self._syntax.state.format(self.names[step]), value, operator)
+        return self._syntax.assignment(self._member(step), value, operator)
+
+    def _member(self, step: Step) -> str:
+        is_in_folds = self._overlaps and not step.is_shared
+        return (self._syntax.folds if is_in_folds else self._syntax.state).format(self.names[step])
 
     def _let(self, step: Step) -> str:
         bits = max(step.bits, _NATIVE)
@@ -116,7 +156,7 @@ class StepPrinter:
         if step.op == "number":
             return str(step.low)
         if _is_state(step):
-            return self._converted(self._syntax.state.format(self.names[step]), step.bits, bits)
+            return self._converted(self._member(step), step.bits, bits)
         if step in self.names:
             return self._converted(self.names[step], max(step.bits, _NATIVE), bits)
         return self._converted(*self._computed(step), bits)
@@ -147,6 +187,11 @@ class StepPrinter:
 
 def _is_state(step: Step) -> bool:
     return step.op == "previous" or step.op in FOLDS
+
+
+def _kept(steps: Iterable[Step]) -> list[Step]:
+    """Those that are kept between samples, narrowest first, which saves flash on small chips."""
+    return sorted(filter(_is_state, steps), key=lambda step: step.bits)
 
 
 def _period(step: Step) -> int:

@@ -19,6 +19,7 @@ class Syntax(NamedTuple):
     terminator: str  # ends an assignment
     outputs: dict[Variable, str]  # where `push` keeps the answer and the confidence
     state: str  # a member of the window's state
+    folds: str  # a member of the state that each of several overlapping windows has for itself
     cast: str
     if_: str
     else_: str

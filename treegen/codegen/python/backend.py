@@ -145,7 +145,7 @@ class Python(Backend):
         return [
             f"CLASSES == [{', '.join(self._classes())}]",
             f"RULES_ID == {self.rules_id}",
-            *self.window_facts("WINDOW", "SAMPLE_RATE"),
+            *self.window_facts("WINDOW", "STRIDE", "SAMPLE_RATE"),
         ]
 
     def layout(self) -> dict[str, object]:

@@ -171,7 +171,7 @@ class Rust(Backend):
             ),
             *(f"{self.constant(label, at)}.name() == {text}" for at, text in self._names().items()),
             f"RULES_ID == {self.rules_id}",
-            *self.window_facts("WINDOW", "SAMPLE_RATE"),
+            *self.window_facts("WINDOW", "STRIDE", "SAMPLE_RATE"),
         ]
 
     def layout(self) -> dict[str, object]:

@@ -12,6 +12,7 @@ SYNTAX = Syntax(
     terminator=";",
     outputs={ANSWER: "self.answer", CONFIDENCE: "self.confidence"},
     state="self.{}",
+    folds="folds.{}",
     cast="({} as {type})",
     if_="if {} {{",
     else_="} else {",

@@ -6,6 +6,7 @@ windows so close that the smallest error in the code would change an answer.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -28,19 +29,25 @@ type Windows = dict[int, Ints]  # for each column of the log, its keys by window
 def stream(model: Model) -> list[Probe]:
     """A probe for each sample, starting from a fresh state. The most useful windows come first."""
     assert model.window is not None
-    length, hold = model.window.length, model.options.hold
+    length, stride, hold = model.window.length, model.stride, model.options.hold
     search = _Search(model, model.window)
-    windows = list(search.windows(max(_MOST_SAMPLES // length // hold, _FEWEST_WINDOWS)))
+    # Each window is repeated for a whole number of strides, so that the code cuts the next one just
+    # as it was found. Where windows overlap, one stride more moves the next to another slot.
+    spare = model.window.open_at_once(stride) if stride < length else 0
+    windows = list(search.windows(max(_MOST_SAMPLES // stride // (spare + hold), _FEWEST_WINDOWS)))
     # Under --hold only a run of windows shows its answer. Every third run is one too short.
     runs = [max(hold - 1, 1) if at % 3 == 2 else hold for at in range(len(windows))]
-    order = np.repeat(np.arange(len(windows)), runs)[
-        : max(_MOST_SAMPLES // length, _FEWEST_WINDOWS)
-    ].tolist()
-    keys = {at: np.concatenate([windows[n][at] for n in order]) for at in search.columns}
-    inputs = windows_of(model, keys, np.zeros(len(order) * length, int))
+    most = max(_MOST_SAMPLES // length, _FEWEST_WINDOWS) * length
+    stops = np.minimum(np.cumsum([(spare + run) * stride for run in runs]), most)
+    repeats = list(zip(windows, np.diff(stops, prepend=0), strict=True))
+    keys = {
+        at: np.concatenate([np.resize(window[at], samples) for window, samples in repeats])
+        for at in search.columns
+    }
+    inputs = windows_of(model, keys, np.zeros(stops[-1], int))
     answers, confidences, _ = decided(model, inputs)
     cells = {at: column.tolist() for at, column in keys.items()}
-    probes = [Probe({at: cells[at][n] for at in cells}, None) for n in range(len(order) * length)]
+    probes = [Probe({at: cells[at][n] for at in cells}, None) for n in range(stops[-1])]
     for row, answer, confidence in zip(inputs.rows, answers, confidences, strict=True):
         probes[row] = Probe(probes[row].keys, int(answer), int(confidence))
     return probes
@@ -48,7 +55,9 @@ def stream(model: Model) -> list[Probe]:
 
 class _Search:
     def __init__(self, model: Model, window: Window) -> None:
-        self._model, self._window = model, window
+        # Each signal is one window, so the search cuts them back to back.
+        self._model = replace(model, options=replace(model.options, stride=window.length))
+        self._window = window
         self.columns = model.data_indices_read
         self._random = np.random.default_rng(0)
         self._held = {at: holdable(model, window.samples[at]) for at in self.columns}

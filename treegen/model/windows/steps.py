@@ -48,6 +48,17 @@ class Step:
     def is_series(self) -> bool:
         return self.ticks is not None and self.op not in FOLDS
 
+    @cached_property
+    def is_shared(self) -> bool:
+        """Whether it is the same in all windows that overlap, wherever each of them began."""
+        if self.ticks is None:
+            return self.op == "number"
+        if self.op in FOLDS:  # only the last sample of a whole window ignores where it began
+            is_own = self.op != "last" or self.ticks != range(self.args[0].positions.stop)
+        else:
+            is_own = self.op == "position" or self.ticks.step > 1
+        return not is_own and all(arg.is_shared for arg in self.args)
+
     @property
     def positions(self) -> range:
         return self.ticks or range(0)

@@ -98,6 +98,10 @@ class Window:
             )
         return tuple(replace(column, slot=slot) for slot, column in enumerate(columns))
 
+    def open_at_once(self, stride: int) -> int:
+        """The most windows that hold the same sample, if one starts every `stride` samples."""
+        return math.ceil(self.length / stride)
+
     def meaning(self, name: str) -> str:
         return self.features[name].meaning if name in self.features else "its last sample"
 
