@@ -63,6 +63,10 @@ def scene(model: Model, depth: int | None, most_nodes: int) -> Scene:
     caption = [f"{model.name} predicts {label}: {trees}{leaves}, depth {model.depth}"]
     if model.window:
         caption.append(f"Each answer is for a window of {model.window.length:,} samples.")
+        if model.stride < model.window.length:
+            caption.append(
+                f"The windows overlap, and start {counted(model.stride, 'sample')} apart."
+            )
     if model.options.range:
         caption.append("A reading outside its --range takes no branch.")
     if cut_at is not None:

@@ -9,7 +9,6 @@ from treegen.learn.fitted import Fitted
 from treegen.learn.training_set import TrainingSet
 from treegen.learn.tree.one_tree import OneTree
 from treegen.model.model import Model
-from treegen.model.options import is_avr
 from treegen.model.tree import splits
 from treegen.windows.windowing import Windowing
 lazy from treegen.learn.boosting.forest import fit_forest
@@ -65,9 +64,8 @@ def _with_smaller_features(training: TrainingSet) -> Iterator[TrainingSet]:
     """Each may read only features that take less flash than the largest that the last one read."""
     if (window := training.data.window) is None:
         return
-    on_avr = is_avr(training.options.mcu or "")
     flash = {
-        at: estimated_flash(training.data, [at], on_avr)
+        at: estimated_flash(training.data, [at], training.options)
         for at, column, _ in training.matrix.features
         if column.name in window.features
     }

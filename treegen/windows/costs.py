@@ -15,6 +15,7 @@ _INSTRUCTIONS = {
 _GUARD = 3  # instructions, for a fold over a part of the window
 _HELPERS = {"root": (90, 500), "ratio": (110, 250)}  # bytes of flash, and instructions per call
 _PUSH = 30  # instructions that any window takes, to count its samples and to answer
+_RING = 55  # further instructions, to loop over windows that overlap
 _AVR = 2.7  # an AVR's flash over a Cortex-M's: a 32-bit step takes it four instructions
 _AVR_WIDE = 2  # a further factor for 64-bit steps, which do not fit an AVR's registers
 
@@ -22,7 +23,7 @@ _AVR_WIDE = 2  # a further factor for 64-bit steps, which do not fit an AVR's re
 class Cost(NamedTuple):
     flash: float
     ram: int
-    time: float  # instructions for each window
+    time: float  # instructions for as many samples as a window has
 
 
 def parts_of(features: Iterable[Step]) -> list[CodePart]:
@@ -30,7 +31,8 @@ def parts_of(features: Iterable[Step]) -> list[CodePart]:
     return [*steps, *sorted({step.op for step in steps} & _HELPERS.keys())]
 
 
-def cost_of(part: CodePart, on_avr: bool) -> Cost:
+def cost_of(part: CodePart, on_avr: bool, open_windows: int) -> Cost:
+    """Windows that overlap run the same code, but each takes its own RAM and time."""
     if isinstance(part, str):
         return Cost(_HELPERS[part][0] * (_AVR * _AVR_WIDE if on_avr else 1), 0, 0)
     is_wide = part.bits > 32
@@ -39,9 +41,11 @@ def cost_of(part: CodePart, on_avr: bool) -> Cost:
         code += _GUARD
     flash = 2 * code * (_AVR * (_AVR_WIDE if is_wide else 1) if on_avr else 1)
     ram = (8 if is_wide else 4) if part.op in (*FOLDS, "previous") else 0
-    return Cost(flash, ram, code * max(len(part.positions), 1) + _HELPERS.get(part.op, (0, 0))[1])
+    time = code * max(len(part.positions), 1) + _HELPERS.get(part.op, (0, 0))[1]
+    copies = 1 if part.is_shared else open_windows
+    return Cost(flash, ram * copies, time * copies)
 
 
-def flash_of(features: Iterable[Step], on_avr: bool) -> float:
-    push = 2 * _PUSH * (_AVR if on_avr else 1)
-    return push + sum(cost_of(part, on_avr).flash for part in parts_of(features))
+def flash_of(features: Iterable[Step], on_avr: bool, open_windows: int) -> float:
+    push = 2 * (_PUSH + _RING * (open_windows > 1)) * (_AVR if on_avr else 1)
+    return push + sum(cost_of(part, on_avr, open_windows).flash for part in parts_of(features))

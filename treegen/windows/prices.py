@@ -51,8 +51,9 @@ def prices_of(
         for part in parts_of([feature.quantity.step]):
             users[part].add(at)
     prices = defaultdict(float, {frozenset([at]): _PER_FEATURE for at in names})
+    open_windows = window.open_at_once(options.stride_for(window.length))
     for part, columns in users.items():
-        flash, ram, time = cost_of(part, on_avr)
+        flash, ram, time = cost_of(part, on_avr, open_windows)
         price = flash * flash_factor * _PER_FLASH + ram * _PER_RAM
         price += time / window.length * _PER_INSTRUCTION
         is_one_sample = isinstance(part, Step) and part.op in ("least", "greatest", "last")

@@ -7,7 +7,7 @@ from treegen.data.dataset import Dataset
 from treegen.learn.matrix import Matrix
 from treegen.learn.selection.features import worth_reading
 from treegen.model.model import Model
-from treegen.model.options import is_avr
+from treegen.model.options import Options, is_avr
 from treegen.windows.costs import flash_of
 from treegen.windows.feature_costs import Prices
 from treegen.windows.prices import prices_of
@@ -55,14 +55,16 @@ class FeatureSelector:
             if tried and chosen.levels.min() == chosen.levels.max():  # nothing pays at this price
                 break
             tried.append(prices)
-            flash = estimated_flash(self._data, chosen.feature_of, on_avr)
+            flash = estimated_flash(self._data, chosen.feature_of, options)
             if flash <= share * (options.max_flash or 0):
                 break
         return tried[-1]
 
 
-def estimated_flash(data: Dataset, columns: Collection[int], on_avr: bool) -> float:
+def estimated_flash(data: Dataset, columns: Collection[int], options: Options) -> float:
     """The bytes of the code that computes these features of a window."""
     assert data.window is not None
     features = (data.window.features.get(data.schema.columns[at].name) for at in columns)
-    return flash_of((feature.quantity.step for feature in features if feature), on_avr)
+    steps = (feature.quantity.step for feature in features if feature)
+    open_windows = data.window.open_at_once(options.stride_for(data.window.length))
+    return flash_of(steps, is_avr(options.mcu or ""), open_windows)

@@ -71,6 +71,8 @@ def interface_changes(old: Model | None, new: Model) -> Iterator[str]:
         yield "the struct's fields are in another order"
     if old.window and new.window and old.window.rate != new.window.rate:
         yield f"sample rate: {old.window.rate or 'unknown'} -> {new.window.rate or 'unknown'}"
+    if old.window and new.window and old.stride != new.stride:
+        yield f"samples from one answer to the next: {old.stride:,} -> {new.stride:,}"
     yield from _rule_changes(old, new)
     yield from _option_changes(old, new)
 

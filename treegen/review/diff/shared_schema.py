@@ -131,6 +131,8 @@ class SharedSchema:
         old, new = (side.model for side in self.sides)
         if old.options.hold != new.options.hold:
             return "--hold differs"
+        if old.window and new.window and old.stride != new.stride:
+            return "--stride differs"
         if _scales(old) != _scales(new):
             return "the features are made from other samples, or rounded differently"
         if _spoiled_windows(old) != _spoiled_windows(new):
