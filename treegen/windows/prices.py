@@ -51,8 +51,9 @@ def prices_of(
         for part in parts_of([feature.quantity.step]):
             users[part].add(at)
     prices = defaultdict(float, {frozenset([at]): _PER_FEATURE for at in names})
+    open_windows = window.open_at_once(options.stride_for(window.length))
     for part, columns in users.items():
-        flash, ram, time = cost_of(part, on_avr)
+        flash, ram, time = cost_of(part, on_avr, open_windows)
         price = flash * flash_factor * _PER_FLASH + ram * _PER_RAM
         price += time / window.length * _PER_INSTRUCTION
         is_one_sample = isinstance(part, Step) and part.op in ("least", "greatest", "last")
@@ -64,6 +65,11 @@ def prices_of(
     surcharges += [FeatureCost(frozenset([at]), _NEVER) for at in names if names[at] not in asked]
     surcharges += [FeatureCost(too_large, _NEVER)] if too_large else []
     parts = [FeatureCost(columns, price) for columns, price in prices.items()]
+    from treegen.windows.events.labelling import K
+    if options.background is not None:
+        parts = [FeatureCost(c, p * K("PRICE", 1)) for c, p in parts]
+        surcharges = [FeatureCost(c, p * K("OFFS", 1) if p < 1 else p) for c, p in surcharges]
+        return Prices(parts, surcharges, max(test, _PER_TEST) * K("TESTP", 1))
     return Prices(parts, surcharges, max(test, _PER_TEST))
 
 

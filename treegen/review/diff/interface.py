@@ -76,6 +76,8 @@ def interface_changes(old: Model | None, new: Model) -> Iterator[str]:
         for name, was, now in zip(Trigger._fields, old.trigger, new.trigger, strict=True):
             if was != now:
                 yield f"{name} for events: {was} -> {counted(now, 'window')}"
+    if old.window and new.window and old.stride != new.stride:
+        yield f"samples from one answer to the next: {old.stride:,} -> {new.stride:,}"
     yield from _rule_changes(old, new)
     yield from _option_changes(old, new)
 

@@ -131,6 +131,10 @@ class SharedSchema:
         old, new = (side.model for side in self.sides)
         if old.options.hold != new.options.hold:
             return "--hold differs"
+        if (old.trigger, _background(old)) != (new.trigger, _background(new)):
+            return "they turn their windows into events in different ways"
+        if old.window and new.window and old.stride != new.stride:
+            return "--stride differs"
         if _scales(old) != _scales(new):
             return "the features are made from other samples, or rounded differently"
         if _spoiled_windows(old) != _spoiled_windows(new):
@@ -141,6 +145,10 @@ class SharedSchema:
             if any(abs(cut) > _WHOLE_FLOATS for cut in cuts):
                 return "a float cannot hold every whole number near a threshold"
         return None
+
+
+def _background(model: Model) -> str | None:
+    return None if model.background is None else folded(model.schema.classes[model.background])
 
 
 def _scales(model: Model) -> dict[str, object]:
