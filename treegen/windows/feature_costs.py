@@ -1,5 +1,6 @@
 """What it costs a tree to read a column: the share of the rows whose mistakes it must save."""
 
+import math
 from typing import NamedTuple
 
 
@@ -8,9 +9,11 @@ class FeatureCost(NamedTuple):
 
     columns: frozenset[int]
     price: float
+    ram: int = 0  # bytes of a window's state
 
 
 class Prices(NamedTuple):
     parts: list[FeatureCost]  # of a window's code, such as a sum that several features share
     surcharges: list[FeatureCost]  # for a costly sensor, or for depending on a sensor's offset
     test: float  # of each test in the tree
+    most_ram: float = math.inf  # that the parts may take together

@@ -31,6 +31,8 @@ _BY_CHANCE = 0.4  # times the cube root of the rows: about the mistakes that a u
 # swamp them.
 _OFFSET, _SENSITIVE_OFFSET = 0.015, 0.08
 _SENSITIVE = 0.15  # of the largest sample; a degree of tilt is over a tenth of such a variation
+_LEAST_RAM_A_WINDOW = 64  # bytes, for about a dozen features, however short the window is
+_COUNTERS_RAM, _PADDING_RAM = 16, 4  # bytes at most: for the whole state, and for each window
 
 
 def prices_of(
@@ -51,11 +53,13 @@ def prices_of(
         for part in parts_of([feature.quantity.step]):
             users[part].add(at)
     prices = defaultdict(float, {frozenset([at]): _PER_FEATURE for at in names})
+    rams: dict[frozenset[int], int] = defaultdict(int)
     open_windows = window.open_at_once(options.stride_for(window.length))
     for part, columns in users.items():
         flash, ram, time = cost_of(part, on_avr, open_windows)
         price = flash * flash_factor * _PER_FLASH + ram * _PER_RAM
         price += time / window.length * _PER_INSTRUCTION
+        rams[frozenset(columns)] += ram
         is_one_sample = isinstance(part, Step) and part.op in ("least", "greatest", "last")
         prices[frozenset(columns)] += price + _ONE_SAMPLE * is_one_sample
     offset = frozenset(at for at, feature in features.items() if feature.has_offset)
@@ -64,13 +68,19 @@ def prices_of(
     asked = set(asked_for(window, options.features))
     surcharges += [FeatureCost(frozenset([at]), _NEVER) for at in names if names[at] not in asked]
     surcharges += [FeatureCost(too_large, _NEVER)] if too_large else []
-    parts = [FeatureCost(columns, price) for columns, price in prices.items()]
     from treegen.windows.events.labelling import K
-    if options.background is not None:
-        parts = [FeatureCost(c, p * K("PRICE", 1)) for c, p in parts]
-        surcharges = [FeatureCost(c, p * K("OFFS", 1) if p < 1 else p) for c, p in surcharges]
-        return Prices(parts, surcharges, max(test, _PER_TEST) * K("TESTP", 1))
-    return Prices(parts, surcharges, max(test, _PER_TEST))
+    scale = 1 if options.background is None else K("PRICE", 0.1)
+    parts = [FeatureCost(each, scale * price, rams[each]) for each, price in prices.items()]
+    if options.background is None:
+        return Prices(parts, surcharges, max(test, _PER_TEST))
+    surcharges = [FeatureCost(c, p * K("OFFS", 1) if p < 1 else p) for c, p, _ in surcharges]
+    return Prices(parts, surcharges, max(test, _PER_TEST) * K("TESTP", 0.3), _most_ram(window, open_windows))
+
+
+def _most_ram(window: Window, open_windows: int) -> int:
+    """Overlapping windows should take no more RAM than a buffer of 16-bit samples would."""
+    most = max(2 * window.length * len(window.scales), _LEAST_RAM_A_WINDOW * open_windows)
+    return most - _COUNTERS_RAM - _PADDING_RAM * open_windows
 
 
 def _is_offset_sensitive(data: Dataset, window: Window, at: int) -> bool:

@@ -50,12 +50,14 @@ class PricedTree:
         self._weights = shares * len(sample.rows)
         if objective.weights is not None:
             self._weights = self._weights * objective.weights
-        self._surcharges = [(self.mask(columns), price) for columns, price in prices.surcharges]
+        self._surcharges = [(self.mask(each.columns), each.price) for each in prices.surcharges]
         # Each use of a part, as the part's number and the feature's.
-        users = [[sample.feature_of[at] for at in columns] for columns, _ in prices.parts]
+        users = [[sample.feature_of[at] for at in part.columns] for part in prices.parts]
         self._parts = np.repeat(np.arange(len(users)), np.array(list(map(len, users)), int))
         self._users = np.array([number for some in users for number in some], int)
-        self._prices = np.array([price for _, price in prices.parts])
+        self._prices = np.array([part.price for part in prices.parts])
+        self._rams = np.array([part.ram for part in prices.parts], float)
+        self._most_ram = prices.most_ram
         self._alpha = prices.test
         self._root = self._node(sample.rows)
 
@@ -83,16 +85,21 @@ class PricedTree:
         while True:
             so_far = np.where(owned, scores, 0).max(1, initial=0)
             added = np.maximum(scores - so_far[:, None], 0).sum(0) / len(self._matrix.rows)
-            owed = np.bincount(self._users, self._unpaid(owned)[self._parts], len(owned))
-            profit = np.where(added > 0, added / _BITS - owed, 0)
+            prices, rams = self._unpaid(self._prices, owned), self._unpaid(self._rams, owned)
+            owed, ram = (
+                np.bincount(self._users, each[self._parts], len(owned)) for each in (prices, rams)
+            )
+            spare_ram = max(self._most_ram - (self._rams.sum() - rams.sum()), 0)
+            profit = np.where((added > 0) & (ram <= spare_ram), added / _BITS - owed, 0)
             if profit[best := profit.round(12).argmax()] <= 0:
                 return
             owned[best] = True
 
-    def _unpaid(self, owned: Bools) -> Floats:
-        prices: Floats = self._prices.copy()
-        prices[self._parts[owned[self._users]]] = 0
-        return prices
+    def _unpaid(self, by_part: Floats, owned: Bools) -> Floats:
+        """The same amounts, but 0 for the parts that an owned feature uses."""
+        unpaid: Floats = by_part.copy()
+        unpaid[self._parts[owned[self._users]]] = 0
+        return unpaid
 
     def _pruned(self, tests: list[tuple[_Node, int]], free: Bools) -> Bought:
         best: dict[_Node, tuple[float, set[int]]] = {}
@@ -103,7 +110,7 @@ class PricedTree:
         cost, features = best.get(self._root, (self._root.loss, set()))
         read = np.zeros(len(free), bool)
         read[list(features)] = True
-        code = float(self._prices.sum() - self._unpaid(read | free).sum())
+        code = float(self._prices.sum() - self._unpaid(self._prices, read | free).sum())
         cost += sum(price for dear, price in self._surcharges if (dear & (read | free)).any())
         return Bought(read, round(cost, 12), code)
 

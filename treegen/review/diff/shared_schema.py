@@ -9,7 +9,7 @@ from treegen.model.keys import INVALID, MISSING, Keys
 from treegen.model.markers import markers
 from treegen.model.model import Model
 from treegen.model.rules.examples import Examples
-from treegen.model.schema import YES_NO, Cell, Column, Label, Schema, category
+from treegen.model.schema import YES_NO, Cell, Column, Label, Schema, category, folded
 from treegen.model.translate import key_if_any, key_translation
 from treegen.model.tree import Region, splits
 from treegen.review.search.logic import Restate
