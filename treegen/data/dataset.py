@@ -147,7 +147,7 @@ def _is_log(examiner: ColumnExaminer, found: Features, has_clock: bool) -> bool:
     options = examiner.options
     if options.time == NO_CLOCK:
         return False
-    if has_clock or options.labels_by_path or options.window or options.rate:
+    if has_clock or options.labels_by_path or options.label_spans or options.window or options.rate:
         return True
     ranks = [(each.coded.levels, each.column.is_number) for each in found.kept.values()]
     return changes_little(ranks, examiner.classes, examiner.groups)

@@ -1,7 +1,7 @@
 """Reads files for training, or for an existing model, and finds the label and the columns."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,24 +16,29 @@ from treegen.data.folders import check_path_labels, with_path_labels
 from treegen.data.formats.context import ReadContext
 from treegen.data.formats.files import read_files
 from treegen.data.numbers import TORN_NUMBER
+from treegen.data.span_files import advice_on_spans, logs_in, refuse_as_logs
 from treegen.data.table import STAMP, Table
 from treegen.errors import InputError
 from treegen.model.model import Model
 from treegen.model.options import Options
+lazy from treegen.data.label_spans import with_span_labels
 
 
 def read_for_training(paths: Sequence[Path], options: Options, old: Model | None) -> Table:
-    table = _read(
-        paths, ReadContext(options, _names(old), _texts(old)) if old else ReadContext(options)
-    )
+    context = ReadContext(options, _names(old), _texts(old)) if old else ReadContext(options)
+    logs = _logs(paths, options.label_spans, context)
+    if options.label_spans is not None:
+        refuse_as_logs(logs, options.label_spans)
+        table = _read(logs, context)
+        table = with_span_labels(table, options, _added_name(table, old, "spans"), context, old)
+        return _with_messages(table, context)
+    with _errors_offering_spans(logs):
+        table = _with_messages(_read(logs, context), context)
     if not options.labels_by_path:
         label = options.label or (old.schema.label.name if old else None)
         return with_one_hot_label(table, label, options.drop)
     check_path_labels(table, options, old.schema.classes if old else [])
-    name = "class" if "class" not in table.columns else "class (file name)"
-    if old and old.schema.label.name not in table.columns:
-        name = old.schema.label.name
-    return with_path_labels(table, options, name)
+    return with_path_labels(table, options, _added_name(table, old, "file name"))
 
 
 def read_for(
@@ -49,13 +54,52 @@ def read_for(
         model_options=model.options,
         keeps_empty_rows=not labelled,
     )
-    table = _read(paths, context)
+    table = _read(_logs(paths, model.options.label_spans, context), context)
     if not table.has_header and not options.columns:
         table = _by_position(table, model)
-    label = model.schema.label.name
-    if labelled and model.options.labels_by_path and label not in table.columns:
-        return with_path_labels(table, model.options, label)
-    return with_one_hot_label(table, label, model.options.drop) if labelled else table
+    if labelled:
+        table = _with_label_of(model, table, context)
+    return _with_messages(table, context)
+
+
+def _with_label_of(model: Model, table: Table, context: ReadContext) -> Table:
+    """Labels the rows as those that trained the model were, unless they have its label column."""
+    label, options = model.schema.label.name, model.options
+    if options.labels_by_path and label not in table.columns:
+        return with_path_labels(table, options, label)
+    if options.label_spans is not None and label not in table.columns:
+        options = replace(
+            options,
+            time=options.time if options.time in table.columns else None,
+            rate=options.rate or (model.window.rate if model.window else None),
+        )
+        return with_span_labels(table, options, label, context, model)
+    return with_one_hot_label(table, label, options.drop)
+
+
+def _added_name(table: Table, old: Model | None, source: str) -> str:
+    """A name for a column of classes that the files do not hold themselves."""
+    if old and old.schema.label.name not in table.columns:
+        return old.schema.label.name
+    return "class" if "class" not in table.columns else f"class ({source})"
+
+
+def _logs(paths: Sequence[Path], span_suffix: str | None, context: ReadContext) -> list[Path]:
+    logs, others, strays = logs_in(paths, span_suffix)
+    context.log.other_files.extend(others)
+    context.log.stray_span_files.extend(strays)
+    return logs
+
+
+@contextlib.contextmanager
+def _errors_offering_spans(logs: Sequence[Path]) -> Iterator[None]:
+    """Without --label-spans a folder's span files are read as tables, and that fails."""
+    try:
+        yield
+    except InputError as error:
+        if advice := advice_on_spans(logs):
+            raise InputError(f"{str(error).removesuffix('.')}. {advice}", *error.options) from None
+        raise
 
 
 def _read(paths: Sequence[Path], context: ReadContext) -> Table:
@@ -64,6 +108,10 @@ def _read(paths: Sequence[Path], context: ReadContext) -> Table:
         is_bad = _rows_with_torn_numbers(table, context.options)
         context.log.bad_rows.extend(map(table.place, np.flatnonzero(is_bad).tolist()))
         table = table.keep(~is_bad)
+    return table
+
+
+def _with_messages(table: Table, context: ReadContext) -> Table:
     return replace(table, messages=tuple(context.log.messages(bool(context.options.encoding))))
 
 

@@ -44,7 +44,8 @@ class Table:
     dates: frozenset[str] = frozenset()  # columns that the source declares as dates
     messages: tuple[Message, ...] = ()  # notes on what the reader passed over or decoded
     keeps_case: bool = False  # declared categories may differ in case alone, as in ARFF
-    added_label: str | None = None  # the column of classes made from paths or a one-hot label
+    added_label: str | None = None  # the column of classes from paths, spans or a one-hot label
+    span_files: tuple[Path, ...] = ()  # those that gave the classes
     label_parts: tuple[str, ...] = ()  # the columns of a one-hot label
     stamp: str = STAMP  # the column for times from a serial monitor or a DataFrame's index
 

@@ -47,8 +47,8 @@ def train(
     else:
         old = old or (existing_model(request) if request.recipe else None)
         with request.errors_with_recipe_line():
-            claim_named_files(request, [])
             start = starting_point(request, old)
+            claim_named_files(request, start.job.options, [])
             with errors_naming_saved_options(start.remembered):
                 built = build_model(request, start)
         if path := request.settings.held_out:

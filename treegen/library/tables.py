@@ -83,11 +83,15 @@ class Frame:
         self._frame, self._labels = _frame(data), labels
         self._is_flat = isinstance(data, np.ndarray | list) and not any(map(is_list_like, data[:1]))
         self.paths: list[Path] = []
-        self.watched = self.paths
+
+    def watched(self, options: Options) -> list[Path]:
+        return []
 
     def for_training(self, options: Options, old: Model | None) -> Table:
         if options.labels_by_path:
             raise InputError("A frame has no path to take a class from. Name a column as `label`.")
+        if options.label_spans is not None:
+            raise InputError("A frame has no span file beside it. Name a column as `label`.")
         label = options.label or (old.schema.label.name if old else None)
         return with_one_hot_label(_all_columns(self._frame), label, options.drop)
 

@@ -36,7 +36,7 @@ def build(request: Request, previous: Model | None = None) -> Built:
         outputs = Outputs(request.out, request.name, options.lang, pictures_for(request.settings))
         if start.job.old is None and not request.settings.reset:
             refuse_code_without_model(outputs)
-        check_may_overwrite(outputs, request)
+        check_may_overwrite(outputs, request, options)
         with errors_naming_saved_options(start.remembered):
             built = build_model(request, start)
         built.size = measured_size(built)
@@ -97,13 +97,14 @@ def _write(built: Built, outputs: Outputs, request: Request) -> None:
     if built.old and any(column.name in retired for column in built.old.data_columns_read):
         outputs.redraw_skipped_pictures()  # since they may show that column's values
     # A file may have been edited during the training, so they are checked again.
-    built.messages += check_may_overwrite(outputs, request)
+    built.messages += check_may_overwrite(outputs, request, model.options)
     others = {}
     if settings.held_out:
         others[Path(settings.held_out)] = as_csv(built.held_out, model.schema.classes)
     if settings.depfile:
         path = Path(settings.depfile)
-        with depfile(path, [*request.inputs, outputs.model, *outputs.code.values()]) as content:
+        sources = [*request.inputs(model.options), outputs.model, *outputs.code.values()]
+        with depfile(path, sources) as content:
             built.written = outputs.write(model, with_model=True, others=others | {path: content})
         built.written.changed.remove(path)  # it is written every time, and is no result
     else:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from treegen.data.dataset import Dataset
-from treegen.data.folders import tables_in
+from treegen.data.span_files import logs_in
 from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.learn.fitted import Fitted
@@ -86,11 +86,11 @@ def difference_from_recipe(request: Request, options: Options) -> str | None:
     ):
         return None
     try:
-        listed_there = _tables(Files(recipe.data, recipe.path.parent).paths)
+        listed_there = _tables(Files(recipe.data, recipe.path.parent).paths, options)
     except InputError, OSError:
         listed_there = set()
     differences = []
-    if listed_there != _tables(paths):
+    if listed_there != _tables(paths, options):
         differences.append("data")
     if replace(Options.of(recipe.given), label=options.label) != options:
         differences.append("options")
@@ -103,8 +103,8 @@ def difference_from_recipe(request: Request, options: Options) -> str | None:
     )
 
 
-def _tables(paths: Sequence[Path]) -> set[Path]:
-    return {path.resolve() for path in tables_in(paths)[0]}
+def _tables(paths: Sequence[Path], options: Options) -> set[Path]:
+    return {path.resolve() for path in logs_in(paths, options.label_spans).logs}
 
 
 def _class_codes(model: Model) -> list[int]:

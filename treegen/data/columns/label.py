@@ -14,6 +14,7 @@ from treegen.data.encode import refuse_words, value_keys
 from treegen.data.folders import ways_to_label
 from treegen.data.formats.first_rows import LABEL_NAMES
 from treegen.data.numbers import WHOLE
+from treegen.data.span_files import advice_on_spans
 from treegen.data.table import Table, as_type
 from treegen.errors import InputError, caused_by
 from treegen.messages import Message, note
@@ -134,6 +135,8 @@ def _may_be_classes(profile: Profile) -> bool:
 
 def _advice(table: Table, options: Options) -> str:
     """How to name the label, offering only what would work. The outer columns come first."""
+    if on_spans := advice_on_spans([source.path for source in table.sources if source.path]):
+        return f"{on_spans}."
     names = table.positions
     positions = dict.fromkeys([len(names), 1, *range(1, min(len(names), 50))])
     likely = []

@@ -15,16 +15,27 @@ class ReadLog:
     """What the reader passed over or decoded. A line is given as "log.csv, line 3"."""
 
     other_files: list[Path] = field(default_factory=list)  # in a folder, but not tables
+    stray_span_files: list[Path] = field(default_factory=list)  # their logs are not in the data
     torn_lines: list[str] = field(default_factory=list)  # cut off by the start or end of a capture
     bad_rows: list[str] = field(default_factory=list)
     unit_rows: list[str] = field(default_factory=list)
     empty_files: list[str] = field(default_factory=list)
+    # Where a clock first jumps in each file whose spans were placed by counting its samples.
+    uncounted_jumps: list[str] = field(default_factory=list)
     # The files that are not UTF-8, by their encoding.
     decoded: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def messages(self, is_encoding_given: bool) -> Iterator[Message]:
         if others := self.other_files:
             yield note(f"passed over {counted(len(others), 'other file')}: {listed(others, 3)}")
+        if strays := self.stray_span_files:
+            count = counted(len(strays), "span file")
+            yield note(f"passed over {count} with no log in the data: {listed(strays, 3)}")
+        if jumps := self.uncounted_jumps:
+            yield note(
+                "the spans were placed by counting samples, so they allow for no time lost where "
+                f"the clock jumps: {listed((f'({place})' for place in jumps), 3)}"
+            )
         for places, singular, plural in (
             (self.torn_lines, "torn first or last line", "torn first or last lines"),
             (self.bad_rows, "bad row", "bad rows"),

@@ -16,7 +16,7 @@ import pyarrow as pa
 lazy import pyarrow.parquet
 
 from treegen import limits
-from treegen.data.folders import STANDARD_INPUT, tables_in
+from treegen.data.folders import STANDARD_INPUT
 from treegen.data.formats.captures import Capture
 from treegen.data.formats.context import ReadContext
 from treegen.data.formats.decoding import as_utf8, binary_file_error
@@ -37,8 +37,7 @@ _BLOCK = 1 << 24
 
 
 def read_files(paths: Sequence[Path], context: ReadContext) -> Table:
-    paths, other_files = tables_in(paths)
-    context.log.other_files.extend(other_files)
+    """`paths` name no folders."""
     tables: list[Table] = []
     # Consecutive text files are parsed together, which is much faster for many small ones.
     for kind, opened in groupby((_opened(path, context) for path in paths), type):
@@ -51,6 +50,12 @@ def read_files(paths: Sequence[Path], context: ReadContext) -> Table:
         what = "is empty" if is_blank else "has a header and no rows of data, or is empty"
         raise InputError(f"{listed(context.log.empty_files, 3)} {what}.")
     return Table.joined(tables)
+
+
+def read_text(path: Path, context: ReadContext) -> bytes:
+    """A file that is text but no table, as UTF-8."""
+    origin = printable(path)
+    return _trimmed(as_utf8(_bytes(path, origin), origin, context))
 
 
 def _opened(path: Path, context: ReadContext) -> Table | Capture:

@@ -30,8 +30,13 @@ class Clock(NamedTuple):
 _BEST_FIRST = RoleGuess(Role.TIME), RoleGuess(Role.COUNTER), RoleGuess(None, may_be_clock=True)
 
 
-def find_clock(table: Table, options: Options, roles: Mapping[str, Role]) -> Clock | None:
-    """The column of --time, or else the best and finest clock among the columns left out."""
+def find_clock(
+    table: Table, options: Options, roles: Mapping[str, Role], must_be_sure: bool = False
+) -> Clock | None:
+    """The column of --time, or else the best and finest clock among the columns left out.
+
+    `must_be_sure` rules out a column that merely rises, as a speed in m/s may.
+    """
     if options.time == NO_CLOCK:
         return None
     if options.time is not None:
@@ -46,7 +51,7 @@ def find_clock(table: Table, options: Options, roles: Mapping[str, Role]) -> Clo
                 guess = guess_role(profile) if role == Role.DROPPED else RoleGuess(role)
                 candidates.append((guess, profile))
     candidates.sort(key=lambda pair: (-pair[1].distinct, pair[1].name))
-    for wanted in _BEST_FIRST:
+    for wanted in _BEST_FIRST[:-1] if must_be_sure else _BEST_FIRST:
         clocks = [c for guess, profile in candidates if guess == wanted and (c := _clock(profile))]
         days = [c for c in clocks if c.tick == 1 and not np.nansum(c.ticks % DAY)]
         hours = [c for c in clocks if c.wraps == DAY]

@@ -23,6 +23,7 @@ def with_classes_renamed(options: Options, label: Column, names: Mapping[str, st
     return replace(
         options,
         unknown=options.unknown and renamed(options.unknown),
+        background=options.background and renamed(options.background),
         class_=tuple(map(renamed, options.class_)),
         cost=tuple(costs),
     )

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 lazy from treegen.data.folders import tables_in
 lazy from treegen.data.matching import read_for, read_for_training
+lazy from treegen.data.span_files import logs_in, span_file
 lazy from treegen.data.table import Table
 lazy from treegen.model.model import Model
 lazy from treegen.model.options import Options
@@ -21,8 +22,7 @@ class Rows(Protocol):
     def paths(self) -> list[Path]:
         """The files and folders, as seen from the current folder."""
 
-    @property
-    def watched(self) -> list[Path]:
+    def watched(self, options: Options) -> list[Path]:
         """The paths that a build system must watch to know that the rows changed."""
 
     def for_training(self, options: Options, old: Model | None) -> Table: ...
@@ -43,10 +43,12 @@ class Files:
     def paths(self) -> list[Path]:
         return [self._base / path for path in self._relative]
 
-    @property
-    def watched(self) -> list[Path]:
+    def watched(self, options: Options) -> list[Path]:
         """Folders count too, since their modification time shows a new or deleted file."""
         tables = tables_in(self.paths)[0]
+        if (suffix := options.label_spans) is not None:
+            beside = (span_file(log, suffix) for log in logs_in(tables, suffix).logs)
+            tables += filter(Path.exists, beside)  # a log of --test may have its own label
         globs = sorted(set(map(Path, self._names)) - set(self._relative))
         above = [self._base / folder for each in globs for folder in _folders_of(each, self._base)]
         below = [f for path in self.paths if path.is_dir() for f in (path, *path.glob("**/"))]

@@ -43,7 +43,8 @@ def write_recipe(data: Sequence[Path], keywords: Mapping[str, Any]) -> NewRecipe
     options, remembered, messages = merge_options(saved, request.given, ())
     dataset = build_dataset(request.data.for_training(options, old), options, old)
     keys = {"data": _relative_paths(request.out, data), "lang": options.lang} | options.given()
-    if old is not None and not options.labels_by_path:  # the model remembers this too
+    is_label_a_column = not options.labels_by_path and options.label_spans is None
+    if old is not None and is_label_a_column:  # the model remembers this too
         keys.setdefault("label", old.schema.label.name)
     for name in _SETTINGS_TO_WRITE:
         if (value := getattr(settings, name)) != getattr(Settings, name):

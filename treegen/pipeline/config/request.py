@@ -43,11 +43,11 @@ class Request:
             return Consent.of(self.settings.force)
         return Consent(edited=self.recipe.keywords.get("force", False), empty=False)
 
-    @property
-    def inputs(self) -> list[Path]:
-        """Every file and folder on which the build depends."""
+    def inputs(self, options: Options) -> list[Path]:
+        """Every file and folder on which the build depends. `options` include the remembered."""
         recipes = [self.recipe.path] if self.recipe else []
-        return [*recipes, *self.data.watched, *(self.test.watched if self.test else ())]
+        test = self.test.watched(options) if self.test else []
+        return [*recipes, *self.data.watched(options), *test]
 
     def errors_with_recipe_line(self) -> contextlib.AbstractContextManager[None]:
         return self.recipe.errors_with_recipe_line() if self.recipe else contextlib.nullcontext()

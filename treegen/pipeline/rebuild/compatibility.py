@@ -34,8 +34,10 @@ def require_renamed(table: Table, renames: Sequence[Rename]) -> None:
             texts = table.columns[of].texts.to_pylist() if of in table.columns else []
             has_old_name = folded(old) != folded(new) and folded(old) in map(folded, texts)
         if has_old_name:
+            is_in_spans = table.span_files and of == table.added_label
+            origin = listed(table.span_files, 3) if is_in_spans else table.origin
             raise InputError(
-                f"--rename: {table.origin} still has {quoted(old)}. Change it to {quoted(new)} in "
+                f"--rename: {origin} still has {quoted(old)}. Change it to {quoted(new)} in "
                 "all of the data first."
             )
     gone = {old for of, old, _ in renames if of is None}

@@ -6,6 +6,7 @@ from pathlib import Path
 from treegen.codegen.languages import SUFFIXES
 from treegen.errors import InputError
 from treegen.messages import Message
+from treegen.model.options import Options
 from treegen.pipeline.config.request import Request
 from treegen.pipeline.write.held_out_file import claim_held_out
 from treegen.pipeline.write.outputs import Outputs
@@ -14,18 +15,18 @@ from treegen.text import listed, printable
 lazy from treegen.pipeline.write.depfile import is_depfile
 
 
-def check_may_overwrite(outputs: Outputs, request: Request) -> list[Message]:
+def check_may_overwrite(outputs: Outputs, request: Request, options: Options) -> list[Message]:
     """Refuses protected files, and gives a message for each that --force lets it replace."""
     paths = [outputs.model, *outputs.generated]
-    claim_named_files(request, paths)
+    claim_named_files(request, options, paths)
     return claim(paths, request.consent)
 
 
-def claim_named_files(request: Request, outputs: Sequence[Path]) -> None:
+def claim_named_files(request: Request, options: Options, outputs: Sequence[Path]) -> None:
     """Refuses an output, a --depfile or a --held-out that would replace another file."""
     settings = request.settings
-    options = {"--depfile": settings.depfile, "--held-out": settings.held_out}
-    named = {option: Path(name) for option, name in options.items() if name}
+    names = {"--depfile": settings.depfile, "--held-out": settings.held_out}
+    named = {option: Path(name) for option, name in names.items() if name}
     taken = [*outputs, *([request.recipe.path] if request.recipe else [])]
     for option, path in named.items():
         if path.resolve() in {each.resolve() for each in taken}:
@@ -38,7 +39,7 @@ def claim_named_files(request: Request, outputs: Sequence[Path]) -> None:
     if settings.held_out:
         data = [*request.data.paths, *(request.test.paths if request.test else ())]
         claim_held_out(named["--held-out"], data, request.consent)
-    _refuse_inputs([*outputs, *named.values()], request)
+    _refuse_inputs([*outputs, *named.values()], request, options)
     if settings.depfile:
         claim_named(named["--depfile"], "--depfile", is_depfile, request.consent)
 
@@ -53,9 +54,9 @@ def refuse_code_without_model(outputs: Outputs) -> None:
         )
 
 
-def _refuse_inputs(outputs: Sequence[Path], request: Request) -> None:
+def _refuse_inputs(outputs: Sequence[Path], request: Request, options: Options) -> None:
     for path in (path for path in outputs if path.is_file() and not is_ours(path)):
-        if any(each.exists() and path.samefile(each) for each in request.inputs):
+        if any(each.exists() and path.samefile(each) for each in request.inputs(options)):
             raise InputError(
                 f"{printable(path)} is an input, and would be overwritten. Use --name."
             )

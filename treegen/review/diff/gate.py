@@ -156,7 +156,8 @@ def _cases(model: Model, table: Table) -> tuple[Ints, str]:
         except InputError:  # these files are of one group, or are named in another way
             pass
     has_clock = options.time is not None or Role.TIME in roles.values()
-    is_log = options.time != NO_CLOCK and (has_clock or options.labels_by_path or options.rate)
+    is_labelled_as_log = options.labels_by_path or options.label_spans
+    is_log = options.time != NO_CLOCK and (has_clock or is_labelled_as_log or options.rate)
     if model.window or is_log:
         log = recordings_for(model, table)
         return log.numbers[np.argsort(log.rows)], "recording"
