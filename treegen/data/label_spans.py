@@ -92,7 +92,7 @@ def _samples(spans: list[Span], elapsed: Elapsed, origin: str) -> list[range]:
     is_point = (starts == ends) & (abs(times[nearest] - starts) <= period + slack)
     firsts, stops = np.where(is_point, nearest, firsts), np.where(is_point, nearest + 1, stops)
     refuse(firsts == stops, "holds no sample, since it lies between two. Move or widen it")
-    return list(map(range, firsts.tolist(), stops.tolist()))
+    return list(map(range, firsts.tolist(), stops.tolist(), strict=True))
 
 
 def _refuse_neighbours(

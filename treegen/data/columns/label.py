@@ -135,8 +135,6 @@ def _may_be_classes(profile: Profile) -> bool:
 
 def _advice(table: Table, options: Options) -> str:
     """How to name the label, offering only what would work. The outer columns come first."""
-    if on_spans := advice_on_spans([source.path for source in table.sources if source.path]):
-        return f"{on_spans}."
     names = table.positions
     positions = dict.fromkeys([len(names), 1, *range(1, min(len(names), 50))])
     likely = []
@@ -147,6 +145,8 @@ def _advice(table: Table, options: Options) -> str:
             examples = listed(sorted(profile.spellings), most=3)
             likely.append(f"{shown} ({counted(profile.distinct, 'value')}: {examples})")
     advice = []
+    if on_spans := advice_on_spans([source.path for source in table.sources if source.path]):
+        advice.append(f"{on_spans}.")
     if ways := ways_to_label(table):
         advice.append(f"If each file holds one class, use {ways}.")
     if likely:

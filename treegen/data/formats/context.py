@@ -22,6 +22,7 @@ class ReadLog:
     empty_files: list[str] = field(default_factory=list)
     # Where a clock first jumps in each file whose spans were placed by counting its samples.
     uncounted_jumps: list[str] = field(default_factory=list)
+    late_starts: list[str] = field(default_factory=list)  # first samples that follow bad rows
     # The files that are not UTF-8, by their encoding.
     decoded: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
@@ -31,11 +32,12 @@ class ReadLog:
         if strays := self.stray_span_files:
             count = counted(len(strays), "span file")
             yield note(f"passed over {count} with no log in the data: {listed(strays, 3)}")
-        if jumps := self.uncounted_jumps:
-            yield note(
-                "the spans were placed by counting samples, so they allow for no time lost where "
-                f"the clock jumps: {listed((f'({place})' for place in jumps), 3)}"
-            )
+        for places, text in (
+            (self.uncounted_jumps, "go by the count of samples, although the clock jumps"),
+            (self.late_starts, "start at the first sample that follows the bad rows"),
+        ):
+            if places:
+                yield note(f"the times of spans {text}: {listed((f'({p})' for p in places), 3)}")
         for places, singular, plural in (
             (self.torn_lines, "torn first or last line", "torn first or last lines"),
             (self.bad_rows, "bad row", "bad rows"),

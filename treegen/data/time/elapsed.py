@@ -36,6 +36,8 @@ class Stopwatch:
     def elapsed(self, rows: range) -> Elapsed:
         """`rows` are those of one file."""
         clock, origin = self._clock, self._origin(rows)
+        if any(line < self._table.lines[rows[0]] for line in self._bad_lines[origin]):
+            self._log.late_starts.append(self._table.place(rows[0]))
         if clock is None:
             return self._counted(rows, f"{origin} has no clock", "name its clock with --time")
         ticks = _unwrapped(clock, rows)
@@ -102,7 +104,7 @@ class Stopwatch:
         return lines
 
     def _origin(self, rows: range) -> str:
-        return self._table.sources[self._table.source_of_rows[rows[0]]].name
+        return self._table.sources[int(self._table.source_of_rows[rows[0]])].name
 
     def _place(self, rows: range, at: np.integer) -> str:
         return self._table.place(rows[at])
