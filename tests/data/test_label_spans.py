@@ -69,7 +69,7 @@ def labelled(spans=SPANS, **given):
         "0.950000\t1.150000\tknock\n\\\t-1.000000\t40.5\n1.500000\t1.800000\tdoor slam\n\\\t3\t9\n",
         "0,950000\t1,150000\tknock\n1,500000\t1,800000\tdoor slam\n",
         "\ufeffstart,end,class\r\n\r\n1.5,1.8,door slam\r\n,,\r\n.95,1.15,knock,",
-        "# take 3\nt0 t1 label\n 0.95  1.15\tknock \n1.5 1.8 door slam\n",
+        "# take 3\nFront door\nt0 t1 label\n 0.95  1.15\tknock \n1.5 1.8 door slam\n",
         "0,95 1,15 knock\r1,5;1,8;door slam\r",
         '"0,95","1,15","knock"\n1.5, 18e-1, "door slam"\n',
         "0.9401\t1.1499\tknock\n1.5000000000000002\t1.8000000000000003\tdoor slam\n",
@@ -126,6 +126,7 @@ def test_other_samples_are_background_and_a_question_mark_skips_some():
         ("1\t1.5\t", "has no class"),
         ("1,2,1,5,a", "more than a start, an end and a class"),
         ("0:01 0:02 a", "is no span"),
+        ("#REF!,1.5,a", "is no span"),
         ("start end class", "is no span"),
         ("1 \x1b[31m", r"\x1b[31m"),
     ],
@@ -143,6 +144,12 @@ def test_other_columns_are_not_taken_for_a_header_or_for_ends(spans):
     log()
     with pytest.raises(InputError, match=r"run\.txt, line 1: "):
         labelled(spans)
+
+
+def test_prose_is_not_taken_for_a_log_with_no_event():
+    log()
+    with pytest.raises(InputError, match=r"line 2: .* is no span"):
+        labelled("Front door.\nKnocked twice.\n")
 
 
 def time_of_day(hundredths):

@@ -16,7 +16,9 @@ from treegen.text import printable, quoted
 _NUMBER = re.compile(r"[-+]?((\d+(\.\d*|,\d+)?|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
 _SEPARATORS = "\t;| ,"  # the comma comes last, since it may be a decimal mark
 # Audacity writes a label's range of frequencies on a further line, after a backslash.
-_PASSED_OVER = re.compile(r"[\\#]|[\s,;|\"]*$")
+_FREQUENCIES = r"\\"
+_COMMENT = r"#(?![^\W\d][^\s,;]*[\t,;] *\d)"  # but not a spreadsheet's #REF! in place of a start
+_PASSED_OVER = re.compile(rf"{_FREQUENCIES}|{_COMMENT}|[\s,;|\"]*$")
 _DURATION = re.compile(r"(?<![a-z])(dur|duration|len|length)(?![a-z])", re.IGNORECASE)
 
 
@@ -41,9 +43,11 @@ def read_spans(path: Path, context: ReadContext) -> list[Span]:
     origin, spans = printable(path), []
     for line, text in filled:
         place = f"{origin}, line {line}"
+        # A header may have several lines. But words alone are prose, and not a log with no event.
+        may_be_header = not spans and (len(filled) == 1 or line < filled[-1][0])
         if cells := _cells(text):
             spans.append(_span(cells, line, place))
-        elif line == filled[0][0] and not re.search(r"\b\d", text):
+        elif may_be_header and not re.search(r"\b\d", text):
             _check_header(text, place)
         else:
             raise InputError(
