@@ -40,7 +40,8 @@ def read_spans(path: Path, context: ReadContext) -> list[Span]:
     )
     numbered = enumerate(map(str.strip, lines(read_text(path, context))), 1)
     filled = [(line, text) for line, text in numbered if not _PASSED_OVER.match(text)]
-    origin, spans = printable(path), []
+    origin = printable(path)
+    spans: list[Span] = []
     for line, text in filled:
         place = f"{origin}, line {line}"
         # A header may have several lines. But words alone are prose, and not a log with no event.
