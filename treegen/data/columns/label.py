@@ -14,6 +14,7 @@ from treegen.data.encode import refuse_words, value_keys
 from treegen.data.folders import ways_to_label
 from treegen.data.formats.first_rows import LABEL_NAMES
 from treegen.data.numbers import WHOLE
+from treegen.data.span_files import advice_on_spans
 from treegen.data.table import Table, as_type
 from treegen.errors import InputError, caused_by
 from treegen.messages import Message, note
@@ -144,6 +145,8 @@ def _advice(table: Table, options: Options) -> str:
             examples = listed(sorted(profile.spellings), most=3)
             likely.append(f"{shown} ({counted(profile.distinct, 'value')}: {examples})")
     advice = []
+    if on_spans := advice_on_spans([source.path for source in table.sources if source.path]):
+        advice.append(f"{on_spans}.")
     if ways := ways_to_label(table):
         advice.append(f"If each file holds one class, use {ways}.")
     if likely:
