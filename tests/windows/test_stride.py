@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from tests.codegen.verify.test_simulated import CHIPS, on_chip
-from tests.support.commands import need, run
+from tests.support.commands import need, report, run, treegen
 from tests.support.generated import STRICT
 from tests.support.tables import write
-from tests.windows.support import random_model, random_window, reading_all
+from tests.windows.support import build_logs, random_model, random_window, reading_all, write_logs
 from tests.windows.test_exactness import (
     SANITIZED,
     emitted,
@@ -220,3 +220,16 @@ def test_the_id_and_diff_tell_strides_apart_unless_they_cut_the_same_windows():
     assert compare(default, whole).why_incomplete is None
     assert compare(default, half).why_incomplete == "--stride differs"
     assert "samples from one answer to the next: 8 -> 4" in interface_changes(default, half)
+
+
+@pytest.mark.usefixtures("one_fold")
+def test_diff_counts_no_windows_in_a_region_where_the_strides_cut_other_ones():
+    write_logs()
+    build_logs("--features", "spread")
+    Path("t.tree.json").copy("old.json")
+    build_logs("--stride", 8, "--rule", "mean of ay > 1.5: soft")
+    words = ("diff", "old.json", "t.tree.json", "--data", "logs")
+    said = treegen(*words).stdout
+    assert "since --stride differs" in said
+    assert "none of these windows" not in said
+    assert "rows_changed" not in str(report(*words))

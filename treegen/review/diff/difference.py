@@ -114,11 +114,16 @@ class Difference:
                 "new": change.confidences[1],
             }
         entry |= {"when": self.when(change), "example": self.example(change)}
-        if self.replay and change.confidences:
+        if self.shared_replay and change.confidences:
             entry["rows_confidence_changed"] = len(change.rows or ())
-        elif self.replay:
-            entry |= self.replay.effect_on(change.rows)._asdict()
+        elif self.shared_replay:
+            entry |= self.shared_replay.effect_on(change.rows)._asdict()
         return entry
+
+    @property
+    def shared_replay(self) -> Replay | None:
+        """The replay, if both models answer the same rows of it. Two strides cut other windows."""
+        return self.replay if self.replay and self.replay.effect else None
 
     def figures(self, side: int) -> dict[str, Any] | None:
         if (model := (self.old, self.new)[side]) is None:

@@ -46,7 +46,7 @@ class Report(NamedTuple):
 
 def report(difference: Difference, most: int | None) -> Report:
     """Each list stops after `most` items. If that is None, everything is listed."""
-    replay = difference.replay
+    replay, counts_rows = difference.replay, difference.shared_replay is not None
     changes = [*difference.changes, *difference.confidence_changes]
     relevant: list[Change] = []
     shown: list[Change] = []
@@ -54,7 +54,7 @@ def report(difference: Difference, most: int | None) -> Report:
         (difference.changes, difference.why_incomplete),
         (difference.confidence_changes, difference.why_confidence_incomplete),
     ):
-        with_rows = [change for change in some if most is None or not replay or change.rows]
+        with_rows = [change for change in some if most is None or not counts_rows or change.rows]
         relevant += with_rows
         shown += with_rows[: _MOST_EXAMPLES if most and why_incomplete else None]
     shown = shown[:most]
@@ -186,7 +186,8 @@ def _effect_words(effect: Impact, unit: str) -> str:
 
 def _region(difference: Difference, change: Change, unit: str, most: int | None) -> RegionWords:
     old, new = _answer(change.old), _answer(change.new)
-    counts = difference.replay.effect_on(change.rows) if difference.replay else None
+    replay = difference.shared_replay
+    counts = replay.effect_on(change.rows) if replay else None
     effect = _effect_words(counts, unit) if counts else ""
     if change.confidences:
         was, now = change.confidences
