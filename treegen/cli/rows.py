@@ -17,7 +17,8 @@ from treegen.text import counted, listed, percent, printable, shortened
 lazy from treegen.data.matching import read_for
 lazy from treegen.model.file.load import load
 lazy from treegen.pipeline.write.outputs import write_confusion
-lazy from treegen.review.score.export import as_csv
+lazy from treegen.review.score.alarms import alarms_of
+lazy from treegen.review.score.export import alarms_as_csv, as_csv
 lazy from treegen.review.score.predictions import Answered
 lazy from treegen.review.score.scores import Scores, failed_gates, scored, to_score
 
@@ -35,7 +36,10 @@ def predict(
     json: shared.Json = False,
     **reading: Any,
 ) -> None:
-    """Print the rows as CSV, with a last column `prediction`, which is empty for no answer."""
+    """Print the rows as CSV, with a last column `prediction`, which is empty for no answer.
+
+    For a model of events, print each event with its file and time.
+    """
     model = load(model_file)
     with progress(_STAGES) as report:
         rows = read_for(model, data, given(**reading), False)
@@ -48,14 +52,17 @@ def predict(
             "predictions": [labels[answer] for answer in answered.answers.tolist()],
             "outside_range": answered.outside_range,
         }
+        if model.background is not None:
+            document["events"] = [alarm._asdict() for alarm in alarms_of(answered)]
         say_json(document | ({} if reasons is None else {"rules": reasons.tolist()}))
     else:
-        sys.stdout.buffer.writelines(as_csv(answered, reasons))
+        lines = as_csv if model.background is None else alarms_as_csv
+        sys.stdout.buffer.writelines(lines(answered, reasons))
         sys.stdout.buffer.flush()
     for text in answered.notes():
         note(text)
     if unanswered := int((answered.answers < 0).sum()):
-        advice = "" if explain else "; --explain says why"
+        advice = "" if explain or model.background is not None else "; --explain says why"
         note(f"{counted(unanswered, answered.unit)} got no answer{advice}")
 
 

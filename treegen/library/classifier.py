@@ -31,6 +31,7 @@ lazy from treegen.pipeline.write.staging import locked, write_all
 lazy from treegen.pipeline.write.succession import require_same_codes
 lazy from treegen.review.prove import Proof, prove
 lazy from treegen.review.rules import FlatRule, gains, importances, rules
+lazy from treegen.review.score.alarms import Alarm, alarms_of
 lazy from treegen.review.score.predictions import Answered
 lazy from treegen.review.score.scores import Scores, scored, to_score
 
@@ -160,6 +161,17 @@ class Classifier:
         if is_one:
             return find(answered).tolist()[0]
         return as_series(find(answered), data, answered.inputs.rows if model.window else None, name)
+
+    def events(self, data: Data) -> pd.DataFrame:
+        """Each event that a model with a `background` answers: its file, line, time and class."""
+        if self.model.background is None:
+            raise InputError("This model answers no events. Train it with `background`.")
+        answered = Answered(self.model, rows_of(data).for_model(self.model, {}, labelled=False))
+        for text in answered.notes():
+            warnings.warn(text, Note, stacklevel=2)
+        frame = pd.DataFrame(alarms_of(answered), columns=Alarm._fields)
+        labels = np.array(self.classes, object)[answered.answers[answered.alarms]]
+        return frame.assign(prediction=labels)
 
     def evaluate(self, data: Data, labels: Any = None) -> Scores:
         """Accuracy, the confusion matrix, and precision and recall, on labelled rows or X and y."""

@@ -31,9 +31,11 @@ def lengths_to_try(data: Dataset, options: Options, old: Model | None) -> list[i
     if isinstance(options.window, int):
         return [options.window]
     if old and old.window and old.options.window == options.window:
-        return [old.window.length]  # the firmware has been timed to it
-    background = background_of(data.schema, options)
-    found = lengths(data) if background is None else lengths_for_events(data, background)
+        found = [old.window.length]  # the firmware has been timed to it
+    elif (background := background_of(data.schema, options)) is not None:
+        found = lengths_for_events(data, background)
+    else:
+        found = lengths(data)
     if options.stride is None:
         return found
     if served := [length for length in found if options.stride in possible_strides(length)]:

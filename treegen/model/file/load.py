@@ -13,7 +13,7 @@ from treegen.model.file.migrations import migrated
 from treegen.model.file.save import FORMAT
 from treegen.model.identifiers import is_model_name
 from treegen.model.model import CalibrationStep, Estimate, Model, Sketch, Training
-from treegen.model.options import Options
+from treegen.model.options import Options, possible_strides
 from treegen.model.roles import Role
 from treegen.model.windows.events import EventCounts, Trigger
 from treegen.text import printable, quoted
@@ -83,6 +83,9 @@ def _model(document: Document) -> Model:
     if "window" in document:
         window, schema = read_window(document["window"], schema)
     require((window is None) == (options.window is None), "its window and its options disagree")
+    if window is not None:
+        strides = possible_strides(window.length)
+        require(options.stride_for(window.length) in strides, "its stride does not suit its window")
     trees = read_trees(document, schema)
     require(len(trees) == 1 or len(schema.classes) > 1, "it has several trees and one class")
     training, calibration = _training(document["training"]), _calibration(document)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treegen.data.cells import Cells, matching
+from treegen.review.score.alarms import Alarm, alarms_of
 from treegen.review.score.predictions import Answered
 from treegen.text import printable
 
@@ -31,6 +32,15 @@ def as_csv(answered: Answered, reasons: NDArray[np.object_] | None) -> Iterator[
             parts.append([rule(reason) for reason in reasons[some]])
         rows = zip(*parts, labels[answers[some]].tolist(), strict=True)
         yield ("\n".join(map(",".join, rows)) + "\n").encode()
+
+
+def alarms_as_csv(answered: Answered, reasons: NDArray[np.object_] | None) -> Iterator[bytes]:
+    """A line for each event that the model answers."""
+    names = [*Alarm._fields[:-1], *(["rule"] if reasons is not None else []), "prediction"]
+    yield (",".join(names) + "\n").encode()
+    for window, (*place, prediction) in zip(answered.alarms, alarms_of(answered), strict=True):
+        cells = [*place, *([] if reasons is None else [reasons[window]]), prediction]
+        yield (",".join("" if c is None else csv_cell(str(c)) for c in cells) + "\n").encode()
 
 
 def _cells(cells: Cells) -> NDArray[np.object_]:
