@@ -150,7 +150,7 @@ def _tree(model: Model, root: Node, title: str, with_gains: bool) -> Iterator[st
 def _gains(model: Model, split: Split) -> Iterator[str]:
     before, chosen = entropy(split.counts), model.schema.columns[split.column].name
     yield f"entropy {before:.4f}"
-    weighted = model.options.cost or model.options.balanced
+    weighted = model.options.weighs_classes
     for name, gain in candidate_gains(model, split).items():
         rest = "" if weighted else f"  conditional entropy {max(0.0, before - gain):.4f}"
         line = f"  gain {gain:.4f}{rest}  {printable(name)}"

@@ -237,6 +237,11 @@ class Options:
         return max(effect, Effect.REFIT) if may_outgrow else effect
 
     @property
+    def weighs_classes(self) -> bool:
+        """Whether the learner counts some mistakes for more than others."""
+        return bool(self.cost) or self.balanced or self.background is not None
+
+    @property
     def labels_by_path(self) -> bool:
         return self.label_from_filename or self.label_from_folder or self.label_pattern is not None
 

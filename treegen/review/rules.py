@@ -77,8 +77,7 @@ def leaf_regions(model: Model) -> Iterator[tuple[int | None, Leaf, Region]]:
 
 def is_by_cost(model: Model, leaf: Leaf) -> bool:
     """Whether a cost, and not the majority of its rows, gave a single tree's leaf its class."""
-    is_weighted = bool(model.options.cost) or model.options.balanced
-    return is_weighted and leaf.counts[leaf.label] < max(leaf.counts)
+    return model.options.weighs_classes and leaf.counts[leaf.label] < max(leaf.counts)
 
 
 def gain(split: Split) -> float:

@@ -10,6 +10,7 @@ class FeatureCost(NamedTuple):
     columns: frozenset[int]
     price: float
     ram: int = 0  # bytes of a window's state
+    flash: float = 0
 
 
 class Prices(NamedTuple):
@@ -17,3 +18,4 @@ class Prices(NamedTuple):
     surcharges: list[FeatureCost]  # for a costly sensor, or for depending on a sensor's offset
     test: float  # of each test in the tree
     most_ram: float = math.inf  # that the parts may take together
+    most_flash: float = math.inf

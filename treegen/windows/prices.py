@@ -3,6 +3,7 @@
 A price is a share of the rows: the mistakes that reading the feature or the column must save.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -31,6 +32,9 @@ _BY_CHANCE = 0.4  # times the cube root of the rows: about the mistakes that a u
 # swamp them.
 _OFFSET, _SENSITIVE_OFFSET = 0.015, 0.08
 _SENSITIVE = 0.15  # of the largest sample; a degree of tilt is over a tenth of such a variation
+# Events are rare, so a share of the windows is a far larger share of the events. At full prices one
+# tree's F1 was 10 points lower on made-up streams, and at still lower prices it was no higher.
+_FOR_EVENTS = 0.1
 _LEAST_RAM_A_WINDOW = 64  # bytes, for about a dozen features, however short the window is
 _COUNTERS_RAM, _PADDING_RAM = 16, 4  # bytes at most: for the whole state, and for each window
 
@@ -54,12 +58,14 @@ def prices_of(
             users[part].add(at)
     prices = defaultdict(float, {frozenset([at]): _PER_FEATURE for at in names})
     rams: dict[frozenset[int], int] = defaultdict(int)
+    flashes: dict[frozenset[int], float] = defaultdict(float)
     open_windows = window.open_at_once(options.stride_for(window.length))
     for part, columns in users.items():
         flash, ram, time = cost_of(part, on_avr, open_windows)
         price = flash * flash_factor * _PER_FLASH + ram * _PER_RAM
         price += time / window.length * _PER_INSTRUCTION
         rams[frozenset(columns)] += ram
+        flashes[frozenset(columns)] += flash
         is_one_sample = isinstance(part, Step) and part.op in ("least", "greatest", "last")
         prices[frozenset(columns)] += price + _ONE_SAMPLE * is_one_sample
     offset = frozenset(at for at, feature in features.items() if feature.has_offset)
@@ -68,13 +74,10 @@ def prices_of(
     asked = set(asked_for(window, options.features))
     surcharges += [FeatureCost(frozenset([at]), _NEVER) for at in names if names[at] not in asked]
     surcharges += [FeatureCost(too_large, _NEVER)] if too_large else []
-    from treegen.windows.events.labelling import K
-    scale = 1 if options.background is None else K("PRICE", 0.1)
-    parts = [FeatureCost(each, scale * price, rams[each]) for each, price in prices.items()]
-    if options.background is None:
-        return Prices(parts, surcharges, max(test, _PER_TEST))
-    surcharges = [FeatureCost(c, p * K("OFFS", 1) if p < 1 else p) for c, p, _ in surcharges]
-    return Prices(parts, surcharges, max(test, _PER_TEST) * K("TESTP", 0.3), _most_ram(window, open_windows))
+    scale = 1 if options.background is None else _FOR_EVENTS
+    parts = [FeatureCost(c, scale * price, rams[c], flashes[c]) for c, price in prices.items()]
+    most_ram = math.inf if options.background is None else _most_ram(window, open_windows)
+    return Prices(parts, surcharges, scale * max(test, _PER_TEST), most_ram)
 
 
 def _most_ram(window: Window, open_windows: int) -> int:

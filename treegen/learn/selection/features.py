@@ -16,6 +16,7 @@ from treegen.learn.selection.priced_tree import PricedTree
 from treegen.learn.tree.objective import Objective
 from treegen.model.options import Options
 from treegen.windows.feature_costs import Prices
+lazy from treegen.learn.selection.boosted_features import by_boosting
 
 _WINDOWS = 2_400  # are enough to choose features on
 _ROWS = 50_000  # of a table without windows, which tell a column's worth to a tenth of a point
@@ -46,10 +47,13 @@ def worth_reading(
         each: Floats = shares / np.maximum(sample.counts(sample.rows), 1)
         return PricedTree(sample, each, objective, prices, depth)
 
-    tree = priced(_sample(matrix, [_evenly(some, min(most, len(some))) for some in classes]))
+    sample = _sample(matrix, [_evenly(some, min(most, len(some))) for some in classes])
+    tree = priced(sample)
     kept = tree.mask(keep)
     chosen = allowed = _worth_their_surcharges(tree, prices, kept)
-    if has_code:
+    if options.background is not None and options.trees > 1:
+        chosen = by_boosting(sample, options, tree.parts, allowed, kept)
+    elif has_code:
         blurred = priced(_blurred(matrix, classes, most))
         chosen = kept | blurred.grown(allowed, kept).read
         narrow, wider = tree.grown(chosen, chosen), tree.grown(allowed, chosen)

@@ -12,6 +12,7 @@ import numpy as np
 
 from treegen.arrays import Bools, Floats, Ints
 from treegen.learn.matrix import Matrix
+from treegen.learn.selection.code_parts import CodeParts
 from treegen.learn.split.batch import NodeRows
 from treegen.learn.split.entropy import InformationGain, first_best
 from treegen.learn.split.scan import BINS, CoarseCut, scan_groups, scan_numbers
@@ -51,13 +52,7 @@ class PricedTree:
         if objective.weights is not None:
             self._weights = self._weights * objective.weights
         self._surcharges = [(self.mask(each.columns), each.price) for each in prices.surcharges]
-        # Each use of a part, as the part's number and the feature's.
-        users = [[sample.feature_of[at] for at in part.columns] for part in prices.parts]
-        self._parts = np.repeat(np.arange(len(users)), np.array(list(map(len, users)), int))
-        self._users = np.array([number for some in users for number in some], int)
-        self._prices = np.array([part.price for part in prices.parts])
-        self._rams = np.array([part.ram for part in prices.parts], float)
-        self._most_ram = prices.most_ram
+        self.parts = CodeParts(sample, prices)
         self._alpha = prices.test
         self._root = self._node(sample.rows)
 
@@ -85,21 +80,11 @@ class PricedTree:
         while True:
             so_far = np.where(owned, scores, 0).max(1, initial=0)
             added = np.maximum(scores - so_far[:, None], 0).sum(0) / len(self._matrix.rows)
-            prices, rams = self._unpaid(self._prices, owned), self._unpaid(self._rams, owned)
-            owed, ram = (
-                np.bincount(self._users, each[self._parts], len(owned)) for each in (prices, rams)
-            )
-            spare_ram = max(self._most_ram - (self._rams.sum() - rams.sum()), 0)
-            profit = np.where((added > 0) & (ram <= spare_ram), added / _BITS - owed, 0)
+            owed = self.parts.further_prices(owned)
+            profit = np.where((added > 0) & self.parts.fitting(owned), added / _BITS - owed, 0)
             if profit[best := profit.round(12).argmax()] <= 0:
                 return
             owned[best] = True
-
-    def _unpaid(self, by_part: Floats, owned: Bools) -> Floats:
-        """The same amounts, but 0 for the parts that an owned feature uses."""
-        unpaid: Floats = by_part.copy()
-        unpaid[self._parts[owned[self._users]]] = 0
-        return unpaid
 
     def _pruned(self, tests: list[tuple[_Node, int]], free: Bools) -> Bought:
         best: dict[_Node, tuple[float, set[int]]] = {}
@@ -110,7 +95,7 @@ class PricedTree:
         cost, features = best.get(self._root, (self._root.loss, set()))
         read = np.zeros(len(free), bool)
         read[list(features)] = True
-        code = float(self._prices.sum() - self._unpaid(self._prices, read | free).sum())
+        code = self.parts.price(read | free)
         cost += sum(price for dear, price in self._surcharges if (dear & (read | free)).any())
         return Bought(read, round(cost, 12), code)
 

@@ -28,20 +28,31 @@ class FeatureSelector:
         self._stated = {at for rule in blank.stated for at in rule.columns}
         # One tree and the forests ask about the same rows, and selecting is most of their time.
         self._selected: dict[tuple[bytes, frozenset[int]], Matrix] = {}
-        if data.window and self._options.max_flash is not None:
-            self._prices = self._prices_within_flash(too_large)
-        else:
+        self._is_by_boosting = blank.background is not None and self._options.trees > 1
+        if data.window is None or self._options.max_flash is None:
             self._prices = prices_of(data, self._options)
+        elif self._is_by_boosting:
+            self._prices = self._prices_with_flash_limit(self._options.max_flash, too_large)
+        else:
+            self._prices = self._prices_within_flash(too_large)
 
     def selected(self, rows: Ints, kept: Collection[int]) -> Matrix:
         if not (self._prices.parts or self._prices.surcharges):
             return self._matrix
         read = frozenset({*kept, *self._stated})
+        if self._is_by_boosting:  # too slow to repeat for the folds that only choose a size
+            rows = self._matrix.rows
         if (key := (rows.tobytes(), read)) not in self._selected:
             self._selected[key] = worth_reading(
                 self._matrix, self._options, rows, self._prices, read
             )
         return self._selected[key]
+
+    def _prices_with_flash_limit(self, budget: int, too_large: frozenset[int]) -> Prices:
+        on_avr = is_avr(self._options.mcu or "")
+        prices = prices_of(self._data, self._options, on_avr=on_avr, too_large=too_large)
+        fixed = estimated_flash(self._data, (), self._options)
+        return prices._replace(most_flash=_SHARE_WITH_SEVERAL * (budget - fixed))
 
     def _prices_within_flash(self, too_large: frozenset[int]) -> Prices:
         """Raises the price of flash until the selected features leave room for the tests."""

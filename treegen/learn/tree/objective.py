@@ -9,6 +9,7 @@ from treegen.learn.matrix import Matrix
 from treegen.learn.split.condition import SplitCondition
 from treegen.learn.split.entropy import first_best
 from treegen.model.costs import cost_matrix
+from treegen.model.model import background_of
 from treegen.model.options import Options
 
 # The sizes of tests, as compilers for small chips give them. A test of a whole number is 1.
@@ -20,6 +21,9 @@ _FIRST_READ, _LATER_READ = 1.2, 0.7
 _FIRST_WHOLE_READ, _LATER_WHOLE_READ = 1.4, 0.85
 _RUN_TIME = 0.25  # added for a test that every row passes
 _ALPHA = 0.5  # for one mistake; validation chooses about this on tables of middling size
+# The trigger can withhold a false alarm that lasts one window, but nothing restores a window that
+# was missed. Without this weight, a hard and rare event may get a tree that never answers it.
+_MISSED_EVENT = 2
 TINY = 100  # rows; a smaller table is more likely a list of cases than a sample
 NO_PRUNING = 1e-6  # only breaks ties, toward the smaller tree
 
@@ -32,7 +36,9 @@ class Objective:
         self.pruned = not (options.classic or options.no_prune)
         self.costs = cost_matrix(matrix.schema.label, options, counts)
         self.weights: Floats | None = None  # of a row of each class, in information gain
-        if (options.cost or options.balanced) and matrix.classes > 1:
+        if (background := background_of(matrix.schema, options)) is not None:
+            self.costs[:, background] *= _MISSED_EVENT
+        if options.weighs_classes and matrix.classes > 1:
             weights = self.costs.sum(1) / (matrix.classes - 1)
             scale = len(rows) / (weights @ counts)
             self.costs *= scale
