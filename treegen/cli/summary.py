@@ -190,7 +190,7 @@ def _accuracy(built: Built) -> Iterator[tuple[str, str]]:
 def _events(
     topic: str, model: Model, counts: EventCounts, kind: str, is_upper_bound: bool = False
 ) -> Iterator[tuple[str, str]]:
-    first, *rest = event_lines(counts, model.window and model.window.rate, kind)
+    first, *rest = event_lines(counts, model.window.rate if model.window else None, kind)
     yield topic, f"at most {first}" if is_upper_bound else first
     yield from (("", line) for line in rest)
 

@@ -20,8 +20,8 @@ from treegen.model.schema import Schema
 from treegen.model.windows.window import Window
 from treegen.text import counted, listed, quoted
 from treegen.windows.gaps import ADVICE_ON_GAPS, gaps_in
-from treegen.windows.windowing import Windowing
 from treegen.windows.lengths import parts_to_cut
+from treegen.windows.windowing import Windowing
 lazy from treegen.model.windows.rules import kept_on_samples
 lazy from treegen.model.windows.signal import KINDS
 lazy from treegen.windows.cutting import (

@@ -29,13 +29,14 @@ type Windows = dict[int, Ints]  # for each column of the log, its keys by window
 def stream(model: Model) -> list[Probe]:
     """A probe for each sample, starting from a fresh state. The most useful windows come first."""
     assert model.window is not None
-    length, stride, hold = model.window.length, model.stride, model.options.hold
+    length, stride = model.window.length, model.stride
+    hold = model.trigger.threshold if model.trigger else model.options.hold
     search = _Search(model, model.window)
     # Each window is repeated for a whole number of strides, so that the code cuts the next one just
     # as it was found. Where windows overlap, one stride more moves the next to another slot.
     spare = model.window.open_at_once(stride) if stride < length else 0
     windows = list(search.windows(max(_MOST_SAMPLES // stride // (spare + hold), _FEWEST_WINDOWS)))
-    # Under --hold only a run of windows shows its answer. Every third run is one too short.
+    # Under --hold or a trigger, only a run of windows shows its answer. Every third run is one too short.
     runs = [max(hold - 1, 1) if at % 3 == 2 else hold for at in range(len(windows))]
     most = max(_MOST_SAMPLES // length, _FEWEST_WINDOWS) * length
     stops = np.minimum(np.cumsum([(spare + run) * stride for run in runs]), most)

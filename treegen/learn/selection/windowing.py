@@ -34,13 +34,14 @@ def best_windowing(candidates: Sequence[TrainingSet]) -> tuple[TrainingSet, list
     one_tree = Job(job.name, replace(job.options, trees=1, max_flash=None, hold=1), quick=True)
     tables = [_held_out(samples, windowing, folds, one_tree) for windowing in tried]
     longest = max(each.length for each in tried)
-    has_events = job.options.background is not None
+    background = candidates[0].blank.background
+    has_events = background is not None
     chosen = first_unbeaten([_losses(samples, table, longest, has_events) for table in tables])
     by_length: dict[int, Length] = {}
     for at, ((length, _), table) in enumerate(zip(tried, tables, strict=True)):
         if length not in by_length or at == chosen:
             accuracy = float(table.right.sum() / max(len(table.rows), 1))
-            figure = _f1(table, candidates[0].blank.background) if has_events else accuracy
+            figure = accuracy if background is None else _f1(table, background)
             by_length[length] = Length(length, figure, at == chosen)
     return candidates[chosen], list(by_length.values()) if len(by_length) > 1 else []
 
@@ -72,7 +73,7 @@ def _losses(samples: Dataset, table: HeldOut, longest: int, has_events: bool) ->
     return np.asarray(wrong if has_events else wrong / len(table.rows))
 
 
-def _f1(table: HeldOut, background: int | None) -> float:
+def _f1(table: HeldOut, background: int) -> float:
     is_event, is_alarm = (
         table.truths != background,
         ~np.isin(table.answers, [background, NO_ANSWER]),

@@ -7,8 +7,8 @@ from treegen.model.model import Model
 from treegen.model.naming import unknown_code
 from treegen.model.rules.stated import read_rule, rule_text
 from treegen.model.schema import Column, Value, folded
-from treegen.review.diff.renaming import respelled
 from treegen.model.windows.events import Trigger
+from treegen.review.diff.renaming import respelled
 from treegen.text import counted, listed, quoted
 
 
