@@ -8,7 +8,7 @@ An input gets its answer in three steps:
    that is not `Model.admitted`, `fallback` stands in.
 3. If the input meets a stated rule that forbids that answer, it gets `vetoed` instead.
 
-The answer for a window then passes through the stages of `windows/stages.py`, for --hold and events.
+The answer for a window then passes through the stages of `windows/stages.py`, such as --hold.
 """
 
 import contextlib

@@ -36,7 +36,7 @@ def stream(model: Model) -> list[Probe]:
     # as it was found. Where windows overlap, one stride more moves the next to another slot.
     spare = model.window.open_at_once(stride) if stride < length else 0
     windows = list(search.windows(max(_MOST_SAMPLES // stride // (spare + hold), _FEWEST_WINDOWS)))
-    # Under --hold or a trigger, only a run of windows shows its answer. Every third run is one too short.
+    # A stage may show an answer only after a run of windows. Every third run is one too short.
     runs = [max(hold - 1, 1) if at % 3 == 2 else hold for at in range(len(windows))]
     most = max(_MOST_SAMPLES // length, _FEWEST_WINDOWS) * length
     stops = np.minimum(np.cumsum([(spare + run) * stride for run in runs]), most)

@@ -78,4 +78,4 @@ def _f1(table: HeldOut, background: int) -> float:
         table.truths != background,
         ~np.isin(table.answers, [background, NO_ANSWER]),
     )
-    return float(2 * (is_event & table.right).sum() / max(is_event.sum() + is_alarm.sum(), 1))
+    return float(2 * (is_event & table.right).sum() / max(int(is_event.sum() + is_alarm.sum()), 1))

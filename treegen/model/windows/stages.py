@@ -128,7 +128,8 @@ def _events(model: Model, trigger: Trigger, with_confidence: bool) -> Stage:
     if model.vetoed not in (None, model.background):  # the class of --unknown is an event too
         on_spoiled = actions
     return Stage(
-        summary=f"{trigger.words.capitalize()}.",
+        summary=f"Each event is answered once. In windows, the threshold is {threshold} "
+        f"and the pause is {pause}.",
         variables=variables,
         on_answer=actions,
         on_spoiled=on_spoiled,

@@ -83,7 +83,7 @@ def _sampled(
     False alarms come from the few moments in which the background is lively, so a window's chance
     to be taken rises with its rank by variance.
     """
-    eventful = np.flatnonzero((labels != background) & (labels != _LEFT_OUT))
+    eventful: Ints = np.flatnonzero((labels != background) & (labels != _LEFT_OUT))
     rarities = 1 / np.bincount(labels[eventful])[labels[eventful]]
     eventful = _drawn(eventful, rarities, _MOST_EVENT_WINDOWS)
     quiet = np.flatnonzero(labels == background)
