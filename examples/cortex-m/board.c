@@ -7,6 +7,7 @@
 enum { SYS_WRITE0 = 0x04, SYS_EXIT = 0x18, APPLICATION_EXIT = 0x20026 };
 
 int main(void);
+extern char ram_start[], ram_end[], ram_values[]; /* from board.ld */
 
 static void semihost(uintptr_t operation, uintptr_t argument)
 {
@@ -22,6 +23,10 @@ void board_print(const char *text)
 
 void reset(void)
 {
+    const char *value = ram_values;
+    for (volatile char *at = ram_start; at != ram_end; at++) {
+        *at = *value++;
+    }
     (void)main();
     semihost(SYS_EXIT, APPLICATION_EXIT);
 }

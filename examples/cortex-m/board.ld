@@ -1,4 +1,4 @@
-/* The nRF51 of a BBC micro:bit, which QEMU simulates. This program has no static RAM to set up. */
+/* The nRF51 of a BBC micro:bit, which QEMU simulates. */
 MEMORY {
     flash (rx) : ORIGIN = 0x00000000, LENGTH = 256K
     ram (rw) : ORIGIN = 0x20000000, LENGTH = 16K
@@ -11,6 +11,7 @@ SECTIONS {
         *(.text*)
         *(.rodata*)
     } > flash
-    .ram : { *(.data*) *(.bss*) } > ram
-    ASSERT(SIZEOF(.ram) == 0, "board.c does not initialise static RAM")
+    /* Variables that start as zero are stored like the others, so one loop sets them all up. */
+    .ram : { ram_start = .; *(.data*) *(.bss*) ram_end = .; } > ram AT > flash
+    ram_values = LOADADDR(.ram);
 }
