@@ -15,7 +15,7 @@ enum { A0, A1, A2 };
 
 static unsigned long micros() { return at * 5000UL; }
 
-static int analogRead(uint8_t pin) { return 338 + recorded[at][pin] * 10 / 148; }
+static int analogRead(uint8_t pin) { return recorded[at][pin]; }
 
 static const struct {
     void begin(long) const {}

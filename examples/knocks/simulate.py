@@ -1,4 +1,4 @@
-"""Simulates an accelerometer on a door, at 200 Hz and in mg: simulate.py FOLDER.
+"""Simulates an accelerometer on a door, at 200 Hz: simulate.py FOLDER.
 
 No real door was measured. The labels come from the simulation, in the form that Audacity exports.
 """
@@ -13,8 +13,13 @@ RATE, LOGS = 200, 5
 SOUNDS = {"knock": (300, 70, 0.08), "slam": (900, 25, 0.2), "steps": (250, 9, 0.5)}
 
 
+def reading(mg: float) -> int:
+    """What analogRead gives for an ADXL335."""
+    return 338 + round(mg / 14.8)
+
+
 def stream(sounds: list[str], dice: random.Random) -> tuple[list[list[int]], list[str]]:
-    """The samples of these sounds with pauses between them, and a line for each event's span."""
+    """The sensor's readings for these sounds with pauses between them, and each event's span."""
     motion, spans = [0.0] * (RATE // 4), []
     for name in sounds:
         size, pitch, seconds = (each * dice.uniform(0.75, 1.25) for each in SOUNDS[name])
@@ -27,7 +32,7 @@ def stream(sounds: list[str], dice: random.Random) -> tuple[list[list[int]], lis
         motion += [0.0] * dice.randrange(60, 100)
     gravity, shares = (dice.uniform(-40, 40), 1000, dice.uniform(-40, 40)), (0.3, 0.1, 1)
     axes = list(zip(gravity, shares, strict=True))
-    samples = [[round(g + s * m + dice.uniform(-12, 12)) for g, s in axes] for m in motion]
+    samples = [[reading(g + s * m + dice.uniform(-12, 12)) for g, s in axes] for m in motion]
     return samples, spans
 
 

@@ -77,7 +77,7 @@ def prices_of(
     scale = 1 if options.background is None else _FOR_EVENTS
     parts = [FeatureCost(c, scale * price, rams[c], flashes[c]) for c, price in prices.items()]
     most_ram = math.inf if options.background is None else _most_ram(window, open_windows)
-    return Prices(parts, surcharges, scale * max(test, _PER_TEST), most_ram)
+    return Prices(parts, surcharges, max(test, _PER_TEST), most_ram)
 
 
 def _most_ram(window: Window, open_windows: int) -> int:

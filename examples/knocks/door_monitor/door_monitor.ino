@@ -1,4 +1,4 @@
-// Reports each knock and slam of a door, through an analog accelerometer on A0 to A2.
+// Reports each knock and slam of a door, through an ADXL335 accelerometer on A0 to A2.
 // The model learned from simulated logs. Capture your own door, and build it again.
 #include "door.h"
 
@@ -6,11 +6,6 @@ const unsigned long PERIOD_US = 1000000UL / DOOR_SAMPLE_RATE;
 
 door_window_t window = DOOR_WINDOW_INIT;
 unsigned long due;
-
-// In mg, for an ADXL335 at 5 V full scale: 1.65 V at rest, and 330 mV for each g.
-int16_t readAxis(uint8_t pin) {
-  return (int16_t)((analogRead(pin) - 338L) * 148 / 10);
-}
 
 void setup() {
   Serial.begin(250000);
@@ -23,9 +18,9 @@ void loop() {
   }
   due += PERIOD_US;
   door_sample_t sample = DOOR_SAMPLE_INIT;
-  sample.ax = readAxis(A0);
-  sample.ay = readAxis(A1);
-  sample.az = readAxis(A2);
+  sample.ax = analogRead(A0);
+  sample.ay = analogRead(A1);
+  sample.az = analogRead(A2);
 
   door_class_t answer;
   if (door_push(&window, &sample, &answer)) {
