@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.commands import BOTH, ROOT, need, run, treegen
-from tests.support.generated import STRICT
+from tests.support.generated import STRICT, compiled_sketch
 from tests.support.tables import write
 
 EXAMPLES = ROOT / "examples"
@@ -32,13 +32,7 @@ def test_the_sensor_example():
 def test_the_arduino_sketch(tmp_path):
     sketch = EXAMPLES / "arduino/pump_monitor"
     assert (sketch / "pump.h").read_text() == (EXAMPLES / "pump/pump.h").read_text()
-    built = run(
-        *("arduino-builder", "-compile", "-fqbn", "arduino:avr:uno", "-tools", "/usr/bin"),
-        *("-hardware", "/usr/share/arduino/hardware", "-hardware", "/usr/share/arduino-builder"),
-        *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=9"),  # Debian 12's core lacks it
-        *("-build-path", tmp_path, sketch / "pump_monitor.ino"),
-    )
-    assert "Sketch uses" in built.stdout
+    assert "Sketch uses" in compiled_sketch(sketch, tmp_path)
 
 
 def test_the_cmake_project_runs_and_follows_its_data(examples):

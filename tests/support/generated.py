@@ -65,6 +65,16 @@ def lint(path):
         run(*check, path)
 
 
+def compiled_sketch(folder, build_path):
+    """What Arduino's builder says of the sketch in this folder, for an Uno."""
+    return run(
+        *("arduino-builder", "-compile", "-fqbn", "arduino:avr:uno", "-tools", "/usr/bin"),
+        *("-hardware", "/usr/share/arduino/hardware", "-hardware", "/usr/share/arduino-builder"),
+        *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=9"),  # Debian 12's core lacks it
+        *("-build-path", build_path, folder / f"{folder.name}.ino"),
+    ).stdout
+
+
 def labels(codes, name="t"):
     by_code = {each["code"]: each["value"] for each in model_file(name)["classes"]}
     return [by_code.get(int(code)) for code in codes]

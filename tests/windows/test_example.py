@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tests.project.test_docs import blocks
 from tests.support.commands import ROOT, run, treegen
-from tests.support.generated import STRICT
+from tests.support.generated import STRICT, compiled_sketch
 from tests.support.tables import write
 
 EXAMPLE = ROOT / "examples/vibration"
@@ -23,13 +23,7 @@ def test_the_committed_files_are_what_the_simulation_and_a_first_build_give():
 
 
 def test_the_arduino_sketch(tmp_path):
-    built = run(
-        *("arduino-builder", "-compile", "-fqbn", "arduino:avr:uno", "-tools", "/usr/bin"),
-        *("-hardware", "/usr/share/arduino/hardware", "-hardware", "/usr/share/arduino-builder"),
-        *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=9"),  # Debian 12's core lacks it
-        *("-build-path", tmp_path, SKETCH / "fan_monitor.ino"),
-    )
-    assert "Sketch uses" in built.stdout
+    assert "Sketch uses" in compiled_sketch(SKETCH, tmp_path)
 
 
 def test_the_firmware_in_the_docs_compiles():
