@@ -70,11 +70,12 @@ def prices_of(
         prices[frozenset(columns)] += price + _ONE_SAMPLE * is_one_sample
     offset = frozenset(at for at, feature in features.items() if feature.has_offset)
     sensitive = frozenset(at for at in offset if _is_offset_sensitive(data, window, at))
-    surcharges += [FeatureCost(offset, _OFFSET), FeatureCost(sensitive, _SENSITIVE_OFFSET)]
+    scale = 1 if options.background is None else _FOR_EVENTS
+    surcharges.append(FeatureCost(offset, scale * _OFFSET))
+    surcharges.append(FeatureCost(sensitive, scale * _SENSITIVE_OFFSET))
     asked = set(asked_for(window, options.features))
     surcharges += [FeatureCost(frozenset([at]), _NEVER) for at in names if names[at] not in asked]
     surcharges += [FeatureCost(too_large, _NEVER)] if too_large else []
-    scale = 1 if options.background is None else _FOR_EVENTS
     parts = [FeatureCost(c, scale * price, rams[c], flashes[c]) for c, price in prices.items()]
     most_ram = math.inf if options.background is None else _most_ram(window, open_windows)
     return Prices(parts, surcharges, max(test, _PER_TEST), most_ram)

@@ -13,6 +13,7 @@ import numpy as np
 from treegen.arrays import Floats, Ints
 from treegen.codegen.verify.probes import Probe, holdable
 from treegen.model.decide import decide, ends
+from treegen.model.float_keys import float_keys
 from treegen.model.keys import MISSING, PRESENT, float_value
 from treegen.model.model import Model
 from treegen.model.windows.window import Window
@@ -107,8 +108,7 @@ class _Search:
         """The nearest valid keys that the column's field can hold."""
         column = self._window.samples[at]
         if column.kind == "float":
-            singles = signals.clip(-3e38, 3e38).astype(np.float32)
-            keys = np.abs(singles).view(np.int32) * np.sign(singles).astype(np.int64)
+            keys = float_keys(signals.clip(-3e38, 3e38))
         else:
             keys = signals.clip(-(2.0**62), 2.0**62).round().astype(np.int64)
         lows, highs = np.array((self._held[at] & column.present & column.in_range).spans).T

@@ -11,6 +11,7 @@ import numpy as np
 
 from treegen.arrays import Floats, Ints
 from treegen.hashing import Hashes, hashed
+from treegen.model.float_keys import float_values
 from treegen.model.keys import MISSING
 from treegen.model.schema import Column
 
@@ -33,10 +34,7 @@ class Series(NamedTuple):
 
     @classmethod
     def of(cls, column: Column, keys: Ints, index: Ints) -> Series:
-        values = keys.astype(np.float64)
-        if column.kind == "float":  # the key of a float is its bit pattern
-            sizes = np.abs(keys).astype(np.int32).view(np.float32)
-            values = sizes * np.sign(values)
+        values = float_values(keys) if column.kind == "float" else keys.astype(np.float64)
         return cls(np.where(keys == MISSING, np.nan, values), index)
 
     def followed_by(self, other: Series) -> Series:

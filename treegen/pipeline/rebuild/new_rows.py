@@ -13,6 +13,7 @@ from treegen.arrays import Bools, Floats, Ints
 from treegen.data.dataset import Dataset
 from treegen.data.sketch import hashes_of, unseen
 from treegen.hashing import Hashes
+from treegen.model.float_keys import float_values
 from treegen.model.keys import INVALID
 from treegen.model.model import Model
 from treegen.model.schema import Column
@@ -136,4 +137,4 @@ def _numbers(column: Column, keys: Ints) -> Floats:
     """The readings that have these keys."""
     if column.kind == "int":
         return keys.astype(float)
-    return np.copysign(np.abs(keys).astype(np.int32).view(np.float32), keys).astype(float)
+    return float_values(keys)

@@ -14,6 +14,7 @@ from treegen.data.dataset import Dataset
 from treegen.windows.cutting import TrainingWindows, window_starts
 from treegen.windows.events.activity import located, variances
 from treegen.windows.events.episodes import episodes_of, units_of
+from treegen.windows.events.perturbing import perturbed
 from treegen.windows.events.stream import Events, readings, stream_of
 
 # On made-up streams, half or twice each of the next three moved the F1 by about a point at most.
@@ -58,7 +59,8 @@ def windows_of_events(
     chosen = _sampled(labels, background, values, starts, length)
     rows = stream.rows[starts[chosen] + length // 2]
     units = units_of(data, episodes_of(data, background, length))[rows]
-    return TrainingWindows(samples, starts[chosen], labels[chosen], rows, units, step)
+    samples, starts = perturbed(columns, samples, stream.recordings, starts[chosen], length)
+    return TrainingWindows(samples, starts, labels[chosen], rows, units, step)
 
 
 def _windows_within(
