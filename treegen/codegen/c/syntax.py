@@ -15,6 +15,7 @@ SYNTAX = Syntax(
     state="window->{}",
     folds="folds->{}",
     cast="({type}){}",
+    is_answer="{} != {none}",
     if_="if ({}) {{",
     else_="} else {",
     end_if="}",

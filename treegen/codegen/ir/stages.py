@@ -47,6 +47,10 @@ class StagePrinter:
                     lines.append(syntax.increment.format(self._operand(variable)))
                 case When(left, operator, right, then, otherwise):
                     condition = f"{self._operand(left)} {operator} {self._operand(right)}"
+                    if right == ClassValue(None):  # linters want their language's own test for it
+                        condition = syntax.is_answer.format(
+                            self._operand(left), none=self._label(None)
+                        )
                     lines += syntax.if_block(condition, self._lines(then), self._lines(otherwise))
         return lines
 

@@ -21,6 +21,7 @@ class Syntax(NamedTuple):
     state: str  # a member of the window's state
     folds: str  # a member of the state that each of several overlapping windows has for itself
     cast: str
+    is_answer: str  # true where a variable holds a class; {none} is no answer
     if_: str
     else_: str
     end_if: str  # empty if indentation ends a block

@@ -14,6 +14,7 @@ SYNTAX = Syntax(
     state="self._{}",
     folds="folds.{}",
     cast="",
+    is_answer="{} is not {none}",
     if_="if {}:",
     else_="else:",
     end_if="",

@@ -14,6 +14,7 @@ SYNTAX = Syntax(
     state="self.{}",
     folds="folds.{}",
     cast="({} as {type})",
+    is_answer="{}.is_some()",
     if_="if {} {{",
     else_="} else {",
     end_if="}",
