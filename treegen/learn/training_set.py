@@ -11,12 +11,12 @@ from treegen.learn.job import Job
 from treegen.learn.matrix import Matrix
 from treegen.learn.stated_rules import rows_left_open
 from treegen.learn.tree.search import EFFORT
+from treegen.learn.triggers import triggers_for
 from treegen.learn.validation.folds import Fold, folds_for_choice, quick_folds
 from treegen.model.flags import Effect
 from treegen.model.model import CalibrationStep, Model, Training
 from treegen.model.options import Options
 from treegen.model.tree import Leaf, Node
-from treegen.model.windows.events import usual_trigger
 from treegen.windows.windowing import Windowing, windowings
 lazy from treegen.codegen.size import measure
 lazy from treegen.learn.selection.selector import FeatureSelector
@@ -48,8 +48,8 @@ class TrainingSet:
         matrix = Matrix(data, by_name=not (options.classic or windowing))
         leaf = Leaf(0, (0,) * len(data.schema.classes))
         blank = Model(job.name, data.schema, (leaf,), options, Training(), data.window)
-        if windowing is not None and options.background is not None:
-            blank = replace(blank, trigger=usual_trigger(options, windowing.length))
+        if options.background is not None:
+            blank = replace(blank, trigger=triggers_for(blank)[0])
         return cls(job, samples, windowing, data, matrix, blank)
 
     @property

@@ -37,7 +37,7 @@ class Objective:
         self.costs = cost_matrix(matrix.schema.label, options, counts)
         self.weights: Floats | None = None  # of a row of each class, in information gain
         if (background := background_of(matrix.schema, options)) is not None:
-            self.costs[:, background] *= _MISSED_EVENT
+            self.costs[:, background] *= _weight_of_misses(self.costs, counts, background)
         if options.weighs_classes and matrix.classes > 1:
             weights = self.costs.sum(1) / (matrix.classes - 1)
             scale = len(rows) / (weights @ counts)
@@ -79,3 +79,15 @@ class Objective:
             right = np.count_nonzero(seen & np.frombuffer(condition.sides, bool))
             size += _VALUE * int(min(right, np.count_nonzero(seen) - right))
         return size * (1 + _RUN_TIME * len(rows) / self._rows)
+
+
+def _weight_of_misses(costs: Floats, counts: Ints, background: int) -> float:
+    """The factor on the cost of a missed window of an event.
+
+    However dear --cost makes them, the events must not outweigh the background. The trees would
+    then answer an event nearly always, the trigger's pause would never end, and nothing be caught.
+    """
+    missing_all = counts @ costs[:, background]
+    windows = max(counts[background], _MISSED_EVENT * (counts.sum() - counts[background]))
+    most = windows * costs[background].max()
+    return float(min(_MISSED_EVENT, most / missing_all)) if missing_all else 1

@@ -9,18 +9,17 @@ import numpy as np
 
 from treegen.arrays import Floats
 from treegen.learn.training_set import TrainingSet
+from treegen.learn.triggers import triggers_for
 from treegen.learn.validation.folds import Fold
 from treegen.learn.validation.held_out import HeldOut, inputs_for, table_of
 from treegen.model.costs import cost_matrix
 from treegen.model.decide import decide
 from treegen.model.model import Model
 from treegen.model.tree import Leaf
-from treegen.model.windows.events import EventCounts, Trigger, fixed_threshold, usual_trigger
+from treegen.model.windows.events import EventCounts, Trigger
 from treegen.windows.events.matching import Matches, counts_of
 from treegen.windows.inputs import Inputs, staged
 
-# The counts that are tried, as shares of the windows that overlap. The least count is 1.
-_THRESHOLDS, _PAUSES = (0, 0.25, 0.5, 0.75, 1), (0, 0.5, 1, 2)
 # Standard errors by which a trigger must beat that of the model being rebuilt, to replace it.
 _TO_REPLACE = 1
 
@@ -57,7 +56,7 @@ def held_out_events(
         _Stream(model or silent, inputs_for(model or silent, data, fold.held_out, fold.training))
         for fold, model in zip(folds, models, strict=True)
     ]
-    triggers = _triggers(training)
+    triggers = triggers_for(blank)
     matches = [[stream.matches(trigger) for trigger in triggers] for stream in streams]
     tallies = np.array([[_tally(each, training) for each in own] for own in matches])
     total = tallies.sum(0)
@@ -70,22 +69,6 @@ def held_out_events(
         [own[at] for own, at in zip(matches, chosen, strict=True)], blank.window.rate
     )
     return HeldOutEvents(HeldOut.joined(tables), counts, _final(training, triggers, total))
-
-
-def _triggers(training: TrainingSet) -> list[Trigger]:
-    """Those that are worth trying, from the most usual, since a tie goes to the first."""
-    assert training.windowing is not None
-    options, length = training.options, training.windowing.length
-    overlapping = length / options.stride_for(length)
-    thresholds, pauses = (
-        {max(math.ceil(share * overlapping), 1) for share in shares}
-        for shares in (_THRESHOLDS, _PAUSES)
-    )
-    if fixed := fixed_threshold(options):
-        thresholds = {fixed}
-    usual = usual_trigger(options, length)
-    triggers = [Trigger(threshold, pause) for threshold in thresholds for pause in pauses]
-    return sorted(triggers, key=lambda each: (math.dist(each, usual), each))
 
 
 def _tally(matches: Matches, training: TrainingSet) -> tuple[int, float]:

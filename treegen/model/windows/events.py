@@ -1,9 +1,6 @@
 """What a model of events holds besides its trees: when it answers, and how well that went."""
 
-import math
 from typing import Any, NamedTuple
-
-from treegen.model.options import Options
 
 
 class Trigger(NamedTuple):
@@ -19,17 +16,6 @@ class Trigger(NamedTuple):
             f"an event is answered once it has shown in {threshold}; the next one, after it has "
             f"been gone for {pause}"
         )
-
-
-def usual_trigger(options: Options, length: int) -> Trigger:
-    """An event shows in about half of the windows that hold it, so both counts start from that."""
-    half = math.ceil(length / options.stride_for(length) / 2)
-    return Trigger(fixed_threshold(options) or half, half)
-
-
-def fixed_threshold(options: Options) -> int | None:
-    """--hold sets it. Otherwise, with stated rules, one window that meets a rule must be enough."""
-    return options.hold if options.hold > 1 or options.rule else None
 
 
 class EventCounts(NamedTuple):

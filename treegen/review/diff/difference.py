@@ -135,7 +135,11 @@ class Difference:
             "accuracy": scores and scores.accuracy,
             "events": scores and scores.events and scores.events.as_json(),
             "recall": scores
-            and {each.label: each.recall for each in scores.by_class() if each.rows},
+            and {
+                each.label: each.recall
+                for at, each in enumerate(scores.by_class())
+                if each.rows and at != model.background
+            },
         }
 
 
