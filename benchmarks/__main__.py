@@ -15,7 +15,7 @@ from benchmarks.sources import Pool, written
 
 # Each is a module with compare(run).
 PARTS = ["code", "stated", "builds", "calls", "windows", "forests"]
-ON_REQUEST = ["ablation"]
+ON_REQUEST = ["ablation", "events"]
 Part = StrEnum("Part", PARTS + ON_REQUEST)
 
 

@@ -50,7 +50,7 @@ def compare(run: Run) -> None:
     print_table("From raw samples to a header, in seconds", HEADS, rows)
 
 
-def _features(cells: np.ndarray) -> np.ndarray:
+def window_features(cells: np.ndarray) -> np.ndarray:
     """By window: the usual statistics of each axis and the magnitude, and of their differences."""
     columns = []
     for series in (cells, np.diff(cells, axis=1)):
@@ -68,7 +68,7 @@ def _peer(path: str, is_tuned: bool) -> None:
     takes = np.append(0, np.diff(labels) != 0).cumsum()
     starts = np.arange(0, len(frame) - WINDOW + 1, WINDOW // 2)
     starts = starts[takes[starts] == takes[starts + WINDOW - 1]]
-    matrix = _features(frame.to_numpy(float)[starts[:, None] + np.arange(WINDOW)])
+    matrix = window_features(frame.to_numpy(float)[starts[:, None] + np.arange(WINDOW)])
     tree = DecisionTreeClassifier(criterion="entropy", random_state=0)
     if is_tuned:
         search = GridSearchCV(tree, {"ccp_alpha": [0.01, 0.003, 0.001]}, cv=GroupKFold(3))

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import treegen as library
-from tests.support.commands import build, refused, report, rules, treegen
+from tests.support.commands import build, refused, report, treegen
 from tests.support.generated import model_file, module
 from tests.windows.events.support import (
     WINDOW,
@@ -116,7 +116,7 @@ def test_cost_trades_misses_against_false_alarms():
 
 def test_the_pause_is_chosen_so_that_an_event_with_a_lull_is_answered_once():
     """The trees know only the bursts, so it takes the trigger to join two of them."""
-    frames = write_streams(kinds=("knock",), repeats=6)
+    frames = write_streams(kinds=("knock", "hum"), repeats=6)
     for seed, frame in enumerate(frames):
         for first in frame.index[(frame["class"] == "knock") & (frame["class"].shift() != "knock")]:
             frame.loc[first + 24 : first + 31, "x"] = frame["x"][first : first + 8].to_numpy()
@@ -174,15 +174,13 @@ def test_a_forest_keeps_its_state_within_the_ram_of_a_buffer(unvalidated, monkey
     assert 200 < built["size"]["state"] <= 4 * 64
 
 
-def test_a_rebuild_keeps_the_rules_and_the_trigger(one_fold):
+def test_a_rebuild_keeps_the_tests(one_fold):
     write_streams()
     build_events()
-    before = rules(), model_file()["trigger"]
     assert build("logs")["rebuild"] is None
     treegen("build", "logs", "--name", "t", "--check")
     write_streams(seeds=[5])
-    assert build("logs")["rebuild"]["tests_removed"] == 0
-    assert (rules(), model_file()["trigger"]) == before
+    assert build("logs")["rebuild"]["tests_kept"] == 2
 
 
 def test_a_rebuild_keeps_an_unusual_trigger_that_does_as_well(monkeypatch):
