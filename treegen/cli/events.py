@@ -22,7 +22,7 @@ def event_lines(counts: EventCounts, rate: float | None, kind: str = "") -> Iter
         yield f"{alarms}; with a clock or --rate, they are also counted by the hour"
     if counts.delay is not None:
         seconds = f" ({_rounded(counts.delay / rate)} s)" if rate else ""
-        samples = counted(round(counts.delay), "sample")
+        samples = "1 sample" if counts.delay == 1 else f"{counts.delay:,.12g} samples"
         yield f"the median delay is {samples}{seconds} from an event's start"
 
 

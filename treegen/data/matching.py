@@ -15,13 +15,14 @@ from treegen.data.columns.profile import Profile
 from treegen.data.folders import check_path_labels, with_path_labels
 from treegen.data.formats.context import ReadContext
 from treegen.data.formats.files import read_files
+from treegen.data.label_spans import with_span_labels
 from treegen.data.numbers import TORN_NUMBER
 from treegen.data.span_files import advice_on_spans, logs_in, refuse_as_logs
 from treegen.data.table import STAMP, Table
 from treegen.errors import InputError
 from treegen.model.model import Model
 from treegen.model.options import Options
-lazy from treegen.data.label_spans import with_span_labels
+lazy from treegen.data.formats.first_rows import LABEL_NAMES
 
 
 def read_for_training(paths: Sequence[Path], options: Options, old: Model | None) -> Table:
@@ -65,6 +66,13 @@ def read_for(
 def _with_label_of(model: Model, table: Table, context: ReadContext) -> Table:
     """Labels the rows as those that trained the model were, unless they have its label column."""
     label, options = model.schema.label.name, model.options
+    if (options.labels_by_path or options.label_spans) and label not in table.columns:
+        # The model's own logs had no label column, so its name for one is only a default.
+        known = {*_names(model), *model.training.left_out}
+        for name in table.columns:
+            if name.lower() in LABEL_NAMES and name not in known:
+                columns = {label if n == name else n: cells for n, cells in table.columns.items()}
+                return replace(table, columns=columns)
     if options.labels_by_path and label not in table.columns:
         return with_path_labels(table, options, label)
     if options.label_spans is not None and label not in table.columns:

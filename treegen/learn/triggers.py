@@ -6,7 +6,7 @@ from treegen.model.model import Model
 from treegen.model.windows.events import Trigger
 
 # The counts that are tried, as shares of the windows that overlap. The least count is 1.
-_THRESHOLDS, _PAUSES = (0, 0.25, 0.5, 0.75, 1), (0, 0.5, 1, 2)
+_THRESHOLDS, _PAUSES = (0, 0.25, 0.5, 0.75, 1), (0, 0.5, 1)
 _USUAL = 0.5  # of the windows that hold an event, the share that is taught to answer it
 
 

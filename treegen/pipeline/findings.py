@@ -35,6 +35,7 @@ _USEFUL_LEAD = 0.1
 # Rules that were this accurate are not wrong on half of the rows by chance.
 _TRUSTED_ACCURACY = 0.75
 _USEFUL_F1 = 0.5  # below it there are more than two mistakes for each event caught
+_LEAST_BACKGROUND = 0.2  # of the samples; with takes, the events' own margins count against it
 _FEW_CASES = 30  # a fold lacks so large a part of so few cases that a right model may seem useless
 
 
@@ -51,6 +52,18 @@ def on_the_model(fitted: Fitted) -> Iterator[Message]:
         yield _on_the_baseline(model, estimate, data)
     if model.window and model.background is None:
         yield from _on_bursts(fitted.training.samples, model.window.length)
+    if model.background is not None:
+        yield from _on_the_background(fitted.training.samples, model.background)
+
+
+def _on_the_background(samples: Dataset, background: int) -> Iterator[Message]:
+    quiet = int((samples.labels == background).sum())
+    if quiet < _LEAST_BACKGROUND * len(samples.labels):
+        yield attention(
+            f"only {quiet:,} of the {len(samples.labels):,} samples are background. A stream is "
+            "mostly background, so its false alarms will weigh far more than they do in these "
+            "figures. Record more of what the device meets between the events"
+        )
 
 
 def _on_the_events(counts: EventCounts) -> Iterator[Message]:

@@ -7,7 +7,6 @@ from treegen.data.dataset import Dataset
 
 _LENGTHS = [2**n for n in range(2, 11)]
 _TRIED = 5  # by --window auto, each of which is a whole build
-_TRIED_FOR_EVENTS = 4  # from a quarter or a half of the event to two or four times it
 _FEWEST = 10  # windows of each class, back to back, for a length to be judged on
 _SHORTEST_HINT, _USUAL = 8, 128
 
@@ -30,11 +29,15 @@ def lengths(data: Dataset) -> list[int]:
 
 
 def lengths_for_events(data: Dataset, background: int) -> list[int]:
-    """Powers of two around the usual event. A take may be far longer than the event in it."""
+    """The power of two that just holds the usual event, and then its neighbours.
+
+    They come in order of preference. A take may be far longer than the event in it.
+    """
     sizes = np.bincount(data.spans)
-    usual = np.median(sizes[data.labels[sizes.cumsum() - 1] != background])
-    suitable = [length for length in _LENGTHS if length < 4 * usual]
-    return suitable[-_TRIED_FOR_EVENTS:] or _LENGTHS[:1]
+    events = sizes[data.labels[sizes.cumsum() - 1] != background]
+    usual = np.median(events) if len(events) else 0  # a fold may have none
+    holding = next((length for length in _LENGTHS if length >= usual), _LENGTHS[-1])
+    return [n for n in (holding, holding // 2, holding * 2, holding // 4) if n in _LENGTHS]
 
 
 def parts_to_cut(data: Dataset, length: int) -> Ints:

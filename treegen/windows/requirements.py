@@ -68,9 +68,8 @@ def _require_long_recordings(data: Dataset, length: int) -> None:
     longest = _most_by_class(data, labels, so_far if is_log else sizes)
     if len(emptied := np.flatnonzero((longest > 0) & (longest < length))):
         advice = (
-            f"Use --window {longest[emptied].min()} or less, or record for longer. If each "
-            "recording holds one event, such as a knock, name the class of no event with "
-            "--background."
+            "If they are events, such as knocks, name the class of no event with --background. "
+            f"Otherwise use --window {longest[emptied].min()} or less, or record for longer."
         )
         if longest[emptied].min() < 2:
             advice = "--window is for logs, in which many rows in turn have the same class."

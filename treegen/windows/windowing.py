@@ -17,7 +17,7 @@ class Windowing(NamedTuple):
 
 
 def windowings(data: Dataset, options: Options, old: Model | None) -> list[Windowing]:
-    """The ways to try, in order of preference: short windows first, since they answer soonest."""
+    """The ways to try, in order of preference. Of states, short windows answer soonest."""
     return [
         Windowing(length, without)
         for length in lengths_to_try(data, options, old)
@@ -40,9 +40,9 @@ def lengths_to_try(data: Dataset, options: Options, old: Model | None) -> list[i
         return found
     if served := [length for length in found if options.stride in possible_strides(length)]:
         return served
-    nearest = min(max(options.stride, possible_strides(found[0])[0]), found[-1])
+    nearest = min(max(options.stride, possible_strides(min(found))[0]), max(found))
     raise InputError(
         f"--stride {options.stride} suits none of the windows that auto would try, of "
-        f"{listed(found)} samples. The nearest stride that works is {nearest}.",
+        f"{listed(sorted(found))} samples. The nearest stride that works is {nearest}.",
         "--stride",
     )

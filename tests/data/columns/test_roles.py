@@ -165,7 +165,7 @@ def test_time_names_the_clock():
     data = dataset(time="odometer")
     assert (list(data.left_out), np.bincount(data.recordings).tolist()) == (
         ["odometer"],
-        [30, 30, 60],
+        [30, 90],
     )
     write(machines(50))
     assert "neither numbers nor dates" in refused("build", "t.csv", "--time", "mode")

@@ -35,7 +35,8 @@ def log(**clocks):
 
 
 def sizes(data):
-    return np.bincount(data.recordings).tolist()
+    """Of the runs of one class within the recordings."""
+    return np.bincount(data.spans).tolist()
 
 
 def drifting(rows, seed):
@@ -159,6 +160,7 @@ def test_a_recording_ends_with_its_file_its_group_and_a_stretch_with_no_label():
     write(rows[100:], "b.csv")
     data = dataset(".", group="node")
     assert sizes(data) == [20, 10, 10] * 2 + [10, 10]
+    assert np.bincount(data.recordings).tolist() == [20, 20] * 2 + [10, 10]  # not with its class
     assert data.files.tolist() == [0] * 80 + [1] * 20
     assert cells(data, "x")[:20] == noise(ROWS)[:40:2]
 

@@ -80,7 +80,10 @@ def test_it_opens_whole(kind):
 
 @pytest.mark.parametrize("kind", TABLES + LOGS)
 def test_it_gives_the_same_answers(kind):
-    write(rows_of(kind, seed=1))
+    rows = rows_of(kind, seed=1)
+    if kind in LOGS:  # 0.2.0 ended a recording at each change of class, and a pause does that now
+        rows = [row | {"time_ms": 10 * at + at // 192 * 9000} for at, row in enumerate(rows)]
+    write(rows)
     given = report("predict", STORED / f"{kind}.tree.json", "t.csv")["predictions"]
     assert "".join((answer or "?")[0] for answer in given) == stored(kind)["answers"]
 

@@ -259,3 +259,43 @@ def test_without_a_background_the_figure_is_that_of_the_stream_and_points_to_the
     assert built["validation"]["accuracy"] == pytest.approx(np.mean(right), abs=0.03)
     frame.to_csv("new.csv", index=False)
     assert report("eval", "t.tree.json", "new.csv")["accuracy"] == np.mean(right)
+
+
+def test_a_few_gaps_do_not_cost_the_column_that_shows_the_events(unvalidated):
+    dice = np.random.default_rng(0)
+    for seed, frame in enumerate(write_streams(repeats=5)):
+        frame["y"] = frame["x"].abs() // 100 + dice.integers(3, size=len(frame))
+        gaps = frame.index[(frame["class"] == "quiet").rolling(49, center=True).sum() == 49]
+        frame["x"] = frame["x"].astype("Int64").mask(frame.index.isin(gaps[::12]))
+        frame.to_csv(f"logs/{seed}.csv", index=False)
+    assert any(name.endswith(" x") for name in build_events()["reads"])
+
+
+def test_padding_counts_as_no_time_and_thin_background_is_named():
+    write_takes(0)
+    for take in range(2, 10):
+        Path(f"takes/quiet/{take}.csv").unlink()
+    for path in Path("takes/quiet").iterdir():
+        pd.read_csv(path)[:20].to_csv(path, index=False)
+    built = build_events("--label-from-folder", "--rate", 100, data="takes")
+    assert any("only 40 of the 240 samples are background" in text for text in built["attention"])
+    assert report("eval", "t.tree.json", "takes")["events"]["hours"] == 240 / 100 / 3600
+
+
+def test_a_model_from_takes_is_scored_on_a_stream_with_a_label_column(unvalidated):
+    write_takes(0)
+    build_events("--label-from-folder", data="takes")
+    stream(0).rename(columns={"class": "Label"}).to_csv("new.csv", index=False)
+    assert report("eval", "t.tree.json", "new.csv")["events"]["caught"] == 9
+
+
+def test_blank_labels_are_not_taken_for_the_background():
+    stream(0).replace("quiet", "").to_csv("t.csv", index=False)
+    assert 'label them "quiet"' in " ".join(refused("build", "t.csv", *EVENTS).split())
+
+
+def test_the_library_takes_a_number_for_the_background(unvalidated):
+    frame = stream(0, repeats=6)
+    labels = frame.pop("class").map({"quiet": 0, "knock": 1, "thud": 2})
+    model = library.train(frame, labels, window=WINDOW, background=0)
+    assert model.events(frame)["prediction"].tolist() == [1, 2, 1] * 6

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from treegen.arrays import Floats
+from treegen.arrays import Floats, Ints
 from treegen.data.dataset import Dataset
 from treegen.errors import InputError
 from treegen.learn.fitted import Length
@@ -35,15 +35,14 @@ def best_windowing(candidates: Sequence[TrainingSet]) -> tuple[TrainingSet, list
     tables = [_held_out(samples, windowing, folds, one_tree) for windowing in tried]
     longest = max(each.length for each in tried)
     background = candidates[0].blank.background
-    has_events = background is not None
-    chosen = first_unbeaten([_losses(samples, table, longest, has_events) for table in tables])
+    chosen = first_unbeaten([_losses(samples, table, longest, background) for table in tables])
     by_length: dict[int, Length] = {}
     for at, ((length, _), table) in enumerate(zip(tried, tables, strict=True)):
         if length not in by_length or at == chosen:
             accuracy = float(table.right.sum() / max(len(table.rows), 1))
             figure = accuracy if background is None else _f1(table, background)
             by_length[length] = Length(length, figure, at == chosen)
-    return candidates[chosen], list(by_length.values()) if len(by_length) > 1 else []
+    return candidates[chosen], sorted(by_length.values()) if len(by_length) > 1 else []
 
 
 def _held_out(samples: Dataset, windowing: Windowing, folds: list[Fold], job: Job) -> HeldOut:
@@ -58,24 +57,30 @@ def _held_out(samples: Dataset, windowing: Windowing, folds: list[Fold], job: Jo
     return held_out(samples, folds, models, length, job.options.stride_for(length))
 
 
-def _losses(samples: Dataset, table: HeldOut, longest: int, has_events: bool) -> Floats:
+def _losses(samples: Dataset, table: HeldOut, longest: int, background: int | None) -> Floats:
     """The share of the windows that is wrong, by the stretch of the log in which they end.
 
     Windows of different lengths can be compared only stretch by stretch. A stretch is as long as
-    the longest of them. For events it gives the count of mistakes, which no length dilutes.
+    the longest of them. For events it counts the misses and false alarms instead.
     """
     assert samples.recordings is not None
     starts = samples.recordings.searchsorted(samples.recordings)
     stretches = ((np.arange(len(starts)) - starts) % longest == 0).cumsum()
     if not len(table.rows):
-        return np.full(stretches[-1] + 1, 1 if has_events else 1 / stretches[-1])
-    wrong = np.bincount(stretches[table.rows], ~table.right, stretches[-1] + 1)
-    return np.asarray(wrong if has_events else wrong / len(table.rows))
+        return np.full(stretches[-1] + 1, 1 / stretches[-1] if background is None else 1)
+    if background is None:
+        mistakes = ~table.right / len(table.rows)
+    else:
+        mistakes = ~table.right * _events_and_alarms(table, background)
+    return np.asarray(np.bincount(stretches[table.rows], mistakes, stretches[-1] + 1), float)
+
+
+def _events_and_alarms(table: HeldOut, background: int) -> Ints:
+    """For each window, 1 if it stands for an event, and 1 more if it answers one."""
+    is_alarm = ~np.isin(table.answers, [background, NO_ANSWER])
+    return np.asarray((table.truths != background).astype(int) + is_alarm)
 
 
 def _f1(table: HeldOut, background: int) -> float:
-    is_event, is_alarm = (
-        table.truths != background,
-        ~np.isin(table.answers, [background, NO_ANSWER]),
-    )
-    return float(2 * (is_event & table.right).sum() / max(int(is_event.sum() + is_alarm.sum()), 1))
+    counts = _events_and_alarms(table, background)
+    return float(counts[table.right].sum() / max(int(counts.sum()), 1))

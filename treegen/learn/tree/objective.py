@@ -8,7 +8,7 @@ from treegen.arrays import Floats, Ints
 from treegen.learn.matrix import Matrix
 from treegen.learn.split.condition import SplitCondition
 from treegen.learn.split.entropy import first_best
-from treegen.model.costs import cost_matrix
+from treegen.model.costs import cost_matrix, costs_for_events
 from treegen.model.model import background_of
 from treegen.model.options import Options
 
@@ -21,9 +21,6 @@ _FIRST_READ, _LATER_READ = 1.2, 0.7
 _FIRST_WHOLE_READ, _LATER_WHOLE_READ = 1.4, 0.85
 _RUN_TIME = 0.25  # added for a test that every row passes
 _ALPHA = 0.5  # for one mistake; validation chooses about this on tables of middling size
-# The trigger can withhold a false alarm that lasts one window, but nothing restores a window that
-# was missed. Without this weight, a hard and rare event may get a tree that never answers it.
-_MISSED_EVENT = 2
 TINY = 100  # rows; a smaller table is more likely a list of cases than a sample
 NO_PRUNING = 1e-6  # only breaks ties, toward the smaller tree
 
@@ -37,7 +34,7 @@ class Objective:
         self.costs = cost_matrix(matrix.schema.label, options, counts)
         self.weights: Floats | None = None  # of a row of each class, in information gain
         if (background := background_of(matrix.schema, options)) is not None:
-            self.costs[:, background] *= _weight_of_misses(self.costs, counts, background)
+            self.costs = costs_for_events(matrix.schema.label, options, counts, background)
         if options.weighs_classes and matrix.classes > 1:
             weights = self.costs.sum(1) / (matrix.classes - 1)
             scale = len(rows) / (weights @ counts)
@@ -79,15 +76,3 @@ class Objective:
             right = np.count_nonzero(seen & np.frombuffer(condition.sides, bool))
             size += _VALUE * int(min(right, np.count_nonzero(seen) - right))
         return size * (1 + _RUN_TIME * len(rows) / self._rows)
-
-
-def _weight_of_misses(costs: Floats, counts: Ints, background: int) -> float:
-    """The factor on the cost of a missed window of an event.
-
-    However dear --cost makes them, the events must not outweigh the background. The trees would
-    then answer an event nearly always, the trigger's pause would never end, and nothing be caught.
-    """
-    missing_all = counts @ costs[:, background]
-    windows = max(counts[background], _MISSED_EVENT * (counts.sum() - counts[background]))
-    most = windows * costs[background].max()
-    return float(min(_MISSED_EVENT, most / missing_all)) if missing_all else 1

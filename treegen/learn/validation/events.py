@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Floats
+from treegen.data.dataset import Dataset
 from treegen.learn.training_set import TrainingSet
 from treegen.learn.triggers import triggers_for
 from treegen.learn.validation.folds import Fold
@@ -18,6 +19,7 @@ from treegen.model.model import Model
 from treegen.model.tree import Leaf
 from treegen.model.windows.events import EventCounts, Trigger
 from treegen.windows.events.matching import Matches, counts_of
+from treegen.windows.events.stream import events_in
 from treegen.windows.inputs import Inputs, staged
 
 # Standard errors by which a trigger must beat that of the model being rebuilt, to replace it.
@@ -57,6 +59,8 @@ def held_out_events(
         for fold, model in zip(folds, models, strict=True)
     ]
     triggers = triggers_for(blank)
+    if _has_only_takes(data, blank.background):  # they cannot show what a long pause would miss
+        triggers = [each for each in triggers if each.pause <= triggers[0].pause]
     matches = [[stream.matches(trigger) for trigger in triggers] for stream in streams]
     tallies = np.array([[_tally(each, training) for each in own] for own in matches])
     total = tallies.sum(0)
@@ -69,6 +73,13 @@ def held_out_events(
         [own[at] for own, at in zip(matches, chosen, strict=True)], blank.window.rate
     )
     return HeldOutEvents(HeldOut.joined(tables), counts, _final(training, triggers, total))
+
+
+def _has_only_takes(data: Dataset, background: int) -> bool:
+    """Whether no recording holds two events."""
+    assert data.recordings is not None
+    firsts = events_in(data.recordings, data.labels, background).firsts
+    return bool(np.diff(data.recordings[firsts]).all())
 
 
 def _tally(matches: Matches, training: TrainingSet) -> tuple[int, float]:

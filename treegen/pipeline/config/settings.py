@@ -24,7 +24,7 @@ from treegen.text import quoted
 
 EVERYTHING = "all"  # as in --unset all
 # These name a column or a class, which a program or a recipe may give as a number or a bool.
-_TAKING_A_NAME = ("label", "group", "time", "unknown")
+_TAKING_A_NAME = ("label", "group", "time", "unknown", "background")
 _TYPE_WORDS = {bool: "true or false", int: "a whole number", float: "a decimal", str: "text"}
 
 

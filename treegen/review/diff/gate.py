@@ -128,6 +128,8 @@ def _costs(model: Model, truths: Ints, classes: int) -> Floats:
     costs = cost_matrix(model.schema.label, model.options, counts)
     if model.options.balanced:  # so that the mean row still weighs 1
         costs *= len(truths) / np.count_nonzero(counts)
+    if model.background is not None:  # no answer misses an event, and raises no false alarm
+        return np.column_stack([costs, costs[:, model.background]])
     return np.column_stack([costs, costs.max(1) if classes > 1 else [1]])
 
 

@@ -66,7 +66,7 @@ class Answered:
         yield from self.table.notes
         if self.inputs.padded:
             recordings = counted(self.inputs.padded, "short recording")
-            yield f"padded {recordings} with background, so that whole windows reach the events"
+            yield f"padded {recordings}, so that whole windows reach the events"
         if self.inputs.too_short:
             yield f"skipped {counted(self.inputs.too_short, 'recording')} shorter than a window"
         if self._outside:

@@ -42,7 +42,10 @@ class Timeline(NamedTuple):
         last_samples = recordings.searchsorted(recordings[events.lasts], "right") - 1
         deadlines = np.minimum(events.lasts + length, last_samples)
         quiet = np.where(labels[ends] < 0, labels[ends], background)
-        return cls(ends, quiet, events, deadlines, background, int((labels >= 0).sum()))
+        is_recorded = np.diff(stream.rows, prepend=-1) > 0  # padding would flatter the hourly rate
+        return cls(
+            ends, quiet, events, deadlines, background, int((labels[is_recorded] >= 0).sum())
+        )
 
     def matches(self, answers: Ints) -> Matches:
         """`answers` has what `push` gave for each window."""

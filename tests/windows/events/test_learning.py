@@ -1,0 +1,75 @@
+"""Which windows teach an event, what their mistakes cost, and which trigger is chosen."""
+
+import numpy as np
+import pytest
+
+from tests.data.support import dataset
+from tests.windows.events.support import WINDOW, build_events, write_streams
+from treegen.learn.validation import events as validation
+from treegen.model.costs import costs_for_events
+from treegen.model.float_keys import float_keys, float_values
+from treegen.model.keys import MISSING
+from treegen.model.options import Options
+from treegen.model.schema import Column, category
+from treegen.windows.events import labelling
+from treegen.windows.events.perturbing import perturbed
+
+LABEL = category("class", ["a", "b", "quiet"])
+
+
+def costs(*given):
+    return costs_for_events(LABEL, Options(cost=given), np.array([10, 10, 200]), 2).tolist()
+
+
+def test_a_miss_counts_double_and_a_wrong_class_as_a_miss_and_a_false_alarm():
+    assert costs() == [[0, 3, 2], [3, 0, 2], [1, 1, 0]]
+    assert costs("quiet:a=20", "a:b=2") == [[0, 6, 2], [22, 0, 2], [20, 1, 0]]
+
+
+def test_the_events_never_outweigh_the_background():
+    assert [row[2] for row in costs("a:quiet=1000", "b:quiet=1000")] == [10, 10, 0]
+
+
+def test_a_long_background_is_sampled_with_its_lively_moments_kept(monkeypatch):
+    monkeypatch.setattr(
+        labelling, "perturbed", lambda _, samples, __, starts, ___: (samples, starts)
+    )
+    (frame,) = write_streams(seeds=[0], kinds=("knock", "hum"), repeats=2)
+    silence = frame[:40].sample(50_000, replace=True, random_state=0)
+    frame.iloc[[*frame.index, *silence.index], 1:].to_csv("t.csv", index=False)
+    data = dataset(window=WINDOW, background="quiet")
+    (keys, levels), background = data.coded[0], data.schema.label.key("quiet")
+    windows = labelling.windows_of_events(data, {0: keys[levels]}, background, WINDOW, 4)
+    quiet = windows.starts[windows.labels == background]
+    assert len(quiet) <= 2_000
+    hums = frame.index[(frame["class"] == "quiet") & (frame["x"].abs() > 25)]
+    assert np.isin(hums, quiet).mean() > 0.3  # an even sample would take 4% of them
+
+
+@pytest.mark.parametrize("kind", ["int", "float"])
+def test_perturbed_windows_vary_a_little_and_stay_valid(kind):
+    values = np.round(100 * np.sin(np.arange(4000) / 5) * np.linspace(0.5, 1, 4000))
+    keys = float_keys(values) if kind == "float" else values.astype(int)
+    column = Column("x", kind, seen=(int(keys.min()), int(keys.max())))
+    keys[2000] = MISSING
+    starts, recordings = np.arange(0, 3960, 10), np.zeros(4000, int)
+    windows = perturbed([column], {0: keys}, recordings, starts, 40)[0][0].reshape(-1, 40)
+    is_whole = (windows != MISSING).all(1)
+    assert 3 <= (~is_whole).sum() <= 5
+    before = (starts[:, None] + np.arange(40))[is_whole]
+    assert (windows[is_whole] == keys[before]).all(1).mean() == pytest.approx(0.25, abs=0.07)
+    after = float_values(windows[is_whole]) if kind == "float" else windows[is_whole]
+    assert abs(after).max() <= 100
+    assert 0.05 < np.std(after.std(1) / values[before].std(1)) < 0.2
+    # Another recording before it changes none of them.
+    both = {0: np.append(keys[::-1], keys)}, np.repeat([0, 1], 4000), starts + 4000
+    assert (perturbed([column], *both, 40)[0][0] == windows.ravel()).mean() > 0.999
+
+
+def test_no_fold_is_scored_with_a_trigger_that_it_helped_to_choose(monkeypatch):
+    caught = []
+    choose = validation._best
+    monkeypatch.setattr(validation, "_best", lambda t: caught.append(t[:, 0].max()) or choose(t))
+    write_streams()
+    build_events()
+    assert caught == [18, 18, 18, 27]  # of nine events in each of three folds
