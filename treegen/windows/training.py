@@ -57,7 +57,7 @@ def windowed(data: Dataset, options: Options, windowing: Windowing, old: Model |
     if (background := background_of(data.schema, options)) is None:
         chosen = _windows_of_states(data, samples, length, old, notes)
     else:
-        chosen = windows_of_events(data, samples, background, length, options.stride_for(length))
+        chosen = windows_of_events(data, samples, background, length, options)
     offered = _offered(window, data.schema, options, without, notes)
     if old is not None:  # its rules are scored on these windows, whatever is offered now
         read = set(old.names_read)

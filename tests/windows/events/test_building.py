@@ -153,14 +153,17 @@ def test_takes_of_one_event_each_teach_a_model_for_a_stream(margin):
     assert stated["false_alarms_per_hour"] is None
     assert report("eval", "t.tree.json", "takes")["events"]["f1"] >= 0.9
     new = on_the_device([stream(seed) for seed in range(3)])
-    assert new["missed"] + new["false_alarms"] <= 1
+    assert new["caught"] >= 26
+    assert new["false_alarms"] <= 1
 
 
 def test_auto_chooses_a_window_by_the_events_that_it_catches(one_fold):
     write_streams()
     built = build("logs", "--window", "auto", "--background", "quiet")
     (chosen,) = (length for length in built["lengths"] if length["chosen"])
-    assert built["lengths"][0]["accuracy"] < 0.9 < chosen["accuracy"]
+    assert [length["samples"] for length in built["lengths"]] == [4, 8, 16]
+    assert chosen["samples"] >= 8  # as long as a knock
+    assert chosen["accuracy"] == max(length["accuracy"] for length in built["lengths"]) > 0.9
 
 
 def test_a_forest_keeps_its_state_within_the_ram_of_a_buffer(unvalidated, monkeypatch):
@@ -169,9 +172,12 @@ def test_a_forest_keeps_its_state_within_the_ram_of_a_buffer(unvalidated, monkey
         frame = stream(seed, noise=150)
         Path("logs").mkdir(exist_ok=True)
         frame.assign(y=frame["x"].abs() % 97).to_csv(f"logs/{seed}.csv", index=False)
-    built = build_events("--trees", 20, "--max-leaves", 60, "--mcu", "cortex-m0plus")
+    words = ("--trees", 20, "--max-leaves", 60, "--mcu", "cortex-m0plus", "--reset")
+    unlimited = build_events(*words)["size"]["state"]
+    monkeypatch.setattr("treegen.windows.prices._LEAST_RAM_A_WINDOW", 20)
+    built = build_events(*words)
     assert built["trees"] > 1
-    assert 200 < built["size"]["state"] <= 4 * 64
+    assert built["size"]["state"] <= 4 * 20 < unlimited
 
 
 def test_a_rebuild_keeps_the_tests(one_fold):
@@ -186,11 +192,11 @@ def test_a_rebuild_keeps_the_tests(one_fold):
 def test_a_rebuild_keeps_an_unusual_trigger_that_does_as_well(monkeypatch):
     write_streams()
     with monkeypatch.context() as patch:
-        patch.setattr("treegen.learn.validation.events.triggers_for", lambda _: [Trigger(2, 4)])
+        patch.setattr("treegen.learn.validation.events.triggers_for", lambda _: [Trigger(3, 4)])
         build_events()
     write_streams(seeds=[5])
     build("logs")
-    assert model_file()["trigger"] == {"threshold": 2, "pause": 4}
+    assert model_file()["trigger"] == {"threshold": 3, "pause": 4}
 
 
 def test_the_background_can_be_renamed(unvalidated):
@@ -286,7 +292,7 @@ def test_a_model_from_takes_is_scored_on_a_stream_with_a_label_column(unvalidate
     write_takes(0)
     build_events("--label-from-folder", data="takes")
     stream(0).rename(columns={"class": "Label"}).to_csv("new.csv", index=False)
-    assert report("eval", "t.tree.json", "new.csv")["events"]["caught"] == 9
+    assert counts(report("eval", "t.tree.json", "new.csv")["events"]) == on_the_device([stream(0)])
 
 
 def test_blank_labels_are_not_taken_for_the_background():

@@ -30,16 +30,13 @@ def test_the_events_never_outweigh_the_background():
     assert [row[2] for row in costs("a:quiet=1000", "b:quiet=1000")] == [10, 10, 0]
 
 
-def test_a_long_background_is_sampled_with_its_lively_moments_kept(monkeypatch):
-    monkeypatch.setattr(
-        labelling, "perturbed", lambda _, samples, __, starts, ___: (samples, starts)
-    )
+def test_a_long_background_is_sampled_with_its_lively_moments_kept():
     (frame,) = write_streams(seeds=[0], kinds=("knock", "hum"), repeats=2)
     silence = frame[:40].sample(50_000, replace=True, random_state=0)
     frame.iloc[[*frame.index, *silence.index], 1:].to_csv("t.csv", index=False)
     data = dataset(window=WINDOW, background="quiet")
     (keys, levels), background = data.coded[0], data.schema.label.key("quiet")
-    windows = labelling.windows_of_events(data, {0: keys[levels]}, background, WINDOW, 4)
+    windows = labelling.windows_of_events(data, {0: keys[levels]}, background, WINDOW, Options())
     quiet = windows.starts[windows.labels == background]
     assert len(quiet) <= 2_000
     hums = frame.index[(frame["class"] == "quiet") & (frame["x"].abs() > 25)]

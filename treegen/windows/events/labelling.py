@@ -11,6 +11,7 @@ import numpy as np
 
 from treegen.arrays import Floats, Ints
 from treegen.data.dataset import Dataset
+from treegen.model.options import Options
 from treegen.windows.cutting import TrainingWindows, window_starts
 from treegen.windows.events.activity import located, variances
 from treegen.windows.events.episodes import episodes_of, units_of
@@ -34,9 +35,9 @@ def reach_of(sizes: Ints, length: int, stride: int) -> Floats:
 
 
 def windows_of_events(
-    data: Dataset, samples: dict[int, Ints], background: int, length: int, stride: int
+    data: Dataset, samples: dict[int, Ints], background: int, length: int, options: Options
 ) -> TrainingWindows:
-    """`stride` is that of the generated code. The training windows lie closer together."""
+    """They lie closer together than the windows of the generated code."""
     assert data.recordings is not None
     columns, step = data.schema.columns, math.ceil(length / _ALIGNMENTS)
     stream = stream_of(columns, samples, data.recordings, data.labels, background, length)
@@ -46,7 +47,7 @@ def windows_of_events(
     events = located(stream, values, background, length)
 
     sizes = events.lasts - events.firsts + 1
-    reach = reach_of(sizes, length, stride)
+    reach = reach_of(sizes, length, options.stride_for(length))
     # A window that is this far away holds at most a quarter of the event, and is a quarter full.
     clear = length / 2 + sizes / 2 - np.minimum(sizes, length) / 4
     labels = np.full(len(starts), background, np.int16)
@@ -57,9 +58,11 @@ def windows_of_events(
         labels[near] = label
 
     chosen = _sampled(labels, background, values, starts, length)
-    rows = stream.rows[starts[chosen] + length // 2]
+    starts = starts[chosen]
+    rows = stream.rows[starts + length // 2]
     units = units_of(data, episodes_of(data, background, length))[rows]
-    samples, starts = perturbed(columns, samples, stream.recordings, starts[chosen], length)
+    if options.trees > 1:  # one tree only grows larger from it, and no better
+        samples, starts = perturbed(columns, samples, stream.recordings, starts, length)
     return TrainingWindows(samples, starts, labels[chosen], rows, units, step)
 
 
