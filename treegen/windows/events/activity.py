@@ -17,8 +17,10 @@ _LULL = 0.5  # of a window; activity after a longer lull is something else
 def variances(values: Sequence[Floats], starts: Ints, length: int) -> Floats:
     """The variance of each stretch of that length, summed over the columns."""
     total = np.zeros(len(starts))
+    sums, squares = np.zeros((2, len(values[0]) + 1 if values else 0))  # running totals, from 0
     for column in values:
-        sums, squares = (np.append(0, each.cumsum()) for each in (column, column**2))
+        np.cumsum(column, out=sums[1:])
+        np.cumsum(np.square(column, out=squares[1:]), out=squares[1:])
         means = (sums[starts + length] - sums[starts]) / length
         total += (squares[starts + length] - squares[starts]) / length - means**2
     return total

@@ -92,8 +92,9 @@ def _sampled(
     rarities = 1 / np.bincount(labels[eventful])[labels[eventful]]
     eventful = _drawn(eventful, rarities, _MOST_EVENT_WINDOWS)
     quiet = np.flatnonzero(labels == background)
-    ranks = (-variances(values, starts[quiet], length)).argsort(kind="stable").argsort()
-    weights = 1 / (_LIVELIEST + (ranks + 1) / max(len(ranks), 1))
+    weights = np.empty(len(quiet))
+    liveliest_first = (-variances(values, starts[quiet], length)).argsort(kind="stable")
+    weights[liveliest_first] = 1 / (_LIVELIEST + np.arange(1, len(quiet) + 1) / max(len(quiet), 1))
     most = max(_BACKGROUND_RATIO * len(eventful), _LEAST_BACKGROUND)
     return np.sort(np.append(eventful, _drawn(quiet, weights, most)))
 

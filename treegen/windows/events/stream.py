@@ -53,9 +53,12 @@ def readings(columns: Sequence[Column], samples: Mapping[int, Ints]) -> list[Flo
     for at in sorted(samples, key=lambda at: columns[at].name):
         if columns[at].is_number:
             values = Series.of(columns[at], samples[at], samples[at]).values
-            present = values[np.isfinite(values)]
-            if len(present) and (deviation := present.std()):
-                found.append(np.nan_to_num((values - present.mean()) / deviation))
+            is_missing = np.isnan(values)
+            values -= 0 if is_missing.all() else values.mean(where=~is_missing)
+            values[is_missing] = 0
+            if deviation := values.std():
+                values /= deviation
+                found.append(values)
     return found
 
 
