@@ -15,7 +15,7 @@ from benchmarks.streams import AXES, BACKGROUND, KINDS, simulated
 from benchmarks.timing import TREEGEN, medians, process
 from benchmarks.windows import window_features
 from treegen.windows.events.matching import Timeline, counts_of
-from treegen.windows.events.stream import Stream
+from treegen.windows.events.stream import Stream, events_in
 
 _SEED = 1_000  # the constants were chosen on streams of other seeds
 _FOREST = ("--trees", 200, "--mcu", "cortex-m0plus", "--max-flash", 4096)
@@ -75,23 +75,31 @@ def _peer(frame: pd.DataFrame, window: int) -> float:
     """
     classes, names = frame["class"].factorize()
     background, recordings = names.get_loc(BACKGROUND), frame["recording"].to_numpy()
-    starts = np.arange(0, len(frame) - window + 1, window // 4)
-    starts = starts[recordings[starts] == recordings[starts + window - 1]]
-    cells = sliding_window_view(frame[AXES].to_numpy(float), window, axis=0)[starts].swapaxes(1, 2)
-    sixths = np.array_split(cells, 6, axis=1)
-    parts = [measure(part, axis=1) for part in sixths for measure in (np.mean, np.std)]
-    matrix, is_test = np.hstack([window_features(cells), *parts]), frame["test"].to_numpy()[starts]
+    is_test, readings = frame["test"].to_numpy(), frame[AXES].to_numpy(float)
 
-    # A window has the class of an event in its middle half, and is left out if one is at its edge.
-    in_windows = sliding_window_view(np.where(classes == background, -1, classes), window)[starts]
-    labels = in_windows[:, window // 4 : -window // 4].max(1)
-    is_used = ~is_test & (labels == in_windows.max(1))
+    def windows(is_wanted: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray]:
+        starts = np.arange(0, len(frame) - window + 1, stride)
+        starts = starts[is_wanted[starts] & (recordings[starts] == recordings[starts + window - 1])]
+        cells = sliding_window_view(readings, window, axis=0)[starts].swapaxes(1, 2)
+        sixths = np.array_split(cells, 6, axis=1)
+        parts = [measure(part, axis=1) for part in sixths for measure in (np.mean, np.std)]
+        return starts, np.hstack([window_features(cells), *parts])
+
+    # It learns from the same kind of windows as treegen: -1 is background, and -2 is left out.
+    starts, matrix = windows(~is_test, window // 12)
+    labels = np.full(len(starts), -1)
+    for first, last, label in zip(*events_in(recordings, classes, background), strict=True):
+        distances = abs(starts + window / 2 - (first + last) / 2)
+        labels[(distances < window / 2 + (last - first) / 4) & (labels == -1)] = -2
+        labels[distances <= window / 4 + max(last - first - window, 0) / 2] = label
     forest = RandomForestClassifier(20, max_leaf_nodes=101, random_state=0)
-    chances = forest.fit(matrix[is_used], labels[is_used]).predict_proba(matrix[is_test])[:, 1:]
+    forest.fit(matrix[labels != -2], labels[labels != -2])
+    starts, matrix = windows(is_test, window // 4)
+    chances = forest.predict_proba(matrix)[:, 1:]
 
     rows = np.flatnonzero(frame["test"])  # the test people come first
     stream = Stream(rows, rows, recordings[rows], classes[rows])
-    timeline = Timeline.of(stream, starts[is_test] + window - 1, background, window)
+    timeline = Timeline.of(stream, starts + window - 1, background, window)
     best, events = chances.max(1), forest.classes_[1:][chances.argmax(1)]
 
     def f1(threshold: float) -> float:

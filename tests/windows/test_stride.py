@@ -202,6 +202,7 @@ def test_a_window_more_takes_only_the_ram_of_its_folds_and_no_flash():
     models = [reading("step of x", "last of x", length=64, stride=stride) for stride in (16, 2)]
     four, many = (measure(model, "cortex-m0plus") for model in models)
     assert many.state - four.state == 28 * 4
+    assert 4 < many.instructions / four.instructions < 8
     assert many.flash <= four.flash + 16
 
 

@@ -16,6 +16,7 @@ from treegen.model.model import Model
 from treegen.templating import render
 from treegen.text import printable
 lazy from treegen.codegen.toolchain import ToolFailed, cross_compiler, run, unknown_chip
+lazy from treegen.windows.costs import instructions_a_sample
 
 SIZE_FLAGS = ("-Os", "-ffunction-sections", "-fdata-sections", "-w")
 _OWN_FLAGS = ("-fstack-usage", "-fno-lto", "-fno-exceptions")  # these override --compiler's flags
@@ -29,10 +30,16 @@ class Size(NamedTuple):
     ram: int
     stack: int
     state: int = 0  # the bytes of a window's state, which the caller owns
+    instructions: int = 0  # an estimate of a window's time for each sample, on a Cortex-M0+
 
     def __str__(self) -> str:
         text = f"{self.flash:,} bytes of flash, {self.ram:,} of static RAM, {self.stack:,} of stack"
-        return f"{text}, {self.state:,} for a window's state" if self.state else text
+        if not self.state:
+            return text
+        return (
+            f"{text}, {self.state:,} for a window's state; a sample takes about "
+            f"{self.instructions:,} Cortex-M0+ instructions"
+        )
 
 
 class Linker(NamedTuple):
@@ -56,7 +63,8 @@ def measure(model: Model, chip: str, compiler: str | None = None) -> Size:
         has_window=model.window is not None,
     )
     header = C(model).source()
-    return max(added_size(header + caller(is_global=each), linker) for each in (True, False))
+    size = max(added_size(header + caller(is_global=each), linker) for each in (True, False))
+    return size._replace(instructions=instructions_a_sample(model)) if model.window else size
 
 
 def added_size(source: str, linker: Linker) -> Size:
