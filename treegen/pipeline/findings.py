@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from treegen.data.dataset import Dataset
 from treegen.data.span_files import logs_in
 from treegen.data.table import Table
@@ -14,28 +12,25 @@ from treegen.errors import InputError
 from treegen.learn.fitted import Fitted
 from treegen.messages import Message, attention, note
 from treegen.model.file.save import is_edited
-from treegen.model.flags import as_arguments
 from treegen.model.model import Estimate, Model
 from treegen.model.options import Options
 from treegen.model.roles import Role
-from treegen.model.windows.events import EventCounts
 from treegen.pipeline.config.inputs import Files
 from treegen.pipeline.config.recipe import find_recipe
 from treegen.pipeline.config.request import Request
+from treegen.pipeline.event_findings import USEFUL_F1, on_events
 from treegen.pipeline.rebuild import compatibility
 from treegen.pipeline.rebuild_outcome import Outcome
 from treegen.pipeline.starting_point import StartingPoint
 from treegen.review.score.scores import Scores
 from treegen.text import counted, listed, percent, printable, quoted
-from treegen.windows.lengths import classes_in_bursts, hint
+from treegen.windows.lengths import hint
 lazy from treegen.review.diff.interface import newly_read
 
 # An interval that reaches this far above the baseline leaves room for a useful model.
 _USEFUL_LEAD = 0.1
 # Rules that were this accurate are not wrong on half of the rows by chance.
 _TRUSTED_ACCURACY = 0.75
-_USEFUL_F1 = 0.5  # below it there are more than two mistakes for each event caught
-_LEAST_BACKGROUND = 0.2  # of the samples; with takes, the events' own margins count against it
 _FEW_CASES = 30  # a fold lacks so large a part of so few cases that a right model may seem useless
 
 
@@ -46,46 +41,9 @@ def on_the_model(fitted: Fitted) -> Iterator[Message]:
     if model.window is None and (advice := hint(data)):
         yield note(advice)
     estimate = model.training.estimate
-    if estimate is not None and estimate.events is not None:
-        yield from _on_the_events(estimate.events)
-    elif estimate is not None and not _beats_the_baseline(model, estimate):
+    if estimate and estimate.events is None and not _beats_the_baseline(model, estimate):
         yield _on_the_baseline(model, estimate, data)
-    if model.window and model.background is None:
-        yield from _on_bursts(fitted.training.samples, model.window.length)
-    if model.background is not None:
-        yield from _on_the_background(fitted.training.samples, model.background)
-
-
-def _on_the_background(samples: Dataset, background: int) -> Iterator[Message]:
-    quiet = int((samples.labels == background).sum())
-    if quiet < _LEAST_BACKGROUND * len(samples.labels):
-        yield attention(
-            f"only {quiet:,} of the {len(samples.labels):,} samples are background. A stream is "
-            "mostly background, so its false alarms will weigh far more than they do in these "
-            "figures. Record more of what the device meets between the events"
-        )
-
-
-def _on_the_events(counts: EventCounts) -> Iterator[Message]:
-    if counts.f1 < _USEFUL_F1:
-        yield attention(
-            f"on held-out recordings the model caught {counts.caught:,} of "
-            f"{counted(counts.caught + counts.missed, 'event')}, with "
-            f"{counted(counts.false_alarms, 'false alarm')}. Check the labels, and that an event "
-            "fits the --window. --trees, or more events to learn from, may help"
-        )
-
-
-def _on_bursts(samples: Dataset, length: int) -> Iterator[Message]:
-    if bursts := classes_in_bursts(samples, length):
-        classes = samples.schema.classes
-        commonest = printable(classes[int(np.bincount(samples.labels).argmax())])
-        yield attention(
-            f"the samples of {listed((quoted(classes[at]) for at in bursts), 5)} come in bursts of "
-            f"under two windows, which the device's windows will often miss or cut. For events, "
-            f"use {as_arguments({'background': commonest})}. If they are separate takes, give each "
-            "a file of its own"
-        )
+    yield from on_events(model, fitted.training.samples)
 
 
 def on_the_rebuild(
@@ -116,7 +74,7 @@ def _on_a_collapse(old: Model, now: Scores) -> Iterator[Message]:
     """Warns if the old rules were mostly right, and are mostly wrong on today's rows."""
     before = old.training.estimate
     if before and before.events and now.events:
-        if before.events.f1 > _TRUSTED_ACCURACY and now.events.f1 < _USEFUL_F1:
+        if before.events.f1 > _TRUSTED_ACCURACY and now.events.f1 < USEFUL_F1:
             yield attention(
                 f"the old rules have an F1 of {percent(now.events.f1)} on these recordings. If a "
                 "unit changed or classes were swapped, the firmware must follow"

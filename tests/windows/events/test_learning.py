@@ -1,16 +1,25 @@
 """Which windows teach an event, what their mistakes cost, and which trigger is chosen."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from tests.data.support import dataset
+from tests.support.generated import model_file
 from tests.windows.events.support import WINDOW, build_events, write_streams
+from treegen.data.matching import read_for_training
+from treegen.learn.job import Job
+from treegen.learn.selection.selector import estimated_flash
+from treegen.learn.training_set import training_sets
 from treegen.learn.validation import events as validation
 from treegen.model.costs import costs_for_events
 from treegen.model.float_keys import float_keys, float_values
 from treegen.model.keys import MISSING
 from treegen.model.options import Options
 from treegen.model.schema import Column, category
+from treegen.model.windows.events import Trigger
+from treegen.pipeline.coding import coded
 from treegen.windows.events import labelling
 from treegen.windows.events.perturbing import perturbed
 
@@ -70,3 +79,47 @@ def test_no_fold_is_scored_with_a_trigger_that_it_helped_to_choose(monkeypatch):
     write_streams()
     build_events()
     assert caught == [18, 18, 18, 27]  # of nine events in each of three folds
+
+
+def training_set(**options):
+    frames = write_streams(noise=120)
+    for seed, frame in enumerate(frames):
+        frame.assign(y=frame["x"].abs() % 97).to_csv(f"logs/{seed}.csv", index=False)
+    job = Job("t", Options(window=WINDOW, background="quiet", **options))
+    return training_sets(coded(read_for_training([Path("logs")], job.options, None), job), job)[0]
+
+
+def test_features_are_cheap_enough_for_rare_events_to_buy_them(monkeypatch):
+    def features():
+        training = training_set()
+        return len(training.selected(training.matrix.rows).features)
+
+    cheap = features()
+    monkeypatch.setattr("treegen.windows.prices._FOR_EVENTS", 1)
+    assert features() < cheap
+
+
+def test_only_a_forest_learns_from_perturbed_windows():
+    one, several = training_set().matrix, training_set(trees=9).matrix
+    assert len(one.rows) == len(several.rows)
+    assert one.digest() != several.digest()
+
+
+def test_a_forests_features_fill_their_share_of_the_flash_and_no_more():
+    training = training_set(trees=9, mcu="cortex-m0plus", max_flash=1200)
+    chosen = training.selected(training.matrix.rows).feature_of
+    fixed, flash = (estimated_flash(training.data, c, training.options) for c in ((), chosen))
+    assert 0.9 < (flash - fixed) / (0.45 * (1200 - fixed)) <= 1
+
+
+def test_takes_get_no_pause_that_they_cannot_test(monkeypatch):
+    def longest_pause(tallies):
+        return len(tallies) - 1
+
+    triggers = [Trigger(2, 2), Trigger(2, 4)]
+    monkeypatch.setattr(validation, "triggers_for", lambda _: triggers)
+    monkeypatch.setattr(validation, "_best", longest_pause)
+    for repeats, pause in ((2, 4), (1, 2)):
+        write_streams(kinds=("knock",), repeats=repeats)
+        build_events("--reset")
+        assert model_file()["trigger"]["pause"] == pause
