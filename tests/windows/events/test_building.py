@@ -270,7 +270,7 @@ def test_without_a_background_the_figure_is_that_of_the_stream_and_points_to_the
 def test_a_few_gaps_do_not_cost_the_column_that_shows_the_events(unvalidated):
     dice = np.random.default_rng(0)
     for seed, frame in enumerate(write_streams(repeats=5)):
-        frame["y"] = frame["x"].abs() // 100 + dice.integers(3, size=len(frame))
+        frame["coarse"] = frame["x"].abs() // 100 + dice.integers(3, size=len(frame))
         gaps = frame.index[(frame["class"] == "quiet").rolling(49, center=True).sum() == 49]
         frame["x"] = frame["x"].astype("Int64").mask(frame.index.isin(gaps[::12]))
         frame.to_csv(f"logs/{seed}.csv", index=False)
