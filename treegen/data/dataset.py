@@ -1,6 +1,7 @@
 """From a table to what the learner takes: a schema, and each cell as a small integer."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -30,7 +31,7 @@ from treegen.model.schema import Column, Schema
 from treegen.model.windows.window import Window
 lazy from treegen.data.time.copies import Series, merged, takes_of
 lazy from treegen.data.time.drift import drifting
-lazy from treegen.data.time.recordings import Recordings, find_recordings, spans_of
+lazy from treegen.data.time.recordings import Recordings, Spans, find_recordings, spans_of
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,11 @@ class Dataset:
         """For each row of a log, its run of one class within a recording, numbered from 0."""
         assert self.recordings is not None
         return spans_of(self.recordings, self.labels)
+
+    @cached_property
+    def by_span(self) -> Spans:
+        assert self.recordings is not None
+        return Spans.of(self.recordings, self.labels)
 
     def take(self, rows: Ints) -> Dataset:
         """Only these rows, which must be ascending. Each column's range is measured anew."""

@@ -15,7 +15,6 @@ from treegen.data.columns.profile import Profile
 from treegen.data.folders import check_path_labels, with_path_labels
 from treegen.data.formats.context import ReadContext
 from treegen.data.formats.files import read_files
-from treegen.data.label_spans import with_span_labels
 from treegen.data.numbers import TORN_NUMBER
 from treegen.data.span_files import advice_on_spans, logs_in, refuse_as_logs
 from treegen.data.table import STAMP, Table
@@ -23,6 +22,7 @@ from treegen.errors import InputError
 from treegen.model.model import Model
 from treegen.model.options import Options
 lazy from treegen.data.formats.first_rows import LABEL_NAMES
+lazy from treegen.data.label_spans import with_span_labels
 
 
 def read_for_training(paths: Sequence[Path], options: Options, old: Model | None) -> Table:

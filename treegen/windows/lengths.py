@@ -13,8 +13,7 @@ _SHORTEST_HINT, _USUAL = 8, 128
 
 def lengths(data: Dataset) -> list[int]:
     """A few powers of two, up to the longest whose windows still hold half of each class."""
-    sizes = np.bincount(data.spans)
-    labels = data.labels[sizes.cumsum() - 1]
+    sizes, _, labels = data.by_span
     samples = np.bincount(labels, sizes)
 
     def suits(length: int) -> bool:
@@ -33,8 +32,8 @@ def lengths_for_events(data: Dataset, background: int) -> list[int]:
 
     They come in order of preference. A take may be far longer than the event in it.
     """
-    sizes = np.bincount(data.spans)
-    events = sizes[data.labels[sizes.cumsum() - 1] != background]
+    sizes, _, labels = data.by_span
+    events = sizes[labels != background]
     usual = np.median(events) if len(events) else 0  # a fold may have none
     holding = next((length for length in _LENGTHS if length >= usual), _LENGTHS[-1])
     return [n for n in (holding, holding // 2, holding * 2, holding // 4) if n in _LENGTHS]
@@ -47,10 +46,8 @@ def parts_to_cut(data: Dataset, length: int) -> Ints:
     long, the windows must run across the changes of class, as the device's do.
     """
     assert data.recordings is not None
-    spans = data.spans
-    sizes = np.bincount(spans)
-    labels = data.labels[sizes.cumsum() - 1]
-    return spans if np.isin(labels, labels[sizes >= length]).all() else data.recordings
+    sizes, _, labels = data.by_span
+    return data.spans if np.isin(labels, labels[sizes >= length]).all() else data.recordings
 
 
 def classes_in_bursts(data: Dataset, length: int) -> list[int]:
@@ -59,10 +56,9 @@ def classes_in_bursts(data: Dataset, length: int) -> list[int]:
     The commonest class is never among them, since it would be the background.
     """
     assert data.recordings is not None
-    sizes = np.bincount(data.spans)
-    lasts = sizes.cumsum() - 1
+    sizes, lasts, labels = data.by_span
     is_part = sizes < np.bincount(data.recordings)[data.recordings[lasts]]
-    labels, commonest = data.labels[lasts], np.bincount(data.labels).argmax()
+    commonest = np.bincount(data.labels).argmax()
     bursts = np.bincount(labels, is_part & (sizes < 2 * length))
     return [
         at for at in np.flatnonzero(2 * bursts > np.bincount(labels)).tolist() if at != commonest

@@ -49,10 +49,9 @@ def _require_events(data: Dataset, background: int) -> None:
 def _by_span(data: Dataset) -> tuple[Ints, Ints, Ints]:
     """Each span's class, its samples, and the samples of its recording up to its end."""
     assert data.recordings is not None
-    sizes = np.bincount(data.spans)
-    lasts = sizes.cumsum() - 1
+    sizes, lasts, labels = data.by_span
     so_far = lasts + 1 - data.recordings.searchsorted(data.recordings[lasts])
-    return data.labels[lasts], sizes, so_far
+    return labels, sizes, so_far
 
 
 def _most_by_class(data: Dataset, labels: Ints, values: Ints) -> Ints:

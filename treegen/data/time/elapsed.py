@@ -11,12 +11,12 @@ from treegen.arrays import Floats
 from treegen.data.cells import sample_indices
 from treegen.data.formats.context import ReadLog
 from treegen.data.table import Table
+from treegen.data.time.recordings import JUMP
 from treegen.data.time.timeline import Clock, find_clock
 from treegen.errors import InputError
 from treegen.model.options import Options
 from treegen.model.roles import Role
 
-_JUMP = 4  # a step this many times the usual is more than jitter
 _SAMPLE = 4_000  # so many steps show the usual one
 
 
@@ -60,7 +60,7 @@ class Stopwatch:
             why, remedy = f"{origin} has a coarse clock", "name a finer one with --time"
         else:
             return Elapsed(ticks * clock.tick, usual * clock.tick)
-        if (jumps := back | (steps > _JUMP * usual)).any():
+        if (jumps := back | (steps > JUMP * usual)).any():
             self._log.uncounted_jumps.append(self._place(rows[1:], jumps.argmax()))
         return self._counted(rows, why, remedy)
 

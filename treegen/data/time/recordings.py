@@ -15,7 +15,7 @@ from treegen.model.roles import Role
 # A pause is a dropout if it is shorter than this share of the longer recording beside it. A longer
 # pause leaves time to set up a new take.
 _DROPOUT = 0.25
-_JUMP = 4  # a step this many times the usual ends a recording; jitter or a lost sample does not
+JUMP = 4  # a step this many times the usual ends a recording; jitter or a lost sample does not
 
 
 class Recordings(NamedTuple):
@@ -48,6 +48,20 @@ class Recordings(NamedTuple):
         is_new = np.ones(self.numbers[-1] + 1, bool)
         is_new[self.resumed] = False
         return np.asarray((is_new.cumsum() - 1)[self.numbers])
+
+
+class Spans(NamedTuple):
+    """One entry for each run of one class in one recording, in order of time."""
+
+    sizes: Ints
+    lasts: Ints  # its last row
+    labels: Ints
+
+    @classmethod
+    def of(cls, recordings: Ints, labels: Ints) -> Spans:
+        sizes = np.bincount(spans_of(recordings, labels))
+        lasts = sizes.cumsum() - 1
+        return cls(sizes, lasts, labels[lasts])
 
 
 def spans_of(recordings: Ints, labels: Ints | Bools) -> Ints:
@@ -157,4 +171,4 @@ def _jumps(steps: Floats, ends: Bools, files: Ints) -> Bools:
     else:
         ascending = steps[forward][np.lexsort((steps[forward], files[forward]))]
     usual = ascending.take(counts.cumsum() - counts + (counts - 1) * 9 // 10, mode="clip")
-    return np.asarray((steps < 0) | (steps > _JUMP * usual[files]))
+    return np.asarray((steps < 0) | (steps > JUMP * usual[files]))

@@ -30,6 +30,11 @@ _DETAIL = 0.01  # of the rows; a feature that the blur hid must save that much m
 _FURTHER_TREES, _PART = 12, 0.15
 
 
+def is_by_boosting(options: Options) -> bool:
+    """Whether the features are those of a forest for events, whose RAM is limited."""
+    return options.background is not None and options.trees > 1
+
+
 def worth_reading(
     matrix: Matrix, options: Options, rows: Ints, prices: Prices, keep: Collection[int] = ()
 ) -> Matrix:
@@ -51,7 +56,7 @@ def worth_reading(
     tree = priced(sample)
     kept = tree.mask(keep)
     chosen = allowed = _worth_their_surcharges(tree, prices, kept)
-    if options.background is not None and options.trees > 1:
+    if is_by_boosting(options):
         chosen = by_boosting(sample, options, tree.parts, allowed, kept)
     elif has_code:
         blurred = priced(_blurred(matrix, classes, most))

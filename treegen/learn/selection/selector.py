@@ -5,7 +5,7 @@ from collections.abc import Collection
 from treegen.arrays import Ints
 from treegen.data.dataset import Dataset
 from treegen.learn.matrix import Matrix
-from treegen.learn.selection.features import worth_reading
+from treegen.learn.selection.features import is_by_boosting, worth_reading
 from treegen.model.model import Model
 from treegen.model.options import Options, is_avr
 from treegen.windows.costs import flash_of
@@ -28,10 +28,9 @@ class FeatureSelector:
         self._stated = {at for rule in blank.stated for at in rule.columns}
         # One tree and the forests ask about the same rows, and selecting is most of their time.
         self._selected: dict[tuple[bytes, frozenset[int]], Matrix] = {}
-        self._is_by_boosting = blank.background is not None and self._options.trees > 1
         if data.window is None or self._options.max_flash is None:
             self._prices = prices_of(data, self._options)
-        elif self._is_by_boosting:
+        elif is_by_boosting(self._options):
             self._prices = self._prices_with_flash_limit(self._options.max_flash, too_large)
         else:
             self._prices = self._prices_within_flash(too_large)
@@ -40,7 +39,9 @@ class FeatureSelector:
         if not (self._prices.parts or self._prices.surcharges):
             return self._matrix
         read = frozenset({*kept, *self._stated})
-        if self._is_by_boosting:  # too slow to repeat for the folds that only choose a size
+        if is_by_boosting(
+            self._options
+        ):  # too slow to repeat for the folds that only choose a size
             rows = self._matrix.rows
         if (key := (rows.tobytes(), read)) not in self._selected:
             self._selected[key] = worth_reading(

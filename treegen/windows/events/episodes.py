@@ -16,12 +16,12 @@ def episodes_of(data: Dataset, background: int, length: int) -> Ints:
     """
     assert data.recordings is not None
     is_first = np.diff(data.recordings, prepend=-1) != 0
-    sizes = np.bincount(data.spans)
-    ends = sizes.cumsum()
+    sizes, lasts, labels = data.by_span
+    ends = lasts + 1
     is_between = ~is_first[ends - sizes] & ~np.append(is_first, True)[ends]
     # Background between two events is halved, and a long stretch of it gives further parts.
     parts = sizes // (_QUIET_WINDOWS * length) + 1 + is_between
-    for at in np.flatnonzero((data.labels[ends - 1] == background) & (parts > 1)).tolist():
+    for at in np.flatnonzero((labels == background) & (parts > 1)).tolist():
         is_first[ends[at] - sizes[at] * np.arange(1, parts[at]) // parts[at] - 1] = True
     return np.asarray(is_first.cumsum() - 1)
 

@@ -8,7 +8,7 @@ import numpy as np
 from treegen import limits
 from treegen.arrays import Bools, Floats, Ints
 from treegen.data.time.copies import Series
-from treegen.data.time.recordings import spans_of
+from treegen.data.time.recordings import Spans
 from treegen.model.schema import Column
 
 # A take of this many windows has room for its event at every place in a window.
@@ -41,10 +41,9 @@ class Stream(NamedTuple):
 
 def events_in(recordings: Ints, labels: Ints, background: int) -> Events:
     """A label below 0 means that the sample has none."""
-    sizes = np.bincount(spans_of(recordings, labels))
-    lasts = sizes.cumsum() - 1
-    is_event = (labels[lasts] != background) & (labels[lasts] >= 0)
-    return Events((lasts - sizes + 1)[is_event], lasts[is_event], labels[lasts][is_event])
+    sizes, lasts, classes = Spans.of(recordings, labels)
+    is_event = (classes != background) & (classes >= 0)
+    return Events((lasts - sizes + 1)[is_event], lasts[is_event], classes[is_event])
 
 
 def readings(columns: Sequence[Column], samples: Mapping[int, Ints]) -> list[Floats]:
