@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,6 +35,14 @@ lazy from treegen.data.time.drift import drifting
 lazy from treegen.data.time.recordings import Recordings, Spans, find_recordings, spans_of
 
 
+class WindowSource(NamedTuple):
+    """The samples from which windows were cut."""
+
+    samples: dict[int, Ints]  # their keys, by column
+    parts: Ints  # for each sample; a window lies within one part of the log
+    starts: Ints  # for each window
+
+
 @dataclass(frozen=True)
 class Dataset:
     """The labelled rows of a table. Each array has one entry for each row."""
@@ -45,15 +54,18 @@ class Dataset:
     left_out: dict[str, Role] = field(default_factory=dict)
     messages: list[Message] = field(default_factory=list)
     rows: Ints | None = None  # each row's index in the table
-    # The next four are set only for a log, whose rows are in order of time.
+    # The next five are set only for a log, whose rows are in order of time.
     recordings: Ints | None = None  # numbered from 0
     # A take is a span of one class, or with --background a whole recording. Those that share
     # samples, or that only a short dropout separates, count as one.
     takes: Ints | None = None
     files: Ints | None = None  # files that share a take have one number, and so have such groups
     periods: dict[str, float] = field(default_factory=dict)  # by file: seconds between samples
-    # The last three are set once the rows are windows, and the columns are their features.
+    # The median samples of a recording, where each has one class and a class has several.
+    usual_take: int | None = None
+    # The last four are set once the rows are windows, and the columns are their features.
     window: Window | None = None
+    cut_from: WindowSource | None = None  # only for takes and events, whose copies are perturbed
     stride: int | None = None  # samples from the start of one window to that of the next
     overlap: int = 0  # how many of the following windows share samples with a window
 
@@ -158,6 +170,11 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
     # An event is learned together with the background around it, so they belong to one take.
     parts = spans if options.background is None else log
     data = replace(data, recordings=log.numbers, periods=log.periods)
+    if options.background is None and np.array_equal(spans.numbers, log.numbers):
+        sizes, classes = np.bincount(log.numbers), np.count_nonzero(np.bincount(data.labels))
+        data = replace(
+            data, usual_take=int(np.median(sizes)) if len(sizes) >= 2 * classes else None
+        )
     return _with_takes(data, parts, table.source_of_rows[rows])
 
 

@@ -18,12 +18,12 @@ class Reason(StrEnum):
     OPTIONS = "the options that shape the tree changed"
     COLUMN_GONE = "a column that they read is gone, or has another type"
     OUTGREW_FLASH = "the kept rules would not fit --max-flash"
-    ONE_TREE = "one tree now does better than several on held-out rows"
-    SEVERAL_TREES = "several trees now do better than one on held-out rows"
+    ONE_TREE = "one tree now does better than several"
+    SEVERAL_TREES = "several trees now do better than one"
 
 
 class Offer(NamedTuple):
-    """A size that --max-flash or --trees could choose."""
+    """A size of one tree that --max-flash could choose."""
 
     leaves: int
     flash: int | None

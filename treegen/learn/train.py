@@ -18,6 +18,7 @@ from treegen.learn.validation.held_out import HeldOut, answers
 from treegen.model.file.save import seal_of
 from treegen.model.model import Estimate, Model
 from treegen.model.tree import splits
+from treegen.parallel import mapped
 
 _CHANCE = 2  # standard errors by which kept rules may trail the folds before they are replaced
 
@@ -83,11 +84,13 @@ def _with_statistics(fitted: Fitted, estimate: Estimate | None) -> Fitted:
         training = _as_the_next_build_sees_it(training, model)
     matrix = training.matrix
     rows = training.open_rows(matrix.rows)
-    trees = tuple(recounted(root, matrix, rows) for root in model.trees)
+    trees = tuple(
+        mapped(lambda root: recounted(root, matrix, rows), model.trees, matrix.levels.size)
+    )
     model = training.with_final_codes(replace(model, schema=training.blank.schema, trees=trees))
     figures = replace(
         model.training,
-        digest=matrix.digest(),
+        digest=training.digest,
         estimate=estimate,
         rows=len(matrix.rows),
         errors=errors(model, matrix),

@@ -1,8 +1,10 @@
 """The rows that one training learns from, with all that a learner needs to know about them."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from treegen.arrays import Bools, Ints
 from treegen.codegen.codes import arranged
@@ -19,7 +21,8 @@ from treegen.model.options import Options
 from treegen.model.tree import Leaf, Node
 from treegen.windows.windowing import Windowing, windowings
 lazy from treegen.codegen.size import measure
-lazy from treegen.learn.selection.selector import FeatureSelector
+lazy from treegen.learn.copies import copies_of
+lazy from treegen.learn.selection.selector import FeatureSelector, estimated_flash
 lazy from treegen.model.translate import translate
 lazy from treegen.windows.training import windowed
 
@@ -27,6 +30,18 @@ type Trees = tuple[Node, ...]
 # A quick training looks ahead with this effort, and tries a slow candidate on this many folds.
 # docs/benchmarks.md says what that saves, and how little it moves the stated accuracy.
 _QUICK_EFFORT, QUICK_FOLDS = EFFORT // 10, 2
+_EXAMPLES = 1_500  # copies of all windows together; twice as many gain a fifth of a point
+_MOST_COPIES = 60  # of one window
+# Windows. From copies of more, one tree only grows larger, and a forest gains too little.
+_MOST_COPIED_FOR_TREE, _MOST_COPIED_FOR_FOREST = 750, 25_000
+
+
+class Examples(NamedTuple):
+    """What a learner is given: the rows of a table, or windows or their copies."""
+
+    matrix: Matrix
+    rows: Ints
+    flash: float = 0  # an estimate for the code of their features
 
 
 @dataclass(frozen=True)
@@ -59,6 +74,18 @@ class TrainingSet:
     @property
     def effort(self) -> int:
         return _QUICK_EFFORT if self.job.quick else EFFORT
+
+    @property
+    def digest(self) -> str:
+        """Features of shape are left out, so that it stays the same when a release adds some."""
+        data, coded = self.data, self.data.coded
+        if data.window is not None:
+            features, columns = data.window.features, data.schema.columns
+            shapes = {name for name, feature in features.items() if feature.is_of_shape}
+            coded = {at: each for at, each in coded.items() if columns[at].name not in shapes}
+        if len(coded) in (0, len(data.coded)):
+            return self.matrix.digest()
+        return Matrix(replace(data, coded=coded), by_name=False).digest()
 
     @cached_property
     def old_trees(self) -> Trees:
@@ -101,6 +128,26 @@ class TrainingSet:
         if self.windowing is None and not self.options.column_cost:
             return self.matrix
         return self._selector.selected(rows, kept)
+
+    def forest_examples(self, rows: Ints, kept: Collection[int]) -> Examples:
+        if self.windowing is None:
+            return Examples(self.selected(rows, kept), rows)
+        matrix = self._selector.for_forest(rows, kept)
+        flash = estimated_flash(self.data, matrix.feature_of, self.options)
+        return self.with_copies(matrix, rows, for_forest=True)._replace(flash=flash)
+
+    def with_copies(self, matrix: Matrix, rows: Ints, *, for_forest: bool) -> Examples:
+        """Copies take the place of windows, unless an option speaks of the windows themselves."""
+        options, window = self.options, self.data.window
+        if window is None or options.classic or options.no_prune or options.min_rows > 1:
+            return Examples(matrix, rows)
+        if len(rows) > (_MOST_COPIED_FOR_FOREST if for_forest else _MOST_COPIED_FOR_TREE):
+            return Examples(matrix, rows)
+        if not (for_forest or window.holds_a_take):  # overlapping windows are copies enough
+            return Examples(matrix, rows)
+        count = min(math.ceil(_EXAMPLES / len(rows)), _MOST_COPIES)
+        copies = copies_of(self.data, matrix, rows.repeat(count))
+        return Examples(copies, copies.rows)
 
     @cached_property
     def _selector(self) -> FeatureSelector:

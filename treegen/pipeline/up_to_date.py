@@ -28,7 +28,7 @@ def unchanged(training: TrainingSet, *, is_renamed: bool = False) -> Fitted | No
     if old.training.seal != seal_of(old):
         return None
     training = as_read_by(old, training)
-    window, digest = training.blank.window, training.matrix.digest()
+    window, digest = training.blank.window, training.digest
     if window and old.window and window.scales != old.window.scales:
         return None
     if digest != old.training.digest and not is_renamed:

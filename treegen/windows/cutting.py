@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Bools, Ints
+from treegen.data.dataset import WindowSource
 from treegen.errors import InputError, caused_by
 from treegen.model.route import contains
 from treegen.model.schema import Column
@@ -26,8 +27,7 @@ class Windows(NamedTuple):
 class TrainingWindows(NamedTuple):
     """The windows that a training learns from. The arrays have one entry for each."""
 
-    samples: dict[int, Ints]  # the keys that they are cut from, by column
-    starts: Ints
+    source: WindowSource
     labels: Ints
     rows: Ints  # a row of the log, whose file and group are the window's
     takes: Ints  # windows with the same number are never on both sides of a fold

@@ -25,6 +25,7 @@ from treegen.windows.cutting import (
 from treegen.windows.events.matching import Timeline
 from treegen.windows.events.stream import stream_of
 from treegen.windows.run_stages import run_stages
+from treegen.windows.takes import padded_rows
 
 
 class Inputs(NamedTuple):
@@ -34,7 +35,7 @@ class Inputs(NamedTuple):
     spoiled: Bools | None = None  # the windows that lack a sample, and so have no features
     timeline: Timeline | None = None  # of the events, where they are to be scored
     rate: float | None = None  # of the samples, in Hz
-    padded: int = 0  # recordings that were padded with background
+    padded: int = 0  # recordings that were padded: with background, or a take with its last sample
     too_short: int = 0  # recordings that hold no whole window
 
 
@@ -78,13 +79,25 @@ def windows_of(model: Model, samples: Mapping[int, Ints], recordings: Ints) -> I
     """The windows that the firmware cuts. `samples` has the log's keys by column."""
     window = model.window
     assert window is not None
+    rows: Ints = np.arange(len(recordings))
+    given = np.bincount(recordings)
+    if window.holds_a_take:
+        rows = padded_rows(recordings, window.length)
+        samples, recordings = {at: keys[rows] for at, keys in samples.items()}, recordings[rows]
     starts = window_starts(recordings, window.length, model.stride)
     windows = cut(window, model.columns_read, samples, starts)
     features = {at: np.full(len(starts), MISSING) for at in windows.keys}
     for at, keys in windows.keys.items():
         features[at][windows.is_whole] = keys
-    lasts, too_short = starts + window.length - 1, (np.bincount(recordings) < window.length).sum()
-    return Inputs(lasts, features, recordings[starts], ~windows.is_whole, too_short=int(too_short))
+    sizes = np.bincount(recordings)
+    return Inputs(
+        rows[starts + window.length - 1],
+        features,
+        recordings[starts],
+        ~windows.is_whole,
+        padded=int((sizes > given).sum()),
+        too_short=int((sizes < window.length).sum()),
+    )
 
 
 def decided(model: Model, inputs: Inputs) -> Decisions:

@@ -8,6 +8,8 @@ from treegen.data.dataset import Dataset
 _LENGTHS = [2**n for n in range(2, 11)]
 _TRIED = 5  # by --window auto, each of which is a whole build
 _FEWEST = 10  # windows of each class, back to back, for a length to be judged on
+_FEWEST_TAKES = 4  # of a class on average, for a window of a whole take to be judged on
+_LONGEST_GESTURE = 256  # samples, or a few seconds; longer recordings may be of a steady state
 _SHORTEST_HINT, _USUAL = 8, 128
 
 
@@ -22,9 +24,19 @@ def lengths(data: Dataset) -> list[int]:
 
     found = [length for length in _LENGTHS if suits(length)]
     # Where each recording is one gesture, a window should hold all of it.
-    if max(found, default=1) < (shortest := int(sizes.min())) < _LENGTHS[-1] and suits(shortest):
-        found.append(shortest)
+    if data.usual_take is not None and len(sizes) >= _FEWEST_TAKES * np.count_nonzero(samples):
+        longest = int(sizes.max(where=sizes <= 2 * data.usual_take, initial=0))
+        if max(found, default=1) < longest < _LENGTHS[-1]:
+            found.append(longest)
     return found[-_TRIED:] or [2]
+
+
+def in_order_of_preference(found: list[int], data: Dataset) -> list[int]:
+    """Short windows answer soonest. But short recordings of unequal length are gestures."""
+    longest, usual = found[-1], data.usual_take
+    if usual is not None and usual < longest and usual <= _LONGEST_GESTURE:
+        return [longest, *found[:-1]]
+    return found
 
 
 def lengths_for_events(data: Dataset, background: int) -> list[int]:

@@ -19,9 +19,9 @@ lazy from treegen.model.windows.steps import Step
 lazy from treegen.windows.costs import CodePart, cost_of, parts_of
 lazy from treegen.windows.training import asked_for
 
-# A kilobyte of flash, 160 bytes of RAM and 60 instructions a sample leave the smallest chips room
+# A kilobyte of flash, 160 bytes of RAM and 30 instructions a sample leave the smallest chips room
 # for their own work. Each of those is worth one mistake in a hundred windows.
-_PER_FLASH, _PER_RAM, _PER_INSTRUCTION = 0.01 / 1024, 0.01 / 160, 0.01 / 60
+_PER_FLASH, _PER_RAM, _PER_INSTRUCTION = 0.01 / 1024, 0.01 / 160, 0.01 / 30
 _PER_FEATURE = 0.001  # one more name for a reviewer to learn, and one more way to overfit
 _ONE_SAMPLE = 0.015  # for resting on a single sample, such as the greatest, which a glitch moves
 _NEVER = 2  # more than all the rows; for a feature that only an earlier model or a rule reads
@@ -45,6 +45,8 @@ def prices_of(
     flash_factor: float = 1,
     on_avr: bool = False,
     too_large: frozenset[int] = frozenset(),
+    *,
+    for_forest: bool = False,
 ) -> Prices:
     """`flash_factor` multiplies the price of flash. Features in `too_large` are never read."""
     surcharges, test = list(_column_costs(data, options)), _BY_CHANCE * len(data.labels) ** (-2 / 3)
@@ -63,17 +65,21 @@ def prices_of(
     for part, columns in users.items():
         flash, ram, time = cost_of(part, on_avr, open_windows)
         price = flash * flash_factor * _PER_FLASH + ram * _PER_RAM
-        price += time / window.length * _PER_INSTRUCTION
+        # Whoever asks for several trees wants accuracy, and pricing time cost them half a point.
+        # Only the overlapping windows of events multiply the time so far that it must count.
+        if not for_forest or options.background is not None:
+            price += time / window.length * _PER_INSTRUCTION
         rams[frozenset(columns)] += ram
         flashes[frozenset(columns)] += flash
-        is_one_sample = isinstance(part, Step) and part.op in ("least", "greatest", "last")
-        prices[frozenset(columns)] += price + _ONE_SAMPLE * is_one_sample
+        if isinstance(part, Step) and part.op in ("least", "greatest", "last") and not for_forest:
+            price += _ONE_SAMPLE / part.positions.step  # a mean of several samples moves less
+        prices[frozenset(columns)] += price
     offset = frozenset(at for at, feature in features.items() if feature.has_offset)
     sensitive = frozenset(at for at in offset if _is_offset_sensitive(data, window, at))
     scale = 1 if options.background is None else _FOR_EVENTS
     surcharges.append(FeatureCost(offset, scale * _OFFSET))
     surcharges.append(FeatureCost(sensitive, scale * _SENSITIVE_OFFSET))
-    asked = set(asked_for(window, options.features))
+    asked = set(asked_for(window, options))
     surcharges += [FeatureCost(frozenset([at]), _NEVER) for at in names if names[at] not in asked]
     surcharges += [FeatureCost(too_large, _NEVER)] if too_large else []
     parts = [FeatureCost(c, scale * price, rams[c], flashes[c]) for c, price in prices.items()]

@@ -14,6 +14,7 @@ from treegen.windows.cutting import require_rate, window_starts
 from treegen.windows.events.labelling import reach_of
 from treegen.windows.gaps import ADVICE_ON_GAPS, columns_to_spare, gaps_in, spoiled_by_column
 from treegen.windows.lengths import parts_to_cut
+from treegen.windows.takes import fewest_samples, holds_a_take
 from treegen.windows.windowing import lengths_to_try
 
 _ALIGNMENTS = 8  # places in a window's length at which a whole window is looked for
@@ -65,7 +66,8 @@ def _require_long_recordings(data: Dataset, length: int) -> None:
     # Where the class changes with every row, the table is no log, however many rows it has.
     is_log = len(data.labels) >= 2 * len(sizes)
     longest = _most_by_class(data, labels, so_far if is_log else sizes)
-    if len(emptied := np.flatnonzero((longest > 0) & (longest < length))):
+    fewest = fewest_samples(length, holds_a_take(data, length))
+    if len(emptied := np.flatnonzero((longest > 0) & (longest < fewest))):
         advice = (
             "If they are events, such as knocks, name the class of no event with --background. "
             f"Otherwise use --window {longest[emptied].min()} or less, or record for longer."
@@ -99,6 +101,7 @@ def _require_room_for_hold(
     stride = options.stride_for(length)
     if background is None:  # the windows that end within the span
         windows = -(-np.minimum(sizes, so_far - length + 1) // stride)
+        windows = np.maximum(windows, holds_a_take(data, length))  # a short take is padded
     else:  # the windows that the model is taught to answer
         windows = (2 * reach_of(sizes, length, stride) // stride + 1).astype(int)
         labels, windows = labels[labels != background], windows[labels != background]

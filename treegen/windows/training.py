@@ -8,19 +8,19 @@ import numpy as np
 
 from treegen import limits
 from treegen.arrays import Ints
-from treegen.data.dataset import Coded, Dataset
+from treegen.data.dataset import Coded, Dataset, WindowSource
 from treegen.errors import InputError, caused_by, not_found
 from treegen.messages import note
 from treegen.model.keys import MISSING
 from treegen.model.model import Model, background_of
-from treegen.model.option_values import FeatureList
 from treegen.model.options import Options
 from treegen.model.rules.stated import stated_rules
-from treegen.model.schema import Schema
+from treegen.model.schema import Column, Schema
 from treegen.model.windows.window import Window
 from treegen.text import counted, listed, quoted
 from treegen.windows.gaps import ADVICE_ON_GAPS, gaps_in
 from treegen.windows.lengths import parts_to_cut
+from treegen.windows.takes import holds_a_take, padded_rows
 from treegen.windows.windowing import Windowing
 lazy from treegen.model.windows.rules import kept_on_samples
 lazy from treegen.model.windows.signal import KINDS
@@ -47,7 +47,9 @@ def windowed(data: Dataset, options: Options, windowing: Windowing, old: Model |
     limits.require(len(data.coded), limits.WINDOW_COLUMNS, "The columns of a log for --window")
     before = old.window if old else None
     window = scaled_window(data, length, options, before)
-    window = replace(window, rate=_rate(data, options, before))
+    window = replace(
+        window, rate=_rate(data, options, before), holds_a_take=holds_a_take(data, length)
+    )
     samples = {at: keys.take(levels) for at, (keys, levels) in data.coded.items()}
     notes = [
         f"--range auto leaves {quoted(own.name)} open, so that the stated rules answer for it"
@@ -65,12 +67,14 @@ def windowed(data: Dataset, options: Options, windowing: Windowing, old: Model |
     # Ties go to the first, so categories sort by name as the features do.
     categories = [at for at in offered if not window.columns[at].is_number]
     offered[: len(categories)] = sorted(categories, key=lambda at: window.columns[at].field)
-    windows = cut(window, offered, chosen.samples, chosen.starts)
+    source = chosen.source
+    windows = cut(window, offered, source.samples, source.starts)
     notes += _skipped(windows, data.schema)
+    is_aligned = window.holds_a_take or background is not None
     rows = chosen.rows[windows.is_whole]
     columns, coded = list(window.columns), {}
     for at, keys in windows.keys.items():
-        coded[at] = _coded(keys, len(columns[at].values))
+        coded[at] = coded_keys(keys, columns[at])
         if columns[at].is_number:
             columns[at] = replace(columns[at], seen=(int(keys.min()), int(keys.max())))
     return replace(
@@ -85,6 +89,7 @@ def windowed(data: Dataset, options: Options, windowing: Windowing, old: Model |
         takes=np.unique_inverse(chosen.takes[windows.is_whole]).inverse_indices,
         messages=[*data.messages, *map(note, notes)],
         window=window,
+        cut_from=source._replace(starts=source.starts[windows.is_whole]) if is_aligned else None,
         stride=chosen.stride,
         overlap=math.ceil(length / chosen.stride) - 1,
     )
@@ -96,11 +101,29 @@ def _windows_of_states(
     """A window has the class of its last sample."""
     assert data.takes is not None
     parts = parts_to_cut(data, length)
+    rows: Ints = np.arange(len(parts))
+    if holds_a_take(data, length) and len(padded := padded_rows(parts, length)) > len(rows):
+        short = int((np.bincount(parts[padded]) > np.bincount(parts)).sum())
+        notes.append(
+            f"{counted(short, 'take')} ended before the window did, so the last sample was "
+            "repeated. The firmware must do the same: push it again until there is an answer"
+        )
+        rows, parts = padded, parts[padded]
+        samples = {at: keys[rows] for at, keys in samples.items()}
     notes += _too_short(parts, length)
     stride = _stride(parts, length, old, notes)
     starts = window_starts(parts, length, stride)
-    lasts = starts + length - 1
-    return TrainingWindows(samples, starts, data.labels[lasts], lasts, data.takes[lasts], stride)
+    if holds_a_take(data, length) and (is_long := np.bincount(parts) >= 2 * length).any():
+        # Cut as closely as the takes are, one long recording would outnumber them all.
+        back_to_back = window_starts(parts, length, length)
+        starts = np.union1d(starts[~is_long[parts[starts]]], back_to_back)
+        notes.append(
+            f"{counted(int(is_long.sum()), 'recording')} lasted two windows or more, and each of "
+            "those windows counts as a take. If there is only one gesture in it, trim it"
+        )
+    source = WindowSource(samples, parts, starts)
+    lasts = rows[source.starts + length - 1]
+    return TrainingWindows(source, data.labels[lasts], lasts, data.takes[lasts], stride)
 
 
 def _stride(recordings: Ints, length: int, old: Model | None, notes: list[str]) -> int:
@@ -137,7 +160,7 @@ def _offered(
     window: Window, samples: Schema, options: Options, without: frozenset[int], notes: list[str]
 ) -> list[int]:
     """The features that the learner may choose from, and those that stated rules name."""
-    asked = asked_for(window, options.features)
+    asked = asked_for(window, options)
     if without and (rest := [n for n in asked if without.isdisjoint(window.samples_read([n]))]):
         names = listed(quoted(window.samples[at].name) for at in sorted(without))
         notes.append(
@@ -152,12 +175,16 @@ def _offered(
 
 
 @caused_by("--features")
-def asked_for(window: Window, options: tuple[FeatureList, ...]) -> list[str]:
+def asked_for(window: Window, options: Options) -> list[str]:
     """--features takes kinds, names and globs. Categories are always offered."""
     features = window.features
     usual = {name: each for name, each in features.items() if not each.is_reversed}
-    chosen = set() if options else set(usual)
-    for text in options:
+    # A part of a window means something only where all windows show their take or event alike.
+    has_parts = window.holds_a_take or (options.background is not None and options.trees > 1)
+    chosen = set()
+    if not options.features:
+        chosen = {name for name, each in usual.items() if has_parts or not each.is_of_a_part}
+    for text in options.features:
         for word in text.words(features):
             kind = _OTHER_NAMES.get(word.lower(), word.lower())
             found = {name for name, feature in usual.items() if feature.kind == kind}
@@ -168,7 +195,7 @@ def asked_for(window: Window, options: tuple[FeatureList, ...]) -> list[str]:
     names = [column.name for column in window.columns]
     if asked := [n for n in names if n in chosen or n not in features]:
         return asked
-    raise InputError(f"--features: this log and window offer no {listed(options)}.")
+    raise InputError(f"--features: this log and window offer no {listed(options.features)}.")
 
 
 def _skipped(windows: Windows, schema: Schema) -> list[str]:
@@ -184,8 +211,8 @@ def _skipped(windows: Windows, schema: Schema) -> list[str]:
     ]
 
 
-def _coded(keys: Ints, values: int) -> Coded:
-    """`values` is the number of a category's, and 0 for a number."""
+def coded_keys(keys: Ints, column: Column) -> Coded:
+    values = len(column.values)  # 0 for a number
     distinct, levels = (np.arange(values), keys) if values else np.unique(keys, return_inverse=True)
     kind = np.min_scalar_type(len(distinct) + 1)
     return Coded(np.append(MISSING, distinct), (levels + 1).astype(kind))

@@ -7,7 +7,7 @@ from treegen.errors import InputError
 from treegen.model.model import Model, background_of
 from treegen.model.options import Options, possible_strides
 from treegen.text import listed
-from treegen.windows.lengths import lengths, lengths_for_events
+from treegen.windows.lengths import in_order_of_preference, lengths, lengths_for_events
 lazy from treegen.windows.gaps import columns_to_spare
 
 
@@ -17,7 +17,7 @@ class Windowing(NamedTuple):
 
 
 def windowings(data: Dataset, options: Options, old: Model | None) -> list[Windowing]:
-    """The ways to try, in order of preference. Of states, short windows answer soonest."""
+    """The ways to try, in order of preference."""
     return [
         Windowing(length, without)
         for length in lengths_to_try(data, options, old)
@@ -35,7 +35,7 @@ def lengths_to_try(data: Dataset, options: Options, old: Model | None) -> list[i
     elif (background := background_of(data.schema, options)) is not None:
         found = lengths_for_events(data, background)
     else:
-        found = lengths(data)
+        found = in_order_of_preference(lengths(data), data)
     if options.stride is None:
         return found
     if served := [length for length in found if options.stride in possible_strides(length)]:

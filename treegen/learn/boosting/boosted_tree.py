@@ -8,8 +8,6 @@ from numpy.typing import NDArray
 
 from treegen.arrays import Floats, Ints
 from treegen.learn.boosting.softmax import POINTS, Softmax, odds_factor
-from treegen.learn.matrix import Matrix
-from treegen.model.route import route
 from treegen.model.schema import Schema
 from treegen.model.tree import MOST_POINTS, Leaf, Node, Split, children, fold, walk
 
@@ -34,29 +32,31 @@ class _Runs:
     def __init__(self, parts: list[Ints]) -> None:
         self.places = np.concatenate(parts, dtype=np.intp)
         self._lengths = np.array([len(part) for part in parts])
+        self._starts = self._lengths.cumsum() - self._lengths
 
     def spread(self, by_leaf: Ints | Floats) -> NDArray[Any]:
         return by_leaf.repeat(self._lengths)
 
     def sums(self, by_row: Floats) -> Floats:
+        if self._lengths.all():
+            return np.add.reduceat(by_row, self._starts, axis=-1)
         filled, sums = self._lengths > 0, np.zeros((*by_row.shape[:-1], len(self._lengths)))
-        starts = self._lengths.cumsum() - self._lengths
-        sums[..., filled] = np.add.reduceat(by_row, starts[filled], axis=-1)
+        sums[..., filled] = np.add.reduceat(by_row, self._starts[filled], axis=-1)
         return sums
 
 
 class BoostedTree:
     """Its points are added to the softmax as soon as it is made."""
 
-    def __init__(self, root: Node, matrix: Matrix, softmax: Softmax, penalty: float) -> None:
+    def __init__(
+        self, root: Node, parts: list[Ints], schema: Schema, softmax: Softmax, penalty: float
+    ) -> None:
         """`penalty` is the weight of the squared log-odds of each leaf."""
-        self._schema, self._softmax = matrix.schema, softmax
+        self._schema, self._softmax = schema, softmax
         self._penalties = penalty * softmax.penalties  # by class
         leaves = self._take(root)
-        places = np.arange(len(softmax.rows), dtype=np.int32)
-        ends = dict(route(root, places, lambda at, some: matrix.keys(at, softmax.rows.take(some))))
         # By leaf: its places in the softmax's rows, their weight by class, its class and points.
-        self._parts = [ends.get(leaf, places[:0]) for leaf in leaves]
+        self._parts = parts
         self._weights = np.array([softmax.class_weights(part) for part in self._parts])
         self._labels = np.array([leaf.label for leaf in leaves])
         self._points = np.array([leaf.points for leaf in leaves])
@@ -144,8 +144,9 @@ class BoostedTree:
         pairs = np.array(
             [[numbers[leaf] for leaf in children(prunable.split)] for prunable in prunables]
         )
-        self._give(-self._points * np.isin(np.arange(self.leaves), pairs))
-        new = np.zeros_like(self._points)
+        taken, new = np.zeros((2, self.leaves), int)
+        taken[pairs] = self._points[pairs]
+        self._give(-taken)
         for prunable, (first, second) in zip(prunables, pairs.tolist(), strict=True):
             self._parts[first] = np.append(self._parts[first], self._parts[second])
             self._weights[first] += self._weights[second]

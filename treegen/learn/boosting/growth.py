@@ -1,123 +1,112 @@
 """Grows the tests of one small tree, best first."""
 
-import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from treegen.arrays import Bools, Floats
-from treegen.learn.boosting.newton import NewtonGain, entries
+from treegen.arrays import Floats, Ints
+from treegen.learn.boosting.bins import binned
+from treegen.learn.boosting.cuts import category_test, exact_cut, number_test
+from treegen.learn.boosting.histograms import BinCut, Histograms
+from treegen.learn.boosting.newton import Entries, NewtonGain
 from treegen.learn.boosting.softmax import Softmax
 from treegen.learn.matrix import Matrix
-from treegen.learn.split.batch import NodeRows
-from treegen.learn.split.condition import Candidate, SplitCondition
-from treegen.learn.split.splitter import Splitter
-from treegen.learn.split.thresholds import threshold
-from treegen.model.keys import ONLY_MISSING, PRESENT, Keys, at_least, below
+from treegen.model.keys import Keys
 from treegen.model.options import Options
 from treegen.model.tree import Branch, Leaf, Node, Split
 
-# The sample for one tree. It grows with the rows: 4,000 alone cost a large table two points.
-_ENTRIES, _ONE_IN = 4_000, 5
+# The sample for one tree. It grows with the rows, since a fixed size cost a large table two points.
+_ENTRIES, _ONE_IN = 3_000, 4
+# Bits. A split that gains less most likely fits noise. Without this, a table whose columns say
+# nothing of its label got 14 points less than its commonest class. It falls as the fit improves.
+_LEAST_GAIN = 2
 _AT_ONCE = 3  # one leaf in so many is split in each round, since a call costs more than its rows
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class _OpenLeaf:
     """A leaf that may yet be split."""
 
-    entries: NodeRows
+    places: Ints  # of its rows in the softmax
+    entries: Ints  # places in the tree's sample
     depth: int
-    best: Candidate | None = None
-    children: list[_OpenLeaf] = field(default_factory=list)
+    histogram: Floats | None = None
+    column: int = 0
+    branches: tuple[tuple[Keys, _OpenLeaf], ...] = ()
 
 
 class Grower:
-    def __init__(self, matrix: Matrix, options: Options, columns: float) -> None:
-        """Each split tries the share `columns` of them, so that the trees differ."""
-        self._matrix, self._options = matrix, options
-        self._tried = max(math.ceil(columns * len(matrix.features)), 2)
-        self._splitter = Splitter(
-            matrix, classic=False, min_rows=options.min_rows, criterion=NewtonGain
-        )
+    def __init__(self, matrix: Matrix, options: Options, softmax: Softmax) -> None:
+        self._matrix, self._softmax, self._max_depth = matrix, softmax, options.max_depth
+        self._criterion = NewtonGain(matrix.classes, options.min_rows)
+        columns = binned(matrix, softmax.rows)
+        self._histograms = Histograms(columns, self._criterion) if columns else None
         self._dice = np.random.default_rng(0)
 
-    def tree(self, softmax: Softmax, residuals: Floats, leaves: int) -> Node:
-        """Grows one tree, whose leaves give no points yet."""
-        most, offset = max(_ENTRIES, len(softmax.rows) // _ONE_IN), self._dice.random()
-        sample = entries(
-            softmax.rows, residuals, softmax.weights, most, offset, self._options.min_rows > 1
+    def tree(self, residuals: Floats, leaves: int) -> tuple[Node, list[Ints]]:
+        """Grows one tree, whose leaves give no points yet. Also gives each leaf's rows."""
+        softmax, places = self._softmax, np.arange(len(self._softmax.rows))
+        if (histograms := self._histograms) is None:
+            return Leaf(0, ()), [places]
+        most = max(_ENTRIES, len(places) // _ONE_IN)
+        sample = self._criterion.entries(residuals, softmax.weights, most, self._dice.random())
+        least = _LEAST_GAIN * softmax.unexplained(residuals)
+        cells = histograms.cells(sample)
+        root = _OpenLeaf(
+            places, np.arange(len(cells)), 0, histograms.counted(cells, sample.amounts)
         )
-        root = _OpenLeaf(sample, 0)
-        new, waiting, count = [root], [], 1
-        while count < leaves:
-            waiting += self._splittable(new)
-            waiting.sort(key=lambda leaf: -leaf.best.gain if leaf.best else 0)
+        waiting, count = _with_cuts([root], histograms, least), 1
+        while waiting and count < leaves:
+            waiting.sort(key=lambda each: -each[1].gain)
             at_once = min(count // _AT_ONCE + 1, leaves - count)
             chosen, waiting = waiting[:at_once], waiting[at_once:]
-            if not chosen:
-                break
-            new = [child for leaf in chosen for child in self._split(leaf)]
+            new: list[_OpenLeaf] = []
             count += len(chosen)
-        return self._node(root)
+            for leaf, cut in chosen:
+                smaller, larger = self._split(leaf, cut, sample)
+                if count < leaves and smaller.depth != self._max_depth:
+                    assert leaf.histogram is not None
+                    # Only the smaller side is counted. The larger has the rest.
+                    amounts = sample.amounts.take(smaller.entries)
+                    counts = histograms.counted(cells.take(smaller.entries, axis=0), amounts)
+                    smaller.histogram, larger.histogram = counts, leaf.histogram - counts
+                    new += (smaller, larger)
+            waiting += _with_cuts(new, histograms, least)
+        parts: list[Ints] = []
+        return _node(root, parts), parts
 
-    def _splittable(self, leaves: list[_OpenLeaf]) -> list[_OpenLeaf]:
-        """A root that none of the drawn columns can split tries the others too."""
-        leaves = [
-            b for b in leaves if b.depth != self._options.max_depth and len(b.entries.rows) > 1
+    def _split(self, leaf: _OpenLeaf, cut: BinCut, sample: Entries) -> list[_OpenLeaf]:
+        """Gives the two children, the one with fewer entries first."""
+        feature = self._matrix.features[cut.column.feature]
+        ranks = cut.column.ranks.take(sample.places.take(leaf.entries))
+        if cut.column.is_number:
+            groups, amounts = sample.groups.take(leaf.entries), sample.amounts.take(leaf.entries)
+            last = exact_cut(cut, ranks, groups, amounts, self._criterion)
+            test = number_test(feature, ranks, last)
+        else:
+            test = category_test(feature, ranks, cut)
+        rows, entries = test.goes_right(cut.column.ranks.take(leaf.places)), test.goes_right(ranks)
+        children = [
+            _OpenLeaf(leaf.places.compress(~rows), leaf.entries.compress(~entries), leaf.depth + 1),
+            _OpenLeaf(leaf.places.compress(rows), leaf.entries.compress(entries), leaf.depth + 1),
         ]
-        features = self._dice.permutation(len(self._matrix.features)).tolist()
-        for some in (features[: self._tried], features[self._tried :]):
-            if leaves and some:
-                ranked = self._splitter.candidates(
-                    [leaf.entries for leaf in leaves], 1, features=some
-                )
-                for leaf, found in zip(leaves, ranked, strict=True):
-                    leaf.best = found[0] if found and found[0].gain > 0 else None
-                if leaves[0].depth or leaves[0].best:
-                    break
-        return [leaf for leaf in leaves if leaf.best]
-
-    def _split(self, leaf: _OpenLeaf) -> list[_OpenLeaf]:
-        assert leaf.best is not None
-        condition = leaf.best.condition
-        right = condition.goes_right(self._matrix.levels_of(condition.feature, leaf.entries.rows))
-        leaf.children = [
-            _OpenLeaf(_part(leaf.entries, side), leaf.depth + 1) for side in (~right, right)
-        ]
-        return leaf.children
-
-    def _node(self, leaf: _OpenLeaf) -> Node:
-        if not (leaf.best and leaf.children):
-            return Leaf(0, ())
-        condition = leaf.best.condition
-        keys = self._branch_keys(condition, [child.entries for child in leaf.children])
-        branches = map(Branch, keys, map(self._node, leaf.children), strict=False)
-        return Split(self._matrix.features[condition.feature].at, tuple(branches), ())
-
-    def _branch_keys(self, condition: SplitCondition, parts: list[NodeRows]) -> list[Keys]:
-        """Every known key gets a branch, so that the code guards each column only once."""
-        _, column, keys = self._matrix.features[condition.feature]
-        left, right = (self._matrix.levels_of(condition.feature, part.rows) for part in parts)
-        if not column.is_number:
-            seen = [np.flatnonzero(np.bincount(levels)) for levels in (left, right)]
-            # The code names the values of one side, so the others join the side that has more.
-            if (len(seen[0]), len(left)) <= (len(seen[1]), len(right)):
-                return [named := Keys.of(keys[seen[0]].tolist()), column.known - named]
-            return [column.known - (named := Keys.of(keys[seen[1]].tolist())), named]
-        if not (left.any() and right.any()):
-            return [PRESENT, ONLY_MISSING] if left.any() else [ONLY_MISSING, PRESENT]
-        cut = threshold(column, int(keys[left.max()]), int(keys[right[right > 0].min()]))
-        sets = [below(cut), at_least(cut)]
-        if column.has_missing:
-            was_seen = not (left.all() and right.all())
-            goes_right = not condition.missing_left if was_seen else len(right) > len(left)
-            sets[1 if goes_right else 0] |= ONLY_MISSING
-        return sets
+        leaf.column, leaf.branches = feature.at, tuple(zip(test.keys, children, strict=True))
+        return sorted(children, key=lambda child: len(child.entries))
 
 
-def _part(node: NodeRows, chosen: Bools) -> NodeRows:
-    assert node.amounts is not None
-    places = np.flatnonzero(chosen)
-    counts = np.diff(places.searchsorted(node.counts.cumsum()), prepend=0)
-    return NodeRows(node.rows.take(places), counts, None, node.amounts.take(places))
+def _with_cuts(
+    leaves: list[_OpenLeaf], histograms: Histograms, least: float
+) -> list[tuple[_OpenLeaf, BinCut]]:
+    """The leaves that are worth splitting, each with its best cut."""
+    counts = [leaf.histogram for leaf in leaves if leaf.histogram is not None]
+    cuts = histograms.best_cuts(counts, least) if counts else []
+    return [(leaf, cut) for leaf, cut in zip(leaves, cuts, strict=True) if cut]
+
+
+def _node(leaf: _OpenLeaf, parts: list[Ints]) -> Node:
+    """Also adds each leaf's rows to `parts`."""
+    if not leaf.branches:
+        parts.append(leaf.places)
+        return Leaf(0, ())
+    branches = tuple(Branch(keys, _node(child, parts)) for keys, child in leaf.branches)
+    return Split(leaf.column, branches, ())

@@ -1,87 +1,88 @@
-"""Puts residuals in the form that the splitter scans, and scores splits of them.
+"""Samples the residuals, and scores splits of them.
 
-A row stands once for each class of which it needs more points, or fewer. These entries are grouped
-as the splitter's classes are: first those that want each class, then those that do not.
+A row stands once for each class of which it needs more points, or fewer. These entries fall into
+groups: first those that want each class, then those that do not.
 """
 
 import math
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from treegen.arrays import Floats, Ints
-from treegen.learn.split.batch import Batch, NodeRows
 
-_UNIT = 256  # the amount of an entry that counts as one row; amounts are whole
+_UNIT = 256  # the amount of an entry that counts as one row; amounts are whole, so sums are exact
 _SMOOTHING = 2 * _UNIT  # two rows of no opinion in each leaf, so that one row alone gains little
 _BITS = 1 / math.log(2) / _UNIT
-_ORDERINGS = 3  # of a category's values; each costs a scan
 
 
-def entries(
-    rows: Ints, residuals: Floats, weights: Floats, most: int, offset: float, with_rows: bool
-) -> NodeRows:
-    """A sample in proportion to the residuals, so that rows which are settled cost no time.
-
-    `offset`, from 0 to 1, shifts the sample. `with_rows` adds a last group of every row once.
-    """
-    # Of two classes, a row that does not want one wants the other.
-    signed = residuals if len(residuals) == 2 else np.concatenate([residuals, -residuals])
-    sizes = np.maximum(signed, 0)
-    amounts = (sizes * weights).ravel()
-    total = max(amounts.sum(), 1e-300)
-    least = total / most  # an entry below this is drawn by chance, and then stands for this much
-    drawn = (np.minimum(amounts / least, 1).cumsum() + offset).astype(np.int32)
-    chosen = np.flatnonzero(np.diff(drawn, prepend=0))
-    # Residuals shrink as the fit improves. Over their dispersion, they are as noisy as counts.
-    dispersion = max(2 * (amounts * sizes.ravel()).sum() / total, 1e-300)
-    whole = np.ceil(np.maximum(amounts[chosen], least) * (_UNIT / dispersion))
-    groups, places = np.divmod(chosen, len(rows))
-    sample = NodeRows(rows[places], np.bincount(groups, minlength=len(signed)), None, whole)
-    if not with_rows:
-        return sample
-    counts, ones = np.append(sample.counts, len(rows)), np.ones(len(rows))
-    return NodeRows(np.append(sample.rows, rows), counts, None, np.append(whole, ones))
+class Entries(NamedTuple):
+    places: Ints  # of their rows in the softmax
+    groups: Ints
+    amounts: Floats
 
 
 class NewtonGain:
-    """The fall in the loss if each side gave its best class one Newton step of points.
+    """The fall in the loss if each side of a split gave its best class one Newton step of points.
 
     The sum of the residuals' sizes stands in for twice the Hessian, which it is on average.
+    The second last axis of every histogram is the group.
     """
 
-    def __init__(self, nodes: Sequence[NodeRows], min_rows: int) -> None:
-        groups = len(nodes[0].counts)
-        self.batch = Batch(nodes, np.arange(groups)[None], groups)
-        self._totals = self.batch.tally(self.batch.slots, groups * len(nodes)).reshape(groups, -1)
+    def __init__(self, classes: int, min_rows: int) -> None:
+        # Of two classes, a row that does not want one wants the other.
+        self._classes = 1 if classes == 2 else classes
         self._min_rows = min_rows
+        self.groups = 2 * self._classes + (min_rows > 1)  # a last group counts every row once
 
-    def gains(self, left: Ints, nodes: Ints) -> Floats:
-        total = self._totals[:, nodes]
-        gains = self._worth(left) + self._worth(total - left) - self._worth(total)
-        rows, all_rows = (
-            (left[-1], total[-1]) if self._min_rows > 1 else (left.sum(0), total.sum(0))
-        )
-        gains[(rows < self._min_rows) | (rows > all_rows - self._min_rows)] = -np.inf
+    def entries(self, residuals: Floats, weights: Floats, most: int, offset: float) -> Entries:
+        """A sample in proportion to the residuals, so that rows which are settled cost no time.
+
+        `offset`, from 0 to 1, shifts the sample.
+        """
+        residuals, rows = residuals[-self._classes :], len(weights)
+        sizes = abs(residuals)
+        amounts = (sizes * weights).ravel()
+        total = max(amounts.sum(), 1e-300)
+        least = total / most  # an entry below this is drawn by chance, and stands for this much
+        chances = np.minimum(amounts / least, 1).cumsum()
+        chosen = chances.searchsorted(np.arange(offset, chances[-1]), "right")
+        # Residuals shrink as the fit improves. Over their dispersion, they are as noisy as counts.
+        dispersion = max(2 * float(np.einsum("i,i", amounts, sizes.ravel())) / total, 1e-300)
+        whole = np.ceil(np.maximum(amounts[chosen], least) * (_UNIT / dispersion))
+        classes, places = np.divmod(chosen, rows)
+        sample = Entries(places, classes + self._classes * (residuals.take(chosen) < 0), whole)
+        if self._min_rows == 1:
+            return sample
+        each_row = np.arange(rows), np.full(rows, self.groups - 1), np.ones(rows)
+        return Entries(*map(np.append, sample, each_row, strict=True))
+
+    def gains(self, left: Floats, total: Floats) -> Floats:
+        """In bits. `left` holds what each cut sends left, and its last cut sends everything."""
+        right = total - left
+        gains = self._worth(left) + self._worth(right)
+        gains -= gains[..., -1:]
+        gains *= _BITS
+        if self._min_rows > 1:
+            gains[np.minimum(left[..., -1, :], right[..., -1, :]) < self._min_rows] = 0
         return gains
 
-    def sort_keys(self, counts: Ints) -> Floats:
-        """The step that each value alone would take, for the classes with most to gain."""
-        wanted, unwanted = _halves(counts)
-        steps: Floats = (wanted - unwanted) / (wanted + unwanted + _SMOOTHING)
-        if len(steps) <= _ORDERINGS:
-            return steps
-        best = (-steps * (wanted - unwanted)).sum(-1).argsort(0, kind="stable")[:_ORDERINGS]
-        return np.take_along_axis(steps, best[..., None], 0)
-
-    def _worth(self, amounts: Ints) -> Floats:
-        wanted, unwanted = _halves(amounts)
+    def steps(self, counts: Floats) -> tuple[Floats, Floats]:
+        """By class, the step that each bin alone would take, and what that would gain."""
+        wanted, unwanted = self._halves(counts)
         gradient = wanted - unwanted
-        if len(gradient) > 1:  # a leaf cannot take points away
-            np.maximum(gradient, 0, out=gradient)
-        return np.asarray((gradient * gradient / (wanted + unwanted + _SMOOTHING)).max(0) * _BITS)
+        steps = gradient / (wanted + unwanted + _SMOOTHING)
+        return steps, steps * gradient
 
+    def _worth(self, amounts: Floats) -> Floats:
+        wanted, unwanted = self._halves(amounts)
+        gradient, hessian = wanted - unwanted, wanted + unwanted
+        hessian += _SMOOTHING
+        # A leaf cannot take points away, except that of two classes it can give them to the other.
+        gradient *= abs(gradient) if self._classes > 1 else gradient
+        gradient /= hessian
+        worth: Floats = gradient.max(-2, initial=0)
+        return worth
 
-def _halves(amounts: Ints) -> tuple[Ints, Ints]:
-    half = len(amounts) // 2
-    return amounts[:half], amounts[half : 2 * half]
+    def _halves(self, amounts: Floats) -> tuple[Floats, Floats]:
+        return amounts[..., : self._classes, :], amounts[..., self._classes : 2 * self._classes, :]

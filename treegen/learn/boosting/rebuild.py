@@ -3,18 +3,17 @@
 import math
 from dataclasses import replace
 from enum import Enum, auto
+from functools import cached_property
 
 import numpy as np
 
 from treegen.arrays import Ints
-from treegen.learn.boosting.brier import ValidatedForest
 from treegen.learn.boosting.ensemble import OVERGROWTH
+from treegen.learn.boosting.sizing import ForestLearner
 from treegen.learn.fitted import Fitted, Reason
 from treegen.learn.selection.answers import answers_for
 from treegen.learn.selection.comparison import Losses
-from treegen.learn.selection.forest_sizes import SizeSearch
 from treegen.learn.training_set import TrainingSet, Trees
-from treegen.learn.validation.folds import Fold
 from treegen.model.decide import leads, points
 from treegen.model.model import CalibrationStep
 from treegen.model.schema import Schema
@@ -50,19 +49,12 @@ def _class_counts(training: TrainingSet) -> Ints:
 
 
 class ForestRebuild:
-    """Compares the existing trees with the fresh ones, which `search` validated as `best`."""
+    """Compares the existing trees with the fresh ones, which `learner` gave."""
 
-    def __init__(
-        self,
-        fresh: Fitted,
-        best: ValidatedForest,
-        search: SizeSearch,
-        losses: Losses,
-        first_fold: Fold,
-    ) -> None:
+    def __init__(self, fresh: Fitted, learner: ForestLearner) -> None:
         self._training = training = fresh.training
-        self._fresh, self._search, self._losses, self._fold = fresh, search, losses, first_fold
-        self._best = best
+        self._fresh, self._learner = fresh, learner
+        self._losses = Losses(training.matrix, training.options, training.matrix.rows)
         self._is_new_class = 2 * np.array(training.old_trees[0].counts) < _class_counts(training)
         self._fresh_found, self._fresh_mistakes = self._score(fresh.model.trees)
 
@@ -87,14 +79,14 @@ class ForestRebuild:
         """New trees take the place of the tests that earn least."""
         # Where --trees leaves no room, the last trees go, since their corrections are the finest.
         room = math.floor(self._training.options.trees * min(freshness, 1 - _UPDATE_FROM))
-        best = self._best
-        ensemble = self._search.ensemble(best.preset, trees[:room])
+        learner = ForestLearner(self._training, self._training.matrix.rows, trees[:room])
+        ensemble = learner.ensemble
         before = ensemble.size
-        size = min(max(best.size, before), _MOST_GROWTH * before)
+        size = min(max(self._learner.ensemble.size, before), _MOST_GROWTH * before)
         ensemble.refit(_LEAST_GAIN)
         ensemble.grow(size + OVERGROWTH * before * max(1 - freshness, _UPDATE_FROM))
         ensemble.prune(size, _LEAST_GAIN)
-        return self._search.within_budget(ensemble, self._calibration(ensemble.roots()))[0]
+        return learner.within_budget(self._calibration(ensemble.roots()))
 
     def _fault(self, trees: Trees, freshness: float, slack: float) -> _Fault | None:
         found, mistakes = self._score(trees)
@@ -102,23 +94,24 @@ class ForestRebuild:
         is_far_behind = 2 * found + 1 < self._fresh_found
         if ((found < self._fresh_found) & (self._is_new_class | is_far_behind)).any():
             return _Fault.MISSED_CLASS
-        expected = self._expected_mistakes(trees, 1 - freshness + slack)
+        expected = self._expected_mistakes(1 - freshness + slack)
         if mistakes > expected + _CHANCE * math.sqrt(expected + 0.25):
             return _Fault.MORE_MISTAKES
         budget = self._training.options.max_flash
-        if budget is not None and self._search.flash(trees, self._calibration(trees)) > budget:
+        if budget is not None and self._learner.flash(trees, self._calibration(trees)) > budget:
             return _Fault.OUTGREW_FLASH
         return _Fault.MANY_NEW_ROWS if 1 - freshness > _UPDATE_FROM else None
 
-    def _expected_mistakes(self, trees: Trees, unlearned: float) -> float:
+    def _expected_mistakes(self, unlearned: float) -> float:
         """The mistakes that fresh trees would make, had they not learned this share of the rows."""
-        training, rows = self._training, self._fold.training
-        # A larger forest fits its own rows better, so the one nearest in size is the measure.
-        similar = training.model(self._search.nearest(trees).trees)
-        count, answers = len(training.matrix.rows), answers_for(similar, training.matrix, rows)
-        on_learned = max(self._losses.by_row(rows, answers).mean() * count, self._fresh_mistakes)
-        on_new = self._losses.by_row(*self._best.held_out).mean() * count
-        return float(on_learned + unlearned * max(on_new - on_learned, 0))
+        return self._fresh_mistakes + unlearned * max(self._on_new_rows - self._fresh_mistakes, 0)
+
+    @cached_property
+    def _on_new_rows(self) -> float:
+        """The mistakes that fresh trees would make on as many rows that they have not seen."""
+        if (held_out := self._learner.held_out()) is None:
+            return self._fresh_mistakes
+        return float(self._losses.by_row(*held_out).mean() * len(self._training.matrix.rows))
 
     def _score(self, trees: Trees) -> tuple[Ints, float]:
         """The rows of each class that these trees get right, and the cost of their mistakes."""

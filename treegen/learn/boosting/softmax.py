@@ -10,7 +10,7 @@ from treegen.model.options import Options
 
 POINTS = 16  # to one unit of log-odds: rounding then moves a probability by under 1%
 # Rows to learn from, and rows times classes. A forest that fits a chip gains little from more.
-_MOST_ROWS, _MOST_CELLS = 100_000, 4_000_000
+_MOST_ROWS, _MOST_CELLS = 50_000, 4_000_000
 
 
 class Softmax:
@@ -27,12 +27,14 @@ class Softmax:
             sample = sample.thinned(_share(counts, most))
         self.rows, self._classes = sample.rows, matrix.classes
         self.truths = matrix.labels[self.rows].astype(np.intp)
+        self._true_cells = self.truths * len(self.rows) + np.arange(len(self.rows))
         self.weights = np.ones(len(self.rows))
         if sample.weights is not None:
             self.weights = sample.weights[self.truths]
             self.weights /= self.weights.mean()
         # The few rows of a rare class could never outweigh a full penalty on its points.
         shares = self.class_weights(np.arange(len(self.rows))) / len(self.rows)
+        self._wrong_by_chance = 1 - float((shares * shares).sum())
         self.penalties: Floats = np.sqrt(np.clip(shares * np.count_nonzero(counts), 1e-6, 1))
         costs = objective.costs
         start = costs * (matrix.classes - 1) / costs.sum(1, keepdims=True) + np.eye(matrix.classes)
@@ -67,11 +69,16 @@ class Softmax:
         self._odds /= self._odds.sum(0)
         self._sums.fill(1)
 
+    def unexplained(self, residuals: Floats) -> float:
+        """The probability that wrong classes get, as a share of what chance would give them."""
+        wrong = (residuals.take(self._true_cells) * self.weights).mean()
+        return min(float(wrong) / max(self._wrong_by_chance, 1e-9), 1)
+
     def residuals(self) -> Floats:
         """By class and row: the negative gradient, before the rows' weights."""
         self.normalise()
         residuals = -self._odds
-        residuals[self.truths, np.arange(len(self.rows))] += 1
+        residuals.reshape(-1)[self._true_cells] += 1
         return residuals
 
 

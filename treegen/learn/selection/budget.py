@@ -71,15 +71,17 @@ def _accuracies(
     training: TrainingSet, graph: Graph, tuning: Tuning, sizes: list[int], largest: int
 ) -> dict[int, float]:
     """The held-out accuracy of each size. It is empty if the rows are too few for folds."""
-    if not (folds := training.folds(graph.root.rows)):
+    rows = training.open_rows(training.matrix.rows)
+    if not (folds := training.folds(rows)):
         return {}
     models: dict[int, list[Model]] = {leaves: [] for leaves in sizes}
+    matrix = training.matrix.only(graph.matrix.feature_of)
     for fold in folds:
-        own = Graph(graph.matrix, graph.options, fold.training)
+        examples = training.with_copies(matrix, fold.training, for_forest=False)
+        own = Graph(examples.matrix, graph.options, examples.rows)
         fit = search_tree(own, 0, tuning)
         within(own, fit, largest, round(_OFFER_EFFORT * training.effort))  # serves every size
         for leaves in sizes:
             root = freeze(own, within(own, fit, leaves, effort=0))
             models[leaves].append(training.model([root]))
-    matrix = training.matrix
     return {n: answered(each, matrix, folds).accuracy(matrix) for n, each in models.items()}

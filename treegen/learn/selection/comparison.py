@@ -1,6 +1,6 @@
 """The rule that chooses a window's length and columns, and one tree or several.
 
-Every candidate is scored on the same held-out cases. The candidates come in order of preference,
+Every candidate is scored on the same cases. The candidates come in order of preference,
 and the first one that no other beats by more than chance is chosen.
 """
 
@@ -17,7 +17,7 @@ from treegen.model.options import Options
 
 
 def first_unbeaten(losses: Sequence[Floats], standard_errors: float = 1) -> int:
-    """The place of the chosen candidate. `losses` has each one's loss on each held-out case."""
+    """The place of the chosen candidate. `losses` has each one's loss on each case."""
 
     def beats(rival: Floats, own: Floats) -> bool:
         saved = own - rival
@@ -34,7 +34,6 @@ class Losses:
         # NO_ANSWER is -1, and so picks the last column. It costs as much as the worst mistake.
         self._costs = np.column_stack([objective.costs, objective.costs.max(1)])
         self._labels, self._rows, self._cases = matrix.labels, rows, assigned(matrix, rows).units
-        self.class_weights = objective.weights
 
     def by_row(self, rows: Ints, answers: Ints) -> Floats:
         return np.asarray(self._costs[self._labels[rows], answers])

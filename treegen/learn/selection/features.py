@@ -1,11 +1,13 @@
 """Chooses the columns that are worth their price, before the tree is learned from them.
 
 Each price is a share of the rows. A column with a surcharge is kept only if a quick tree without it
-makes that many more mistakes. Of a window's features, the learner then gets just those that such a
-tree finds worth their code.
+makes that many more mistakes. Of a window's features, one tree then gets just those that such a
+tree finds worth their code on noisy copies of the windows. A forest gets more, by a discriminant.
 """
 
+import copy
 from collections.abc import Collection
+from functools import cached_property
 
 import numpy as np
 
@@ -16,60 +18,80 @@ from treegen.learn.selection.priced_tree import PricedTree
 from treegen.learn.tree.objective import Objective
 from treegen.model.options import Options
 from treegen.windows.feature_costs import Prices
-lazy from treegen.learn.selection.boosted_features import by_boosting
+lazy from treegen.learn.copies import copies_of
+lazy from treegen.learn.selection.discriminant import by_discriminant
 
 _WINDOWS = 2_400  # are enough to choose features on
 _ROWS = 50_000  # of a table without windows, which tell a column's worth to a tenth of a point
 _FEWEST = 40  # rows of each class, however many classes there are
 _DEPTH = 24  # of the quick tree; so far down, too few rows are left to pay for a column
 _RARE = 0.25  # of an even share: a rarer class counts for that much, so that it can buy a feature
-_BLUR = 0.5  # times the difference between two rows of a class; more hides real detail
-_DETAIL = 0.01  # of the rows; a feature that the blur hid must save that much more than its price
-# Several trees make use of second-best features too. Further quick trees each see a part of the
-# features, and so have to pick substitutes.
-_FURTHER_TREES, _PART = 12, 0.15
+_DETAIL = 0.01  # of the rows; a feature that the noise hid must save that much more than its price
+# The copies on which features are chosen, in equal shares of the classes. With 300, logs lost over
+# a point. Where the features are many, the copies are fewer, so that they have so many cells.
+_MOST_COPIES, _FEWEST_COPIES, _CELLS = 2_400, 400, 720_000
+_MOST_FEATURES = 48  # of a forest; 68 gained under half a point, and each takes RAM and time
 
 
-def is_by_boosting(options: Options) -> bool:
-    """Whether the features are those of a forest for events, whose RAM is limited."""
-    return options.background is not None and options.trees > 1
+class FeatureChoice:
+    """Chooses on some rows. `keep` holds columns that are read in any case, as by a stated rule."""
 
+    def __init__(self, data: Dataset, matrix: Matrix, options: Options, rows: Ints) -> None:
+        self._data, self._matrix, self._options = data, matrix, options
+        self._objective = Objective(matrix, options, rows)
+        counts, has_code = matrix.counts(rows), data.window is not None
+        self._classes = classes = [
+            some for some in np.split(rows, counts.cumsum()[:-1]) if len(some)
+        ]
+        most = max((_WINDOWS if has_code else _ROWS) // len(classes), _FEWEST)
+        self._shares = counts / len(rows)
+        if has_code:
+            self._shares = np.maximum(self._shares, _RARE / len(classes) * (counts > 0))
+        self._sample = _sample(matrix, [_evenly(some, min(most, len(some))) for some in classes])
 
-def worth_reading(
-    matrix: Matrix, options: Options, rows: Ints, prices: Prices, keep: Collection[int] = ()
-) -> Matrix:
-    """`keep` holds columns that are read in any case, as by a stated rule."""
-    has_code, objective = bool(prices.parts), Objective(matrix, options, rows)
-    counts = matrix.counts(rows)
-    classes = [some for some in np.split(rows, counts.cumsum()[:-1]) if len(some)]
-    most = max((_WINDOWS if has_code else _ROWS) // len(classes), _FEWEST)
-    shares = counts / len(rows)
-    if has_code:
-        shares = np.maximum(shares, _RARE / len(classes) * (counts > 0))
-    depth = _DEPTH if options.max_depth is None else min(options.max_depth, _DEPTH)
+    def for_one_tree(self, prices: Prices, keep: Collection[int]) -> Matrix:
+        tree = self._priced(self._sample, prices)
+        kept = tree.mask(keep)
+        chosen = allowed = _worth_their_surcharges(tree, prices, kept)
+        if prices.parts:
+            chosen = (
+                kept | self._priced(self._copies_for_one_tree, prices).grown(allowed, kept).read
+            )
+            narrow, wider = tree.grown(chosen, chosen), tree.grown(allowed, chosen)
+            if wider.cost + wider.code < narrow.cost + narrow.code - _DETAIL:
+                chosen = chosen | wider.read
+        return self._only(chosen)
 
-    def priced(sample: Matrix) -> PricedTree:
-        each: Floats = shares / np.maximum(sample.counts(sample.rows), 1)
-        return PricedTree(sample, each, objective, prices, depth)
+    def for_forest(self, prices: Prices, keep: Collection[int]) -> Matrix:
+        tree = self._priced(self._sample, prices)
+        kept = tree.mask(keep)
+        allowed = _worth_their_surcharges(tree, prices, kept)
+        copies = self._copies(has_outliers=False)
+        # The discriminant sees only means. So a tree picks first, for classes of several clusters.
+        kept |= self._priced(_spaced(copies), prices).grown(allowed, kept).read
+        return self._only(by_discriminant(copies, tree.parts, allowed, kept, _MOST_FEATURES))
 
-    sample = _sample(matrix, [_evenly(some, min(most, len(some))) for some in classes])
-    tree = priced(sample)
-    kept = tree.mask(keep)
-    chosen = allowed = _worth_their_surcharges(tree, prices, kept)
-    if is_by_boosting(options):
-        chosen = by_boosting(sample, options, tree.parts, allowed, kept)
-    elif has_code:
-        blurred = priced(_blurred(matrix, classes, most))
-        chosen = kept | blurred.grown(allowed, kept).read
-        narrow, wider = tree.grown(chosen, chosen), tree.grown(allowed, chosen)
-        if wider.cost + wider.code < narrow.cost + narrow.code - _DETAIL:
-            chosen = chosen | wider.read
-        for turn in range(_FURTHER_TREES if options.trees > 1 else 0):
-            part = np.random.default_rng(turn).random(len(kept)) < _PART
-            chosen |= blurred.grown(allowed & part, chosen).read
-    if not chosen.any():  # nothing pays, so the learner must find nothing to test
-        return _without_information(matrix)
-    return matrix.only([matrix.features[number].at for number in np.flatnonzero(chosen)])
+    @cached_property
+    def _copies_for_one_tree(self) -> Matrix:
+        """They are kept, since --max-flash chooses again at each price."""
+        return _spaced(self._copies(has_outliers=True))
+
+    def _copies(self, *, has_outliers: bool) -> Matrix:
+        count = min(max(_CELLS // len(self._matrix.features), _FEWEST_COPIES), _MOST_COPIES)
+        each = max(count // len(self._classes), _FEWEST)
+        rows = np.concatenate([_evenly(some, each) for some in self._classes])
+        return copies_of(self._data, self._matrix, rows, has_outliers=has_outliers)
+
+    def _priced(self, sample: Matrix, prices: Prices) -> PricedTree:
+        each: Floats = self._shares / np.maximum(sample.counts(sample.rows), 1)
+        depth = _DEPTH if self._options.max_depth is None else min(self._options.max_depth, _DEPTH)
+        return PricedTree(sample, each, self._objective, prices, depth)
+
+    def _only(self, chosen: Bools) -> Matrix:
+        matrix = self._matrix
+        if not chosen.any():  # nothing pays, so the learner must find nothing to test
+            return _without_information(matrix)
+        return matrix.only([matrix.features[number].at for number in np.flatnonzero(chosen)])
 
 
 def _worth_their_surcharges(tree: PricedTree, prices: Prices, kept: Bools) -> Bools:
@@ -90,33 +112,27 @@ def _evenly(rows: Ints, count: int) -> Ints:
     return rows[np.arange(count) * len(rows) // count]
 
 
-def _sample(matrix: Matrix, classes: list[Ints], levels: Ints | None = None) -> Matrix:
-    """A matrix of just these rows, with other `levels` in place of their own if given."""
+def _sample(matrix: Matrix, classes: list[Ints]) -> Matrix:
+    """A matrix of just these rows."""
     rows = np.concatenate(classes)
-    levels = matrix.levels[:, rows] if levels is None else levels
+    levels = matrix.levels[:, rows]
     coded = {f.at: Coded(f.keys, own) for f, own in zip(matrix.features, levels, strict=True)}
-    data = Dataset(matrix.schema, coded, matrix.labels[rows])
-    return Matrix(data, by_name=False)
+    return Matrix(Dataset(matrix.schema, coded, matrix.labels[rows]), by_name=False)
 
 
-def _blurred(matrix: Matrix, classes: list[Ints], count: int) -> Matrix:
-    """So many rows of each class, each moved by some of the difference between two others.
+def _spaced(copies: Matrix) -> Matrix:
+    """The same rows, with levels that lie further apart where the values do.
 
-    Information gain sees only the order of values, so among hundreds of features many part a few
-    recordings perfectly. Those that still do when blurred have a margin, and hold on new ones.
+    The quick tree cuts only between bins of levels. Without this it would seldom hit the gap
+    between two classes, and would choose by luck among the features that part them.
     """
-    random, chosen = np.random.default_rng(0), [_evenly(some, count) for some in classes]
-    others = np.concatenate([random.choice(some, (2, count)) for some in classes], axis=1)
-    rows = np.vstack([np.concatenate(chosen), others])
-    levels = np.empty((len(matrix.features), rows.shape[1]), np.uint16)
-    for own, given, (_, column, keys) in zip(levels, matrix.levels, matrix.features, strict=True):
-        if column.is_number:
-            key, one, other = keys.take(given.take(rows))
-            values = key + _BLUR * (one - other)
-            own[:] = np.unique(values, return_inverse=True)[1] + 1
-        else:
-            own[:] = given.take(rows[0])
-    return _sample(matrix, chosen, levels)
+    spaced = copy.copy(copies)
+    spaced.levels = copies.levels.astype(np.int32)
+    for (_, column, keys), levels in zip(spaced.features, spaced.levels, strict=True):
+        if column.is_number and keys[-1] > keys[1]:
+            places = (keys[1:] - keys[1]) / (keys[-1] - keys[1])
+            levels += (places * len(keys)).astype(np.int32).take(levels - 1)
+    return spaced
 
 
 def _without_information(matrix: Matrix) -> Matrix:

@@ -1,11 +1,12 @@
 """Prices the features of a training set, and selects those that are worth their price."""
 
 from collections.abc import Collection
+from functools import cached_property
 
 from treegen.arrays import Ints
 from treegen.data.dataset import Dataset
 from treegen.learn.matrix import Matrix
-from treegen.learn.selection.features import is_by_boosting, worth_reading
+from treegen.learn.selection.features import FeatureChoice
 from treegen.model.model import Model
 from treegen.model.options import Options, is_avr
 from treegen.windows.costs import flash_of
@@ -26,49 +27,42 @@ class FeatureSelector:
         """`too_large` holds features that must not be selected."""
         self._data, self._matrix, self._options = data, matrix, blank.options
         self._stated = {at for rule in blank.stated for at in rule.columns}
-        # One tree and the forests ask about the same rows, and selecting is most of their time.
-        self._selected: dict[tuple[bytes, frozenset[int]], Matrix] = {}
-        if data.window is None or self._options.max_flash is None:
-            self._prices = prices_of(data, self._options)
-        elif is_by_boosting(self._options):
-            self._prices = self._prices_with_flash_limit(self._options.max_flash, too_large)
-        else:
-            self._prices = self._prices_within_flash(too_large)
+        self._too_large = too_large
+        # The search for a price that fits --max-flash has selected on the same rows already.
+        self._choices: dict[bytes, FeatureChoice] = {}
 
     def selected(self, rows: Ints, kept: Collection[int]) -> Matrix:
-        if not (self._prices.parts or self._prices.surcharges):
-            return self._matrix
-        read = frozenset({*kept, *self._stated})
-        if is_by_boosting(
-            self._options
-        ):  # too slow to repeat for the folds that only choose a size
-            rows = self._matrix.rows
-        if (key := (rows.tobytes(), read)) not in self._selected:
-            self._selected[key] = worth_reading(
-                self._matrix, self._options, rows, self._prices, read
-            )
-        return self._selected[key]
+        return self._choice(rows).for_one_tree(self._prices, {*kept, *self._stated})
 
-    def _prices_with_flash_limit(self, budget: int, too_large: frozenset[int]) -> Prices:
-        on_avr = is_avr(self._options.mcu or "")
-        prices = prices_of(self._data, self._options, on_avr=on_avr, too_large=too_large)
-        fixed = estimated_flash(self._data, (), self._options)
-        return prices._replace(most_flash=_SHARE_WITH_SEVERAL * (budget - fixed))
+    def for_forest(self, rows: Ints, kept: Collection[int]) -> Matrix:
+        options = self._options
+        on_avr = options.max_flash is not None and is_avr(options.mcu or "")
+        prices = prices_of(self._data, options, on_avr=on_avr, for_forest=True)
+        if options.max_flash is not None:
+            fixed = estimated_flash(self._data, (), options)
+            prices = prices._replace(most_flash=_SHARE_WITH_SEVERAL * (options.max_flash - fixed))
+        return self._choice(rows).for_forest(prices, {*kept, *self._stated})
 
-    def _prices_within_flash(self, too_large: frozenset[int]) -> Prices:
-        """Raises the price of flash until the selected features leave room for the tests."""
-        matrix, options = self._matrix, self._options
-        share = _SHARE_WITH_ONE_TREE if options.trees == 1 else _SHARE_WITH_SEVERAL
-        on_avr = is_avr(options.mcu or "")
+    def _choice(self, rows: Ints) -> FeatureChoice:
+        if (key := rows.tobytes()) not in self._choices:
+            self._choices[key] = FeatureChoice(self._data, self._matrix, self._options, rows)
+        return self._choices[key]
+
+    @cached_property
+    def _prices(self) -> Prices:
+        """Under --max-flash, flash gets dearer until the features leave room for the tests."""
+        data, options = self._data, self._options
+        if data.window is None or options.max_flash is None:
+            return prices_of(data, options)
         tried: list[Prices] = []
         for factor in _FLASH_FACTORS:
-            prices = prices_of(self._data, options, factor, on_avr, too_large)
-            chosen = worth_reading(matrix, options, matrix.rows, prices, self._stated)
+            prices = prices_of(data, options, factor, is_avr(options.mcu or ""), self._too_large)
+            chosen = self._choice(self._matrix.rows).for_one_tree(prices, self._stated)
             if tried and chosen.levels.min() == chosen.levels.max():  # nothing pays at this price
                 break
             tried.append(prices)
-            flash = estimated_flash(self._data, chosen.feature_of, options)
-            if flash <= share * (options.max_flash or 0):
+            flash = estimated_flash(data, chosen.feature_of, options)
+            if flash <= _SHARE_WITH_ONE_TREE * options.max_flash:
                 break
         return tried[-1]
 

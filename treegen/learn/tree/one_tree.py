@@ -1,17 +1,14 @@
 """Learns one tree, and merges it with the tree before it."""
 
-from treegen.arrays import Ints
 from treegen.learn.fitted import Fitted, Offer, Reason
-from treegen.learn.selection.answers import Answers, answered
+from treegen.learn.recount import on_real_rows
 from treegen.learn.training_set import TrainingSet
 from treegen.learn.tree.freeze import freeze, with_confidences_kept
 from treegen.learn.tree.gains import with_gains
 from treegen.learn.tree.graph import Graph
-from treegen.learn.tree.search import EFFORT, search_tree, within
-from treegen.learn.validation.folds import Fold
-from treegen.model.model import Model
-from treegen.model.tree import Node, splits
-from treegen.parallel import mapped
+from treegen.learn.tree.pruning import has_ample_rows
+from treegen.learn.tree.search import search_tree
+from treegen.model.tree import splits
 lazy from treegen.learn.calibration import calibrated
 lazy from treegen.learn.selection.budget import within_flash
 lazy from treegen.learn.tree.rebuild import rebuild
@@ -26,7 +23,14 @@ class OneTree:
         self._old = old[0] if len(old) == 1 else None
         if training.options.max_flash is not None:
             training.flash(training.blank.trees)  # a missing compiler stops the build at once
-        self._graph = self._graph_of(training.matrix.rows, self._old)
+        read = {split.column for split in splits(self._old)} if self._old else set()
+        rows = training.open_rows(training.matrix.rows)
+        self._graph = self._real = Graph(training.selected(rows, read), training.options, rows)
+        # Kept rules are judged by the real takes alone, so that copies change none of them.
+        if self._old is None:
+            copies = training.with_copies(self._real.matrix, rows, for_forest=False)
+            if copies.matrix is not self._real.matrix and not _is_plainly_exact(self._real):
+                self._graph = Graph(copies.matrix, training.options, copies.rows)
         self._fit = search_tree(self._graph, training.effort)
         self._offers: list[Offer] = []
         if training.options.max_flash is not None:
@@ -42,7 +46,9 @@ class OneTree:
                 reason = Reason.OUTGREW_FLASH
             else:
                 root, freshness = kept, rebuilt.freshness
-        root = with_gains(graph, root)
+        if graph is not (real := self._real):  # copies count in nothing that is stated
+            root = on_real_rows(root, real.matrix, real.root.rows, real.objective.costs)
+        root = with_gains(real, root)
         if training.job.calibration:
             root = calibrated(root, training.job.calibration)
         if old is not None:
@@ -50,26 +56,9 @@ class OneTree:
         model = training.model([root], (), freshness)
         return Fitted(training, model, self._offers, reason=reason)
 
-    def answers_on(self, folds: list[Fold]) -> Answers:
-        """The held-out answers of trees like this one, with which forests are compared."""
-        training, matrix = self._training, self._training.matrix
-        effort = min(training.effort, EFFORT // 2 // len(folds))
-        # With few recordings, reusing the final alpha would leak into the folds, so each fold of a
-        # log tunes its own.
-        tuning = self._fit.tuning if matrix.is_shuffleable else None
 
-        def model_without(fold: Fold) -> Model:
-            graph = self._graph_of(fold.training)
-            fit = search_tree(graph, effort, tuning)
-            tree = fit.tree
-            if training.options.max_flash is not None:
-                tree = within(graph, fit, self._fit.tree.leaves, effort)
-            return training.model([freeze(graph, tree)])
-
-        return answered(mapped(model_without, folds, matrix.levels.size), matrix, folds)
-
-    def _graph_of(self, rows: Ints, kept: Node | None = None) -> Graph:
-        training = self._training
-        rows = training.open_rows(rows)
-        read = {split.column for split in splits(kept)} if kept else set()
-        return Graph(training.selected(rows, read), training.options, rows)
+def _is_plainly_exact(graph: Graph) -> bool:
+    """Whether a small tree gets every window right. Copies would only blur its sharp borders."""
+    graph.grow([graph.root], alpha := graph.objective.alpha(0))
+    tree = graph.prune(alpha)
+    return tree.loss == 0 and has_ample_rows(graph.matrix, len(graph.root.rows), tree.leaves)

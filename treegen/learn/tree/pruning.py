@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.arrays import Bools, Floats, Ints
+from treegen.learn.matrix import Matrix
 from treegen.learn.tree.graph import Graph, SearchNode, Subtree, best_tree
 from treegen.learn.tree.objective import TINY
 from treegen.learn.validation.folds import (
@@ -57,6 +58,12 @@ class _FoldScores(NamedTuple):
     mistakes: Floats  # on held-out rows
     log_sizes: Floats
     design_effect: float
+
+
+def has_ample_rows(matrix: Matrix, rows: int, leaves: int) -> bool:
+    """Whether a tree's fit to its rows is no accident. Windows that overlap count as one."""
+    takes = 0 if matrix.log is None else len(np.unique(matrix.log.takes))
+    return max(rows / (matrix.overlap + 1), min(takes, rows)) >= _ROWS_PER_LEAF * leaves
 
 
 def pruned_tree(graph: Graph, tuning: Tuning | None, quick: bool) -> PrunedTree:

@@ -35,7 +35,11 @@ def cross_validated(training: TrainingSet) -> Validation | None:
     """None if there are too few rows to hold any out."""
     data, options = training.samples, training.options
     lengths = lengths_to_try(data, options, None)
-    plan = plan_windows(data, options, lengths) if lengths else plan_rows(training.matrix)
+    plan = (
+        plan_windows(data, options, lengths)
+        if lengths
+        else plan_rows(training.matrix, options.trees)
+    )
     if not plan.folds:
         return None
     # The folds train afresh, since any existing rules have seen their held-out rows.

@@ -21,6 +21,7 @@ from treegen.learn.validation.folds import (
 from treegen.model.model import background_of
 from treegen.model.options import Options
 from treegen.model.ranges import with_ranges
+from treegen.windows.takes import fewest_samples, holds_a_take
 lazy from treegen.windows.events.episodes import classes_of, episodes_of, units_of
 
 # No further fold is run once so many rows of every class are held out, which gives each recall to
@@ -29,6 +30,8 @@ _ENOUGH_ROWS, _ENOUGH_UNITS = 1_000, 100
 # Past this many rows, one fold that holds out one row in so many is enough. Its model has learned
 # from nearly everything, so it can be the one that is written, which halves the time of a build.
 _HUGE, _ONE_IN = 200_000, 50
+# A forest learns from a sample of 50,000 rows in any case, so for --trees that begins sooner.
+_HUGE_FOR_TREES, _ONE_IN_FOR_TREES = 60_000, 10
 
 
 class Plan(NamedTuple):
@@ -39,13 +42,15 @@ class Plan(NamedTuple):
     is_nearly_whole: bool = False  # its one fold learns from all but a few rows
 
 
-def plan_rows(matrix: Matrix) -> Plan:
+def plan_rows(matrix: Matrix, trees: int = 1) -> Plan:
     """Plans the folds for a model that answers each row alone."""
     assignment = assigned(matrix, matrix.rows)
     if matrix.is_shuffleable:
-        if len(matrix.rows) > _HUGE and (fold := _one_in_many(matrix, assignment.units)):
+        one_in = _ONE_IN if len(matrix.rows) > _HUGE else _ONE_IN_FOR_TREES
+        is_huge = len(matrix.rows) > (_HUGE_FOR_TREES if trees > 1 else _HUGE)
+        if is_huge and (fold := _one_in_many(matrix, assignment.units, one_in)):
             cases = _in_data_order(matrix, assignment.units)
-            return Plan([_data_rows(matrix, fold)], f"1 row in {_ONE_IN}", cases, False, True)
+            return Plan([_data_rows(matrix, fold)], f"1 row in {one_in}", cases, False, True)
         assignment = shuffled_by_value(matrix, matrix.rows)
     folds = folds_of(matrix, matrix.rows, assignment)
     needed = _needed(matrix, assignment, folds)
@@ -76,7 +81,8 @@ def _plan_states(data: Dataset, lengths: Sequence[int]) -> Plan:
     """
     assert data.recordings is not None
     sizes, length = np.bincount(data.recordings), max(lengths)
-    counts = np.where(sizes >= min(lengths), np.maximum(sizes // length, 1), 0)
+    fewest = min(fewest_samples(each, holds_a_take(data, each)) for each in lengths)
+    counts = np.where(sizes >= fewest, np.maximum(sizes // length, 1), 0)
     samples = np.flatnonzero(counts[data.recordings])
     if not len(samples):
         return Plan([], "", data.recordings, False)
@@ -128,11 +134,11 @@ def training_rows(data: Dataset, fold: Fold, options: Options) -> Dataset:
     return replace(rows, schema=with_ranges(rows.schema, options, None))
 
 
-def _one_in_many(matrix: Matrix, units: Ints) -> Fold | None:
+def _one_in_many(matrix: Matrix, units: Ints, one_in: int) -> Fold | None:
     """A small class loses no row. Gives None if the table is a few rows, copied many times."""
     sizes = np.bincount(matrix.labels[np.diff(units, prepend=-1) > 0], minlength=matrix.classes)
-    is_held_out = (hashed([units + 1]) % _ONE_IN == 0) & (sizes >= _ONE_IN)[matrix.labels]
-    if len(np.unique(units[is_held_out])) < len(units) // _ONE_IN // 2:
+    is_held_out = (hashed([units + 1]) % one_in == 0) & (sizes >= one_in)[matrix.labels]
+    if len(np.unique(units[is_held_out])) < len(units) // one_in // 2:
         return None
     return Fold(matrix.rows[~is_held_out], matrix.rows[is_held_out])
 

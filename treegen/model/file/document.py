@@ -82,6 +82,7 @@ class FeatureEntry(TypedDict):
 class WindowEntry(TypedDict):
     length: Annotated[int, Field(ge=2, le=limits.WINDOW)]
     rate: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None
+    takes: NotRequired[bool]
     scales: list[ScaleEntry]
     vectors: list[VectorEntry]
     features: list[FeatureEntry]

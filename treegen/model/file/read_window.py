@@ -28,7 +28,8 @@ def read_window(entry: WindowEntry, samples: Schema) -> tuple[Window, Schema]:
     axes = [at for vector in vectors for at in vector]
     require(len(set(axes)) == len(axes), "a column is an axis twice")
     require(all(is_vector(vector, scales) for vector in vectors), "it has a bad vector")
-    window = Window(entry["length"], samples.columns, scales, vectors, entry["rate"])
+    takes = entry.get("takes", False)
+    window = Window(entry["length"], samples.columns, scales, vectors, entry["rate"], takes)
     columns = {column.name: column for column in window.columns}
     for feature in entry["features"]:
         name = feature["name"]

@@ -123,6 +123,7 @@ def _window(model: Model) -> dict[str, Any]:
     return {
         "length": window.length,
         "rate": window.rate,
+        **_optional(takes=window.holds_a_take),
         "scales": [
             _Line(
                 column=names[at],

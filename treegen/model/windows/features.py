@@ -6,7 +6,7 @@ from functools import reduce
 from operator import add
 
 from treegen.model.windows import steps
-from treegen.model.windows.signal import Feature, Quantity, Signal
+from treegen.model.windows.signal import Feature, Quantity, Signal, each
 from treegen.model.windows.steps import fold, previous
 
 _ONE = Fraction(1)
@@ -65,7 +65,7 @@ def _steps(signal: Signal) -> Iterator[Feature]:
     for size in signal.changes:
         step, meaning = (
             signal.mean_step(size),
-            f"the mean distance from each {_each(size)} to the next",
+            f"the mean distance from each {each(size)} to the next",
         )
         yield signal.feature("step", step, meaning, size)
         yield signal.feature("roughness", step / signal.spread, f"{meaning}, over the spread", size)
@@ -78,7 +78,7 @@ def _frequency(signal: Signal) -> Iterator[Feature]:
         if len(rising.positions) > 1:
             turns = steps.differs(rising, previous(rising))
             count = Quantity(fold("sum", turns, name=f"turns{size}_{signal.field}"), _ONE)
-            meaning = f"how often a {_each(size)} starts or stops rising"
+            meaning = f"how often a {each(size)} starts or stops rising"
             yield signal.feature("turns", count, meaning, size)
     rise = fold("greatest", signal.changes[1], name=f"rise_{signal.field}")
     fall = steps.number(0) - fold("least", signal.changes[1], name=f"fall_{signal.field}")
@@ -121,7 +121,7 @@ def of_pair(a: Signal, b: Signal, *, are_axes: bool) -> Iterator[Feature]:
         yield feature("ratio", "to", a.mean / b.mean, f"one mean over the other{_SIGN}")
         unit = min(a.mean.unit, b.mean.unit)
         if max(a.mean.unit, b.mean.unit) <= _MOST_UNIT_RATIO * unit:
-            one, other = (each.mean.step * int(each.mean.unit / unit) for each in (a, b))
+            one, other = (own.mean.step * int(own.mean.unit / unit) for own in (a, b))
             yield feature("excess", "over", Quantity(one - other, unit), "one mean less the other")
     elif a.length >= _PATH_POINTS:
         size = max(size for size in a.changes if size <= a.length // _PATH_POINTS)
@@ -149,7 +149,7 @@ def _of_all_axes(axes: Sequence[Signal]) -> Iterator[Feature]:
     for size in first.changes:
         parts = [axis.mean_step(size) for axis in axes]
         step = Quantity(reduce(add, (part.step for part in parts)), parts[0].unit)
-        meaning = f"the mean distance from each {_each(size)} to the next, summed over the axes"
+        meaning = f"the mean distance from each {each(size)} to the next, summed over the axes"
         yield whole.feature("step", step, meaning, size)
         yield whole.feature("roughness", step / spread, f"{meaning}, over the spread", size)
 
@@ -167,7 +167,3 @@ def _magnitude(axes: Sequence[Signal]) -> Signal:
         limits=(0, sum(max(-axis.limits[0], axis.limits[1]) for axis in axes)),
         axes=tuple(axes),
     )
-
-
-def _each(size: int) -> str:
-    return "sample" if size == 1 else f"mean of {size} samples"

@@ -13,7 +13,8 @@ type Limit = Fraction | float  # a float only where it is infinite
 
 _IN_UNITS = (
     *("mean", "least", "greatest", "last", "range", "spread", "peak", "dip", "step", "rise"),
-    *("fall", "trend", "bend", "quarter", "excess"),
+    *("fall", "trend", "bend", "quarter", "excess", "bump", "notch", "curvature"),
+    *("eighth", "sixteenth"),
 )
 KINDS = (
     *(*_IN_UNITS, "crest", "roughness", "turns", "peak-time", "dip-time", "variation", "growth"),
@@ -45,6 +46,8 @@ class Feature(NamedTuple):
     has_offset: bool = False  # whether it moves with a sensor's offset
     size: int = 1  # it is computed on sums of this many samples
     is_reversed: bool = False  # of a pair in its other order, which is offered only by name
+    is_of_shape: bool = False  # declared in `shapes.py`
+    is_of_a_part: bool = False  # of the window; offered where a window holds one take or event
 
     @property
     def in_units(self) -> bool:
@@ -111,14 +114,21 @@ class Signal:
         return Quantity(steps.root(self.variance).called(f"spread_{self.field}"), self.mean.unit)
 
     @cached_property
-    def changes(self) -> dict[int, Step]:
-        """For each size 1, 2, 4..., the series of differences between sums of that many samples."""
-        found, series, size = {}, self.level, 1
-        while size == 1 or size <= min(_WIDEST_SUM, self.length // _FEWEST_SUMS):
-            found[size] = (series - previous(series)).called(f"change{size}_{self.field}")
+    def sums(self) -> dict[int, Step]:
+        """For each size 1, 2, 4..., the series of the sums of that many samples."""
+        found, size = {1: self.level}, 2
+        while size <= min(_WIDEST_SUM, self.length // _FEWEST_SUMS):
+            found[size] = steps.pairs(found[size // 2]).called(f"sum{size}_{self.field}")
             size *= 2
-            series = steps.pairs(series).called(f"sum{size}_{self.field}")
         return found
+
+    @cached_property
+    def changes(self) -> dict[int, Step]:
+        """For each size of sum, the series of the differences between one sum and the next."""
+        return {
+            size: (series - previous(series)).called(f"change{size}_{self.field}")
+            for size, series in self.sums.items()
+        }
 
     def rising(self, size: int) -> Step:
         is_up = steps.is_less(steps.number(0), self.changes[size])
@@ -127,3 +137,8 @@ class Signal:
     def mean_step(self, size: int) -> Quantity:
         total = fold("sum", abs(self.changes[size]), name=f"steps{size}_{self.field}")
         return Quantity(total, self.unit / size / len(total.positions))
+
+
+def each(size: int) -> str:
+    """What a value of a series of sums stands for, as the meanings of features say it."""
+    return "sample" if size == 1 else f"mean of {size} samples"

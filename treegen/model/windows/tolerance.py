@@ -13,7 +13,10 @@ from treegen.model.windows.signal import Feature, Signal
 
 # Rounding moves a level no further than it moves a sample, and a difference twice as far.
 _LEVELS = ("mean", "least", "greatest", "last", "spread", "excess")
-_DIFFERENCES = ("range", "peak", "dip", "step", "rise", "fall", "trend", "bend", "quarter")
+_DIFFERENCES = (
+    *("range", "peak", "dip", "step", "rise", "fall", "trend", "bend", "quarter", "bump", "notch"),
+    *("curvature", "eighth", "sixteenth"),
+)
 _COUNTS = ("turns", "peak-time", "dip-time", "rotation")
 _SINGLE_SAMPLES = ("least", "greatest", "last")
 # Clipping brings samples closer together, so it never makes one of these larger.
@@ -46,7 +49,15 @@ def rounding_error(feature: Feature) -> int | None:
 
 
 def is_never_negative(feature: Feature) -> bool:
-    return feature.kind in _DISTANCES
+    return feature.kind in ("step", "curvature") or _is_a_distance(feature)
+
+
+def _is_a_distance(feature: Feature) -> bool:
+    """Means of several samples can be moved apart by clipping just one of them.
+
+    The peak of a part of the window may even lie below the mean of the whole.
+    """
+    return feature.kind in _DISTANCES and feature.size == 1 and not feature.is_of_a_part
 
 
 def clippings(feature: Feature) -> Iterator[Clipping]:
@@ -80,5 +91,4 @@ def _directions(feature: Feature, is_top: bool) -> tuple[bool, bool]:
     """Whether the true feature may be greater than the computed one, and whether less."""
     if feature.kind in ("mean", *_SINGLE_SAMPLES):
         return is_top, not is_top
-    # Means of several samples can be moved apart by clipping just one of them.
-    return True, not (feature.kind in _DISTANCES and feature.size == 1)
+    return True, not _is_a_distance(feature)

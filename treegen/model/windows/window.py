@@ -14,6 +14,7 @@ from treegen.model.schema import INTEGER_TYPES, Column
 from treegen.model.windows import steps
 from treegen.text import quoted
 lazy from treegen.model.windows.features import of_column, of_pair, of_vector
+lazy from treegen.model.windows.shapes import of_shape
 lazy from treegen.model.windows.signal import Feature, Limit, Signal
 
 # The exponents that a scale may have. With these, a subnormal float always gets the level 0, and
@@ -28,6 +29,7 @@ _SUM_BITS = 29
 _WHOLE_BITS = 60
 # Up to so many columns outside any vector, every pair has features. Beyond, only neighbours do.
 _MOST_COLUMNS_TO_PAIR = 8
+_MOST_COLUMNS_WITH_SHAPES = 16  # each has some hundreds of such features
 _FIELD_LENGTH = 56  # leaves room for a suffix within the 63 characters that C99 tells apart
 
 
@@ -63,6 +65,7 @@ class Window:
     scales: dict[int, Scale]  # of the columns of numbers that are in use, in the features' order
     vectors: tuple[tuple[int, ...], ...] = ()  # columns that are the axes of one sensor
     rate: float | None = None  # samples a second, where the log has a clock
+    holds_a_take: bool = False  # such as one gesture, which is padded if it ends early
 
     @cached_property
     def features(self) -> dict[str, Feature]:
@@ -71,15 +74,17 @@ class Window:
         in_vectors = {at for vector in self.vectors for at in vector}
         found = [f for at in signals for f in of_column(signals[at], is_axis=at in in_vectors)]
         for vector in self.vectors:
-            axes = [signals.pop(at) for at in vector]
+            axes = [signals[at] for at in vector]
             found += of_vector(axes)
             found += (f for pair in combinations(axes, 2) for f in of_pair(*pair, are_axes=True))
-        others = list(signals.values())
+        others = [signal for at, signal in signals.items() if at not in in_vectors]
         for pair in (
             combinations(others, 2) if len(others) <= _MOST_COLUMNS_TO_PAIR else pairwise(others)
         ):
             found += of_pair(*pair, are_axes=False)
             found += (f._replace(is_reversed=True) for f in of_pair(*pair[::-1], are_axes=False))
+        if len(signals) <= _MOST_COLUMNS_WITH_SHAPES:
+            found += (feature for signal in signals.values() for feature in of_shape(signal))
         return {feature.name: feature for feature in found}
 
     @cached_property

@@ -54,6 +54,9 @@ class Answered:
             column = self.model.schema.columns[at]
             if column.is_number and self.model.training.digest:  # a converted tree has no ranges
                 low, high = column.seen
+                if self.model.window and self.model.window.holds_a_take:
+                    # Most new takes lie just outside the range of a few in some feature.
+                    low, high = 2 * low - high, 2 * high - low
                 found[at] = ((keys < low) & (keys != MISSING)) | (keys > high)
         return {at: beyond for at, beyond in found.items() if beyond.any()}
 
@@ -66,7 +69,10 @@ class Answered:
         yield from self.table.notes
         if self.inputs.padded:
             recordings = counted(self.inputs.padded, "short recording")
-            yield f"padded {recordings}, so that whole windows reach the events"
+            if self.model.background is None:
+                yield f"padded {recordings} to a whole window, by repeating the last sample"
+            else:
+                yield f"padded {recordings}, so that whole windows reach the events"
         if self.inputs.too_short:
             yield f"skipped {counted(self.inputs.too_short, 'recording')} shorter than a window"
         if self._outside:

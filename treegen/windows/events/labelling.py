@@ -10,12 +10,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from treegen.arrays import Floats, Ints
-from treegen.data.dataset import Dataset
+from treegen.data.dataset import Dataset, WindowSource
 from treegen.model.options import Options
 from treegen.windows.cutting import TrainingWindows, window_starts
 from treegen.windows.events.activity import located, variances
 from treegen.windows.events.episodes import episodes_of, units_of
-from treegen.windows.events.perturbing import perturbed
 from treegen.windows.events.stream import Events, readings, stream_of
 
 # On made-up streams, half or twice each of the next three moved the F1 by about a point at most.
@@ -61,9 +60,8 @@ def windows_of_events(
     starts = starts[chosen]
     rows = stream.rows[starts + length // 2]
     units = units_of(data, episodes_of(data, background, length))[rows]
-    if options.trees > 1:  # one tree only grows larger from it, and no better
-        samples, starts = perturbed(columns, samples, stream.recordings, starts, length)
-    return TrainingWindows(samples, starts, labels[chosen], rows, units, step)
+    source = WindowSource(samples, stream.recordings, starts)
+    return TrainingWindows(source, labels[chosen], rows, units, step)
 
 
 def _windows_within(
