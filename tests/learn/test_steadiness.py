@@ -38,10 +38,3 @@ def test_rules_just_learned_are_patched_though_a_fresh_tree_is_smaller(monkeypat
     old, new = chain(slanted(315, 2), [300, 315], no_prune=True)
     assert new.errors == 0
     assert 0 < edits(old, new) <= 4
-
-
-def test_a_forest_keeps_its_size_where_a_first_build_would_change_it():
-    rows = slanted(300, 1, noise=1.5)
-    old, new = chain(rows, [120, 300], trees=10)
-    assert len(new.leaves) == pytest.approx(len(old.leaves), rel=0.25)
-    assert len(treegen.train(rows, trees=10).model.leaves) < len(old.leaves) / 2

@@ -24,6 +24,10 @@ def step(x, size=1):
     return np.abs(np.diff(sums(x, size))).mean()
 
 
+def bumps(x):
+    return x[1:-1] - (x[:-2] + x[2:]) / 2
+
+
 @pytest.fixture(scope="module")
 def log():
     """Each feature's value for one window, and the samples."""
@@ -65,6 +69,18 @@ MEANINGS = {
     "fall": lambda x: -np.diff(x).min(),
     "trend": lambda x: x[len(x) // 2 :].mean() - x[: len(x) // 2].mean(),
     "bend": lambda x: x[len(x) // 4 : -(len(x) // 4)].mean() - x.mean(),
+    "4-sample peak": lambda x: sums(x, 4).max() - x.mean(),
+    "8-sample dip": lambda x: x.mean() - sums(x, 8).min(),
+    "2-sample fall": lambda x: -np.diff(sums(x, 2)).min(),
+    "bump": lambda x: bumps(x).max(),
+    "4-sample notch": lambda x: -bumps(sums(x, 4)).min(),
+    "2-sample curvature": lambda x: abs(bumps(sums(x, 2))).mean(),
+    "early peak": lambda x: x[:16].max() - x.mean(),
+    "mid 2-sample rise": lambda x: np.diff(sums(x, 2))[8:16].max(),
+    "late step": lambda x: abs(np.diff(x))[32:].mean(),
+    "late 4-sample bump": lambda x: bumps(sums(x, 4))[6:].max(),
+    "3rd eighth": lambda x: x[12:18].mean() - x.mean(),
+    "16th sixteenth": lambda x: x[46:].mean() - x.mean(),
     "third quarter": lambda x: x[len(x) // 2 : 3 * len(x) // 4].mean() - x.mean(),
 }
 
@@ -112,7 +128,7 @@ def test_every_kind_is_offered():
     columns = tuple(Column(name, "int", "int16", field=name) for name in "ab")
     features = [
         *window.features.values(),
-        *Window(8, columns, {0: Scale(), 1: Scale()}).features.values(),
+        *Window(16, columns, {0: Scale(), 1: Scale()}).features.values(),
     ]
     assert {feature.kind for feature in features} == set(KINDS)
 

@@ -9,7 +9,7 @@ from tests.learn.boosting.tables import slanted
 from tests.support.tables import write
 from treegen.data.dataset import build_dataset
 from treegen.data.matching import read_for_training
-from treegen.learn.boosting.ensemble import STANDARD, Ensemble
+from treegen.learn.boosting.ensemble import Ensemble
 from treegen.learn.boosting.softmax import POINTS, Softmax
 from treegen.learn.matrix import Matrix
 from treegen.model.decide import points
@@ -34,10 +34,10 @@ def log_loss(matrix, ensemble, rows):
 def test_growing_past_the_size_and_pruning_beats_stopping_there():
     matrix = coded(slanted(6000, classes=5))
     training, held_out = matrix.rows[::2], matrix.rows[1::2]
-    stopped = Ensemble(matrix, OPTIONS, training, STANDARD)
+    stopped = Ensemble(matrix, OPTIONS, training)
     stopped.grow(60)
     stopped.refit()
-    pruned = Ensemble(matrix, OPTIONS, training, STANDARD).learn(60)
+    pruned = Ensemble(matrix, OPTIONS, training).learn(120, limit=60)
     assert pruned.size <= 60 <= stopped.size
     assert log_loss(matrix, pruned, held_out) < 0.9 * log_loss(matrix, stopped, held_out)
 

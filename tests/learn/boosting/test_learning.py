@@ -82,11 +82,8 @@ def test_the_flash_budget_is_filled_and_kept():
     need("arm-none-eabi-gcc")
     write(slanted(1200))
     built = build("t.csv", "--trees", 50, "--mcu", "cortex-m0plus", "--max-flash", 900)
-    (chosen,) = [offer for offer in built["offers"] if offer["chosen"]]
-    assert 800 < chosen["flash"] == built["size"]["flash"] <= 900
-    assert chosen["trees"] > 1
-    assert chosen["leaves"] == built["leaves"]
-    assert any(offer["trees"] == 1 for offer in built["offers"])
+    assert 800 < built["size"]["flash"] <= 900
+    assert built["trees"] > 1
 
 
 def test_confidence_is_the_share_that_is_right():

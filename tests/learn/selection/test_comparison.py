@@ -1,18 +1,15 @@
 """Candidates are compared on the same held-out cases, by what the written model would answer."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from tests.learn.boosting.tables import slanted
 from tests.learn.support import training_set
-from tests.support.commands import need
 from tests.support.tables import columns
 from tests.windows.support import build_logs, write_logs
 from treegen.learn.learner import fit_trees
 from treegen.learn.selection.answers import Answers, answered
 from treegen.learn.selection.comparison import Losses, first_unbeaten
-from treegen.learn.tree import one_tree
 from treegen.learn.validation.folds import Fold
 from treegen.model.decide import NO_ANSWER
 
@@ -49,37 +46,10 @@ def test_a_category_that_only_the_held_out_rows_have_gets_no_answer():
 def test_held_out_answers_include_the_stated_rules():
     rows = [row | {"label": "fire"} if row["a"] > 100 else row for row in slanted(300)]
     training = training_set(rows, rule=["a > 100: fire"])
-    matrix = training.matrix
-    held_out = one_tree.OneTree(training).answers_on(training.folds(matrix.rows))
+    matrix, folds = training.matrix, training.folds(training.matrix.rows)
+    held_out = answered([training.blank] * len(folds), matrix, folds)
     fire = matrix.schema.classes.index("fire")
     assert set(held_out.answers[matrix.labels[held_out.rows] == fire]) == {fire}
-
-
-@pytest.mark.parametrize("is_log", [False, True])
-def test_only_the_folds_of_a_log_tune_their_own_alpha(monkeypatch, is_log):
-    rows = pd.DataFrame(slanted(300)).assign(take=np.arange(300) // 30)
-    training = training_set(rows, **({"group": "take"} if is_log else {"drop": ["take"]}))
-    tree, tunings = one_tree.OneTree(training), []
-
-    def search_tree(graph, effort, tuning, real=one_tree.search_tree):
-        tunings.append(tuning)
-        return real(graph, effort, tuning)
-
-    monkeypatch.setattr(one_tree, "search_tree", search_tree)
-    tree.answers_on(training.folds(training.matrix.rows))
-    assert {tuning is None for tuning in tunings} == {is_log}
-
-
-def test_under_a_budget_forests_are_compared_with_a_tree_that_fits_it():
-    need("arm-none-eabi-gcc")
-    rows = slanted(600, classes=4)
-
-    def accuracy(**options):
-        training = training_set(rows, **options)
-        folds = training.folds(training.matrix.rows)
-        return one_tree.OneTree(training).answers_on(folds).accuracy(training.matrix)
-
-    assert accuracy(mcu="cortex-m0plus", max_flash=50) < accuracy() - 0.1
 
 
 def test_the_shortest_window_that_is_as_good_as_the_best_is_chosen():

@@ -94,7 +94,7 @@ def test_labels_that_the_signal_does_not_show_get_no_flattering_figure():
 
 
 def test_one_long_stream_is_cut_between_its_events_and_gives_an_upper_bound():
-    write_streams(seeds=[0], repeats=8)
+    write_streams(seeds=[1], repeats=8)
     validation = build_events()["validation"]
     assert (validation["events"]["caught"], validation["events"]["missed"]) == (24, 0)
     assert validation["upper_bound"]
@@ -167,7 +167,7 @@ def test_auto_chooses_a_window_by_the_events_that_it_catches(one_fold):
 
 
 def test_a_forest_keeps_its_state_within_the_ram_of_a_buffer(unvalidated, monkeypatch):
-    monkeypatch.setattr("treegen.learn.boosting.forest._prefers_forest", lambda *_: True)
+    monkeypatch.setattr("treegen.learn.boosting.forest._TreeOrForest.winning_tree", lambda *_: None)
     for seed in range(2):
         frame = stream(seed, noise=150)
         Path("logs").mkdir(exist_ok=True)

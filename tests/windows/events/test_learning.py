@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 from tests.data.support import dataset
 from tests.support.generated import model_file
@@ -14,14 +13,11 @@ from treegen.learn.selection.selector import estimated_flash
 from treegen.learn.training_set import training_sets
 from treegen.learn.validation import events as validation
 from treegen.model.costs import costs_for_events
-from treegen.model.float_keys import float_keys, float_values
-from treegen.model.keys import MISSING
 from treegen.model.options import Options
-from treegen.model.schema import Column, category
+from treegen.model.schema import category
 from treegen.model.windows.events import Trigger
 from treegen.pipeline.coding import coded
 from treegen.windows.events import labelling
-from treegen.windows.events.perturbing import perturbed
 
 LABEL = category("class", ["a", "b", "quiet"])
 
@@ -46,30 +42,10 @@ def test_a_long_background_is_sampled_with_its_lively_moments_kept():
     data = dataset(window=WINDOW, background="quiet")
     (keys, levels), background = data.coded[0], data.schema.label.key("quiet")
     windows = labelling.windows_of_events(data, {0: keys[levels]}, background, WINDOW, Options())
-    quiet = windows.starts[windows.labels == background]
+    quiet = windows.source.starts[windows.labels == background]
     assert len(quiet) <= 2_000
     hums = frame.index[(frame["class"] == "quiet") & (frame["x"].abs() > 25)]
     assert np.isin(hums, quiet).mean() > 0.3  # an even sample would take 4% of them
-
-
-@pytest.mark.parametrize("kind", ["int", "float"])
-def test_perturbed_windows_vary_a_little_and_stay_valid(kind):
-    values = np.round(100 * np.sin(np.arange(4000) / 5) * np.linspace(0.5, 1, 4000))
-    keys = float_keys(values) if kind == "float" else values.astype(int)
-    column = Column("x", kind, seen=(int(keys.min()), int(keys.max())))
-    keys[2000] = MISSING
-    starts, recordings = np.arange(0, 3960, 10), np.zeros(4000, int)
-    windows = perturbed([column], {0: keys}, recordings, starts, 40)[0][0].reshape(-1, 40)
-    is_whole = (windows != MISSING).all(1)
-    assert 3 <= (~is_whole).sum() <= 5
-    before = (starts[:, None] + np.arange(40))[is_whole]
-    assert (windows[is_whole] == keys[before]).all(1).mean() == pytest.approx(0.25, abs=0.07)
-    after = float_values(windows[is_whole]) if kind == "float" else windows[is_whole]
-    assert abs(after).max() <= 100
-    assert 0.05 < np.std(after.std(1) / values[before].std(1)) < 0.2
-    # Another recording before it changes none of them.
-    both = {0: np.append(keys[::-1], keys)}, np.repeat([0, 1], 4000), starts + 4000
-    assert (perturbed([column], *both, 40)[0][0] == windows.ravel()).mean() > 0.999
 
 
 def test_no_fold_is_scored_with_a_trigger_that_it_helped_to_choose(monkeypatch):
@@ -99,15 +75,14 @@ def test_features_are_cheap_enough_for_rare_events_to_buy_them(monkeypatch):
     assert features() < cheap
 
 
-def test_only_a_forest_learns_from_perturbed_windows():
-    one, several = training_set().matrix, training_set(trees=9).matrix
-    assert len(one.rows) == len(several.rows)
-    assert one.digest() != several.digest()
+def test_only_a_forest_is_offered_the_parts_of_a_window():
+    one, several = ({f.column.name for f in training_set(trees=n).matrix.features} for n in (1, 9))
+    assert "late bump of x" in several - one
 
 
 def test_a_forests_features_fill_their_share_of_the_flash_and_no_more():
     training = training_set(trees=9, mcu="cortex-m0plus", max_flash=1200)
-    chosen = training.selected(training.matrix.rows).feature_of
+    chosen = training.forest_examples(training.matrix.rows, ()).matrix.feature_of
     fixed, flash = (estimated_flash(training.data, c, training.options) for c in ((), chosen))
     assert 0.9 < (flash - fixed) / (0.45 * (1200 - fixed)) <= 1
 
