@@ -308,7 +308,8 @@ def test_the_stated_accuracy_counts_windows_that_lack_a_sample_as_eval_does(more
 
 def test_a_window_that_lacks_a_sample_never_gets_a_forbidden_class():
     write_logs(gappy, kinds=("loud", "soft", "still"))
-    build_logs("--unknown", "still", "--rule", "spread of ay > 1: not still")
+    rule = "spread of ay > 1: not still"
+    build_logs("--unknown", "still", "--rule", rule, "--features", "spread of ax")
     assert report("predict", "t.tree.json", "logs/loud/0-0.csv")["predictions"][2] is None
     treegen("verify", "t.tree.json")
 

@@ -24,6 +24,10 @@ def step(x, size=1):
     return np.abs(np.diff(sums(x, size))).mean()
 
 
+def third(x, at):
+    return x[at * len(x) // 3 : (at + 1) * len(x) // 3]
+
+
 def bumps(x):
     return x[1:-1] - (x[:-2] + x[2:]) / 2
 
@@ -75,12 +79,12 @@ MEANINGS = {
     "bump": lambda x: bumps(x).max(),
     "4-sample notch": lambda x: -bumps(sums(x, 4)).min(),
     "2-sample curvature": lambda x: abs(bumps(sums(x, 2))).mean(),
-    "early peak": lambda x: x[:16].max() - x.mean(),
-    "mid 2-sample rise": lambda x: np.diff(sums(x, 2))[8:16].max(),
-    "late step": lambda x: abs(np.diff(x))[32:].mean(),
-    "late 4-sample bump": lambda x: bumps(sums(x, 4))[6:].max(),
-    "3rd eighth": lambda x: x[12:18].mean() - x.mean(),
-    "16th sixteenth": lambda x: x[46:].mean() - x.mean(),
+    "early peak": lambda x: third(x, 0).max() - x.mean(),
+    "mid 2-sample rise": lambda x: third(np.diff(sums(x, 2)), 1).max(),
+    "late step": lambda x: third(abs(np.diff(x)), 2).mean(),
+    "late 4-sample bump": lambda x: third(bumps(sums(x, 4)), 2).max(),
+    "3rd eighth": lambda x: x[2 * len(x) // 8 : 3 * len(x) // 8].mean() - x.mean(),
+    "16th sixteenth": lambda x: x[15 * len(x) // 16 :].mean() - x.mean(),
     "third quarter": lambda x: x[len(x) // 2 : 3 * len(x) // 4].mean() - x.mean(),
 }
 

@@ -24,7 +24,7 @@ _UPDATE_FROM, _REPLACE_FROM = 0.15, 0.5
 _LEAST_GAIN = 1.0  # in the loss, for a kept leaf's points to change; chance gives half of that
 _MOST_GROWTH = 1.25  # of the size, in one update
 _STILL_NEW = 0.25  # of the new rows after an update, since the kept tests were chosen without them
-_SLACK = 0.15  # equally good forests differ in how closely they fit, as if by so many new rows
+_SLACK = 0.1  # equally good forests differ in how closely they fit, as if by so many new rows
 _CHANCE = 2  # standard errors of a count of mistakes
 
 
