@@ -133,3 +133,12 @@ def test_under_a_budget_a_window_gets_the_forest_though_one_tree_is_exact(unvali
     write_logs(samples=640)
     assert build_logs("--trees", 12)["trees"] == 1
     assert build_logs("--fresh", "--mcu", "cortex-m0plus", "--max-flash", 1500)["trees"] > 1
+
+
+def test_a_change_that_only_a_feature_of_shape_sees_is_trained_on(unvalidated):
+    write_takes()
+    build_logs("--features", "last,eighth", window=60)
+    frame = pd.read_csv("logs/late/0-0.csv")
+    frame.loc[10, "x"] = frame["x"].median().round() - 50
+    frame.to_csv("logs/late/0-0.csv", index=False)
+    assert build_logs(window=60)["rebuild"] is not None

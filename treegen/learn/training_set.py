@@ -77,13 +77,16 @@ class TrainingSet:
 
     @property
     def digest(self) -> str:
-        """Features of shape are left out, so that it stays the same when a release adds some."""
+        """Features of shape are left out, so that it stays the same when a release adds some.
+
+        The others see any change of a sample, unless --features has taken some of them away.
+        """
         data, coded = self.data, self.data.coded
-        if data.window is not None:
+        if data.window is not None and not self.options.features:
             features, columns = data.window.features, data.schema.columns
             shapes = {name for name, feature in features.items() if feature.is_of_shape}
             coded = {at: each for at, each in coded.items() if columns[at].name not in shapes}
-        if len(coded) in (0, len(data.coded)):
+        if len(coded) == len(data.coded):
             return self.matrix.digest()
         return Matrix(replace(data, coded=coded), by_name=False).digest()
 

@@ -54,11 +54,15 @@ class Answered:
             column = self.model.schema.columns[at]
             if column.is_number and self.model.training.digest:  # a converted tree has no ranges
                 low, high = column.seen
-                if self.model.window and self.model.window.holds_a_take:
+                if self._is_of_takes:
                     # Most new takes lie just outside the range of a few in some feature.
                     low, high = 2 * low - high, 2 * high - low
                 found[at] = ((keys < low) & (keys != MISSING)) | (keys > high)
         return {at: beyond for at, beyond in found.items() if beyond.any()}
+
+    @property
+    def _is_of_takes(self) -> bool:
+        return self.model.window is not None and self.model.window.holds_a_take
 
     @property
     def outside_range(self) -> int:
@@ -77,13 +81,14 @@ class Answered:
             yield f"skipped {counted(self.inputs.too_short, 'recording')} shorter than a window"
         if self._outside:
             columns = ((self.model.schema.columns[at], rows) for at, rows in self._outside.items())
+            outside = "far outside" if self._is_of_takes else "outside"
             parts = (
-                f"{c.name} ({rows.sum():,} outside {c.cell(c.seen[0])} to {c.cell(c.seen[1])})"
+                f"{c.name} ({rows.sum():,} {outside} {c.cell(c.seen[0])} to {c.cell(c.seen[1])})"
                 for c, rows in columns
             )
             count = self.outside_range
             yield (
-                f"{counted(count, self.unit)} {'lies' if count == 1 else 'lie'} outside the "
+                f"{counted(count, self.unit)} {'lies' if count == 1 else 'lie'} {outside} the "
                 f"training range of a column that the rules read: {listed(parts, most=5)}"
             )
 
