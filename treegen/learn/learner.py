@@ -57,6 +57,8 @@ def _trees_with_features_that_fit(training: TrainingSet) -> Fitted:
 
 
 def _trees(training: TrainingSet) -> Fitted:
+    if training.options.max_flash is not None:
+        training.flash(training.blank.trees)  # a missing compiler stops the build at once
     return fit_forest(training) if training.options.trees > 1 else OneTree(training).fitted()
 
 

@@ -121,6 +121,11 @@ class Matrix:
         starts = rows.searchsorted(self.class_starts)
         return starts[1:] - starts[:-1]
 
+    def by_class(self, rows: Ints) -> list[Ints]:
+        """For each class among these ascending rows, the places of its own."""
+        places = np.split(np.arange(len(rows)), self.counts(rows).cumsum())
+        return [some for some in places if len(some)]
+
     def levels_of(self, feature: int, rows: Ints) -> Ints:
         levels: Ints = self.levels[feature].take(rows)
         return levels

@@ -19,9 +19,7 @@ def usual_differences(matrix: Matrix, rows: Ints, keys: Ints) -> Floats:
     A class may consist of several tight clusters, so its standard deviation would be too much.
     """
     assert matrix.log is not None
-    classes = [
-        some for some in np.split(np.arange(len(rows)), matrix.counts(rows).cumsum()) if len(some)
-    ]
+    classes = matrix.by_class(rows)
     points = matrix.levels[:, rows].T.astype(float)
     points /= np.maximum(points.std(0), 1)
     differences = np.zeros(keys.shape)

@@ -1,7 +1,6 @@
 """Sends many coded rows down a tree at once."""
 
 from collections.abc import Callable, Iterator
-from functools import reduce
 
 import numpy as np
 
@@ -16,11 +15,10 @@ def contains(keys: Keys, cells: Ints) -> Bools:
         lows, highs = np.array(keys.spans).T
         at = np.searchsorted(lows, cells, side="right") - 1
         return np.asarray((at >= 0) & (cells <= highs[at]))
-    masks = [
-        cells == low if low == high else (cells >= low) & (cells <= high)
-        for low, high in keys.spans
-    ]
-    return np.asarray(reduce(np.logical_or, masks)) if masks else np.zeros(len(cells), bool)
+    found = np.zeros(len(cells), bool)
+    for low, high in keys.spans:
+        found |= cells == low if low == high else (cells >= low) & (cells <= high)
+    return found
 
 
 def route(root: Node, rows: Ints, keys: Callable[[int, Ints], Ints]) -> Iterator[tuple[Node, Ints]]:

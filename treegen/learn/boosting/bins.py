@@ -16,7 +16,7 @@ class BinnedColumn(NamedTuple):
 
     feature: int  # the column's place in the matrix
     is_number: bool
-    ranks: Ints  # by row: a number's level, or a category's bin
+    ranks: Ints  # by row: its level, or one past the last where missing comes after all others
     bins: Ints  # by rank
     ends: list[int]  # by bin: its last rank
     bias: Floats  # by bin: the bits that a cut after it gains by chance

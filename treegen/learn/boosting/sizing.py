@@ -24,8 +24,6 @@ class ForestLearner:
 
     def __init__(self, training: TrainingSet, rows: Ints, kept: Trees = ()) -> None:
         self._training, self._rows = training, training.open_rows(rows)
-        if training.options.max_flash is not None:
-            training.flash(training.blank.trees)  # a missing compiler stops the build at once
         read = training.model(kept).columns_read if kept else ()
         self.examples = training.forest_examples(self._rows, read)
         self.ensemble = Ensemble(self.examples.matrix, training.options, self.examples.rows, kept)

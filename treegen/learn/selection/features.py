@@ -40,9 +40,7 @@ class FeatureChoice:
         self._data, self._matrix, self._options = data, matrix, options
         self._objective = Objective(matrix, options, rows)
         counts, has_code = matrix.counts(rows), data.window is not None
-        self._classes = classes = [
-            some for some in np.split(rows, counts.cumsum()[:-1]) if len(some)
-        ]
+        self._classes = classes = [rows[some] for some in matrix.by_class(rows)]
         most = max((_WINDOWS if has_code else _ROWS) // len(classes), _FEWEST)
         self._shares = counts / len(rows)
         if has_code:

@@ -14,11 +14,10 @@ class NodeRows(NamedTuple):
     rows: Ints
     counts: Ints
     weights: Floats | None = None  # the weight of one row of each class
-    amounts: Floats | None = None  # what each row counts for; whole, so that sums are exact
 
     def thinned(self, most: int) -> NodeRows:
         """At most `most` evenly spaced rows of each class, weighted to stand for the rest."""
-        if self.counts.max() <= most or self.amounts is not None:
+        if self.counts.max() <= most:
             return self
         classes = np.split(self.rows, self.counts.cumsum()[:-1])
         parts = [rows[:: len(rows) // most + 1] for rows in classes]
@@ -42,20 +41,11 @@ class Batch:
         # For each row, its class and node as one number: an index into an array of both.
         slots = places * self.size + np.arange(self.size)[:, None]
         self.slots = np.repeat(slots.ravel(), counts.ravel())
-        amounts = [node.amounts for node in nodes if node.amounts is not None]
-        self._amounts = np.concatenate(amounts) if amounts else None
-
-    def tally(self, cells: Ints, size: int, some: Ints | slice = slice(None)) -> Ints:
-        """Counts the rows in each of `size` cells. The last axis of `cells` is `some` rows."""
-        amounts = self._amounts
-        if amounts is not None:
-            amounts = np.broadcast_to(amounts[some], cells.shape).ravel()
-        return np.asarray(np.bincount(cells.ravel(), amounts, size))
 
     def histogram(self, bins: Ints, width: int) -> Ints:
         """Counts by class, node, feature and bin, from each feature's bin for each row."""
         features = len(bins)
         cells = bins + self.slots * (features * width)
         cells += np.arange(0, features * width, width)[:, None]
-        counts = self.tally(cells, self.classes * self.size * features * width)
+        counts = np.bincount(cells.ravel(), minlength=self.classes * self.size * features * width)
         return counts.reshape(self.classes, self.size, features, width)

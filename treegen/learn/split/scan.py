@@ -85,12 +85,12 @@ def refine(
     missing_left, lows, highs = np.repeat(table[:, 1:].astype(np.int32).T, batch.lengths, axis=1)
     # The rows that go left at every cut of the bracket, by class and node.
     before = np.flatnonzero((levels < lows) & ((levels > 0) | (missing_left > 0)))
-    base = batch.tally(batch.slots[before], batch.classes * batch.size, before)
+    base = np.bincount(batch.slots[before], minlength=batch.classes * batch.size)
     # A step is a node, in the upper 32 bits, and a level that it has inside its bracket.
     inside = np.flatnonzero((levels >= lows) & (levels <= highs))
     classes, nodes = np.divmod(batch.slots[inside], batch.size)
     steps, step_of = np.unique(nodes << 32 | levels[inside], return_inverse=True)
-    counts = batch.tally(classes * len(steps) + step_of, batch.classes * len(steps), inside)
+    counts = np.bincount(classes * len(steps) + step_of, minlength=batch.classes * len(steps))
     counts = counts.reshape(batch.classes, -1)
     owner = steps >> 32
     firsts = owner.searchsorted(np.arange(batch.size))

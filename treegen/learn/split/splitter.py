@@ -84,19 +84,17 @@ class Splitter:
         nodes: Sequence[NodeRows],
         most: int,
         exact: bool = False,
-        features: Sequence[int] = (),
     ) -> list[list[Candidate]]:
         """For each node, the best split on each of its `most` best features, best first.
 
-        `exact` tries every row and every cut, whatever it costs. `features` limits the choice.
+        `exact` tries every row and every cut, whatever it costs.
         """
         samples = nodes if exact or self._classic else [node.thinned(_SAMPLE) for node in nodes]
-        offered = list(self._in_blocks(features)) or self._blocks
-        found = self._ranked(samples, offered, most)
+        found = self._ranked(samples, self._blocks, most)
         for at, node in enumerate(nodes):
             if samples[at] is not node:
                 best = [each.cut.condition.feature for each in found[at]]
-                blocks = list(self._in_blocks(best)) or offered
+                blocks = list(self._in_blocks(best)) or self._blocks
                 (found[at],) = self._ranked([node], blocks, most)
         self._refine(nodes, found, exact)
         return [_best_first(each) for each in found]

@@ -21,8 +21,6 @@ class OneTree:
         self._training = training
         old = training.keepable_trees
         self._old = old[0] if len(old) == 1 else None
-        if training.options.max_flash is not None:
-            training.flash(training.blank.trees)  # a missing compiler stops the build at once
         read = {split.column for split in splits(self._old)} if self._old else set()
         rows = training.open_rows(training.matrix.rows)
         self._graph = self._real = Graph(training.selected(rows, read), training.options, rows)

@@ -47,7 +47,7 @@ class Feature(NamedTuple):
     size: int = 1  # it is computed on sums of this many samples
     is_reversed: bool = False  # of a pair in its other order, which is offered only by name
     is_of_shape: bool = False  # declared in `shapes.py`
-    is_of_a_part: bool = False  # of the window; offered where a window holds one take or event
+    is_of_a_part: bool = False  # of the window, such as its last third
 
     @property
     def in_units(self) -> bool:
