@@ -90,8 +90,8 @@ def refine(
     inside = np.flatnonzero((levels >= lows) & (levels <= highs))
     classes, nodes = np.divmod(batch.slots[inside], batch.size)
     steps, step_of = np.unique(nodes << 32 | levels[inside], return_inverse=True)
-    counts = np.bincount(classes * len(steps) + step_of, minlength=batch.classes * len(steps))
-    counts = counts.reshape(batch.classes, -1)
+    flat = np.bincount(classes * len(steps) + step_of, minlength=batch.classes * len(steps))
+    counts = flat.reshape(batch.classes, -1)
     owner = steps >> 32
     firsts = owner.searchsorted(np.arange(batch.size))
     # One running sum serves all nodes: at each node's first step it is reset to the base.
