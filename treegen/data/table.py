@@ -19,7 +19,8 @@ from treegen.model.flags import as_arguments
 from treegen.parallel import mapped
 from treegen.text import listed, printable, quoted
 
-STAMP = "monitor time"  # the column for the stamps that a serial monitor puts before each line
+# The columns for the time in each line's prefix, and for the words in which the prefixes differ.
+STAMP, TAG = "monitor time", "monitor tag"
 # A sample of this many rows shows how a column moves, at the same cost for any size of table.
 _SAMPLE = 4_000
 
@@ -31,6 +32,7 @@ class Source(NamedTuple):
     rows: int
     unit: str = "line"  # what a message calls a row of it
     path: Path | None = None
+    breaks: Sequence[int] = ()  # the lines, ascending, at each of which a new recording starts
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ class Table:
     @property
     def positions(self) -> list[str]:
         """The names of the file's own columns, in the order in which a user counts them."""
-        return [name for name in self.columns if name not in (self.stamp, self.added_label)]
+        return [name for name in self.columns if name not in (self.stamp, TAG, self.added_label)]
 
     @property
     def origin(self) -> str:

@@ -62,7 +62,8 @@ def test_a_torn_first_line_is_passed_over_with_a_note(start):
     write(start + "\n" + ROWS)
     data = dataset(label="3")
     assert cells(data, "column1") == noise(30)
-    assert notes(data) == ["passed over 1 torn first or last line: t.csv, line 1"]
+    (note,) = notes(data)
+    assert note.startswith("passed over 1 ") and note.endswith(": t.csv, line 1")
 
 
 @pytest.mark.parametrize(

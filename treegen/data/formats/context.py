@@ -7,7 +7,7 @@ from pathlib import Path
 
 from treegen.messages import Message, note
 from treegen.model.options import Options
-from treegen.text import counted, listed
+from treegen.text import counted, listed, quoted
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,9 @@ class ReadLog:
     other_files: list[Path] = field(default_factory=list)  # in a folder, but not tables
     stray_span_files: list[Path] = field(default_factory=list)  # their logs are not in the data
     torn_lines: list[str] = field(default_factory=list)  # cut off by the start or end of a capture
+    banner_lines: list[str] = field(default_factory=list)  # of another shape, above the data
+    other_lines: list[str] = field(default_factory=list)  # of another shape, among the data
+    prefixes: list[str] = field(default_factory=list)  # an example from each file that has one
     bad_rows: list[str] = field(default_factory=list)
     unit_rows: list[str] = field(default_factory=list)
     empty_files: list[str] = field(default_factory=list)
@@ -40,6 +43,8 @@ class ReadLog:
                 yield note(f"the times of spans {text}: {listed((f'({p})' for p in places), 3)}")
         for places, singular, plural in (
             (self.torn_lines, "torn first or last line", "torn first or last lines"),
+            (self.banner_lines, "line before the data", "lines before the data"),
+            (self.other_lines, "line of another shape", "lines of another shape"),
             (self.bad_rows, "bad row", "bad rows"),
             (self.unit_rows, "row of units", "rows of units"),
             (self.empty_files, "file with no rows", "files with no rows"),
@@ -48,6 +53,9 @@ class ReadLog:
                 shown = [f"({place})" for place in places] if len(places) > 1 else places
                 count = counted(len(places), singular, plural)
                 yield note(f"passed over {count}: {listed(shown, 5)}")
+        if self.prefixes:
+            example, files = quoted(self.prefixes[0].strip()), counted(len(self.prefixes), "file")
+            yield note(f"passed over a prefix such as {example} on the lines of {files}")
         if self.decoded:
             ways = (f"{listed(files, 3)} as {name}" for name, files in self.decoded.items())
             advice = "If names or values look wrong, give the right code page with --encoding"

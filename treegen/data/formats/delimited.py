@@ -4,17 +4,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from treegen import limits
 from treegen.arrays import Bools, Ints
 from treegen.data.cells import Cells, as_ints, matching, one_of, taken
-from treegen.data.formats.captures import FEW_ROWS, Body, Capture, bodies
+from treegen.data.formats.captures import FEW_ROWS, Body, bodies
+from treegen.data.formats.cleaning import Capture
 from treegen.data.formats.context import ReadContext
 from treegen.data.formats.parse import parse
+from treegen.data.formats.records import DASHES
 from treegen.data.notation import BARE_NUMBER, NO_AFFIXES, affixes_of, count_affixes
 from treegen.data.numbers import decimal_mark
-from treegen.data.table import STAMP, Source, Table, check_shape, column_names
+from treegen.data.table import Source, Table, check_shape, column_names
 from treegen.errors import InputError
 from treegen.text import counted
 
@@ -35,27 +38,31 @@ def _table(body: Body, context: ReadContext) -> Table:
     starts = lines.searchsorted(body.first_lines)
     sizes = np.diff(starts, append=len(lines))
     shifts = [part.line - first for part, first in zip(body.parts, body.first_lines, strict=True)]
+    is_dashes = _dashes(columns, body, context)
+    breaks: list[list[int]] = [[] for _ in body.parts]
+    for at, line in map(body.locate, sorted({*body.dashes, *lines[is_dashes].tolist()})):
+        breaks[at].append(line)
     place = f"{origin}, line {layout.header.line}" if layout.header else origin
     table = Table(
         dict(zip(column_names(titles, place), columns, strict=True)),
         lines + np.repeat(np.array(shifts, np.int32), sizes),
         tuple(
-            Source(part.capture.origin, rows, path=part.capture.path)
-            for part, rows in zip(body.parts, sizes.tolist(), strict=True)
+            Source(part.capture.origin, rows, path=part.capture.path, breaks=own)
+            for part, rows, own in zip(body.parts, sizes.tolist(), breaks, strict=True)
         ),
         has_header=layout.header is not None,
         decimal=context.options.decimal or decimal_mark(layout.sample, layout.sep),
     )
-    unwanted = _blank_rows(columns, lines, body, context)
+    unwanted = is_dashes | _blank_rows(columns, lines, body, context)
     if layout.header:
-        unwanted |= _rows_of(columns, titles)
+        unwanted |= _rows_of(columns, [one_of([title]) for title in titles])
     torn = _torn_rows(columns, starts, sizes, body, context)
     context.log.torn_lines.extend(table.place(row) for row in torn if not unwanted[row])
     unwanted[torn] = True
     table = table.keep(~unwanted)
     check_shape(table.rows, len(columns), origin)
     table = _without_empty_columns(table, titles, len(header) or len(columns), context)
-    return _with_stamps(_named(table, context), body)
+    return _with_prefix_fields(_named(table, context), body)
 
 
 def _blank_rows(columns: list[Cells], lines: Ints, body: Body, context: ReadContext) -> Bools:
@@ -71,12 +78,21 @@ def _blank_rows(columns: list[Cells], lines: Ints, body: Body, context: ReadCont
     return blank
 
 
-def _rows_of(columns: list[Cells], texts: list[str]) -> Bools:
-    """The rows that hold exactly these texts."""
+def _dashes(columns: list[Cells], body: Body, context: ReadContext) -> Bools:
+    """Rows such as -,-,- in a table with numbers, unless a dash is said to be a missing value."""
+    if not body.layout.numbers or "-" in context.options.missing:
+        return np.zeros(len(columns[0].index), bool)
+    return _rows_of(columns, [DASHES] + [f"(?:{DASHES})?"] * (len(columns) - 1))
+
+
+def _rows_of(columns: list[Cells], patterns: list[str]) -> Bools:
+    """The rows whose cells match these patterns."""
     found = np.ones(len(columns[0].index), bool)
-    for cells, text in sorted(zip(columns, texts, strict=True), key=lambda p: len(p[0].values)):
-        pattern = "\ufeff?" + one_of([text])  # files joined end to end keep their byte-order marks
-        if not (values := matching(cells.values, pattern)).any():
+    for cells, pattern in sorted(
+        zip(columns, patterns, strict=True), key=lambda p: len(p[0].values)
+    ):
+        # Files that were joined end to end keep their byte-order marks.
+        if not (values := matching(cells.values, f"\ufeff?{pattern}")).any():
             return np.zeros_like(found)
         found &= values[cells.index]
     return found
@@ -162,9 +178,13 @@ def _named(table: Table, context: ReadContext) -> Table:
     return replace(table, columns=dict(zip(names, table.columns.values(), strict=True)))
 
 
-def _with_stamps(table: Table, body: Body) -> Table:
-    if not any(part.stamps for part in body.parts):
-        return table
-    places = zip(table.source_of_rows.tolist(), table.lines.tolist(), strict=True)
-    stamps = (b"".join(body.parts[at].stamps[line - 1 : line]).decode() for at, line in places)
-    return replace(table, columns={STAMP: Cells.of_texts(list(stamps)), **table.columns})
+def _with_prefix_fields(table: Table, body: Body) -> Table:
+    """Adds the time and the tag in the lines' prefixes as columns, if all the files have them."""
+    lines = np.split(table.lines - 1, np.cumsum([source.rows for source in table.sources[:-1]]))
+    fields = [part.capture.fields for part in body.parts]
+    columns = {
+        name: Cells.of(pa.chunked_array(map(taken, (own[name] for own in fields), lines)))
+        for name in fields[0]
+        if all(name in own for own in fields)
+    }
+    return replace(table, columns=columns | table.columns)

@@ -17,7 +17,7 @@ lazy import pyarrow.parquet
 
 from treegen import limits
 from treegen.data.folders import STANDARD_INPUT
-from treegen.data.formats.captures import Capture
+from treegen.data.formats.cleaning import Capture, cleaned
 from treegen.data.formats.context import ReadContext
 from treegen.data.formats.decoding import as_utf8, binary_file_error
 from treegen.data.formats.delimited import read_delimited
@@ -71,7 +71,7 @@ def _opened(path: Path, context: ReadContext) -> Table | Capture:
         text = _trimmed(as_utf8(raw, origin, context))
         _refuse_other_formats(text, origin)
         if not _ARFF.match(text):
-            return Capture(origin, text, path if is_named else None)
+            return cleaned(Capture(origin, text, path if is_named else None), context)
         table = read_arff(text, origin)
     return replace(table, sources=(table.sources[0]._replace(path=path if is_named else None),))
 

@@ -1,34 +1,18 @@
-"""Classifies the first records of a text table as titles, a header, torn lines or data."""
+"""Finds where a text table's rows begin, and which of the lines above them names the columns."""
 
 import re
-from collections.abc import Iterator
 
 from treegen.data.formats.context import ReadContext
-from treegen.data.formats.records import Record
-from treegen.data.formats.separator import SEPARATORS
-from treegen.data.notation import BARE_NUMBER, affixes_of, count_affixes
+from treegen.data.formats.records import DASHES, Record
+from treegen.data.formats.separator import SEPARATORS, usual_width
+from treegen.data.notation import BARE_NUMBER, Affixes, affixes_of, count_affixes
 from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT
 
 LABEL_NAMES = ("class", "label", "target")
 _NUMBER = re.compile(BARE_NUMBER)
 _NAME_AND_UNIT = re.compile(r"[^\s\[(]\S*(?:\s+(?:\[[^\]]*\]|\([^)]*\)))?")  # A_X [mg]
-
-
-def starts_torn(cells: list[str], below: list[Record], width: int) -> bool:
-    """Whether a first line is only the end of a row like those below it."""
-    rows = [record.cells for record in below[:50] if len(record.cells) == width]
-    if not 0 < len(cells) < width or len(rows) < 2:
-        return False
-    for at, cell in enumerate(cells, width - len(cells)):
-        is_first = at == width - len(cells)
-        if affixes_of(rows[-1][at]):
-            fits = bool(affixes_of(cell.lstrip(":"))) or (is_first and not cell)
-        else:
-            fits = any(row[at].endswith(cell) if is_first else row[at] == cell for row in rows)
-            fits |= not is_first and bool(affixes_of(cells[0]))
-        if not fits:
-            return False
-    return True
+# A message has a setting such as "div:2" or the punctuation of a sentence. A name seldom has.
+_MESSAGE = re.compile(r"[:=] *[-+]?\d|: |\.\.\.|!$|^[-*=]{2}")
 
 
 def split_names(record: Record, sep: str, width: int) -> list[str]:
@@ -47,97 +31,138 @@ def split_names(record: Record, sep: str, width: int) -> list[str]:
 class FirstRows:
     """A sample of a file's first records. Methods take the index of a record in the sample."""
 
-    def __init__(self, sample: list[Record], width: int, context: ReadContext) -> None:
+    def __init__(self, sample: list[Record], sep: str, context: ReadContext) -> None:
         options = context.options
-        self._sample = sample
-        self._width = width
-        self._extent = min(width, max(record.extent for record in sample))
+        self._sample, self._sep, self._context = sample, sep, context
         self._missing_texts = {*MISSING_TEXT, *MISSING_NUMBERS, *map(str.lower, options.missing)}
         given = [*context.known_names, *(options.columns.names if options.columns else ())]
         self._expected_names = {*LABEL_NAMES, *(name.strip().lower() for name in given if name)}
-        self._expects_no_header = context.expects_no_header
-        self._has_given_names = bool(options.columns)
         if options.label and not options.label.isdecimal():
             self._expected_names.add(options.label.lower())
+        self.width = usual_width(sample)[0]
+        usual = [record for record in sample if len(record.cells) == self.width]
+        self._extent = max(record.extent for record in usual)
+        # A banner or a header may have the usual width too, but not in the sample's second half.
+        later = zip(*(record.cells for record in usual[len(usual) // 2 :][:50]), strict=True)
+        self.numbers = {at: found for at, cells in enumerate(later) if (found := self._of(cells))}
 
-    def is_title(self, at: int) -> bool:
+    def header(self) -> tuple[Record | None, int]:
+        """The header, if there is one, and the first record that is not part of the banner."""
+        full = [at for at in range(len(self._sample)) if self._is_full(at)] or [0]
+        first = next((at for at in full if self._has_the_numbers(at)), full[0])
+        start = next((at for at in full if at >= first or not self._is_message(at, 1)), first)
+        stated = self._context.options.header
+        if stated is False:
+            return None, start
+        if self.numbers or not self._is_header(start):
+            names = {at: cells for at in range(first) if (cells := self._names(at, start))}
+            if names:
+                at = max(names)
+                is_units = at - 1 in names and not self._has_expected_name(at)
+                at -= is_units and not self._sample[at - 1].is_comment
+                if stated or at not in full or self._is_header(at):
+                    return self._sample[at]._replace(cells=names[at]), at
+        if start and self._is_miscounted_header(start - 1) and not self._is_header(start):
+            return self._sample[start - 1], start - 1
+        if self._is_header(full[0]) and self._has_expected_name(full[0]):
+            start = full[0]
+        return self._sample[start] if stated or self._is_header(start) else None, start
+
+    def is_units(self, at: int) -> bool:
+        """Whether the record has only words, and two or more of them above columns of numbers."""
+        cells = self._sample[at].cells
+        if len(cells) != self.width or any(map(_NUMBER.fullmatch, cells)):
+            return False
+        return sum(self._is_word(cells[column], column) for column in self.numbers) >= 2
+
+    def _names(self, at: int, start: int) -> list[str]:
+        """The record's cells, if they are one name for each column."""
         record = self._sample[at]
-        if at + 1 == len(self._sample):
-            return False
-        if record.is_comment:  # "# x,y" is how NumPy writes a header, and "#" names row numbers
-            fits = record.filled >= self._extent == record.extent
-            return not fits or self._sample[at + 1].is_comment or self.is_header(at + 1)
-        if len(record.cells) == self._width - 1 and record.filled > 1:
-            return self.is_header(at + 1)
-        sparse = 2 * record.filled <= self._extent or len(record.cells) < self._extent
-        return sparse and (self._extent > 2 or bool(record.cells[0]))
+        if record.is_comment and at + 1 != start:  # NumPy writes a header as "# x,y"
+            return []
+        if self._has_usual_width(record):
+            are_words = not any(self._is_like(cell, at, n) for n, cell in enumerate(record.cells))
+            is_message = self._is_message(at, self._extent / 2) and not self._has_expected_name(at)
+            return record.cells if are_words and not is_message else []
+        is_candidate = at + 1 == start and not self._is_message(at, 1)
+        return split_names(record, self._sep, self._extent) if is_candidate else []
 
-    def is_header(self, at: int) -> bool:
+    def _is_miscounted_header(self, at: int) -> bool:
+        """It has one name too few, as R writes it, or more names than the rows have cells."""
+        record = self._sample[at]
+        is_near = len(record.cells) >= self.width - 1 and record.filled > max(1, self._extent / 2)
+        is_other = record.is_comment or self._is_message(at, 1) or self._context.expects_no_header
+        return is_near and not is_other and not any(map(affixes_of, record.cells))
+
+    def _is_header(self, at: int) -> bool:
         """A header has words above numbers, and its cells do not come again beneath it."""
-        cells = self._sample[at].cells
-        if self._expects_no_header and any(cell.lower() in self._expected_names for cell in cells):
+        context, cells = self._context, self._sample[at].cells
+        if self._has_expected_name(at):
             return True
-        if len(cells) != self._width and self._sample[at].extent != self._extent:
-            return not all(map(affixes_of, cells[:-1] or cells)) and not self._expects_no_header
-        votes_for_data = votes = 0
-        for cell, column in zip(cells, self._columns_below(at), strict=False):
-            if cell.lower() in self._expected_names and cell not in column:
-                return True
-            if cell.lower() in self._missing_texts:
-                continue
-            if self._is_like(cell, column):
-                votes_for_data += 1
-            elif self._holds_numbers(column):
-                return (
-                    not self._expects_no_header
-                    or self._has_given_names
-                    or self.has_words_above_numbers(at)
-                )
-            elif len(column) > 4 and len(set(column)) == len(column):
-                continue  # in a column of ids or times, a new value says nothing
-            votes += 1
-        if self._expects_no_header or self._has_given_names:
+        if any(self._is_word(cells[n], n) for n in self.numbers if n < len(cells)):
+            is_doubtful = context.expects_no_header and not context.options.columns
+            return not is_doubtful or self.is_units(at)
+        if context.expects_no_header or context.options.columns:
             return False
-        return votes_for_data == 0 or 2 * votes_for_data < votes
+        votes = []
+        for n, cell in enumerate(cells):
+            column = self._below(at, n)
+            # In a column of ids or times, a new value says nothing.
+            is_ids = len(column) > 4 and len(set(column)) == len(column)
+            if cell.lower() not in self._missing_texts and (
+                (is_like := self._is_like(cell, at, n)) or not is_ids
+            ):
+                votes.append(is_like)
+        return not any(votes) or 2 * sum(votes) < len(votes)
 
-    def has_words_above_numbers(self, at: int) -> bool:
-        """Whether the record has no number, and has words above two or more columns of numbers."""
-        cells = self._sample[at].cells
-        if len(cells) != self._width or any(map(_NUMBER.fullmatch, cells)):
-            return False
-        words_above_numbers = sum(
-            cell.lower() not in self._missing_texts
-            and not self._is_like(cell, column)
-            and self._holds_numbers(column)
-            for cell, column in zip(cells, self._columns_below(at), strict=True)
+    def _has_expected_name(self, at: int) -> bool:
+        return any(
+            cell.lower() in self._expected_names
+            and (self._context.expects_no_header or cell not in self._below(at, n))
+            for n, cell in enumerate(self._sample[at].cells)
         )
-        return words_above_numbers >= 2
 
-    def header_with_other_separator(self, start: int, sep: str) -> Record | None:
-        """The header just above the rows, if it uses another separator than they do."""
-        at = start if self._sample[start].extent != self._extent else start - 1
-        if at < 0 or at + 1 == len(self._sample) or self.is_header(at + 1):
-            return None
-        names = split_names(self._sample[at], sep, self._extent)
-        return self._sample[at]._replace(cells=names) if names else None
+    def _is_full(self, at: int) -> bool:
+        return self._has_usual_width(self._sample[at]) and not self._sample[at].is_comment
 
-    def _columns_below(self, at: int) -> Iterator[list[str]]:
+    def _has_usual_width(self, record: Record) -> bool:
+        """A spreadsheet pads a title to the table's width, but fills few of its cells."""
+        is_title = 2 * record.filled <= self._extent and (self._extent > 2 or record.cells[0])
+        is_usual = len(record.cells) == self.width or record.extent == self._extent
+        return is_usual and (not is_title or bool(_NUMBER.fullmatch(record.cells[0])))
+
+    def _has_the_numbers(self, at: int) -> bool:
         cells = self._sample[at].cells
-        below = [r.cells for r in self._sample[at + 1 :] if r.cells != cells and not r.is_comment]
-        return ([row[n] for row in below if n < len(row)] for n in range(len(cells)))
+        return not any(self._is_word(cells[n], n) for n in self.numbers if n < len(cells))
 
-    def _is_like(self, cell: str, column: list[str]) -> bool:
+    def _is_message(self, at: int, least_cells: float) -> bool:
+        return sum(bool(_MESSAGE.search(cell)) for cell in self._sample[at].cells) >= least_cells
+
+    def _below(self, at: int, column: int) -> list[str]:
+        own = self._sample[at].cells
+        rows = (r.cells for r in self._sample[at + 1 :] if r.cells != own and not r.is_comment)
+        return [row[column] for row in rows if column < len(row)]
+
+    def _is_like(self, cell: str, at: int, column: int) -> bool:
         """Whether the cell could be one more value of the column below it."""
-        if _NUMBER.fullmatch(cell) or cell in column or cell in "-.":
-            return True
-        affixes, below = affixes_of(cell), column[0] if column else ""
-        is_hex = re.fullmatch(r"[0-9][0-9A-Fa-f]+", cell) and len(cell) == len(below)
-        return bool(
-            is_hex or (affixes and (other := affixes_of(below)) and affixes.unit == other.unit)
-        )
+        if cell.lower() in self._missing_texts:
+            return False
+        if column in self.numbers:
+            return not self._is_word(cell, column)
+        below = self._below(at, column)
+        is_hex = re.fullmatch(r"[0-9A-Fa-f]{4,}", cell) and [len(cell)] == list(map(len, below[:1]))
+        return bool(_NUMBER.fullmatch(cell) or cell in below or is_hex)
 
-    def _holds_numbers(self, column: list[str]) -> bool:
-        found = count_affixes(
-            [cell for cell in column[:50] if cell.lower() not in self._missing_texts]
-        )
-        return any(affixes and 10 * times > 9 * found.total() for affixes, times in found.items())
+    def _is_word(self, cell: str, column: int) -> bool:
+        """For a cell in a column of numbers. A torn line may have lost the start of one."""
+        if cell.lower() in self._missing_texts or re.fullmatch(rf"{DASHES}|\.|[\dA-F]*\d\w*", cell):
+            return False
+        found, usual = affixes_of(cell), self.numbers[column]
+        return not found or found.unit not in (usual.unit, "") or not usual.key.endswith(found.key)
+
+    def _of(self, cells: tuple[str, ...]) -> Affixes | None:
+        """How a column writes its numbers, or None if it does not hold numbers."""
+        present = [c for c in cells if c.lower() not in self._missing_texts and c.strip("-")]
+        for affixes, times in count_affixes(present).most_common(1):
+            return affixes if 10 * times > 9 * len(present) else None
+        return None

@@ -1,4 +1,4 @@
-"""Works out from its first records how a text table is laid out: titles, header, rows."""
+"""Works out from its first records how a text table is laid out: banner, header, rows."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 
 from treegen.data.formats.context import ReadContext
-from treegen.data.formats.first_rows import FirstRows, split_names, starts_torn
+from treegen.data.formats.first_rows import FirstRows, split_names
 from treegen.data.formats.records import Record, lines, records
 from treegen.data.formats.separator import find_separator, usual_width
 from treegen.errors import InputError
@@ -32,6 +32,8 @@ class Layout:
     first_line: int  # of the data
     width: int  # the cells of a usual row, an empty one after a closing separator included
     sample: list[Record]
+    banner: list[int]  # the lines above the data that are neither the header nor comments
+    numbers: int  # the columns that hold numbers
 
     @cached_property
     def extent(self) -> int:
@@ -54,32 +56,15 @@ def find_layout(text: bytes, origin: str, context: ReadContext) -> Layout:
     sample = list(_sample(records(text, sep, lambda line: f"{origin}, line {line}")))
     if not sample:
         raise NoRows
-    width = usual_width(sample)[0]
-    first_full = next((at for at, record in enumerate(sample) if len(record.cells) == width), 0)
-    if (
-        first_full
-        and not options.header
-        and starts_torn(sample[first_full - 1].cells, sample[first_full:], width)
-    ):
-        context.log.torn_lines.append(f"{origin}, line {sample[first_full - 1].line}")
-        sample, first_full = sample[first_full:], 0
-    first_rows = FirstRows(sample, width, context)
-    start = next((at for at in range(len(sample)) if not first_rows.is_title(at)), 0)
-    if first_full > start + 1 and first_rows.has_words_above_numbers(
-        first_full
-    ):  # a board printed messages at startup
-        start = first_full
-    has_header = first_rows.is_header(start) if options.header is None else options.header
-    header, data = sample[start], sample[start + 1 :]
-    if options.header is not False and (
-        above := first_rows.header_with_other_separator(start, sep)
-    ):
-        header, data, has_header = above, [r for r in sample if r.line > above.line], True
-    if not has_header:
-        data = [r for r in sample if len(r.cells) > 1 and not r.is_comment] if start else sample
-        return Layout(sep, None, (data or sample)[0].line, width, data or sample)
+    first_rows = FirstRows(sample, sep, context)
+    header, start = first_rows.header()
+    banner = [record.line for record in sample[:start] if not record.is_comment]
+    numbers, data = len(first_rows.numbers), sample[start + 1 :]
+    if header is None:
+        data = sample[start:]
+        return Layout(sep, None, data[0].line, first_rows.width, data, banner, numbers)
     first_line = header.next_line
-    if data[1:] and first_rows.has_words_above_numbers(start + 1):
+    if data[1:] and first_rows.is_units(start + 1):
         context.log.unit_rows.append(f"{origin}, line {data[0].line}")
         first_line = data.pop(0).next_line
     rest = islice(lines(text), first_line - 1, None)
@@ -88,7 +73,7 @@ def find_layout(text: bytes, origin: str, context: ReadContext) -> Layout:
     names = [re.sub(r"^(#|//) +", "", header.cells[0]), *header.cells[1:]]
     width = usual_width(data)[0] if data else len(names)
     if options.columns and _are_replaced(names, options.columns, f"{origin}, line {header.line}"):
-        return Layout(sep, None, first_line, width, data)
+        return Layout(sep, None, first_line, width, data, banner, numbers)
     if len(names) < width and all(r.extent == width for r in data[:-1] or data):
         if len(names) < width - 1 or not _has_row_names(text, names, data):
             raise InputError(
@@ -96,7 +81,7 @@ def find_layout(text: bytes, origin: str, context: ReadContext) -> Layout:
                 f"{counted(len(names), 'name')}. Name each column, in the header or with --columns."
             )
         names.insert(0, "")
-    return Layout(sep, header._replace(cells=names), first_line, width, data)
+    return Layout(sep, header._replace(cells=names), first_line, width, data, banner, numbers)
 
 
 def _sample(source: Iterator[Record]) -> Iterator[Record]:

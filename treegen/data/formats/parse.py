@@ -14,7 +14,9 @@ from treegen.arrays import Ints
 from treegen.data.cells import Cells
 from treegen.data.formats.captures import Body
 from treegen.data.formats.context import ReadContext, ReadLog
-from treegen.data.formats.records import Record, count_lines, records
+from treegen.data.formats.header import Layout
+from treegen.data.formats.records import DASHES, Record, count_lines, records
+from treegen.data.notation import affixes_of
 from treegen.errors import InputError
 from treegen.parallel import mapped
 from treegen.text import counted, quoted
@@ -32,6 +34,7 @@ def parse(body: Body, context: ReadContext) -> tuple[list[Cells], Ints]:
         return _parse_row_by_row(body, context)
     context.log.torn_lines.extend(log.torn_lines)
     context.log.bad_rows.extend(log.bad_rows)
+    context.log.other_lines.extend(log.other_lines)
     return found
 
 
@@ -97,6 +100,9 @@ def _is_row(record: Record, body: Body, context: ReadContext) -> bool:
         return True
     if record.is_comment and not extent <= len(cells) <= layout.width:
         return False
+    if layout.numbers and re.fullmatch(DASHES, "".join(cells)):
+        body.dashes.add(record.line)
+        return False
     if header and header.cells[:extent] in (cells[:extent], layout.names_in(record)):
         return False
     # Where rows end in a separator, one that has lost a cell seems to end in an empty cell.
@@ -104,11 +110,14 @@ def _is_row(record: Record, body: Body, context: ReadContext) -> bool:
     if len(cells) >= extent and record.extent <= layout.widest and not lost_one:
         return True
     present = len(cells) - 1 if lost_one else len(cells)
-    is_torn = present < extent and body.is_torn(record)
-    if is_torn or context.options.skip_bad_rows:
-        (context.log.torn_lines if is_torn else context.log.bad_rows).append(
-            body.place(record.line)
-        )
+    if present < extent and body.is_torn(record):
+        context.log.torn_lines.append(body.place(record.line))
+        return False
+    if _is_message(record, layout):
+        context.log.other_lines.append(body.place(record.line))
+        return False
+    if context.options.skip_bad_rows:
+        context.log.bad_rows.append(body.place(record.line))
         return False
     found = present if len(cells) <= extent else record.extent
     if found > extent:
@@ -121,6 +130,14 @@ def _is_row(record: Record, body: Body, context: ReadContext) -> bool:
         f"{'the header has' if header else 'the other rows have'} {extent}. {advice}. "
         "Or pass over such rows with --skip-bad-rows"
     )
+
+
+def _is_message(record: Record, layout: Layout) -> bool:
+    """Whether the record has words where the rows are mostly numbers, and so is no torn row."""
+    text = " ".join(record.cells)
+    has_few_numbers = len(re.findall(r"[\d.]*\d", text)) < layout.numbers
+    is_text = not any(map(affixes_of, record.cells)) and re.search(r"[^\W\d]{3}", text)
+    return 2 * layout.numbers > layout.extent and has_few_numbers and bool(is_text)
 
 
 def _columns(

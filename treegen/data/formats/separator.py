@@ -12,7 +12,8 @@ from treegen.text import quoted
 
 SEPARATORS = "\t;|,"  # a comma inside a cell is commoner than the others, so it loses ties
 _NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
-_TITLES = 8  # up to this many lines above a table may have any shape
+_TITLES = 8  # even a short table may have this many lines of any shape above it
+_BANNER, _ROWS = 200, 100  # so many lines of a long file are passed over, and so many counted
 
 
 def find_separator(text: bytes, context: ReadContext) -> str:
@@ -23,11 +24,11 @@ def find_separator(text: bytes, context: ReadContext) -> str:
     def sample(sep: str) -> list[Record]:
         found: list[Record] = []
         with contextlib.suppress(InputError):
-            found += islice(records(head, sep, str), 100)
+            found += islice(records(head, sep, str), _BANNER + _ROWS)
         return found
 
     def regular_rows(sep: str) -> int:
-        rows = sample(sep) if sep.encode() in head else []
+        rows = sample(sep)[-_ROWS:] if sep.encode() in head else []
         width, times = usual_width(rows)
         is_usual = 2 * times >= sum(not row.is_comment for row in rows) - _TITLES
         return times if is_usual and width > 1 and max(row.extent for row in rows) > 1 else 0

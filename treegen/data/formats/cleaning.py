@@ -1,0 +1,129 @@
+"""Cleans the lines of a text file once, before they are parsed. Each line keeps its number."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from treegen.arrays import Bools
+from treegen.data.cells import as_mask, as_texts, sample_indices, taken
+from treegen.data.formats.context import ReadContext
+from treegen.data.formats.prefixes import Prefix, find_prefixes, shape_of, split_line
+from treegen.data.formats.records import count_lines
+from treegen.data.table import STAMP, TAG
+from treegen.errors import InputError
+from treegen.parallel import mapped
+
+_ESCAPE = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")  # it sets a terminal's colour or moves its cursor
+_SAMPLE = 60  # lines, from all over the file, that show its prefix
+_BLOCK = 1 << 17  # lines that one thread matches at a time
+
+
+class Capture(NamedTuple):
+    """A text file that is still to be parsed."""
+
+    origin: str
+    text: bytes
+    path: Path | None = None
+    fields: frozendict[str, pa.Array] = frozendict()  # the time and tag in each line's prefix
+
+
+def cleaned(capture: Capture, context: ReadContext) -> Capture:
+    """The capture without a terminal's colours, NUL bytes, prefixes or an unclosed last quote."""
+    text = capture.text
+    for _ in range(2):  # a colour and its reset; replacing is much quicker than a search
+        if b"\x1b" in text and (escape := _ESCAPE.search(text, len(text) // 2)):
+            text = text.replace(escape[0], b"")
+    capture = capture._replace(text=_ESCAPE.sub(b"", text) if b"\x1b" in text else text)
+    return _without_prefixes(_without_open_quote(_without_nul(capture, context), context), context)
+
+
+def _without_nul(capture: Capture, context: ReadContext) -> Capture:
+    """A logger leaves NUL bytes when it loses power."""
+    if b"\0" not in capture.text:
+        return capture
+    rows = capture.text.splitlines(keepends=True)
+    places = [f"{capture.origin}, line {at}" for at, row in enumerate(rows, 1) if b"\0" in row]
+    if not context.options.skip_bad_rows:
+        raise InputError(
+            f"{places[0]}: a NUL byte. Remove it, or pass over such rows with --skip-bad-rows"
+        )
+    context.log.bad_rows.extend(places)
+    return capture._replace(text=b"".join(b"\r\n" if b"\0" in row else row for row in rows))
+
+
+def _without_open_quote(capture: Capture, context: ReadContext) -> Capture:
+    """Drops a last line that is cut off inside quotes, which would swallow the next capture."""
+    text = capture.text
+    end = text.rfind(b"\n") + 1
+    end = max(end, text.rfind(b"\r", end) + 1)
+    if not (end and text.count(b'"', end) % 2 and text.count(b'"') % 2):
+        return capture
+    context.log.torn_lines.append(f"{capture.origin}, line {count_lines(text)}")
+    return capture._replace(text=text[:end])
+
+
+def _without_prefixes(capture: Capture, context: ReadContext) -> Capture:
+    middle = len(capture.text) // 2
+    near_middle = capture.text[max(middle - 500, 0) : middle + 500].splitlines()[1:4]
+    if not any(split_line(line.decode(errors="replace"))[0] for line in near_middle):
+        return capture  # this rules out most files cheaply
+    lines = lines_of(capture.text)
+    some = np.unique([*sample_indices(len(lines), _SAMPLE), max(len(lines) - 2, 0)])
+    sample = [line for line in taken(lines, some).to_pylist() if line.strip()]
+    if not (prefixes := find_prefixes(sample)):
+        return capture
+    found = [_matches(lines, prefix) for prefix in prefixes]
+    rest = pc.coalesce(*(pc.struct_field(each, "rest") for each in found))
+    context.log.prefixes.append(split_line(lines[as_mask(rest.is_valid()).argmax()].as_py())[0])
+    fields = {}
+    if all(each.type.num_fields == 2 for each in found):
+        fields[STAMP] = pc.coalesce(*(pc.struct_field(each, "time") for each in found))
+    if len(prefixes) > 1:
+        kinds = np.argmax([as_mask(each.is_valid()) for each in found], axis=0)
+        fields[TAG] = taken(as_texts([prefix.tag for prefix in prefixes]), kinds)
+    if rest.null_count:
+        rest = _with_other_lines(rest, lines, capture.origin, context)
+    size = pc.sum(pc.binary_length(rest)).as_py()
+    return capture._replace(text=rest.buffers()[2][:size].to_pybytes(), fields=frozendict(fields))
+
+
+def _matches(lines: pa.Array, prefix: Prefix) -> pa.Array:
+    """Each line's `time`, if the prefix has one, and its `rest`. Null if it lacks the prefix."""
+    pattern = f"^{prefix.pattern}(?P<rest>(?s:.*))"
+    blocks = [lines[start : start + _BLOCK] for start in range(0, len(lines), _BLOCK)]
+    found = mapped(lambda block: pc.extract_regex(block, pattern), blocks, lines.nbytes)
+    return pa.concat_arrays(found)
+
+
+def _with_other_lines(
+    rest: pa.Array, lines: pa.Array, origin: str, context: ReadContext
+) -> pa.Array:
+    """Blanks the lines that lack the prefix, except for those that may name the columns."""
+    lacks: Bools = as_mask(rest.is_null())
+    with_prefix = np.flatnonzero(~lacks)
+    first = next((at for at in with_prefix if shape_of(lines[at].as_py())[2]), with_prefix[0])
+    others = np.flatnonzero(lacks)
+    texts = []
+    for at, line in zip(others.tolist(), taken(lines, others).to_pylist(), strict=True):
+        may_name = at < first and not shape_of(line)[2]
+        texts.append(re.sub(r"^[^,;|\t]*\d.*[:>\]] ", "", line) if may_name else "\r\n")
+        if line.strip() and not may_name:
+            log = context.log.banner_lines if at < first else context.log.other_lines
+            log.append(f"{origin}, line {at + 1}")
+    return pc.replace_with_mask(rest, rest.is_null(), as_texts(texts).cast(rest.type))
+
+
+def lines_of(text: bytes) -> pa.Array:
+    """The lines with their endings, without copying them."""
+    codes = np.frombuffer(text, np.uint8)
+    is_end = codes == ord("\n")
+    if b"\r" in text:
+        is_end[:-1] |= (codes[:-1] == ord("\r")) & ~is_end[1:]
+    is_end[-1:] = True
+    offsets = np.append(0, np.flatnonzero(is_end) + 1)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(text)]
+    return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
