@@ -10,7 +10,7 @@ from treegen.cli import options as shared
 from treegen.cli.options import given, taking
 from treegen.cli.terminal import note, progress, say, say_json, styled, table
 from treegen.errors import InputError
-from treegen.model.options import READING, check_chip
+from treegen.model.options import READING_AND_RATE, check_chip
 lazy from treegen.codegen.size import measure
 lazy from treegen.data.matching import read_for
 lazy from treegen.pipeline.up_to_date import is_whole_training
@@ -23,7 +23,7 @@ lazy from treegen.review.diff.trained_on import trained_on
 _MOST_LINES = 100
 
 
-@taking(READING)
+@taking(READING_AND_RATE)
 def diff(
     old: Annotated[
         str,

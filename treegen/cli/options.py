@@ -63,7 +63,7 @@ def _data(text: str, callback: Callable[..., object] | None = None) -> Any:
     return typer.Argument(metavar="DATA...", help=text, show_default=False, callback=callback)
 
 
-_TABLES = "CSV, Excel, ARFF or Parquet files, or folders of them"
+_TABLES = "CSV, Excel, ARFF, Parquet, WAV or Edge Impulse files, or folders of them"
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A .tree.json file.")]
 DataFiles = Annotated[list[Path], _data(f"{_TABLES}; - is standard input.", with_globs)]
 DataOrRecipe = Annotated[list[Path], _data(f"{_TABLES}; - is standard input. Or one .toml recipe.")]

@@ -12,7 +12,7 @@ from treegen.cli.events import event_lines
 from treegen.cli.options import given, taking
 from treegen.cli.terminal import note, progress, say, say_json, table
 from treegen.errors import CheckFailed
-from treegen.model.options import READING
+from treegen.model.options import READING_AND_RATE
 from treegen.text import counted, listed, percent, printable, shortened
 lazy from treegen.data.matching import read_for
 lazy from treegen.model.file.load import load
@@ -26,7 +26,7 @@ _STAGES = ("reading", "predicting")
 _MOST_IN_MATRIX = 25  # classes
 
 
-@taking(READING)
+@taking(READING_AND_RATE)
 def predict(
     model_file: shared.ModelFile,
     data: shared.DataFiles,
@@ -66,7 +66,7 @@ def predict(
         note(f"{counted(unanswered, answered.unit)} got no answer{advice}")
 
 
-@taking(READING)
+@taking(READING_AND_RATE)
 def evaluate(
     model_file: shared.ModelFile,
     data: shared.DataFiles,

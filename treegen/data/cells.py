@@ -87,6 +87,13 @@ class Cells:
         return cls.of(pa.chunked_array([as_texts(texts)]))
 
     @classmethod
+    def of_numbers(cls, numbers: np.typing.NDArray[np.number]) -> Cells:
+        is_float = numbers.dtype.kind == "f"
+        buffer = pa.py_buffer(numbers.astype(np.float64 if is_float else np.int64))
+        kind = pa.float64() if is_float else pa.int64()
+        return cls.of(pa.chunked_array([pa.Array.from_buffers(kind, len(numbers), [None, buffer])]))
+
+    @classmethod
     def joined(cls, parts: Sequence[Cells]) -> Cells:
         if len(parts) == 1:
             return parts[0]

@@ -21,6 +21,7 @@ from treegen.data.columns.one_hot import siblings
 from treegen.data.folders import groups_by_path
 from treegen.data.table import Table
 from treegen.data.time.autocorrelation import changes_little
+from treegen.data.time.rates import Rates
 from treegen.data.time.timeline import find_clock
 from treegen.messages import Message
 from treegen.model.keys import MISSING
@@ -30,9 +31,12 @@ from treegen.model.options import NO_CLOCK, Options
 from treegen.model.roles import Role
 from treegen.model.schema import Column, Schema
 from treegen.model.windows.window import Window
+lazy from treegen.data.sensors.files import refuse_sensor_files
+lazy from treegen.data.sensors.interleaved import refuse_interleaved
 lazy from treegen.data.time.copies import Series, merged, takes_of
 lazy from treegen.data.time.drift import drifting
 lazy from treegen.data.time.recordings import Recordings, Spans, find_recordings, spans_of
+lazy from treegen.data.time.resampling import resampled
 
 
 class WindowSource(NamedTuple):
@@ -60,7 +64,7 @@ class Dataset:
     # samples, or that only a short dropout separates, count as one.
     takes: Ints | None = None
     files: Ints | None = None  # files that share a take have one number, and so have such groups
-    periods: dict[str, float] = field(default_factory=dict)  # by file: seconds between samples
+    rates: Rates = field(default_factory=Rates)
     # The median samples of a recording, where each has one class and a class has several.
     usual_take: int | None = None
     # The last four are set once the rows are windows, and the columns are their features.
@@ -144,10 +148,16 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
     log = None
     clock = find_clock(table, options, found.left_out)
     if _is_log(examiner, found, has_clock=clock is not None):
+        if len(table.sources) > 1:
+            refuse_sensor_files(table, clock, labels, groups)
+        if options.window or options.rate:
+            refuse_interleaved(table, clock, groups, options, {label.name, *declared.confirmed})
         # Recordings are found among all rows, since a stretch with no label ends one too.
-        log = find_recordings(table, clock, groups, options.rate).among(is_labelled)
+        log = find_recordings(table, clock, groups).among(is_labelled)
+        found.reorder((is_labelled.cumsum() - 1)[log.rows])
+        if options.rate is not None:
+            log = _resample(found, log, options.rate, labels[log.rows])
         rows = log.rows
-        found.reorder((is_labelled.cumsum() - 1)[rows])
         spans = log.cut_at_changes(labels[rows])
         drift = drifting(_numbers(found), spans.unbroken, labels[rows], table.source_of_rows[rows])
         leave_out_drift(found, drift, declared.confirmed, old)
@@ -169,7 +179,7 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
         return data
     # An event is learned together with the background around it, so they belong to one take.
     parts = spans if options.background is None else log
-    data = replace(data, recordings=log.numbers, periods=log.periods)
+    data = replace(data, recordings=log.numbers, rates=log.rates)
     if options.background is None and np.array_equal(spans.numbers, log.numbers):
         sizes, classes = np.bincount(log.numbers), np.count_nonzero(np.bincount(data.labels))
         data = replace(
@@ -185,8 +195,25 @@ def _is_log(examiner: ColumnExaminer, found: Features, has_clock: bool) -> bool:
         return False
     if has_clock or options.labels_by_path or options.label_spans or options.window or options.rate:
         return True
+    if options.series_per_row:
+        return True
     ranks = [(each.coded.levels, each.column.is_number) for each in found.kept.values()]
     return changes_little(ranks, examiner.classes, examiner.groups)
+
+
+def _resample(found: Features, log: Recordings, rate: float, labels: Ints) -> Recordings:
+    """Changes the columns of `found` in place."""
+    columns = [(each.column, each.coded.keys[each.coded.levels]) for each in found.kept.values()]
+    new = resampled(log, rate, columns, labels)
+    found.messages += new.messages
+    for (column, before), cells in zip(columns, new.keys, strict=True):
+        if cells is not before:
+            each = found.kept[column.name]
+            keys = np.unique(np.append(cells, MISSING)) if column.is_number else each.coded.keys
+            coded = Coded(keys, keys.searchsorted(cells).astype(np.min_scalar_type(len(keys))))
+            seen = _with_seen_range(column, coded) if column.is_number else column
+            found.kept[column.name] = replace(each, column=seen, coded=coded)
+    return new.log
 
 
 def _numbers(found: Features) -> dict[str, Series]:

@@ -17,14 +17,20 @@ from treegen.text import listed, printable, quoted
 
 STANDARD_INPUT = "-"
 _TABLE = re.compile(
-    r"[^.]+|.+\.(csv|[tp]sv|tab|txt|log|dat|data|asc|arff|parquet|pq|xls[xmb]?|ods|\d+)(\.gz)?"
+    r"[^.]+|.+\.(csv|[tp]sv|tab|txt|log|dat|data|asc|arff|parquet|pq|xls[xmb]?|ods|wav|\d+)(\.gz)?"
 )
+# A JSON file with one of these keys is a sample of Edge Impulse.
+SAMPLE_KEY = re.compile(rb'"(?:protected|payload|interval_ms)"\s*:')
 _HIDDEN = re.compile(r"\..*|~\$.*|__macosx|__pycache__|system volume information|\$recycle\.bin")
 # treegen's own output and the usual files of any project are passed over without a note.
 _IGNORED_SILENTLY = re.compile(
     r".*\.(tree\.json|h|hpp|c|cpp|rs|py|dot|png|svg|pdf|md|toml|d|ini|db)|cmakelists\.txt|makefile"
     r"|(readme|licen[cs]e|copying|changelog|requirements)\b.*"
 )
+# These patterns find a class in a path, for --label-pattern.
+_WHOLE_FOLDER = r"([^/]+)/[^/]*$"
+_FOLDER_WITHOUT_NUMBER = r"(?:\d+[-_])*([^/]+?)[-_\s()\d]*/[^/]*$"
+_FOLDER_ABOVE = r"([^/]+)/[^/]+/[^/]*$"
 _WHOLE_NAME = r"([^/.]+)[^/]*$"
 _NAME_WITHOUT_NUMBER = r"(?:\d+[-_])*([^/]+?)[-_\s()\d]*(?:\.[^/]*)?$"
 
@@ -54,6 +60,10 @@ def tables_in(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
 
 def _is_table(path: Path) -> bool:
     """Phone apps put a folder `meta` beside each export. It describes the device, not the data."""
+    if path.suffix.lower() == ".json" and path.is_file():
+        with path.open("rb") as file:
+            head = file.read(4096)
+        return bool(SAMPLE_KEY.search(head)) or head.startswith(b"version ")  # a Git LFS pointer
     is_meta = path.parts[-2:-1] == ("meta",) and any(path.parent.parent.glob("*.csv"))
     return bool(_TABLE.fullmatch(path.name.lower())) and not is_meta
 
@@ -137,28 +147,36 @@ def check_path_labels(table: Table, options: Options, known: Sequence[Label]) ->
         return
     if len(classes) == 1 and (ways := ways_to_label(table)):
         raise InputError(f"Every file would be of the class {quoted(min(classes))}. Use {ways}.")
-    if (
-        options.label_from_filename
-        and _are_numbered_takes(paths)
-        and (ways := ways_to_label(table))
-    ):
-        raise InputError(
-            f"The files' names give {len(classes):,} classes that look like numbered takes: "
-            f"{listed(sorted(classes), 4)}. In place of --label-from-filename, use {ways}. To keep "
-            f"all {len(classes):,}, use {as_arguments({'label_pattern': _WHOLE_NAME})}"
-        )
+    if options.label_pattern is None and _are_numbered_takes(paths, options.label_from_folder):
+        option, what, whole = "--label-from-filename", "files", _WHOLE_NAME
+        if options.label_from_folder:
+            option, what, whole = "--label-from-folder", "folders", _WHOLE_FOLDER
+        if ways := ways_to_label(table):
+            raise InputError(
+                f"The {what}' names give {len(classes):,} classes that look like numbered takes: "
+                f"{listed(sorted(classes), 4)}. In place of {option}, use {ways}. To keep all "
+                f"{len(classes):,}, use {as_arguments({'label_pattern': whole})}"
+            )
 
 
-def _are_numbered_takes(paths: Sequence[Path]) -> bool:
-    """Whether the files are numbered takes of fewer classes, such as walk1, walk2 and run1.
+def _are_numbered_takes(paths: Sequence[Path], by_folder: bool) -> bool:
+    """Whether the files or folders are numbered takes of fewer classes, as walk1, walk2 and run1.
 
     If speed1 and speed2 are the only names in one folder, they are classes in their own right.
     """
-    names = {stem(path) for path in paths}
-    kinds = set(_classes(paths, Options(label_pattern=_NAME_WITHOUT_NUMBER)))
-    if len(kinds) == 1 or all(map(str.isdecimal, kinds)):
-        return len({path.parent for path in paths}) > 1
-    return len(kinds) < len(names)
+    named = [path.parent for path in paths] if by_folder else paths
+    kinds = _found_by(paths, _FOLDER_WITHOUT_NUMBER if by_folder else _NAME_WITHOUT_NUMBER)
+    if len(kinds) <= 1 or all(map(str.isdecimal, kinds)):
+        return bool(kinds) and len({each.parent for each in named}) > 1
+    return len(kinds) < len({each.name if by_folder else stem(each) for each in named})
+
+
+def _found_by(paths: Sequence[Path], pattern: str) -> list[str]:
+    """The classes that the pattern finds, or none if it fails on some path."""
+    try:
+        return sorted(set(_found_in(paths, pattern, "", "")))
+    except InputError:
+        return []
 
 
 def ways_to_label(table: Table) -> str:
@@ -166,12 +184,21 @@ def ways_to_label(table: Table) -> str:
     paths = [source.path for source in table.sources if source.path]
     if len(paths) < 2:
         return ""
-    by_name = Options(label_from_filename=True)
-    if _are_numbered_takes(paths):
-        by_name = Options(label_pattern=_NAME_WITHOUT_NUMBER)
+    candidates = [Options(label_from_folder=True), Options(label_from_filename=True)]
+    if _are_numbered_takes(paths, by_folder=True):
+        kinds = _found_by(paths, _FOLDER_WITHOUT_NUMBER)
+        has_words = len(kinds) > 1 and not all(map(str.isdecimal, kinds))
+        candidates[0] = Options(
+            label_pattern=_FOLDER_WITHOUT_NUMBER if has_words else _FOLDER_ABOVE
+        )
+    if _are_numbered_takes(paths, by_folder=False):
+        candidates[1] = Options(label_pattern=_NAME_WITHOUT_NUMBER)
     ways = []
-    for way in (Options(label_from_folder=True), by_name):
-        classes = sorted(set(_classes(paths, way)))
+    for way in candidates:
+        if way.label_pattern:
+            classes = _found_by(paths, way.label_pattern)
+        else:
+            classes = sorted(set(_classes(paths, way)))
         if len(classes) > 1 and not (way.label_pattern and all(map(str.isdecimal, classes))):
             ways.append(f"{as_arguments(way.given())} (for {listed(classes, 4)})")
     return " or ".join(ways)

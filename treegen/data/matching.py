@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,22 +18,25 @@ from treegen.data.formats.files import read_files
 from treegen.data.numbers import TORN_NUMBER
 from treegen.data.span_files import advice_on_spans, logs_in, refuse_as_logs
 from treegen.data.table import STAMP, Table
-from treegen.errors import InputError
+from treegen.errors import InputError, not_found
 from treegen.model.model import Model
 from treegen.model.options import Options
 lazy from treegen.data.formats.first_rows import LABEL_NAMES
+lazy from treegen.data.formats.series import as_series
 lazy from treegen.data.label_spans import with_span_labels
+lazy from treegen.data.sensors.files import advice_on_sensors, files_by_sensor
+lazy from treegen.data.sensors.joining import joined_by_time, joined_within
 
 
 def read_for_training(paths: Sequence[Path], options: Options, old: Model | None) -> Table:
-    context = ReadContext(options, _names(old), _texts(old)) if old else ReadContext(options)
+    context = training_context(options, old)
     logs = _logs(paths, options.label_spans, context)
     if options.label_spans is not None:
         refuse_as_logs(logs, options.label_spans)
         table = _read(logs, context)
         table = with_span_labels(table, options, _added_name(table, old, "spans"), context, old)
         return _with_messages(table, context)
-    with _errors_offering_spans(logs):
+    with _errors_offering_options(logs, options):
         table = _with_messages(_read(logs, context), context)
     if not options.labels_by_path:
         label = options.label or (old.schema.label.name if old else None)
@@ -46,20 +49,48 @@ def read_for(
     model: Model, paths: Sequence[Path], given: Mapping[str, Any], labelled: bool
 ) -> Table:
     """Reads rows for a model to answer. `given` are the options for reading these files."""
-    options = Options.of({"missing": model.options.missing, **given})
-    context = ReadContext(
-        options,
-        known_names=_names(model),
-        known_texts=_texts(model),
-        expects_no_header=bool(model.training.positions),
-        model_options=model.options,
-        keeps_empty_rows=not labelled,
-    )
+    context = model_context(model, given, labelled)
+    options = context.options
     table = _read(_logs(paths, model.options.label_spans, context), context)
     if not table.has_header and not options.columns:
         table = _by_position(table, model)
     if labelled:
         table = _with_label_of(model, table, context)
+    return replace(_with_messages(table, context), stated_rate=options.rate)
+
+
+def training_context(options: Options, old: Model | None) -> ReadContext:
+    context = ReadContext(options, _names(old), _texts(old)) if old else ReadContext(options)
+    return replace(context, series=options if options.series_per_row else None)
+
+
+def model_context(model: Model, given: Mapping[str, Any], labelled: bool) -> ReadContext:
+    """Files are read as those of the build were, except where `given` says otherwise."""
+    saved = model.options
+    options = Options.of({"missing": saved.missing, "sensors": saved.sensors, **given})
+    series = None
+    if options.series_per_row or saved.series_per_row:
+        names = saved.columns or ",".join(column.name for column in model.active_data_columns)
+        apart = {"label": saved.label, "group": saved.group, "drop": saved.drop}
+        series = Options.of({"columns": names, **apart, **given})
+    return ReadContext(
+        options,
+        known_names=_names(model),
+        known_texts=_texts(model),
+        known_classes=list(map(str, model.schema.classes)),
+        expects_no_header=bool(model.training.positions),
+        model_options=saved,
+        keeps_empty_rows=not labelled,
+        series=series,
+    )
+
+
+def arranged(table: Table, context: ReadContext) -> Table:
+    """Applies --series-per-row or --sensors to a table that comes from no file."""
+    if context.series:
+        table = cast(Table, as_series(table, context))
+    elif context.options.sensors:
+        table = joined_within(table, context)
     return _with_messages(table, context)
 
 
@@ -100,17 +131,30 @@ def _logs(paths: Sequence[Path], span_suffix: str | None, context: ReadContext) 
 
 
 @contextlib.contextmanager
-def _errors_offering_spans(logs: Sequence[Path]) -> Iterator[None]:
-    """Without --label-spans a folder's span files are read as tables, and that fails."""
+def _errors_offering_options(logs: Sequence[Path], options: Options) -> Iterator[None]:
+    """Span files, or the files of different sensors, fail when they are read as one table."""
     try:
         yield
     except InputError as error:
-        if advice := advice_on_spans(logs):
+        if not options.sensors and (advice := advice_on_spans(logs) or advice_on_sensors(logs)):
             raise InputError(f"{str(error).removesuffix('.')}. {advice}", *error.options) from None
         raise
 
 
 def _read(paths: Sequence[Path], context: ReadContext) -> Table:
+    if (sensors := context.options.sensors) is None:
+        return _read_alike(paths, context)
+    if files := files_by_sensor(paths, sensors.names, context.log):
+        tables = {name: _read_alike(own, context) for name, own in files.items()}
+        return joined_by_time(tables, context)
+    if advice_on_sensors(paths):
+        names = (path.stem for path in paths)
+        raise not_found("--sensors: no file is named", sensors.names[0], names, "--sensors")
+    return joined_within(_read_alike(paths, context), context)
+
+
+def _read_alike(paths: Sequence[Path], context: ReadContext) -> Table:
+    """For files with the same columns."""
     table = read_files(paths, context)
     if context.options.skip_bad_rows:
         is_bad = _rows_with_torn_numbers(table, context.options)

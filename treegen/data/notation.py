@@ -31,11 +31,13 @@ class Notation(NamedTuple):
 
     marks: str = ""  # one of MARKS
     unit: str = ""  # or HEX
+    bits: int = 0  # hexadecimal and binary cells are two's complement of this width, from --type
 
     @classmethod
     def of(cls, column: Column) -> Notation:
         first, _, rest = column.notation.partition(" ")
-        return cls(first, rest) if first in MARKS else cls("", column.notation)
+        marks, unit = (first, rest) if first in MARKS else ("", column.notation)
+        return cls(marks, unit, column.signed_bits)
 
     def __str__(self) -> str:
         return f"{self.marks} {self.unit}".strip()

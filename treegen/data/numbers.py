@@ -34,7 +34,7 @@ from treegen.data.notation import (
 from treegen.data.table import Table
 from treegen.model.keys import HIGHEST, LARGEST_FLOAT, LOWEST, MISSING
 from treegen.model.options import Options
-from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT
+from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT, twos_complement
 
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)"
 WHOLE = r"[-+]?(?:[0-9]{1,18}|[0-8][0-9]{18}|9[01][0-9]{17})"  # fits in 64 bits
@@ -122,7 +122,9 @@ def read_numbers(table: Table, name: str, options: Options, known: Notation) -> 
     """`known` is the declared or saved notation, which decides where the cells are ambiguous."""
     cells = table.columns[name]
     parsed = _from_typed(cells) if cells.is_typed else _from_text(table, name, options, known)
-    texts = [_as_decimal(text.strip(), known.unit == HEX) for text in options.missing]
+    if unit := table.units.get(name):
+        parsed = replace(parsed, notation=Notation(unit=unit))
+    texts = [_as_decimal(text.strip(), known) for text in options.missing]
     if markers := [float(text) for text in texts if re.fullmatch(_PLAIN, text)]:
         marked = parsed.is_number & np.isin(parsed.numbers, markers)
         return replace(
@@ -131,11 +133,13 @@ def read_numbers(table: Table, name: str, options: Options, known: Notation) -> 
     return parsed
 
 
-def _as_decimal(text: str, is_hex: bool) -> str:
+def _as_decimal(text: str, known: Notation) -> str:
     """A hexadecimal or binary number in decimal digits. Any other text is unchanged."""
-    if is_hex and (digits := re.fullmatch(r"(?:0[xX])?([0-9a-fA-F]{1,32})h?", text)):
-        return str(int(digits[1], 16))
-    return str(int(text, 0)) if len(text) < 70 and re.fullmatch(WITH_BASE, text) else text
+    if known.unit == HEX and (found := re.fullmatch(r"([-+]?(?:0[xX])?[0-9a-fA-F]{1,32})h?", text)):
+        return str(twos_complement(int(found[1], 16), known.bits))
+    if len(text) < 70 and re.fullmatch(WITH_BASE, text):
+        return str(twos_complement(int(text, 0), known.bits))
+    return text
 
 
 def _from_typed(cells: Cells) -> Numbers:
@@ -175,7 +179,7 @@ def _from_text(table: Table, name: str, options: Options, known: Notation) -> Nu
         texts, unit = stripped(texts, affixes), affixes.unit
         is_missing = matching(texts, missing_pattern) & ~matching(texts, _PLAIN)
     if is_hex or (not is_plain and matching(texts, WITH_BASE).any()):
-        texts = as_texts([_as_decimal(text, is_hex) for text in texts.to_pylist()])
+        texts = as_texts([_as_decimal(text, known) for text in texts.to_pylist()])
     is_decorated = texts is not cells.texts
     marks = ""
     if not is_plain or is_hex or "," in (table.decimal, MARKS.get(known.marks)):

@@ -16,7 +16,7 @@ from treegen.arrays import Ints
 from treegen.data.dataset import Dataset
 from treegen.data.encode import value_keys
 from treegen.data.table import Table
-from treegen.data.time.recordings import recordings_for
+from treegen.data.time.samples import samples_for
 from treegen.errors import InputError
 from treegen.hashing import Hashes, hashed
 from treegen.model.keys import MISSING
@@ -79,14 +79,17 @@ def hashes_for(model: Model, table: Table) -> tuple[Hashes, Ints] | None:
     columns = model.active_data_columns
     if any(column.name not in table.columns for column in columns):
         return None
+    rows = np.arange(table.rows)
     try:
+        if model.window:
+            log, keys, _ = samples_for(model, table, columns)
+            cells = [(c, own, np.arange(len(own))) for c, own in zip(columns, keys, strict=True)]
+            return _hashes(cells, log.numbers), log.rows
         keys = [value_keys(table, column, model.options) for column in columns]
-        log = recordings_for(model, table) if model.window else None
     except InputError:
         return None
-    rows = log.rows if log else np.arange(table.rows)
-    indices = (table.columns[column.name].index[rows] for column in columns)
-    return _hashes(list(zip(columns, keys, indices, strict=True)), log and log.numbers), rows
+    indices = (table.columns[column.name].index for column in columns)
+    return _hashes(list(zip(columns, keys, indices, strict=True)), None), rows
 
 
 def fingerprint(hashes: Hashes) -> str:

@@ -1,7 +1,7 @@
 """A table of cells from any source, which remembers the file and line of each row."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from treegen import limits
 from treegen.arrays import Bools, Ints
-from treegen.data.cells import Cells, sample_indices
+from treegen.data.cells import Cells, matching, one_of, sample_indices
 from treegen.errors import InputError
 from treegen.messages import Message
 from treegen.model.flags import as_arguments
@@ -33,6 +33,7 @@ class Source(NamedTuple):
     unit: str = "line"  # what a message calls a row of it
     path: Path | None = None
     breaks: Sequence[int] = ()  # the lines, ascending, at each of which a new recording starts
+    rate: float | None = None  # in Hz, if its format states that
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,18 @@ class Table:
     span_files: tuple[Path, ...] = ()  # those that gave the classes
     label_parts: tuple[str, ...] = ()  # the columns of a one-hot label
     stamp: str = STAMP  # the column for times from a serial monitor or a DataFrame's index
+    units: frozendict[str, str] = frozendict()  # by column, where the format states them
+    joined_from: tuple[Table, ...] = ()  # the sensors' own tables, which know their cells' lines
+    stated_rate: float | None = None  # that --rate gave with rows for an existing model
+
+    @classmethod
+    def of_samples(
+        cls, columns: dict[str, Cells], units: dict[str, str], rate: float, origin: str
+    ) -> Table:
+        """For a format that states its rate, and has samples in place of lines."""
+        rows = len(next(iter(columns.values())).index)
+        sources = (Source(origin, rows, "sample", rate=rate),)
+        return cls(columns, np.arange(1, rows + 1), sources, units=frozendict(units))
 
     @classmethod
     def from_arrow(cls, arrow: pa.Table, origin: str) -> Table:
@@ -78,17 +91,25 @@ class Table:
         )
 
     @classmethod
-    def joined(cls, tables: Sequence[Table]) -> Table:
-        if not all(STAMP in table.columns for table in tables):  # keep stamps only if all have them
-            tables = [replace(t, columns={n: t.columns[n] for n in t.positions}) for t in tables]
+    def joined(cls, tables: Sequence[Table], is_unused: Callable[[Table, str], bool]) -> Table:
+        """The tables end to end. They may differ in unused columns, which are then left empty."""
         first = tables[0]
         for other in tables[1:]:
-            _require_same_columns(first, other)
-        check_shape(sum(table.rows for table in tables), len(first.columns), "The files together")
+            _require_same_columns(first, other, is_unused)
+        names = dict.fromkeys(name for table in tables for name in table.columns)
+        if not all(STAMP in table.columns for table in tables):
+            names.pop(STAMP, None)
+        check_shape(sum(table.rows for table in tables), len(names), "The files together")
+        empty = Cells.of_texts([""]).values
+
+        def cells(table: Table, name: str) -> Cells:
+            return table.columns.get(name) or Cells(empty, np.zeros(table.rows, np.int32))
+
         marks = {table.decimal for table in tables}
         return replace(
             first,
-            columns={n: Cells.joined([t.columns[n] for t in tables]) for n in first.columns},
+            columns={name: Cells.joined([cells(t, name) for t in tables]) for name in names},
+            units=_common_units(tables),
             lines=np.concatenate([table.lines for table in tables]),
             sources=tuple(source for table in tables for source in table.sources),
             has_header=all(table.has_header for table in tables),
@@ -131,10 +152,15 @@ class Table:
     def source_of_rows(self) -> Ints:
         return np.repeat(np.arange(len(self.sources)), [source.rows for source in self.sources])
 
+    @property
+    def lines_by_source(self) -> list[Ints]:
+        return np.split(self.lines, np.cumsum([source.rows for source in self.sources[:-1]]))
+
     def keep(self, wanted: Bools) -> Table:
-        if wanted.all():
-            return self
-        rows = np.flatnonzero(wanted)
+        return self if wanted.all() else self.take(np.flatnonzero(wanted))
+
+    def take(self, rows: Ints) -> Table:
+        """Only these rows, which must be ascending."""
         sizes = np.bincount(self.source_of_rows[rows], minlength=len(self.sources)).tolist()
         return replace(
             self,
@@ -151,17 +177,22 @@ class Table:
         """An error that points at the first cell of a column to hold one of the marked values."""
         cells = self.columns[name]
         row = cells.first_row(values)
+        for part in self.joined_from:
+            if name in part.columns:
+                same = matching(part.columns[name].texts, one_of([cells.text(row)]))
+                return part.cell_error(name, same, problem)
         place = f"{self.place(row)}, column {quoted(name)}"
         return InputError(f"{place}: {quoted(cells.text(row))} {problem}")
 
 
-def _require_same_columns(first: Table, other: Table) -> None:
-    differences = []
-    if lacks := [quoted(name) for name in first.columns if name not in other.columns]:
-        differences.append(f"lacks {listed(lacks)}")
-    if adds := [quoted(name) for name in other.columns if name not in first.columns]:
-        differences.append(f"adds {listed(adds)}")
-    if not differences:
+def _require_same_columns(
+    first: Table, other: Table, is_unused: Callable[[Table, str], bool]
+) -> None:
+    lacks, adds = (
+        [name for name in one.positions if name not in two.columns and not is_unused(one, name)]
+        for one, two in ((first, other), (other, first))
+    )
+    if not lacks and not adds:
         return
     if first.has_header != other.has_header and len(first.columns) == len(other.columns):
         named, bare = (first, other) if first.has_header else (other, first)
@@ -169,11 +200,31 @@ def _require_same_columns(first: Table, other: Table) -> None:
             f"{bare.origin} has no header. If its columns are those of {named.origin}, use "
             + as_arguments({"columns": ",".join(named.positions)})
         )
+    differences = (
+        f"{verb} {listed(map(quoted, names))}"
+        for verb, names in (("lacks", lacks), ("adds", adds))
+        if names
+    )
+    advice = "Give all the files the same columns, or name only the files that have them."
+    if len(lacks + adds) < len(first.columns.keys() & other.columns.keys()):
+        drop = as_arguments({"drop": (*lacks, *adds)})
+        advice += f" If those columns are not needed, build with {drop}"
     raise InputError(
         f"The columns of {other.origin} differ from those of {first.origin}: it "
-        f"{' and '.join(differences)}. Give all the files the same columns, or name only the "
-        "files that have them."
+        f"{' and '.join(differences)}. {advice}"
     )
+
+
+def _common_units(tables: Sequence[Table]) -> frozendict[str, str]:
+    found: dict[str, tuple[str, Table]] = {}
+    for table in tables:
+        for name, unit in table.units.items():
+            if unit and (earlier := found.setdefault(name, (unit, table)))[0] != unit:
+                raise InputError(
+                    f"{quoted(name)} is in {quoted(earlier[0])} in {earlier[1].origin}, but in "
+                    f"{quoted(unit)} in {table.origin}. Convert the files to one unit."
+                )
+    return frozendict({name: unit for name, (unit, _) in found.items()})
 
 
 def as_type(kind: str, *names: str) -> str:

@@ -24,7 +24,7 @@ lazy from treegen.draw.canvas import as_bytes
 lazy from treegen.draw.dot import dot
 lazy from treegen.draw.figure import draw
 lazy from treegen.draw.scene import FIGURE_NODES, scene
-lazy from treegen.library.tables import Data, Row, as_series, is_one_row, rows_of
+lazy from treegen.library.tables import Data, Frame, Row, as_series, is_one_row, rows_of
 lazy from treegen.pipeline.write.held_out_file import COLUMNS, PlacedAnswers
 lazy from treegen.pipeline.write.ownership import is_model
 lazy from treegen.pipeline.write.staging import locked, write_all
@@ -160,7 +160,11 @@ class Classifier:
             warnings.warn(text, Note, stacklevel=3)
         if is_one:
             return find(answered).tolist()[0]
-        return as_series(find(answered), data, answered.inputs.rows if model.window else None, name)
+        rows_answered = answered.inputs.rows
+        if isinstance(rows, Frame):  # one of its rows may have become a whole recording
+            rows_answered = answered.table.lines[rows_answered] - 1
+        is_each_row = not (model.window or model.options.series_per_row or model.options.sensors)
+        return as_series(find(answered), data, None if is_each_row else rows_answered, name)
 
     def events(self, data: Data) -> pd.DataFrame:
         """Each event that a model with a `background` answers: its file, line, time and class."""

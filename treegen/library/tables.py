@@ -15,6 +15,7 @@ from pandas.api.types import infer_dtype, is_list_like
 from treegen.arrays import Ints
 from treegen.data.cells import Cells
 from treegen.data.columns.one_hot import with_one_hot_label
+from treegen.data.matching import arranged, model_context, training_context
 from treegen.data.table import Source, Table, column_names
 from treegen.errors import InputError, not_found
 from treegen.model.model import Model
@@ -93,7 +94,8 @@ class Frame:
         if options.label_spans is not None:
             raise InputError("A frame has no span file beside it. Name a column as `label`.")
         label = options.label or (old.schema.label.name if old else None)
-        return with_one_hot_label(_all_columns(self._frame), label, options.drop)
+        table = arranged(_all_columns(self._frame), training_context(options, old))
+        return with_one_hot_label(table, label, options.drop)
 
     def for_model(self, model: Model, reading: Mapping[str, Any], labelled: bool) -> Table:
         frame = self._with_names(model)
@@ -105,13 +107,12 @@ class Frame:
         flags = (n for n, c in frame.items() if n in numbers and infer_dtype(c) == "boolean")
         if kinds := dict.fromkeys(flags, "Int8"):
             frame = frame.astype(kinds)
-        if labelled:
-            return with_one_hot_label(
-                _all_columns(frame), model.schema.label.name, model.options.drop
-            )
-        if model.window:  # a log's clock, group and class say where recordings end
-            return _all_columns(frame)
-        return _columns_read(frame, model)
+        # A log's clock and group say where its recordings end, so it needs all its columns.
+        saved = model.options
+        if not (labelled or model.window or saved.series_per_row or saved.sensors):
+            return _columns_read(frame, model)
+        table = arranged(_all_columns(frame), model_context(model, {}, labelled))
+        return with_one_hot_label(table, model.schema.label.name, saved.drop) if labelled else table
 
     def _with_names(self, model: Model) -> pd.DataFrame:
         """Names an array's columns: as the model's features in order, or else x0, x1 and so on."""

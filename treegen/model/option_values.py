@@ -26,6 +26,17 @@ class ColumnNames(str):
         self.names = tuple(name.strip() for name in text.split(","))
 
 
+class SensorNames(str):
+    """--sensors A,B"""
+
+    def __init__(self, text: str) -> None:
+        self.names = tuple(name.strip() for name in text.split(","))
+        if not all(self.names) or len({name.lower() for name in self.names}) < len(self.names):
+            raise InputError(
+                f"--sensors takes different names with commas between, not {quoted(text)}."
+            )
+
+
 class FeatureList(str):
     """--features, which takes kinds of feature, whole names and globs, with commas between."""
 

@@ -36,6 +36,7 @@ from treegen.model.option_values import (
     ColumnType,
     FeatureList,
     MistakeCost,
+    SensorNames,
 )
 from treegen.text import quoted
 
@@ -105,6 +106,10 @@ class Options:
     sep: str | None = _on_rows(None, FILES, 'The separator; also "tab" or "space".', "CHAR")
     decimal: str | None = _on_rows(None, FILES, "The decimal mark: . or ,", "CHAR")
     encoding: str | None = _on_rows(None, FILES, "Such as utf-8 or cp1252.", "NAME")
+    sensors: SensorNames | None = _on_rows(  # noqa: RUF009
+        None, FILES, "Join these sensors' files of each take by time.", "A,B"
+    )
+    series_per_row: bool = _on_rows(False, FILES, "Each row is one whole recording.")
     skip_bad_rows: bool = _on_rows(False, FILES, "Pass over torn rows, and say where they are.")
 
     features: tuple[FeatureList, ...] = declare(
@@ -120,7 +125,7 @@ class Options:
         1, WINDOWS, "Change the answer only when N windows in a row agree.", "N", Effect.REFIT, 1
     )
     rate: int | float | None = declare(
-        None, WINDOWS, "The samples that the firmware pushes each second.", "HZ", Effect.REFIT
+        None, WINDOWS, "The firmware's sample rate; logs are resampled to it.", "HZ", Effect.REFIT
     )
 
     trees: int = declare(1, TREE, "Allow up to N small trees that add up points.", "N", least=1)
@@ -169,12 +174,13 @@ class Options:
     def _check_together(self) -> None:
         given = self.given()
         learners = ("classic", "trees"), ("classic", "window"), ("no_prune", "trees")
-        for exclusive in (WAYS_TO_LABEL, WAYS_TO_GROUP, *learners):
+        series = ("series_per_row", "label_spans"), ("series_per_row", "sensors")
+        for exclusive in (WAYS_TO_LABEL, WAYS_TO_GROUP, *learners, *series):
             if len(flags := [flag(name) for name in exclusive if name in given]) > 1:
                 raise InputError(f"{' and '.join(flags)} exclude each other.", *flags)
         if self.max_flash is not None and self.mcu is None:
             raise InputError("--max-flash needs --mcu, such as --mcu atmega328p.", "--max-flash")
-        for name in ("window", "rate"):
+        for name in ("window", "rate", "sensors", "series_per_row"):
             if name in given and self.time == NO_CLOCK:
                 raise InputError(
                     f"{flag(name)} is for a log, but --time none says that the rows are no log.",
@@ -249,6 +255,7 @@ class Options:
 DECLARED: dict[str, Declaration] = {f.name: f.metadata["declaration"] for f in fields(Options)}
 # These say how to read a file, so `predict`, `eval` and `diff` take them too.
 READING = tuple(name for name, declaration in DECLARED.items() if declaration.topic == FILES)
+READING_AND_RATE = (*READING, "rate")
 
 
 def _parsed(option: Field[Any], value: object) -> object:

@@ -46,6 +46,16 @@ MISSING_NUMBERS = (
 )
 
 
+def signed_bits(type_name: str) -> int:
+    """The width of a signed type of whole numbers, or 0 for any other type."""
+    return int(type_name.removeprefix("int")) if type_name.startswith("int") else 0
+
+
+def twos_complement(number: int, bits: int) -> int:
+    """The signed number that these bits stand for. With 0 bits, the number is unchanged."""
+    return number - 2**bits if bits and number.bit_length() == bits and number > 0 else number
+
+
 def folded(value: Label) -> str:
     """The form in which values are compared. Case counts only in short codes, such as "mA"."""
     text = unicodedata.normalize("NFC", str(value))  # joins an accent to its letter
@@ -129,6 +139,11 @@ class Column:
     def declared_type(self) -> str:
         """The column's type, as --type would name it."""
         return self.type if self.is_number else self.kind
+
+    @property
+    def signed_bits(self) -> int:
+        """The width at which its hexadecimal cells are two's complement, or 0 if they are not."""
+        return signed_bits(self.type) if self.promised else 0
 
     @property
     def stem(self) -> str:

@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 from treegen.data.dataset import Dataset, build_dataset
+from treegen.data.encode import row_keys
 from treegen.data.sketch import sketch_of
 from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.learn.job import Job
+from treegen.model.keys import MISSING
 from treegen.model.model import Model, Sketch
 from treegen.model.naming import named
 from treegen.model.ranges import with_ranges
@@ -18,16 +20,17 @@ def coded(table: Table, job: Job) -> Dataset:
     """Each column and value also gets its name and code in the generated files."""
     data = build_dataset(table, job.options, job.old)
     data = replace(data, schema=with_ranges(named(data.schema, job.name), job.options, job.old))
-    if (name := job.options.background) is not None and len(data.labels) < table.rows:
-        _refuse_blank_background(data, name, table.rows - len(data.labels))
-    if job.options.window is not None or job.options.rate is not None:
+    if (name := job.options.background) is not None:
+        unlabelled = int((row_keys(table, data.schema.label, job.options) == MISSING).sum())
+        _refuse_blank_background(data, name, unlabelled)
+    if job.options.window is not None:
         require_windows(data, job.options, job.old)
     return data
 
 
 def _refuse_blank_background(data: Dataset, name: str, unlabelled: int) -> None:
     """People often label only the events. But a blank may also mean that nobody looked."""
-    if not (data.labels == data.schema.label.key(name)).any():
+    if unlabelled and not (data.labels == data.schema.label.key(name)).any():
         raise InputError(
             f"--background: no row has the class {quoted(name)}, and {counted(unlabelled, 'row')} "
             f"with no label would be skipped. If nothing happens in those, label them "

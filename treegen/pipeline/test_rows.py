@@ -3,10 +3,10 @@
 import numpy as np
 
 from treegen.data.dataset import Dataset
-from treegen.data.encode import row_keys, value_keys
+from treegen.data.encode import row_keys
 from treegen.data.table import Table
 from treegen.data.time.copies import Series, sharing_a_stretch
-from treegen.data.time.recordings import recordings_for
+from treegen.data.time.samples import samples_for
 from treegen.hashing import hashed
 from treegen.messages import Message, attention, note
 from treegen.model.model import Model
@@ -45,16 +45,15 @@ def _rows_trained_on(data: Dataset, table: Table, model: Model) -> int:
 def _in_shared_stretches(data: Dataset, table: Table, model: Model, columns: list[int]) -> int:
     """The rows of those of the table's recordings that share samples with a training recording."""
     assert data.recordings is not None
-    rows, recordings, *_ = recordings_for(model, table)
-    series = []
-    for at in columns:
+    log, keys, _ = samples_for(model, table, [data.schema.columns[at] for at in columns])
+    recordings, series = log.numbers, []
+    for at, own in zip(columns, keys, strict=True):
         column = data.schema.columns[at]
-        keys, index = value_keys(table, column, model.options), table.columns[column.name].index
-        new = Series.of(column, keys, index[rows])
+        new = Series.of(column, *np.unique_inverse(own))
         series.append(Series.of(column, *data.coded[at]).followed_by(new))
     first = int(data.recordings[-1]) + 1
     earlier, later = sharing_a_stretch(series, np.append(data.recordings, recordings + first))
-    return int(np.isin(recordings + first, later[earlier < first]).sum())
+    return round(table.rows * np.isin(recordings + first, later[earlier < first]).mean())
 
 
 def _repeated(

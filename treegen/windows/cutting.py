@@ -1,21 +1,16 @@
 """Cuts recordings into windows, for training and for prediction alike."""
 
 from collections.abc import Iterable, Mapping
-from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
 
 from treegen.arrays import Bools, Ints
 from treegen.data.dataset import WindowSource
-from treegen.errors import InputError, caused_by
 from treegen.model.route import contains
 from treegen.model.schema import Column
 from treegen.model.windows.window import Window
-from treegen.text import quoted
 from treegen.windows.compute import computed
-
-_SAME_RATE = 1.1  # a sensor's clock may be several percent off, and a logger loses samples
 
 
 class Windows(NamedTuple):
@@ -77,39 +72,3 @@ def _feature_keys(
         (category,) = window.samples_read([names[at]])
         found[at] = samples[category][starts + window.length - 1]
     return {at: found[at] for at in names}
-
-
-def is_same_rate(one: float, other: float) -> bool:
-    return max(one, other) <= _SAME_RATE * min(one, other)
-
-
-def common_rate(periods: Mapping[str, float]) -> float | None:
-    """The files' sample rate in Hz, to three digits.
-
-    They must agree, or their features would not.
-    """
-    if not periods:
-        return None
-    usual, example = median_low((1 / period, name) for name, period in periods.items())
-    for name, period in periods.items():
-        if not is_same_rate(usual, 1 / period):
-            raise InputError(
-                f"The files have different sample rates: {rate_words(1 / period)} in "
-                f"{quoted(name)}, but {rate_words(usual)} in {quoted(example)}. A window must "
-                "span the same time in all. Resample them to one rate, or leave some out."
-            )
-    return float(f"{usual:.3g}")
-
-
-@caused_by("--rate")
-def require_rate(periods: Mapping[str, float], rate: float) -> None:
-    for name, period in periods.items():
-        if not is_same_rate(rate, 1 / period):
-            raise InputError(
-                f"--rate is {rate:g} Hz, but the clock of {quoted(name)} shows "
-                f"{rate_words(1 / period)}. Correct --rate, or resample the file to that rate."
-            )
-
-
-def rate_words(rate: float) -> str:
-    return f"{float(f'{rate:.3g}'):g} Hz"

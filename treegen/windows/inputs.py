@@ -1,25 +1,21 @@
 """Turns a table into a model's inputs, which are its rows or its windows, and answers them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from treegen.arrays import Bools, Ints
-from treegen.data.encode import keys_read, row_keys
+from treegen.data.encode import keys_read
 from treegen.data.table import Table
-from treegen.data.time.recordings import recordings_for
+from treegen.data.time.samples import samples_for
 from treegen.errors import InputError
 from treegen.model.decide import Decisions, answer_code, decide
 from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.model.windows.stages import stages_of
-from treegen.model.windows.window import Window
-from treegen.text import quoted
 from treegen.windows.cutting import (
     cut,
-    is_same_rate,
-    rate_words,
     window_starts,
 )
 from treegen.windows.events.matching import Timeline
@@ -37,18 +33,18 @@ class Inputs(NamedTuple):
     rate: float | None = None  # of the samples, in Hz
     padded: int = 0  # recordings that were padded: with background, or a take with its last sample
     too_short: int = 0  # recordings that hold no whole window
+    notes: Sequence[str] = ()  # on resampling
 
 
 def inputs_of(model: Model, table: Table, labels: Ints | None = None) -> Inputs:
     """`labels` has the class of each row, if the answers are to be scored."""
     if (window := model.window) is None:
         return Inputs(np.arange(table.rows), keys_read(table, model))
-    rows, recordings, periods, _ = recordings_for(model, table)
-    _check_rate(window, periods)
-    samples = {
-        at: row_keys(table, window.samples[at], model.options)[rows]
-        for at in model.data_indices_read
-    }
+    indices = model.data_indices_read
+    log, keys, messages = samples_for(model, table, [window.samples[at] for at in indices], labels)
+    if window.rate is not None:
+        log.rates.require(window.rate)
+    rows, recordings, samples = log.rows, log.numbers, dict(zip(indices, keys, strict=True))
     if labels is None:
         inputs = windows_of(model, samples, recordings)
     else:
@@ -58,7 +54,8 @@ def inputs_of(model: Model, table: Table, labels: Ints | None = None) -> Inputs:
             f"{table.origin} holds no whole window of {window.length:,} samples: its longest "
             f"recording has {np.bincount(recordings).max():,}."
         )
-    return inputs._replace(rows=rows[inputs.rows], rate=window.rate or _mean_rate(periods))
+    rate = window.rate or _mean_rate(log.rates.periods)
+    return inputs._replace(rows=rows[inputs.rows], rate=rate, notes=[m.text for m in messages])
 
 
 def windows_to_score(
@@ -120,12 +117,3 @@ def staged(model: Model, inputs: Inputs, decisions: Decisions) -> Decisions:
 
 def _mean_rate(periods: Mapping[str, float]) -> float | None:
     return len(periods) / sum(periods.values()) if periods else None
-
-
-def _check_rate(window: Window, periods: Mapping[str, float]) -> None:
-    for name, period in periods.items():
-        if window.rate is not None and not is_same_rate(window.rate, 1 / period):
-            raise InputError(
-                f"{quoted(name)} has a sample rate of {rate_words(1 / period)}, but the model "
-                f"learned from {rate_words(window.rate)}. Resample it, or build a model for it."
-            )

@@ -10,7 +10,7 @@ from treegen.errors import InputError, caused_by
 from treegen.model.model import Model, background_of
 from treegen.model.options import Options
 from treegen.text import counted, listed, quoted
-from treegen.windows.cutting import require_rate, window_starts
+from treegen.windows.cutting import window_starts
 from treegen.windows.events.labelling import reach_of
 from treegen.windows.gaps import ADVICE_ON_GAPS, columns_to_spare, gaps_in, spoiled_by_column
 from treegen.windows.lengths import parts_to_cut
@@ -22,14 +22,12 @@ _ALIGNMENTS = 8  # places in a window's length at which a whole window is looked
 
 def require_windows(data: Dataset, options: Options, old: Model | None) -> None:
     """It checks all the rows. A fold, which has only some of them, may lack a class."""
-    if options.rate is not None:
-        require_rate(data.periods, options.rate)
     background = background_of(data.schema, options)
     if background is not None:
         _require_events(data, background)
     for length in lengths_to_try(data, options, old):
         if background is None:
-            _require_long_recordings(data, length)
+            _require_long_recordings(data, options, length)
         _require_whole_windows(data, length)
         if options.hold > 1:
             _require_room_for_hold(data, options, length, background)
@@ -61,7 +59,7 @@ def _most_by_class(data: Dataset, labels: Ints, values: Ints) -> Ints:
     return most
 
 
-def _require_long_recordings(data: Dataset, length: int) -> None:
+def _require_long_recordings(data: Dataset, options: Options, length: int) -> None:
     labels, sizes, so_far = _by_span(data)
     # Where the class changes with every row, the table is no log, however many rows it has.
     is_log = len(data.labels) >= 2 * len(sizes)
@@ -74,6 +72,8 @@ def _require_long_recordings(data: Dataset, length: int) -> None:
         )
         if longest[emptied].min() < 2:
             advice = "--window is for logs, in which many rows in turn have the same class."
+        if len(data.coded) >= length and not options.series_per_row:
+            advice = "If each row is a whole recording, use --series-per-row."
         classes = listed(quoted(data.schema.classes[at]) for at in emptied)
         raise InputError(
             f"Every recording of {classes} is too short for a window of {length:,} samples: the "

@@ -9,6 +9,7 @@ import numpy as np
 from treegen import limits
 from treegen.arrays import Ints
 from treegen.data.dataset import Coded, Dataset, WindowSource
+from treegen.data.time.rates import is_same_rate
 from treegen.errors import InputError, caused_by, not_found
 from treegen.messages import note
 from treegen.model.keys import MISSING
@@ -27,9 +28,7 @@ lazy from treegen.model.windows.signal import KINDS
 lazy from treegen.windows.cutting import (
     TrainingWindows,
     Windows,
-    common_rate,
     cut,
-    is_same_rate,
     window_starts,
 )
 lazy from treegen.windows.events.labelling import windows_of_events
@@ -44,7 +43,8 @@ _OTHER_NAMES = {"min": "least", "max": "greatest", "std": "spread"}
 def windowed(data: Dataset, options: Options, windowing: Windowing, old: Model | None) -> Dataset:
     """`data` is a log whose columns have their fields, and `old` the model being rebuilt."""
     length, without = windowing
-    limits.require(len(data.coded), limits.WINDOW_COLUMNS, "The columns of a log for --window")
+    advice = "If each row is a whole recording, use --series-per-row."
+    limits.require(len(data.coded), limits.WINDOW_COLUMNS, "The columns for --window", advice)
     before = old.window if old else None
     window = scaled_window(data, length, options, before)
     window = replace(
@@ -145,7 +145,7 @@ def _stride(recordings: Ints, length: int, old: Model | None, notes: list[str]) 
 def _rate(data: Dataset, options: Options, old: Window | None) -> float | None:
     if options.rate is not None:
         return float(options.rate)
-    rate = common_rate(data.periods)
+    rate = data.rates.common(old.rate if old else None)
     return old.rate if old and old.rate and rate and is_same_rate(old.rate, rate) else rate
 
 

@@ -89,7 +89,7 @@ def test_a_serial_monitors_stamp_is_the_clock(form):
     write("".join(stamped))
     data = dataset()
     assert (types(data), cells(data, "ax")) == ({"ax": "float", "ay": "float"}, noise(30))
-    assert data.periods == {"t.csv": pytest.approx(0.1)}
+    assert data.rates.periods == {"t.csv": pytest.approx(0.1)}
     write("".join(stamped[1:]))
     build("t.csv", "--label", 3)
     write(ROWS, "plain.csv")

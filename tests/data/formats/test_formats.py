@@ -54,7 +54,7 @@ def test_a_parquet_index_is_not_the_label():
     frame.set_index("site").to_parquet("t.parquet")
     assert dataset("t.parquet").schema.label.name == "state"
     frame.set_axis(pd.date_range("2024", periods=4, freq="2s")).to_parquet("t.parquet")
-    assert dataset("t.parquet").periods == {"t.parquet": 2}
+    assert dataset("t.parquet").rates.periods == {"t.parquet": 2}
 
 
 def test_parquet_numbers_beyond_int64_are_not_clipped():

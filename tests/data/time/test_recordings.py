@@ -74,7 +74,7 @@ def test_a_clock_is_left_out_and_makes_a_log(name, ticks, reason, period):
     write(log(**{name: ticks}))
     data = dataset()
     assert (data.left_out, sizes(data)) == ({name: reason}, [60, 60])
-    assert data.periods.get("t.csv") == (period and pytest.approx(period, rel=0.01))
+    assert data.rates.periods.get("t.csv") == (period and pytest.approx(period, rel=0.01))
     assert sizes(dataset(drop=[name])) == [60, 60]
 
 
@@ -221,9 +221,9 @@ def test_the_recordings_of_a_file_with_no_label():
     ticks = [*range(5_000, 4_900, -10), *range(40, -10, -10)]
     write(columns(x=noise(15), millis=ticks), "new.csv")
     model = load(Path("t.tree.json"))
-    rows, numbers, periods, _ = recordings_for(model, read_for(model, [Path("new.csv")], {}, False))
+    rows, numbers, rates, *_ = recordings_for(model, read_for(model, [Path("new.csv")], {}, False))
     assert (rows.tolist(), numbers.tolist()) == (list(range(14, -1, -1)), [0] * 5 + [1] * 10)
-    assert periods == {"new.csv": pytest.approx(0.01)}
+    assert rates.periods == {"new.csv": pytest.approx(0.01)}
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 
 from treegen.data.cells import matching
+from treegen.data.columns.hexadecimal import refuse_bare_hex
 from treegen.data.columns.profile import FEW, Profile
 from treegen.data.notation import NO_AFFIXES, affixes_of, count_affixes
 from treegen.data.numbers import WHOLE
@@ -26,8 +27,7 @@ def refuse_ambiguous(profile: Profile) -> None:
     if name in profile.table.categories:
         return
     as_category = as_type("category", name)
-    if _is_bare_hex(profile):
-        raise _hex_error(profile)
+    refuse_bare_hex(profile)
     if parsed.is_word.any() and _has_several_units(profile):
         usual = count_affixes(profile.sample_texts).most_common(1)[0][0]
         texts = profile.cells.texts.to_pylist()
@@ -93,39 +93,3 @@ def _hides_readings(profile: Profile) -> bool:
 
 def _as_zero(number: re.Match[str]) -> str:
     return "0.0" if number[0].count(".") == 1 else "0"
-
-
-def _is_bare_hex(profile: Profile) -> bool:
-    """Whether the cells look like hexadecimal numbers with no 0x.
-
-    Codes such as A1 and 9C do not, since their letters keep to one end. Nor do hashes, which are
-    longer than any register.
-    """
-    if not profile.parsed.is_word.any() or profile.has_few_common_values:
-        return False
-    texts = profile.cells.texts
-    if not (matching(texts, r"[0-9A-F]{1,8}h?|[0-9a-f]{1,8}") | profile.parsed.is_missing).all():
-        return False
-    lasts = {text.removesuffix("h")[-1] for text in profile.sample_texts}
-    letters = sum(map(str.isalpha, lasts))
-    has_digits = matching(texts, r".*[0-9].*").any()
-    is_mixed = profile.distinct > FEW and has_digits and 2 < letters < len(lasts)
-    return bool(is_mixed or matching(texts, r"0.+").any())
-
-
-def _hex_error(profile: Profile) -> Exception:
-    """Names all columns that look hexadecimal, so that the user needs only one more try.
-
-    A column of only digits is among them if its cells are as wide.
-    """
-    table, width = profile.table, len(profile.sample_texts[0])
-    others = (Profile(table, name, profile.options) for name in table.columns)
-    names = [
-        other.name
-        for other in others
-        if _is_bare_hex(other)
-        or (other.parsed.is_decorated and matching(other.cells.texts, f"[0-9]{{{width}}}").all())
-    ]
-    as_hex, as_codes = as_type("hex", *names), as_type("category", *names)
-    problem = f"looks like hexadecimal. If it is, use {as_hex}; if these are codes, {as_codes}"
-    return table.cell_error(profile.name, profile.parsed.is_word, problem)

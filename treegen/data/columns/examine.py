@@ -8,6 +8,7 @@ import numpy as np
 
 from treegen.arrays import Ints
 from treegen.data.columns.declared import Declared
+from treegen.data.columns.hexadecimal import on_twos_complement
 from treegen.data.columns.infer import infer, note_on_case
 from treegen.data.columns.label_copies import are_named_alike, determines_label
 from treegen.data.columns.odd_values import Outlier, find_outlier, misspellings
@@ -22,7 +23,7 @@ from treegen.model.keys import MISSING
 from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.model.roles import Role
-from treegen.model.schema import Column
+from treegen.model.schema import Column, signed_bits
 from treegen.text import quoted
 
 
@@ -113,7 +114,8 @@ class ColumnExaminer:
             notation = Notation(unit=HEX)
         elif notation.unit == HEX and name in self.declared.types:
             notation = Notation()
-        return Profile(self.table, name, self.options, notation)
+        bits = signed_bits(self.declared.types.get(name, ""))
+        return Profile(self.table, name, self.options, notation._replace(bits=bits))
 
     def as_input(self, profile: Profile) -> InputColumn:
         name = profile.name
@@ -123,6 +125,8 @@ class ColumnExaminer:
         if column.is_number:
             keys, value_level = np.unique(np.append(value_key, MISSING), return_inverse=True)
             outlier = find_outlier(profile)
+            if not column.promised:
+                messages += on_twos_complement(profile)
         else:
             keys = np.append(MISSING, np.arange(len(column.values)))
             value_level = value_key.clip(-1) + 1

@@ -13,7 +13,7 @@ from treegen.data.cells import matching
 from treegen.data.columns.ambiguous import NEARLY_INT64_MAX, refuse_ambiguous
 from treegen.data.columns.groups import is_named_as_group
 from treegen.data.columns.profile import FEW, Profile
-from treegen.data.table import unnamed
+from treegen.data.table import TAG, unnamed
 from treegen.data.time.clocks import ClockKind, clock_kind, is_coordinate
 from treegen.model.identifiers import words
 from treegen.model.roles import Role
@@ -44,6 +44,8 @@ def guess_role(
     """What a column seems to be, from its name and its cells. The first rule that fits decides."""
     if not profile.distinct or (profile.parsed.is_missing.all() and profile.distinct == 1):
         return RoleGuess(Role.EMPTY)
+    if profile.name == TAG:
+        return RoleGuess(Role.ID)
     clock = clock_kind(profile)
     clock_role = _CLOCK_ROLES.get(clock) if clock else None
     # A row number rises as a clock does. Only its name, or the lack of a header, can overrule that.

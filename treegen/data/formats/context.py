@@ -1,7 +1,7 @@
 """What is known before some files are read, and what to tell the user afterwards."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,6 +21,7 @@ class ReadLog:
     other_lines: list[str] = field(default_factory=list)  # of another shape, among the data
     prefixes: list[str] = field(default_factory=list)  # an example from each file that has one
     bad_rows: list[str] = field(default_factory=list)
+    early_rows: list[str] = field(default_factory=list)  # before another sensor's first sample
     unit_rows: list[str] = field(default_factory=list)
     empty_files: list[str] = field(default_factory=list)
     # Where a clock first jumps in each file whose spans were placed by counting its samples.
@@ -46,6 +47,7 @@ class ReadLog:
             (self.banner_lines, "line before the data", "lines before the data"),
             (self.other_lines, "line of another shape", "lines of another shape"),
             (self.bad_rows, "bad row", "bad rows"),
+            (self.early_rows, "row before all sensors start", "rows before all sensors start"),
             (self.unit_rows, "row of units", "rows of units"),
             (self.empty_files, "file with no rows", "files with no rows"),
         ):
@@ -68,14 +70,17 @@ class ReadContext:
     """The settings for reading one set of files, and the log of that reading."""
 
     options: Options
-    # The columns of an existing model. A first row that holds one of these names is a header.
-    known_names: Collection[str] = ()
+    # An existing model's label and columns. A first row that holds one of these is a header.
+    known_names: Sequence[str] = ()
     # Those names, with the model's classes and categories. They show a file's code page.
-    known_texts: Collection[str] = ()
+    known_texts: Sequence[str] = ()
+    known_classes: Sequence[str] = ()
     # Set if the model was trained on files with no header, so that a first row is likely data.
     expects_no_header: bool = False
     # The model's separator and encoding are used for a file that does not show its own.
     model_options: Options = field(default_factory=Options)
     # Set for `predict`, which must answer even a row of empty cells.
     keeps_empty_rows: bool = False
+    # The options for reading a recording from each row, where --series-per-row applies.
+    series: Options | None = None
     log: ReadLog = field(default_factory=ReadLog)

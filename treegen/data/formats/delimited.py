@@ -180,11 +180,12 @@ def _named(table: Table, context: ReadContext) -> Table:
 
 def _with_prefix_fields(table: Table, body: Body) -> Table:
     """Adds the time and the tag in the lines' prefixes as columns, if all the files have them."""
-    lines = np.split(table.lines - 1, np.cumsum([source.rows for source in table.sources[:-1]]))
     fields = [part.capture.fields for part in body.parts]
-    columns = {
-        name: Cells.of(pa.chunked_array(map(taken, (own[name] for own in fields), lines)))
-        for name in fields[0]
-        if all(name in own for own in fields)
-    }
+    columns = {}
+    for name in fields[0]:
+        if all(name in own for own in fields):
+            parts = zip(fields, table.lines_by_source, strict=True)
+            columns[name] = Cells.of(
+                pa.chunked_array(taken(own[name], at - 1) for own, at in parts)
+            )
     return replace(table, columns=columns | table.columns)

@@ -7,6 +7,8 @@ import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import IO, cast
@@ -16,7 +18,7 @@ import pyarrow as pa
 lazy import pyarrow.parquet
 
 from treegen import limits
-from treegen.data.folders import STANDARD_INPUT
+from treegen.data.folders import SAMPLE_KEY, STANDARD_INPUT
 from treegen.data.formats.cleaning import Capture, cleaned
 from treegen.data.formats.context import ReadContext
 from treegen.data.formats.decoding import as_utf8, binary_file_error
@@ -25,6 +27,9 @@ from treegen.data.table import Table, check_shape
 from treegen.errors import InputError
 from treegen.text import listed, printable
 lazy from treegen.data.formats.arff import read_arff
+lazy from treegen.data.formats.edge_impulse import read_sample
+lazy from treegen.data.formats.series import as_series
+lazy from treegen.data.formats.wav import read_wav
 lazy from treegen.data.formats.workbook import read_workbook
 
 _ARFF = re.compile(rb"\s*(?:%[^\r\n]*+\s*)*+@relation\b", re.IGNORECASE)
@@ -32,6 +37,7 @@ _OTHER_FORMATS = {
     "JSON": re.compile(rb"\s*(?:\{\s*(?:\"[^\"\n]*\"\s*:|\}\s*$)|\[\s*(?:[{\[]|[-\d.]+\s*,))"),
     "XML or HTML": re.compile(rb"\s*<(?:\?xml|!doctype|html)\b", re.IGNORECASE),
 }
+_LFS_POINTER = re.compile(rb"version https://\S+\s+oid sha256:")
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _BLOCK = 1 << 24
 
@@ -49,7 +55,15 @@ def read_files(paths: Sequence[Path], context: ReadContext) -> Table:
         is_blank = all(path.is_file() and path.stat().st_size < 4 for path in paths)
         what = "is empty" if is_blank else "has a header and no rows of data, or is empty"
         raise InputError(f"{listed(context.log.empty_files, 3)} {what}.")
-    return Table.joined(tables)
+    return Table.joined(tables, partial(_is_unused, context))
+
+
+def _is_unused(context: ReadContext, table: Table, name: str) -> bool:
+    """Whether --drop leaves the column out, or an existing model that is to answer lacks it."""
+    if context.known_classes:
+        return table.has_header and name not in context.known_names
+    position = str(table.positions.index(name) + 1)
+    return any(each in (name, position) or fnmatchcase(name, each) for each in context.options.drop)
 
 
 def read_text(path: Path, context: ReadContext) -> bytes:
@@ -61,19 +75,29 @@ def read_text(path: Path, context: ReadContext) -> bytes:
 def _opened(path: Path, context: ReadContext) -> Table | Capture:
     """The file's table, or for delimited text, the text that is still to be parsed."""
     is_named = str(path) != STANDARD_INPUT
-    origin = printable(path) if is_named else "standard input"
+    opened = _by_form(path, printable(path) if is_named else "standard input", context)
+    if isinstance(opened, Capture):
+        return opened._replace(path=path if is_named else None)
+    return replace(opened, sources=(opened.sources[0]._replace(path=path if is_named else None),))
+
+
+def _by_form(path: Path, origin: str, context: ReadContext) -> Table | Capture:
     raw = _bytes(path, origin)
+    opened: Table | Capture
+    if raw.startswith(b"RIFF") and raw[8:12] == b"WAVE":
+        return read_wav(raw, origin)
+    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):  # .xlsx and .ods; .xls
+        return read_workbook(raw, origin, context)
     if raw.startswith(b"PAR1") and raw.endswith(b"PAR1"):
-        table = _parquet(raw, origin)
-    elif raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):  # .xlsx and .ods; .xls
-        table = read_workbook(raw, origin, context)
+        opened = _parquet(raw, origin)
     else:
         text = _trimmed(as_utf8(raw, origin, context))
+        if _OTHER_FORMATS["JSON"].match(text) and SAMPLE_KEY.search(text):
+            return read_sample(text, origin)
         _refuse_other_formats(text, origin)
-        if not _ARFF.match(text):
-            return cleaned(Capture(origin, text, path if is_named else None), context)
-        table = read_arff(text, origin)
-    return replace(table, sources=(table.sources[0]._replace(path=path if is_named else None),))
+        is_arff = _ARFF.match(text)
+        opened = read_arff(text, origin) if is_arff else cleaned(Capture(origin, text), context)
+    return as_series(opened, context) if context.series else opened
 
 
 def _trimmed(text: bytes) -> bytes:
@@ -100,6 +124,11 @@ def _bytes(path: Path, origin: str) -> bytes:
         limits.require(size := path.stat().st_size, limits.FILE_BYTES, what)
         with path.open("rb", buffering=0) as file:
             raw = file.readall() if size else _read_all(file, what)  # a pipe has no size
+    if _LFS_POINTER.match(raw):
+        raise InputError(
+            f"{origin} is a Git LFS pointer, which stands in for a file that was not downloaded. "
+            "Install Git LFS, and run `git lfs pull` in that repository."
+        )
     return _gunzipped(raw, origin) if raw.startswith(b"\x1f\x8b") else raw
 
 

@@ -23,6 +23,7 @@ _MARK = re.compile(
 _KEYS = re.compile(r"[^\W\d]\w* ?[:=] *[-+]?[\d.]+[^\s,;|:]*[\s,;|]+[^\W\d][\w ]*[:=] *[-+]?\d")
 _TOKEN = re.compile(rf"(?P<time>{_TIME})|(?P<word>[^\W\d]\w*)|(?P<number>\d+(?:\.\d+)?)|[^ ]")
 _ANY = {"word": r"\w+", "number": r"\d+(?:\.\d+)?"}
+_BARE_HEX = r"(?i:(?:[\dA-F]{4}){1,2}|[\dA-F]{6})"
 _LONGEST = 200  # characters at the start of a line that are searched for a prefix
 # A part of the prefix with more values than this counts or measures, and names no signal.
 _MOST_TAGS = 8
@@ -63,7 +64,7 @@ def _is_prefix(prefix: str, rest: str) -> bool:
         return False
     if prefix.endswith(("> ", "] ")) and re.search(r"\d", prefix):
         return True  # a terminal's prefix, which any kind of cell may follow
-    if not (affixes_of(cells[0]) or affixes_of(cells[0].split()[0])):
+    if not _starts_with_number(cells[0]):
         return False
     if prefix.rstrip().endswith(":"):  # the key of a single reading is no prefix
         return len(cells) > 1 or affixes_of(cells[0]) is None or bool(re.search(r"\d", prefix))
@@ -76,8 +77,13 @@ def shape_of(line: str) -> tuple[bool, int, bool]:
     """Whether the line has a prefix, its number of cells, and whether any is a number."""
     prefix, rest = split_line(line)
     cells = re.split(r"[,;|\t]", rest.strip())
-    words = (word for cell in cells for word in (cell.strip(), *cell.split()[:1]))
-    return bool(prefix), len(cells), any(map(affixes_of, words))
+    return bool(prefix), len(cells), any(map(_starts_with_number, cells))
+
+
+def _starts_with_number(cell: str) -> bool:
+    """It may have a key or a unit, or be hexadecimal."""
+    first = "".join(cell.split()[:1])
+    return bool(affixes_of(cell.strip()) or affixes_of(first) or re.fullmatch(_BARE_HEX, first))
 
 
 def find_prefixes(sample: list[str]) -> list[Prefix]:

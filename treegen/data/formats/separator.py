@@ -18,7 +18,7 @@ _BANNER, _ROWS = 200, 100  # so many lines of a long file are passed over, and s
 
 def find_separator(text: bytes, context: ReadContext) -> str:
     if (given := context.options.sep) is not None:
-        return _character(given)
+        return as_character(given)
     head = text[:1_000_000].rsplit(b"\n", 1)[0]
 
     def sample(sep: str) -> list[Record]:
@@ -34,14 +34,14 @@ def find_separator(text: bytes, context: ReadContext) -> str:
         return times if is_usual and width > 1 and max(row.extent for row in rows) > 1 else 0
 
     usual = context.model_options.sep
-    scores = {sep: regular_rows(sep) for sep in (*SEPARATORS, _character(usual or ","))}
+    scores = {sep: regular_rows(sep) for sep in (*SEPARATORS, as_character(usual or ","))}
     best = max(scores, key=scores.__getitem__)
     if scores[best] <= _TITLES and regular_rows(" ") > scores[best] and _has_readings(sample(" ")):
         return " "
     return best if scores[best] else ","
 
 
-def _character(given: str) -> str:
+def as_character(given: str) -> str:
     sep = _NAMES.get(given, given)
     if len(sep) != 1 or not sep.isascii() or sep in '"\r\n\0':
         raise InputError(

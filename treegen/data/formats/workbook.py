@@ -20,6 +20,7 @@ from treegen import limits
 from treegen.data.formats.cleaning import Capture
 from treegen.data.formats.context import ReadContext
 from treegen.data.formats.delimited import read_delimited
+from treegen.data.formats.series import as_series
 from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.text import printable
@@ -55,7 +56,8 @@ def read_workbook(raw: bytes, origin: str, context: ReadContext) -> Table:
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     as_csv = replace(context, options=replace(context.options, sep=","))
-    for table in read_delimited([Capture(origin, text.getvalue().encode())], as_csv):
+    opened = as_series(Capture(origin, text.getvalue().encode()), context)
+    for table in read_delimited([opened], as_csv) if isinstance(opened, Capture) else [opened]:
         return replace(table, sources=(table.sources[0]._replace(unit="row"),))
     raise InputError(f"{origin} has a header and no rows of data.")
 

@@ -8,6 +8,7 @@ import numpy as np
 from treegen.arrays import Floats
 from treegen.data.cells import matching, sample_indices, taken
 from treegen.data.columns.profile import Profile
+from treegen.data.table import STAMP
 from treegen.data.time.timestamps import TIMESTAMP
 from treegen.model.identifiers import words
 from treegen.model.options import NO_CLOCK
@@ -180,4 +181,6 @@ def tick_of(profile: Profile) -> float | None:
     numbers = profile.parsed.present
     named = [*words(profile.name).split("_"), profile.parsed.notation.unit]
     by_name = next((_UNITS[word] for word in named if word in _UNITS), None)
+    if not by_name and profile.name == STAMP and profile.parsed.has_point:
+        by_name = 1.0  # in a prefix, only seconds are written with decimals
     return _epoch_tick(float(numbers.min()), float(numbers.max())) or by_name

@@ -1,12 +1,15 @@
 """Finds a log's recordings: its unbroken stretches in time."""
 
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 import numpy as np
 
 from treegen.arrays import Bools, Floats, Ints
+from treegen.data.sensors.interleaved import refuse_interleaved
 from treegen.data.table import Table
+from treegen.data.time.rates import Rates
 from treegen.data.time.timeline import Clock, find_clock
 from treegen.model.model import Model
 from treegen.model.options import NO_CLOCK
@@ -21,8 +24,10 @@ JUMP = 4  # a step this many times the usual ends a recording; jitter or a lost 
 class Recordings(NamedTuple):
     rows: Ints  # the table's rows, by recording and then by time
     numbers: Ints  # for each of `rows`, its recording, counted up from 0
-    periods: dict[str, float]  # by file, the seconds between samples, where a clock tells them
+    rates: Rates
     resumed: Ints  # the recordings that continue the one before after a short dropout
+    clock: Clock | None = None
+    is_timed: Bools | None = None  # for each row of the table, whether its clock is fine and known
 
     def among(self, is_kept: Bools) -> Recordings:
         """The recordings of only the marked rows of the table. Any other row ends a recording."""
@@ -40,7 +45,20 @@ class Recordings(NamedTuple):
         if labels is not None:
             is_resumed &= labels[firsts] == labels[firsts - 1]
         resumed = numbers[kept.cumsum()[firsts[is_resumed]] - 1]
-        return Recordings(self.rows[kept], numbers, self.periods, resumed)
+        return self._replace(rows=self.rows[kept], numbers=numbers, resumed=resumed)
+
+    def seconds(self) -> Floats:
+        """The time of each of `rows`, or NaN where the clock is coarse or of unknown unit."""
+        clock = self.clock
+        if clock is None or clock.tick is None or self.is_timed is None:
+            return np.full(len(self.rows), np.nan)
+        ticks = clock.ticks[self.rows]
+        if clock.wraps is not None:
+            ticks[1:] -= (
+                np.nan_to_num(np.round(np.diff(ticks) / clock.wraps)).cumsum() * clock.wraps
+            )
+        ticks[~self.is_timed[self.rows]] = np.nan
+        return np.asarray((ticks - np.fmin.reduce(ticks)) * clock.tick)
 
     @property
     def unbroken(self) -> Ints:
@@ -90,17 +108,17 @@ def recordings_for(model: Model, table: Table) -> Recordings:
     group = None
     if groups and groups[0] in table.columns:
         group = table.columns[groups[0]].index
-    return find_recordings(table, clock, group, options.rate)
+    if model.window:
+        declared = [each.pattern for each in options.type if each.pattern != "*"]
+        readings = [n for n in table.columns if any(fnmatchcase(n, each) for each in declared)]
+        refuse_interleaved(table, clock, group, options, [label.name, *readings])
+    return find_recordings(table, clock, group)
 
 
-def find_recordings(
-    table: Table, clock: Clock | None, groups: Ints | None, rate: float | None
-) -> Recordings:
+def find_recordings(table: Table, clock: Clock | None, groups: Ints | None) -> Recordings:
     """Splits the rows where the file or the group changes, and where the clock jumps.
 
     A change of class ends no recording, since the device cannot know of it.
-
-    `rate` is that of --rate. If it is given, a coarse clock's own period is not reported.
     """
     files = table.source_of_rows
     rows: Ints = np.arange(table.rows)
@@ -112,35 +130,50 @@ def find_recordings(
         rows = np.argsort(firsts[series], kind="stable")
         series = firsts[series][rows]
     ends = series[1:] != series[:-1]
-    periods: dict[str, float] = {}
+    if any(source.breaks for source in table.sources):
+        ends |= np.diff(_breaks_before(table)[rows]) != 0
+    rates, is_timed = Rates(), None
     steps, jumps = np.zeros(len(ends)), np.zeros(len(ends), bool)
     if clock is not None:
         rows = rows[_in_time_order(clock, rows, ends)]
         steps = _steps(clock, rows)
         jumps = _jumps(steps, ends, files[1:])
         if clock.tick is not None:
-            periods = _periods(table, steps, ~ends & ~jumps, clock.tick, rate)
+            rates, is_timed = _rates(table, steps * clock.tick, ends | jumps)
     numbers = np.append(0, (ends | jumps).cumsum())
     durations = np.bincount(numbers[1:], np.nan_to_num(steps) * ~(ends | jumps))
     at = np.flatnonzero(jumps & ~ends)
     longer = np.maximum(durations[numbers[at]], durations[numbers[at + 1]])
-    return Recordings(rows, numbers, periods, numbers[at + 1][abs(steps[at]) < _DROPOUT * longer])
+    resumed = numbers[at + 1][abs(steps[at]) < _DROPOUT * longer]
+    return Recordings(rows, numbers, rates, resumed, clock, is_timed)
 
 
-def _periods(
-    table: Table, steps: Floats, is_unbroken: Bools, tick: float, rate: float | None
-) -> dict[str, float]:
-    """For each file, the mean seconds between samples."""
-    is_timed = is_unbroken & ~np.isnan(steps)
-    files, steps = table.source_of_rows[1:][is_timed], steps[is_timed]
-    spans, counts = np.bincount(files, steps) * tick, np.bincount(files)
-    # A coarse clock stamps most samples with the time of the one before.
-    is_coarse = 2 * np.bincount(files, steps > 0) <= counts
-    return {
-        table.sources[at].name: float(spans[at] / counts[at])
-        for at in np.flatnonzero(spans)
-        if not (rate and is_coarse[at])
-    }
+def _breaks_before(table: Table) -> Ints:
+    """For each row, how many of its file's breaks, such as lines of dashes, it has passed."""
+    by_source = zip(table.sources, table.lines_by_source, strict=True)
+    return np.concatenate([np.searchsorted(s.breaks, own, "right") for s, own in by_source])
+
+
+def _rates(table: Table, steps: Floats, ends: Bools) -> tuple[Rates, Bools]:
+    """Each file's mean seconds between samples, and for each row whether its clock is fine."""
+    files, count = table.source_of_rows[1:], len(table.sources)
+    is_counted = ~ends & ~np.isnan(steps)
+    is_tick = is_counted & (steps > 0)
+    ticks, counts = (np.bincount(files[own], minlength=count) for own in (is_tick, is_counted))
+    is_coarse = 2 * ticks <= counts
+    if is_coarse.any():
+        # A coarse clock tells only the times at which it ticks. So the samples are counted from
+        # each recording's first tick to its last.
+        recordings, at = ends.cumsum(), np.flatnonzero(is_tick)
+        following = at.searchsorted(np.arange(len(steps)))
+        around = np.concatenate([[-1], recordings[at], [-1]])
+        is_between = (around[following] == recordings) & (around[following + 1] == recordings)
+        is_counted &= is_between | ~is_coarse[files]
+        counts = np.bincount(files[is_counted], minlength=count)
+    spans = np.bincount(files[is_counted], steps[is_counted])
+    periods = {table.sources[at].name: float(spans[at] / counts[at]) for at in spans.nonzero()[0]}
+    coarse = (table.sources[at].name for at in np.flatnonzero(is_coarse))
+    return Rates(periods, frozenset(periods).intersection(coarse)), ~is_coarse[table.source_of_rows]
 
 
 def _steps(clock: Clock, rows: Ints) -> Floats:

@@ -24,6 +24,7 @@ class Clock(NamedTuple):
     ticks: Floats  # each row's time, or NaN if it has none
     tick: float | None  # the seconds in one tick, if known
     wraps: float | None = None  # the ticks after which it starts again, as at midnight
+    zero: float = 0  # what the clock shows where `ticks` is 0
 
 
 # A time is a better clock than a counter, and either is better than a column that merely rises.
@@ -41,6 +42,9 @@ def find_clock(
         return None
     if options.time is not None:
         return _stated(Profile(table, find_column(table, options.time, "--time"), options))
+    if any(source.rate for source in table.sources):
+        rates = np.array([source.rate or np.nan for source in table.sources])
+        return Clock((table.lines - 1) / rates[table.source_of_rows], 1.0)
     candidates: list[tuple[RoleGuess, Profile]] = []
     for name, role in roles.items():
         if role not in (Role.TIME, Role.COUNTER, Role.DROPPED):
@@ -86,4 +90,4 @@ def _clock(profile: Profile) -> Clock | None:
     low, high = parsed.present.min(), parsed.present.max()
     ticks = np.where(parsed.is_number, parsed.numbers - low, np.nan)[cells.index]
     is_full_range = low == 0 and high in (255, 65_535)  # a counter of 8 or 16 bits wraps around
-    return Clock(ticks, tick_of(profile), float(high) + 1 if is_full_range else None)
+    return Clock(ticks, tick_of(profile), float(high) + 1 if is_full_range else None, low.item())

@@ -9,6 +9,7 @@ from treegen.data.columns.profile import FEW
 from treegen.data.dataset import Dataset
 from treegen.data.notation import unit_of
 from treegen.data.table import Table
+from treegen.data.time.rates import is_same_rate, rate_words
 from treegen.errors import InputError, caused_by, not_found
 from treegen.model.flags import as_arguments
 from treegen.model.keys import INVALID
@@ -18,7 +19,6 @@ from treegen.model.schema import Column, Label, folded
 from treegen.text import listed, quoted
 lazy from treegen.pipeline.rebuild.new_rows import Moved, NewRows
 lazy from treegen.pipeline.rebuild.rename_model import Rename
-lazy from treegen.windows.cutting import common_rate, is_same_rate, rate_words
 
 # If more columns than this are gone, the rows are most likely for another model, not renamed.
 _MOST_HINTS = 3
@@ -76,7 +76,7 @@ def _lost_columns(old: Model, table: Table) -> Iterator[str]:
 def _other_rate(old: Model, data: Dataset, options: Options) -> Iterator[str]:
     if not (old.window and options.window and (before := old.window.rate)):
         return
-    if (now := options.rate or common_rate(data.periods)) and not is_same_rate(before, now):
+    if (now := options.rate or data.rates.common()) and not is_same_rate(before, now):
         yield (
             f"the rules learned from samples at {rate_words(before)}, and the data now has "
             f"{rate_words(now)}, so the firmware must sample at that rate"

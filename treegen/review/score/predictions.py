@@ -71,6 +71,7 @@ class Answered:
     def notes(self) -> Iterator[str]:
         """Reasons to trust these answers less."""
         yield from self.table.notes
+        yield from self.inputs.notes
         if self.inputs.padded:
             recordings = counted(self.inputs.padded, "short recording")
             if self.model.background is None:

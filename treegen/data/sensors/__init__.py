@@ -1,0 +1,1 @@
+"""Keeps the signals of several sensors or machines apart, and joins those of one device."""

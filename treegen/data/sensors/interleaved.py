@@ -1,0 +1,98 @@
+"""Refuses a log in which several machines or sensors take turns, since a window would mix them."""
+
+import contextlib
+from collections.abc import Container
+
+import numpy as np
+
+from treegen.arrays import Bools, Floats, Ints
+from treegen.data.columns.groups import is_named_as_group
+from treegen.data.columns.profile import Profile
+from treegen.data.table import Table, as_type
+from treegen.data.time.timeline import Clock
+from treegen.errors import InputError
+from treegen.model.flags import as_arguments
+from treegen.model.identifiers import words
+from treegen.model.options import Options
+from treegen.text import listed, quoted
+
+_ROWS = 2_000  # so many consecutive rows of a file show whether it is interleaved
+_FILES = 5  # that are examined, from all over the data
+_FEWEST_TURNS = 5  # of each signal; fewer are a few takes in a row
+_EVEN = 0.8  # the share of a signal's steps in time that must be near its usual one
+_SMOOTHER = 2  # readings change this many times as much between signals as within one
+
+
+def refuse_interleaved(
+    table: Table, clock: Clock | None, groups: Ints | None, options: Options, exempt: Container[str]
+) -> None:
+    """`exempt` are the columns that are known not to name a signal."""
+    ends = np.append(table.starts[1:], table.rows)
+    for at in np.unique(np.linspace(0, len(ends) - 1, _FILES).astype(int)):
+        rows = np.arange(table.starts[at], ends[at])
+        if groups is not None:
+            rows = rows[groups[rows] == groups[rows[0]]]
+        rows = rows[max(len(rows) - _ROWS, 0) // 2 :][:_ROWS]
+        times = clock.ticks[rows] if clock else None
+        part = table.take(rows)
+        for name in part.columns:
+            with contextlib.suppress(InputError):  # a dropped column may be unreadable
+                if name in exempt or not _names_signals(Profile(part, name, options), times):
+                    continue
+                break
+        else:
+            continue
+        raise _error(table, name, part)
+
+
+def _error(table: Table, name: str, part: Table) -> InputError:
+    cells = part.columns[name]
+    values = [str(cells.texts[at]) for at in np.argsort(-cells.counts, kind="stable").tolist()]
+    return InputError(
+        f"{part.place(0)}: the rows of {listed(map(quoted, values), 4)} take turns in the column "
+        f"{quoted(name)}, so each window would mix their signals. If they are machines or people, "
+        f"build with {as_arguments({'group': name})}. If they are the sensors of one device, use "
+        f"{as_arguments({'sensors': ','.join(values)})}. If the column is a reading, build with "
+        + as_type("category", name)
+    )
+
+
+def _names_signals(profile: Profile, times: Floats | None) -> bool:
+    """Whether the column's values take turns, and the log runs on more evenly within each."""
+    index, values = profile.cells.index, len(profile.cells.values)
+    is_turn = np.diff(index) != 0
+    if values < 2 or is_turn.sum() < _FEWEST_TURNS * values or profile.parsed.is_fraction.any():
+        return False
+    order = np.argsort(index, kind="stable")
+    is_within = np.diff(index[order]) == 0
+    if times is not None:
+        stalls = (np.diff(times)[is_turn] <= 0).mean()
+        if stalls > 0.3 and (np.diff(times[order])[is_within] <= 0).mean() < 0.01:
+            return True  # the clock repeats between the signals, but never within one
+    is_name = not profile.is_numbers or is_named_as_group(profile) or words(profile.name) == "id"
+    is_regular = _run_side_by_side(index, np.arange(len(index)) if times is None else times)
+    if is_name == is_regular:
+        return is_name
+    readings = (Profile(profile.table, name, profile.options) for name in profile.table.columns)
+    return any(
+        _is_smoother_within(other, is_turn, order, is_within)
+        for other in readings
+        if other.name != profile.name and other.is_numbers and other.distinct > 2 * values
+    )
+
+
+def _run_side_by_side(index: Ints, times: Floats | Ints) -> bool:
+    """Whether two or more values each come at an even pace, through most of the time."""
+    covering = 0
+    for value in np.argsort(-np.bincount(index))[:3]:
+        steps = np.diff(times[index == value])
+        if len(steps) and (usual := np.median(steps)) > 0:
+            is_even = (abs(steps - usual) < usual / 2).mean() >= _EVEN
+            covering += bool(is_even and len(steps) * usual >= _EVEN * np.ptp(times))
+    return covering >= 2
+
+
+def _is_smoother_within(reading: Profile, is_turn: Bools, order: Ints, is_within: Bools) -> bool:
+    numbers = reading.parsed.numbers[reading.cells.index].astype(np.float64)
+    between = abs(np.diff(numbers))[is_turn].mean()
+    return bool(between > _SMOOTHER * abs(np.diff(numbers[order]))[is_within].mean())
