@@ -31,7 +31,7 @@ from treegen.data.notation import (
     count_affixes,
     stripped,
 )
-from treegen.data.table import Table
+from treegen.data.table import STAMP, Table
 from treegen.model.keys import HIGHEST, LARGEST_FLOAT, LOWEST, MISSING
 from treegen.model.options import Options
 from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT, twos_complement
@@ -161,7 +161,8 @@ def _from_text(table: Table, name: str, options: Options, known: Notation) -> Nu
     texts, is_hex = cells.texts, known.unit == HEX
     markers = one_of([*MISSING_TEXT, *MISSING_NUMBERS, *map(str.strip, options.missing)])
     missing_pattern = f"(?i:{markers})"
-    if not is_hex and not cells.has_digit:  # a shortcut for a column of words
+    is_times = name == STAMP and ":" in cells.text(0)
+    if is_times or not (is_hex or cells.has_digit):  # a shortcut for a column with no number
         zeros = np.zeros(len(texts), np.int64)
         return Numbers(zeros, zeros.astype(bool), matching(texts, missing_pattern))
     is_number = matching(texts, _PLAIN)

@@ -33,12 +33,17 @@ class Capture(NamedTuple):
 
 def cleaned(capture: Capture, context: ReadContext) -> Capture:
     """The capture without a terminal's colours, NUL bytes, prefixes or an unclosed last quote."""
-    text = capture.text
-    for _ in range(2):  # a colour and its reset; replacing is much quicker than a search
-        if b"\x1b" in text and (escape := _ESCAPE.search(text, len(text) // 2)):
-            text = text.replace(escape[0], b"")
-    capture = capture._replace(text=_ESCAPE.sub(b"", text) if b"\x1b" in text else text)
-    return _without_prefixes(_without_open_quote(_without_nul(capture, context), context), context)
+    capture = _without_nul(capture._replace(text=_without_colours(capture.text)), context)
+    return _without_prefixes(_without_open_quote(capture, context), context)
+
+
+def _without_colours(text: bytes) -> bytes:
+    """A terminal's log always resets its colours. In any other file an escape is a cell's text."""
+    if b"\x1b" not in text or not re.search(rb"\x1b\[0?m", text):
+        return text
+    for escape in set(_ESCAPE.findall(text[-200:])):  # this is much quicker than the search below
+        text = text.replace(escape, b"")
+    return _ESCAPE.sub(b"", text) if b"\x1b" in text else text
 
 
 def _without_nul(capture: Capture, context: ReadContext) -> Capture:
@@ -77,11 +82,16 @@ def _without_prefixes(capture: Capture, context: ReadContext) -> Capture:
     if not (prefixes := find_prefixes(sample)):
         return capture
     found = [_matches(lines, prefix) for prefix in prefixes]
-    rest = pc.coalesce(*(pc.struct_field(each, "rest") for each in found))
+
+    def group(name: str) -> pa.Array:
+        own = [pc.struct_field(each, name) for each in found]
+        return (pc.coalesce(*own) if own[1:] else own[0]).view(pa.large_string())
+
+    rest = group("rest")
     context.log.prefixes.append(split_line(lines[as_mask(rest.is_valid()).argmax()].as_py())[0])
     fields = {}
     if all(each.type.num_fields == 2 for each in found):
-        fields[STAMP] = pc.coalesce(*(pc.struct_field(each, "time") for each in found))
+        fields[STAMP] = group("time")
     if len(prefixes) > 1:
         kinds = np.argmax([as_mask(each.is_valid()) for each in found], axis=0)
         fields[TAG] = taken(as_texts([prefix.tag for prefix in prefixes]), kinds)
@@ -93,7 +103,8 @@ def _without_prefixes(capture: Capture, context: ReadContext) -> Capture:
 
 def _matches(lines: pa.Array, prefix: Prefix) -> pa.Array:
     """Each line's `time`, if the prefix has one, and its `rest`. Null if it lacks the prefix."""
-    pattern = f"^{prefix.pattern}(?P<rest>(?s:.*))"
+    # It takes half the time on bytes, and where the pattern can match a line in only one way.
+    pattern, lines = f"^{prefix.pattern}(?P<rest>[^ ](?s:.*))", lines.view(pa.large_binary())
     blocks = [lines[start : start + _BLOCK] for start in range(0, len(lines), _BLOCK)]
     found = mapped(lambda block: pc.extract_regex(block, pattern), blocks, lines.nbytes)
     return pa.concat_arrays(found)

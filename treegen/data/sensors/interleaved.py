@@ -9,6 +9,7 @@ from treegen.arrays import Bools, Floats, Ints
 from treegen.data.columns.groups import is_named_as_group
 from treegen.data.columns.profile import Profile
 from treegen.data.table import Table, as_type
+from treegen.data.time.clocks import clock_kind
 from treegen.data.time.timeline import Clock
 from treegen.errors import InputError
 from treegen.model.flags import as_arguments
@@ -21,6 +22,7 @@ _FILES = 5  # that are examined, from all over the data
 _FEWEST_TURNS = 5  # of each signal; fewer are a few takes in a row
 _EVEN = 0.8  # the share of a signal's steps in time that must be near its usual one
 _SMOOTHER = 2  # readings change this many times as much between signals as within one
+_ONE_SIGNAL = 0.75  # a smooth signal changes half as much in one row as in two; noise just as much
 
 
 def refuse_interleaved(
@@ -35,17 +37,15 @@ def refuse_interleaved(
         rows = rows[max(len(rows) - _ROWS, 0) // 2 :][:_ROWS]
         times = clock.ticks[rows] if clock else None
         part = table.take(rows)
-        for name in part.columns:
+        for name in (name for name in part.columns if name not in exempt):
+            is_mixed = False
             with contextlib.suppress(InputError):  # a dropped column may be unreadable
-                if name in exempt or not _names_signals(Profile(part, name, options), times):
-                    continue
-                break
-        else:
-            continue
-        raise _error(table, name, part)
+                is_mixed = _names_signals(Profile(part, name, options), times)
+            if is_mixed:
+                raise _error(name, part)
 
 
-def _error(table: Table, name: str, part: Table) -> InputError:
+def _error(name: str, part: Table) -> InputError:
     cells = part.columns[name]
     values = [str(cells.texts[at]) for at in np.argsort(-cells.counts, kind="stable").tolist()]
     return InputError(
@@ -69,16 +69,22 @@ def _names_signals(profile: Profile, times: Floats | None) -> bool:
         stalls = (np.diff(times)[is_turn] <= 0).mean()
         if stalls > 0.3 and (np.diff(times[order])[is_within] <= 0).mean() < 0.01:
             return True  # the clock repeats between the signals, but never within one
-    is_name = not profile.is_numbers or is_named_as_group(profile) or words(profile.name) == "id"
+    is_id = is_named_as_group(profile) or words(profile.name) == "id"
+    is_name = is_id or not profile.is_numbers
     is_regular = _run_side_by_side(index, np.arange(len(index)) if times is None else times)
-    if is_name == is_regular:
-        return is_name
-    readings = (Profile(profile.table, name, profile.options) for name in profile.table.columns)
-    return any(
-        _is_smoother_within(other, is_turn, order, is_within)
-        for other in readings
+    if not (is_name or is_regular):
+        return False
+    others = (Profile(profile.table, name, profile.options) for name in profile.table.columns)
+    changes = [
+        _changes(other, is_turn, order, is_within)
+        for other in others
         if other.name != profile.name and other.is_numbers and other.distinct > 2 * values
-    )
+        if not clock_kind(other)
+    ]
+    if any(between > _SMOOTHER * within for between, within in changes):
+        return True
+    is_one_signal = any(between < _ONE_SIGNAL * within for between, within in changes)
+    return is_name and is_regular and (is_id or not is_one_signal)
 
 
 def _run_side_by_side(index: Ints, times: Floats | Ints) -> bool:
@@ -92,7 +98,9 @@ def _run_side_by_side(index: Ints, times: Floats | Ints) -> bool:
     return covering >= 2
 
 
-def _is_smoother_within(reading: Profile, is_turn: Bools, order: Ints, is_within: Bools) -> bool:
+def _changes(
+    reading: Profile, is_turn: Bools, order: Ints, is_within: Bools
+) -> tuple[float, float]:
+    """The reading's mean change from one signal to the next, and within a signal."""
     numbers = reading.parsed.numbers[reading.cells.index].astype(np.float64)
-    between = abs(np.diff(numbers))[is_turn].mean()
-    return bool(between > _SMOOTHER * abs(np.diff(numbers[order]))[is_within].mean())
+    return abs(np.diff(numbers))[is_turn].mean(), abs(np.diff(numbers[order]))[is_within].mean()

@@ -1,6 +1,7 @@
 """Reads dates and times of day, however they are written, as seconds."""
 
 import contextlib
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -33,6 +34,7 @@ TIMESTAMP = (
     rf"\[?(?:(?:{_WEEKDAY})?(?:(?:{_DATE}|\d{{8}})(?:[T_-]|,? +){_TIME}|{_DATE}"
     rf"|{_MONTH} +\d{{1,2}} {_TIME}(?: \d{{4}})?)|{_TIME}|{_WITHOUT_COLONS}(?:[._]\d+)?Z?)\]?"
 )
+_WITH_FRACTION = re.compile(r".*:\d\d(\.\d+(?:,\d{3})?)")  # the comma may group microseconds
 _ORDERS = (
     *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y"),
     *("%d %m %y", "%m %d %y", "%y %m %d", "%Y%m%d", "%b %d"),
@@ -41,11 +43,24 @@ _ORDERS = (
 
 def seconds(texts: pa.Array) -> Floats:
     """Seconds since 1970, or since midnight if there is no date. NaN for any other text."""
+    if len(texts) and (first := _WITH_FRACTION.fullmatch(texts[0].as_py())):
+        # A log's times mostly differ only in their fractions, so each second is parsed just once.
+        digits = len(first[1])
+        raw = texts.cast(pa.binary())
+        wholes = pc.binary_slice(raw, 0, -digits).view(pa.string()).dictionary_encode()
+        fractions = pc.binary_slice(raw, -digits, 2**30).view(pa.string()).dictionary_encode()
+        is_alike = matching(fractions.dictionary, re.sub(r"\d", r"\\d", f"[.]{first[1][1:]}"))
+        if is_alike.all() and matching(wholes.dictionary, r".*\d:\d\d?:\d\d?").all():
+            parts = [float(text.replace(",", "")) for text in fractions.dictionary.to_pylist()]
+            whole = _parsed(wholes.dictionary)[as_ints(wholes.indices)]
+            return np.asarray(whole + np.array(parts)[as_ints(fractions.indices)])
+    return _parsed(texts)
+
+
+def _parsed(texts: pa.Array) -> Floats:
     for zone in (None, "UTC"):
         with contextlib.suppress(pa.ArrowInvalid):  # ISO 8601 is commonest, and much faster so
-            texts[:100].cast(
-                pa.timestamp("ns", zone)
-            )  # try a few first, since a failing cast is slow
+            texts[:100].cast(pa.timestamp("ns", zone))  # a cast of all would be slow to fail
             nanoseconds = texts.cast(pa.timestamp("ns", zone)).cast(pa.int64())
             return np.asarray(as_ints(nanoseconds) / 1e9, np.float64)
     found, at = np.full(len(texts), np.nan), np.flatnonzero(matching(texts, TIMESTAMP))
