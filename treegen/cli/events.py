@@ -19,7 +19,7 @@ def event_lines(counts: EventCounts, rate: float | None, kind: str = "") -> Iter
     elif counts.hours and (hourly := counts.false_alarms_per_hour) is not None:
         yield f"{alarms} in {_duration(counts.hours)}, which is {_rounded(hourly)} an hour"
     else:
-        yield f"{alarms}; with a clock or --rate, they are also counted by the hour"
+        yield f"{alarms}; with a clock, or a build with --rate, they are also counted by the hour"
     if counts.delay is not None:
         seconds = f" ({_rounded(counts.delay / rate)} s)" if rate else ""
         samples = "1 sample" if counts.delay == 1 else f"{counts.delay:,.12g} samples"

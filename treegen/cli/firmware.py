@@ -8,6 +8,7 @@ import typer
 from treegen.cli import options as shared
 from treegen.cli.terminal import note, progress, say, say_json
 from treegen.errors import CheckFailed, InputError
+from treegen.model.flags import emit_command
 from treegen.text import counted, printable
 lazy from treegen.codegen.size import measure
 lazy from treegen.codegen.verify.files import FileCheck, verify_files
@@ -30,7 +31,9 @@ def verify(
     """Run the generated files beside a model, and compare their answers with it."""
     model = load(model_file)
     with progress(["verifying"]):
-        checks = verify_files(model, model_file.parent, compiler)
+        checks = verify_files(
+            model, model_file.parent, compiler, emit_command(model_file, "--no-pictures")
+        )
     wrong = [check for check in checks if check.problem]
     if self_test and not wrong:
         for text in write_self_test(model, model_file.parent, force):
@@ -40,9 +43,8 @@ def verify(
     else:
         say(line for check in checks for line in _check_lines(check))
     if wrong:
-        raise CheckFailed(
-            "The code does not match the model. `treegen emit --force` writes it anew."
-        )
+        command = emit_command(model_file, "--no-pictures --force")
+        raise CheckFailed(f"The code does not match the model. {command} writes it anew.")
 
 
 def _check_lines(check: FileCheck) -> Iterator[str]:

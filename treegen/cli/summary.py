@@ -1,5 +1,6 @@
 """What `treegen build` says when it is done."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -151,6 +152,24 @@ def _never_answered(model: Model) -> list[Label]:
     ]
 
 
+def _advice_on_never_answered(built: Built, never: list[Label]) -> str:
+    """A weight helps only a class that has rows, in a tree that has room for another leaf."""
+    model, options, offers = built.model, built.model.options, built.fitted.offers
+    if not any(model.trees[0].counts[model.schema.label.key(each)] for each in never):
+        return "only a --rule can answer a class that has no rows"
+    flash = max((each.flash or 0 for each in offers), default=math.inf)  # unknown without offers
+    limits = {
+        "--max-flash": (options.max_flash, flash),
+        "--max-leaves": (options.max_leaves, len(model.leaves)),
+        "--max-depth": (options.max_depth, model.depth),
+    }
+    if reached := [
+        flag for flag, (most, now) in limits.items() if most is not None and now >= most
+    ]:
+        return f"the rules may need more room, so raise {' and '.join(reached)}"
+    return f"{'' if options.balanced else '--balanced or '}--cost gives a rare class weight"
+
+
 def _accuracy(built: Built) -> Iterator[tuple[str, str]]:
     def line(accuracy: float, rows: str, baseline: float) -> str:
         return f"{percent(accuracy)} on {rows}; majority-class baseline {percent(baseline)}"
@@ -178,7 +197,7 @@ def _accuracy(built: Built) -> Iterator[tuple[str, str]]:
     if shares:  # the worst first, since a long list is cut
         yield "recall", listed(f"{name} {percent(share)}" for share, name in sorted(shares))
     if never := _never_answered(model):
-        yield "", f"never answered: {listed(never)}; --balanced or --cost gives a rare class weight"
+        yield "", f"never answered: {listed(never)}; {_advice_on_never_answered(built, never)}"
     if built.test and built.test.events:
         yield from _events("test", model, built.test.events, "test")
     elif test := built.test:

@@ -62,7 +62,7 @@ def refuse_words(table: Table, name: str, parsed: Numbers) -> None:
         markers = as_arguments({"missing": tuple(sorted(words))})
         advice = f"Correct it, or if it means no value, build with {markers}"
     else:
-        advice = "Correct it, or name each text that means no value with --missing"
+        advice = "Correct it, or build with a --missing for each text that means no value"
     if not parsed.is_fraction.any() and len(texts) <= limits.CATEGORIES:
         advice += f"; if these are codes, build with {as_type('category', name)}"
     raise table.cell_error(

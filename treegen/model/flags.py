@@ -1,12 +1,12 @@
 """How an option is declared as a field of a dataclass, and how it is spelled on a command line."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import field
 from enum import IntEnum
+from pathlib import Path
 from typing import Any, NamedTuple
-
-from treegen.text import printable
 
 # The headings of `treegen build --help`.
 COMMON = "Common"
@@ -67,5 +67,29 @@ def as_arguments(given: Mapping[str, Any]) -> str:
             words.append(flag(name if value else f"no_{name}"))
         else:
             values = value if isinstance(value, tuple) else [value]
-            words += (f"{flag(name)} {shlex.quote(printable(each))}" for each in values)
+            words += (f"{flag(name)} {shell_word(each)}" for each in values)
     return " ".join(words)
+
+
+def shell_word(value: object) -> str:
+    """Quoted for a shell. Invisible characters become escapes, which only $'...' reads back."""
+    if (text := str(value)).isprintable():
+        return shlex.quote(text)
+
+    def escaped(character: str) -> str:
+        if character.isprintable() and character not in "'\\":
+            return character
+        return "".join(f"\\x{byte:02x}" for byte in character.encode(errors="backslashreplace"))
+
+    return f"$'{''.join(map(escaped, text))}'"
+
+
+def emit_command(model_file: Path, flags: str = "") -> str:
+    """For a message to offer: the command that writes a model's files again, beside it."""
+    out = "" if model_file.parent == Path() else f" --out {shell_word(model_file.parent)}"
+    return f"`treegen emit {shell_word(model_file)}{out} {flags}".rstrip() + "`"
+
+
+def offered_in(message: str) -> set[str]:
+    """The fields of the options that a message offers. One that starts it is the one at fault."""
+    return set(map(field_name, re.findall(r" (--[a-z][a-z-]*)", message)))

@@ -16,6 +16,7 @@ from treegen.pipeline.training import Built, build_model, measured_size, up_to_d
 from treegen.pipeline.write.held_out_file import as_csv
 from treegen.pipeline.write.outputs import Outputs, pictures_for
 from treegen.pipeline.write.overwriting import check_may_overwrite, refuse_code_without_model
+from treegen.pipeline.write.ownership import objection
 from treegen.pipeline.write.staging import locked
 from treegen.text import listed, printable
 lazy from treegen.pipeline.write.depfile import depfile
@@ -37,7 +38,7 @@ def build(request: Request, previous: Model | None = None) -> Built:
         if start.job.old is None and not request.settings.reset:
             refuse_code_without_model(outputs)
         check_may_overwrite(outputs, request, options)
-        with errors_naming_saved_options(start.remembered):
+        with errors_naming_saved_options(start.inherited):
             built = build_model(request, start)
         built.size = measured_size(built)
     if difference := difference_from_recipe(request, options):
@@ -60,24 +61,27 @@ def check(request: Request) -> Checked:
     with request.errors_with_recipe_line():
         start = starting_point(request, existing_model(request))
         outputs = Outputs(request.out, request.name, start.job.options.lang, None)
-        with errors_naming_saved_options(start.remembered):
+        with errors_naming_saved_options(start.inherited):
             model = up_to_date_model(request, start)
     path = printable(outputs.model)
+    advice = "Build without --check."
+    if edited := list(filter(objection, outputs.code.values())):
+        advice = f"Build with --force in place of --check, which replaces {listed(edited)}."
     if start.saved is None:
-        raise CheckFailed(f"There is no {path}. Build without --check.")
+        try:
+            refuse_code_without_model(outputs)
+        except InputError as error:
+            raise CheckFailed(f"{error} Leave out --check to do so.") from None
+        raise CheckFailed(f"There is no {path}. {advice}")
     if is_edited(start.saved):
         raise CheckFailed(
             f"The rules in {path} were edited by hand. Restore the file, or build without --check. "
             "To make a rule hold whatever the rows say, state it with --rule."
         )
     if model is None:
-        raise CheckFailed(
-            f"{path} is out of date: the rows or the options changed. Build without --check."
-        )
+        raise CheckFailed(f"{path} is out of date: the rows or the options changed. {advice}")
     if stale := outputs.stale(model):
-        raise CheckFailed(
-            f"Out of date, edited or missing: {listed(stale)}. Build without --check."
-        )
+        raise CheckFailed(f"Out of date, edited or missing: {listed(stale)}. {advice}")
     if difference := difference_from_recipe(request, start.job.options):
         raise CheckFailed(f"{difference}.")
     return Checked(model, [outputs.model, *outputs.code.values()])

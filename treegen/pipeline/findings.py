@@ -12,6 +12,7 @@ from treegen.errors import InputError
 from treegen.learn.fitted import Fitted
 from treegen.messages import Message, attention, note
 from treegen.model.file.save import is_edited
+from treegen.model.flags import shell_word
 from treegen.model.model import Estimate, Model
 from treegen.model.options import Options
 from treegen.model.roles import Role
@@ -104,10 +105,10 @@ def difference_from_recipe(request: Request, options: Options) -> str | None:
         differences.append("options")
     if not differences:
         return None
-    where = printable(os.path.normpath(recipe.path))
+    where = os.path.normpath(recipe.path)
     return (
-        f"{where} is this model's recipe, and names other {' and '.join(differences)}. Put the "
-        f"change there, and run `treegen build {where}`"
+        f"{printable(where)} is this model's recipe, and names other {' and '.join(differences)}. "
+        f"Put the change there, and run `treegen build {shell_word(where)}`"
     )
 
 

@@ -11,7 +11,7 @@ from treegen.model.file.save import SUFFIX
 from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.pipeline.config.request import Request
-from treegen.pipeline.config.saved_options import merge_options
+from treegen.pipeline.config.saved_options import errors_naming_saved_options, merge_options
 from treegen.pipeline.rebuild.rename_model import Rename
 from treegen.pipeline.write.ownership import FOREIGN, objection
 from treegen.text import quoted
@@ -27,6 +27,19 @@ class StartingPoint:
     remembered: dict[str, Any]  # the options that were taken from the existing model
     messages: list[Message]
 
+    @property
+    def inherited(self) -> dict[str, Any]:
+        """All that --reset would forget of the options, which includes a label that was named."""
+        return self.remembered if self.job.options.label else _label(self.job.old) | self.remembered
+
+
+def _label(model: Model | None) -> dict[str, Any]:
+    """A model keeps the --label that it was given in its schema, and not among its options."""
+    if model is None or model.training.label_guessed:
+        return {}
+    is_column = not model.options.labels_by_path and model.options.label_spans is None
+    return {"label": model.schema.label.name} if is_column else {}
+
 
 def existing_model(request: Request) -> Model | None:
     path, settings = request.out / (request.name + SUFFIX), request.settings
@@ -37,7 +50,8 @@ def existing_model(request: Request) -> Model | None:
 
 def starting_point(request: Request, saved: Model | None) -> StartingPoint:
     settings = request.settings
-    old, renames = renamed(saved, settings.rename) if saved else (None, [])
+    with errors_naming_saved_options(_label(saved) | saved.options.given() if saved else {}):
+        old, renames = renamed(saved, settings.rename) if saved else (None, [])
     earlier = old.options if old else Options()
     options, remembered, messages = merge_options(earlier, request.given, settings.unset)
     job = Job(request.name, options, old, settings.fresh, settings.compiler)

@@ -16,6 +16,7 @@ from treegen.model.model import Model
 from treegen.pipeline import findings
 from treegen.pipeline.coding import coded, with_table_facts
 from treegen.pipeline.config.request import Request
+from treegen.pipeline.config.saved_options import with_options_to_repeat
 from treegen.pipeline.config.settings import Settings
 from treegen.pipeline.rebuild import compatibility
 from treegen.pipeline.rebuild_outcome import Outcome, outcome
@@ -63,7 +64,9 @@ def build_model(request: Request, start: StartingPoint) -> Built:
     fitted = kept or validate_and_fit(candidates)
     fitted = replace(fitted, model=with_table_facts(fitted.model, table, data, job))
     _log.debug(_WRITING)
-    messages = [*start.messages, *accepted, *findings.on_the_model(fitted)]
+    messages = [*start.messages, *accepted]
+    for each in findings.on_the_model(fitted):
+        messages.append(each._replace(text=with_options_to_repeat(each.text, start.inherited)))
     built = Built(fitted, job.old, start.remembered, messages)
     if job.old is not None and kept is None:
         built.outcome = outcome(job.old, fitted.model, table, fitted.reason)

@@ -10,7 +10,7 @@ from treegen.model.schema import Schema
 from treegen.text import listed, quoted
 from treegen.windows.cutting import spoiled_by, window_starts
 
-ADVICE_ON_GAPS = "Fill the gaps, --drop the column, or use a shorter --window."
+ADVICE_ON_GAPS = "Fill the gaps, use a shorter --window, or --drop the column if another has fewer."
 _WORTH_TRYING = 0.02  # of a class's windows; validation could not tell a smaller loss from chance
 _MOST_TRIED = 3  # sets of columns to do without, since each is validated
 

@@ -32,7 +32,10 @@ class FileCheck(NamedTuple):
     input: dict[str, Cell] | None = None
 
 
-def verify_files(model: Model, folder: Path, compiler: str | None = None) -> list[FileCheck]:
+def verify_files(
+    model: Model, folder: Path, compiler: str | None = None, emit: str = "`treegen emit`"
+) -> list[FileCheck]:
+    """`emit` is the command to offer if there is no file to verify."""
     paths = {language: code_path(folder, model.name, language) for language in SUFFIXES}
     present = {
         language: path
@@ -42,7 +45,7 @@ def verify_files(model: Model, folder: Path, compiler: str | None = None) -> lis
     }
     if not present:
         raise InputError(
-            f"There is no {printable(paths[model.options.lang[0]])}. `treegen emit` writes it."
+            f"There is no {printable(paths[model.options.lang[0]])}. {emit} writes it."
         )
     probe_set = probe_set_of(model)
     checks = [

@@ -17,8 +17,10 @@ from treegen.messages import Code, Level, Message, attention_if_read, note
 from treegen.model.model import Model
 from treegen.model.roles import Role
 from treegen.parallel import mapped
-from treegen.text import listed, quoted
+from treegen.text import counted, listed, quoted
 lazy from treegen.data.time.drift import Drift
+
+_MOST_ERRORS = 10  # that one message spells out
 
 
 @dataclass
@@ -40,8 +42,7 @@ def choose_features(examiner: ColumnExaminer, candidates: list[str]) -> Features
     """`candidates` are the columns that are neither the label nor left out by an option."""
     declared, label = examiner.declared, examiner.label
     found = Features({}, {name: role for name, role in declared.roles.items() if name != label}, [])
-    results = mapped(examiner.examine, candidates, examiner.table.rows * len(candidates))
-    for name, result in zip(candidates, results, strict=True):
+    for name, result in _examined(examiner, candidates).items():
         if isinstance(result, Role):
             found.left_out[name] = result
         else:
@@ -55,9 +56,33 @@ def choose_features(examiner: ColumnExaminer, candidates: list[str]) -> Features
     outliers = {each.column: each.outlier for each in found.kept.values() if each.outlier}
     found.messages += outlier_messages(outliers, declared.confirmed)
     if siblings := [name for name in examiner.one_hot_siblings if name in found.left_out]:
-        found.messages.append(note(advice_on_siblings(label, siblings)))
+        found.messages.append(note(advice_on_siblings(examiner.table, label, siblings)))
     if examiner.groups is None:
         _suggest_groups(found, examiner)
+    return found
+
+
+def _examined(examiner: ColumnExaminer, names: list[str]) -> dict[str, InputColumn | Role]:
+    """Reports the errors of all columns at once, so that the user needs only one more try."""
+
+    def examine(name: str) -> InputColumn | Role | InputError:
+        try:
+            return examiner.examine(name)
+        except InputError as error:
+            return error
+
+    found, errors = {}, list[InputError]()
+    results = mapped(examine, names, examiner.table.rows * len(names))
+    for name, result in zip(names, results, strict=True):
+        if not isinstance(result, InputError):
+            found[name] = result
+        elif not any(as_type("category", name) in str(each) for each in errors):
+            errors.append(result)  # unless an earlier error has advice for this column too
+    if errors:
+        lines = list(map(str, errors[:_MOST_ERRORS]))
+        if more := len(errors) - len(lines):
+            lines.append(f"There are errors in {counted(more, 'more column')}.")
+        raise InputError("\n".join(lines), *errors[0].options)
     return found
 
 

@@ -12,6 +12,7 @@ from treegen.data.notation import HEX, unit_of
 from treegen.data.numbers import missing_texts
 from treegen.data.table import as_type
 from treegen.messages import Message, note
+from treegen.model.flags import as_arguments
 from treegen.model.keys import INVALID, MISSING
 from treegen.model.naming import unset_code
 from treegen.model.schema import (
@@ -68,8 +69,9 @@ def _kind(profile: Profile, declared: str | None, old: Column | None) -> Kind:
         raise profile.table.cell_error(
             profile.name,
             profile.parsed.is_fraction,
-            "is a decimal, and --classic takes only categories. Use --drop "
-            f"{quoted(profile.name)}, or --type {quoted(profile.name + '=category')} or =float.",
+            "is a decimal, and --classic takes only categories. Use "
+            f"{as_arguments({'drop': profile.name})}, {as_type('category', profile.name)} or "
+            + as_type("float", profile.name),
         )
     return "category"
 

@@ -31,10 +31,11 @@ def misspellings(profile: Profile, confirmed: Set[str]) -> list[Message]:
     if not found:
         return []
     pairs = (f"{quoted(a)} ({counted(rows, 'row')}) is nearly {quoted(b)}" for a, b, rows in found)
+    slips = as_arguments({"missing": tuple(slip for slip, _, _ in found[:4])})
     text = (
         f"in {quoted(profile.name)}, {listed(pairs, 4)}, and counts as another value. Correct the "
-        f"spelling, pass it over with {as_arguments({'missing': found[0][0]})}, or say that it is "
-        f"meant with {as_type('category', profile.name)}"
+        f"spelling, pass it over with {slips}, or say that it is meant with "
+        f"{as_type('category', profile.name)}"
     )
     return [note(text) if profile.name in confirmed else attention(text)]
 

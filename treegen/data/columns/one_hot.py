@@ -1,5 +1,6 @@
 """Labels that are spread over several columns of 0 and 1, of which each row has one set."""
 
+import glob
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -33,14 +34,16 @@ def with_one_hot_label(table: Table, pattern: str | None, dropped: Iterable[str]
         if (is_other := np.array([t not in YES_NO and t not in MISSING_TEXT for t in texts])).any():
             problem = f"is neither 0 nor 1, but --label {quoted(pattern)} matches its column."
             raise table.cell_error(
-                name, is_other, f"{problem} Narrow the glob, or --drop the column."
+                name,
+                is_other,
+                f"{problem} Remove the column, or build with a narrower glob or a --drop.",
             )
         is_set = np.array([YES_NO.get(text) == 1 for text in texts])[table.columns[name].index]
         if len(twice := np.flatnonzero(is_set & (classes < len(names)))):
             both = f"{quoted(names[classes[twice[0]]])} and {quoted(name)}"
             raise InputError(
                 f"{table.place(int(twice[0]))}: both {both} are 1, and a row can have only one "
-                "class. Correct the row, or --drop a column that is not a class."
+                "class. Correct the row, or build with a --drop for a column that is not a class."
             )
         classes[is_set] = number
     label = Cells.of_texts([*names, ""]).take(classes)
@@ -61,7 +64,7 @@ def siblings(table: Table, label: str, names: Iterable[str]) -> list[str]:
     return found if is_complete and len(found) > 1 and table.rows >= _FEWEST_ROWS else []
 
 
-def advice_on_siblings(label: str, found: list[str]) -> str:
+def advice_on_siblings(table: Table, label: str, found: list[str]) -> str:
     text = (
         f"{listed(map(quoted, found), 4)} and the label are one column for each class, so the "
         "others would give the label away, and are left out"
@@ -69,8 +72,14 @@ def advice_on_siblings(label: str, found: list[str]) -> str:
     start = re.match(r".*[\W_]", label)
     if start is None or not all(name.startswith(start[0]) for name in found):
         return text
-    glob = as_arguments({"label": f"{start[0]}*"})
-    return f"{text}. To learn all {len(found) + 1:,} classes, use {glob}"
+    names, prefix = {label, *found}, glob.escape(start[0])
+    initials = "".join(sorted({name[start.end() :][:1] for name in names}))
+    for pattern in (f"{prefix}*", f"{prefix}[{initials}]*"):  # the first may match other columns
+        if names == {name for name in table.positions if fnmatchcase(name, pattern)}:
+            # The model of this build predicts another label, so the next one must forget it.
+            options = as_arguments({"label": pattern, "reset": True})
+            return f"{text}. To learn all {len(names):,} classes, use {options}"
+    return text
 
 
 def _ones(table: Table, name: str) -> Bools | None:

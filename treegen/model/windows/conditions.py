@@ -1,9 +1,12 @@
 """Restates a rule's conditions on the pushed samples as conditions on the computed features."""
 
+from collections.abc import Iterable
+
 from treegen import limits
+from treegen.model.flags import as_arguments
 from treegen.model.keys import HIGHEST, LOWEST, PRESENT, Keys, at_least, below
 from treegen.model.rules.parse import parse
-from treegen.model.schema import Column, Schema
+from treegen.model.schema import Column, Schema, shortest_decimal
 from treegen.model.tree import Region, is_within, overlap
 from treegen.model.windows.signal import Feature
 from treegen.model.windows.tolerance import clippings, is_never_negative, rounding_error
@@ -24,7 +27,8 @@ def computed_regions(text: str, schema: Schema, window: Window) -> list[Region]:
         error = 0 if feature is None else rounding_error(feature)
         return _ANY_ERROR if error is None else error
 
-    for at, keys in (parse(text, schema, "rule").region or {}).items():
+    stated = parse(text, schema, "rule").region or {}
+    for at, keys in stated.items():
         feature = window.features.get(schema.columns[at].name)
         if feature and is_never_negative(feature) and not keys & at_least(0):
             return []
@@ -38,9 +42,27 @@ def computed_regions(text: str, schema: Schema, window: Window) -> list[Region]:
         cases = [{at: keys}, *(_clipped_cases(feature, keys, schema) if feature else ())]
         both = (overlap(region, case) for region in regions for case in cases)
         regions = _largest([region for region in both if region is not None])
-        what, advice = f"The cases of {quoted(text)}", "Give its columns a --range."
-        limits.require(len(regions), limits.RULE_CASES, what, advice)
+        if len(regions) > limits.RULE_CASES:
+            names = (schema.columns[each].name for each in stated)
+            ranges = unclipped_ranges(
+                (window.features[n] for n in names if n in window.features), window
+            )
+            advice = f"Say which samples are valid, with {ranges} or a narrower range."
+            limits.require(len(regions), limits.RULE_CASES, f"The cases of {quoted(text)}", advice)
     return regions
+
+
+def unclipped_ranges(features: Iterable[Feature], window: Window) -> str:
+    """The --range options within which no sample of these features is clipped."""
+    ranges: dict[str, str] = {}
+    for signal in (signal for each in features if any(clippings(each)) for signal in each.sources):
+        columns = window.samples_read([f"greatest of {signal.name}"])
+        centre = signal.origin * signal.unit
+        reach = signal.level.high * signal.unit / len(columns)  # the axes' magnitudes add up
+        low = shortest_decimal(centre - reach, centre - reach / 2)
+        high = shortest_decimal(centre + reach / 2, centre + reach)
+        ranges |= {window.samples[at].name: f"{low}..{high}" for at in columns}
+    return as_arguments({"range": tuple(f"{name}={ends}" for name, ends in ranges.items())})
 
 
 def _clipped_cases(feature: Feature, keys: Keys, schema: Schema) -> list[Region]:

@@ -5,14 +5,13 @@ from dataclasses import replace
 from itertools import combinations, product
 
 from treegen.errors import InputError, caused_by
-from treegen.model.flags import as_arguments
 from treegen.model.keys import Keys
 from treegen.model.rules.stated import Rule, clash
-from treegen.model.schema import Schema, shortest_decimal
+from treegen.model.schema import Schema
 from treegen.model.tree import overlap
-from treegen.model.windows.conditions import computed_regions
+from treegen.model.windows.conditions import computed_regions, unclipped_ranges
 from treegen.model.windows.signal import Feature
-from treegen.model.windows.tolerance import clippings, rounding_error
+from treegen.model.windows.tolerance import rounding_error
 from treegen.model.windows.window import Window
 from treegen.text import quoted
 
@@ -69,24 +68,7 @@ def _require_apart(first: Rule, second: Rule, window: Window) -> None:
             f"{both}: their thresholds lie within rounding of each other. Leave a gap between them."
         )
     features = (feature for rule in (first, second) for feature, _ in _conditions(rule, window))
-    ranges: dict[str, str] = {}
-    for feature in (each for each in features if any(clippings(each))):
-        ranges |= _unclipped_ranges(feature, window)
-    advice = as_arguments({"range": tuple(f"{name}={ends}" for name, ends in ranges.items())})
     raise InputError(
         f"{both}: a window with a clipped sample could meet either. Say which samples are valid, "
-        f"with {advice} or a narrower range."
+        f"with {unclipped_ranges(features, window)} or a narrower range."
     )
-
-
-def _unclipped_ranges(feature: Feature, window: Window) -> dict[str, str]:
-    """For each column that the feature reads, a range within which no sample is clipped."""
-    ranges: dict[str, str] = {}
-    for signal in feature.sources:
-        columns = window.samples_read([f"greatest of {signal.name}"])
-        centre = signal.origin * signal.unit
-        reach = signal.level.high * signal.unit / len(columns)  # the axes' magnitudes add up
-        low = shortest_decimal(centre - reach, centre - reach / 2)
-        high = shortest_decimal(centre + reach / 2, centre + reach)
-        ranges |= {window.samples[at].name: f"{low}..{high}" for at in columns}
-    return ranges

@@ -10,7 +10,7 @@ lazy import tomllib
 
 from treegen import limits
 from treegen.errors import InputError, not_found
-from treegen.model.flags import field_name, recipe_key
+from treegen.model.flags import field_name, offered_in, recipe_key
 from treegen.model.identifiers import name_for, stem
 from treegen.model.options import DECLARED, Options
 from treegen.pipeline.config.settings import KEYWORDS, normalised
@@ -47,14 +47,22 @@ class Recipe:
 
     @contextlib.contextmanager
     def errors_with_recipe_line(self) -> Iterator[None]:
-        """If an option that this recipe sets causes an error, names the line that sets it."""
+        """If an option that this recipe sets causes an error, names the line that sets it.
+
+        If an error offers an option, says that it belongs here, since the command refuses it.
+        """
         try:
             yield
         except InputError as error:
             names = [name for name in map(field_name, error.options) if name in self.keywords]
-            if not names:
+            if names:
+                raise InputError(f"{self.place(recipe_key(names[0]))}: {error}") from None
+            if offered_in(str(error)).isdisjoint(DECLARED):
                 raise
-            raise InputError(f"{self.place(recipe_key(names[0]))}: {error}") from None
+            raise InputError(
+                f"{error}\nPut the model's options in {printable(self.path)}, as keys without the "
+                "dashes."
+            ) from None
 
 
 def is_recipe(path: Path) -> bool:

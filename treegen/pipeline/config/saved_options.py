@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from treegen.errors import InputError, not_found
 from treegen.messages import Message, attention, note
-from treegen.model.flags import as_arguments, field_name, recipe_key
+from treegen.model.flags import as_arguments, field_name, offered_in, recipe_key
 from treegen.model.options import DECLARED, WAYS_TO_GROUP, WAYS_TO_LABEL, Options
 from treegen.pipeline.config.settings import EVERYTHING
 
@@ -45,13 +45,35 @@ def errors_naming_saved_options(remembered: Mapping[str, Any]) -> Iterator[None]
     except InputError as error:
         names = [name for name in map(field_name, error.options) if name in remembered]
         if not names:
-            raise
+            if (text := with_options_to_repeat(str(error), remembered)) == str(error):
+                raise
+            raise InputError(text, *error.options) from None
         name = names[0]
         gap = "\n" if "\n" in str(error) else " "  # an error in a rule ends in a line of carets
         raise InputError(
             f"{error}{gap}The existing model remembers {as_arguments({name: remembered[name]})}; "
             f"--unset {recipe_key(name)} forgets it."
         ) from None
+
+
+def with_options_to_repeat(message: str, remembered: Mapping[str, Any]) -> str:
+    """Adds the remembered options that would be lost by following the message's advice.
+
+    A repeatable option replaces all of its remembered values, and --reset forgets every option.
+    """
+    offered = offered_in(message)
+    lost = {
+        name: value
+        for name, value in remembered.items()
+        if "reset" in offered or (name in offered and isinstance(value, tuple))
+    }
+    if not lost:
+        return message
+    gap = "\n" if "\n" in message else " " if message.endswith((".", "?")) else ". "
+    return (
+        f"{message}{gap}That would forget remembered options, so repeat those that still apply: "
+        + as_arguments(lost)
+    )
 
 
 def _fields_to_unset(words: Sequence[str]) -> set[str]:

@@ -13,6 +13,7 @@ from treegen.errors import InputError, caused_by, not_found
 from treegen.model.flags import as_arguments
 from treegen.model.keys import INVALID
 from treegen.model.model import Model
+from treegen.model.option_values import class_names
 from treegen.model.options import Options
 from treegen.model.schema import Column, Label, folded
 from treegen.text import listed, quoted
@@ -52,7 +53,7 @@ def breaking_changes(old: Model, data: Dataset, table: Table, options: Options) 
         return [*_lost_columns(old, table)]
     return [
         *_lost_columns(old, table),
-        *_lost_classes(old, data),
+        *_lost_classes(old, data, options),
         *_changed_units(old, data),
         *_other_rate(old, data, options),
     ]
@@ -83,7 +84,7 @@ def _other_rate(old: Model, data: Dataset, options: Options) -> Iterator[str]:
         )
 
 
-def _lost_classes(old: Model, data: Dataset) -> Iterator[str]:
+def _lost_classes(old: Model, data: Dataset, options: Options) -> Iterator[str]:
     label, before = data.schema.label, old.schema.label
     rows = np.bincount(data.labels, minlength=len(label.values))
     with_rows = [value.label for value, count in zip(label.values, rows, strict=True) if count]
@@ -91,13 +92,22 @@ def _lost_classes(old: Model, data: Dataset) -> Iterator[str]:
     stated = (rule.label for rule in old.stated if not rule.forbids)
     fallbacks = [] if old.fallback is None else [old.fallback]
     declared = set(map(before.key, old.options.class_))  # these may never have had a row
+    # An option may not name a class that has no rows, unless --class declares it.
+    costed = (name for each in options.cost for name in class_names(before, each.mistake))
+    named = {before.key(name) for name in (options.unknown, *costed) if name is not None}
+    named |= {rule.label for rule in old.stated if rule.text in options.rule}
+    named -= set(map(before.key, options.class_))
     for at in sorted({*(leaf.label for leaf in old.leaves), *stated, *fallbacks}):
         value = before.values[at]
         if (old.trees[0].counts[at] or at not in declared) and value.label not in with_rows:
+            keep = (
+                f" (an option names it, so --accept needs {as_arguments({'class_': value.label})})"
+            )
             yield (
                 f"the class {quoted(value.label)} has lost all its rows, so "
                 f"{old.name.upper()}_{value.constant} still compiles and is no longer learned"
                 + _rename_hint(value.label, new)
+                + (keep if at in named else "")
             )
 
 

@@ -12,6 +12,7 @@ from treegen.codegen.seal import BLANK, as_written, sealed
 from treegen.errors import not_found
 from treegen.messages import Level, Message, note, texts
 from treegen.model.file.save import SUFFIX, dumps
+from treegen.model.flags import emit_command
 from treegen.model.model import Model
 from treegen.model.options import Options
 from treegen.pipeline.config.settings import Settings
@@ -109,8 +110,9 @@ class Outputs:
         written.changed = [path for path in everything if path in files]
         written.unchanged = [path for path in everything if path not in files]
         if self._skipped and self.model in files:
+            command = emit_command(self.model)
             written.messages.append(
-                note("the pictures still show the earlier model; `treegen emit` redraws them")
+                note(f"the pictures still show the earlier model; {command} redraws them")
             )
         return written
 

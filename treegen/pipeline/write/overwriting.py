@@ -39,7 +39,9 @@ def claim_named_files(request: Request, options: Options, outputs: Sequence[Path
     if settings.held_out:
         data = [*request.data.paths, *(request.test.paths if request.test else ())]
         claim_held_out(named["--held-out"], data, request.consent)
-    _refuse_inputs([*outputs, *named.values()], request, options)
+    _refuse_inputs(outputs, request, options, "Use --name.")
+    for option, path in named.items():
+        _refuse_inputs([path], request, options, f"Give {option} another file.")
     if settings.depfile:
         claim_named(named["--depfile"], "--depfile", is_depfile, request.consent)
 
@@ -54,9 +56,9 @@ def refuse_code_without_model(outputs: Outputs) -> None:
         )
 
 
-def _refuse_inputs(outputs: Sequence[Path], request: Request, options: Options) -> None:
+def _refuse_inputs(
+    outputs: Sequence[Path], request: Request, options: Options, advice: str
+) -> None:
     for path in (path for path in outputs if path.is_file() and not is_ours(path)):
         if any(each.exists() and path.samefile(each) for each in request.inputs(options)):
-            raise InputError(
-                f"{printable(path)} is an input, and would be overwritten. Use --name."
-            )
+            raise InputError(f"{printable(path)} is an input, and would be overwritten. {advice}")
