@@ -132,6 +132,13 @@ def test_all_misspellings_are_passed_over_at_once():
     assert values_of("mode") == ["blocked", "normal"]
 
 
+def test_a_misspelt_class_that_the_model_answers_is_passed_over():
+    table(level=[900, *LEVELS[1:]], state=["high!", *STATES[1:]])
+    line = line_with("is nearly", build()["attention"])
+    built = build("t.csv", *offered(line, "--missing"), *re.findall("--accept", line))
+    assert (built["rows"], built["never_answered"], accuracy()) == (ROWS - 1, [], 1)
+
+
 def test_a_shell_reads_back_an_invisible_character():
     table(mode=["normal\u200b", "blocked", *MODES[2:]])
     line = line_with("is nearly", build()["attention"])

@@ -1,7 +1,6 @@
 """Advice about which column is the label, and which are read."""
 
 import re
-from pathlib import Path
 
 import pytest
 
@@ -41,8 +40,7 @@ def test_a_likely_label_in_a_file_with_no_header_is_numbered():
 
 
 def test_a_header_of_numbers_is_declared():
-    write(columns(**{"450": LEVELS, "550": [int(state == "high") for state in STATES]}))
-    write(Path("t.csv").read_text().replace("450,550", "450,2"))
+    write(columns(**{"450": LEVELS, "2": [int(state == "high") for state in STATES]}))
     assert "add --header" in refused(*BUILD)
     built = build("t.csv", "--header")
     assert (built["classes"], built["reads"], built["rows"]) == ([0, 1], ["450"], ROWS)
@@ -70,13 +68,13 @@ def test_a_table_with_no_classes_becomes_a_file_for_each():
     assert (built["classes"], accuracy("high.csv", "low.csv")) == (["high", "low"], 1)
 
 
-def test_a_label_that_is_a_measurement_is_replaced_or_confirmed():
+def test_a_label_that_is_a_measurement_is_confirmed_or_replaced():
     table(weight=[level // 12 + 0.5 for level in LEVELS])
     message = refused(*BUILD, "--label", "weight")
     assert "Choose another --label" in message
     built = build("t.csv", "--label", "weight", "--no-prune", *offered(message, "--type"))
     assert (len(built["classes"]), accuracy()) == (16, 1)
-    assert is_right(build("t.csv", "--label", "state", "--name", "t", "--reset"))
+    assert is_right(build("t.csv", "--label", "state", "--reset"))
 
 
 def flags(**others):

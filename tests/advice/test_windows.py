@@ -34,6 +34,13 @@ def test_a_log_gets_a_window_on_the_next_build(which):
     assert accuracy("logs") == 1
 
 
+def test_no_window_is_offered_where_it_would_be_refused():
+    write_logs(takes=3, samples=96)
+    words = (*LOGS, "--classic", "--type", "*=float")
+    assert "exclude each other" in refused(*BUILD, *words, "--window", 16)
+    assert "--window" not in str(build(*words)["notes"])
+
+
 def test_a_window_is_shortened_to_fit_every_class():
     write_logs(kinds=["soft"], takes=2)
     write_logs(kinds=["loud"], takes=2, samples=12)
@@ -80,7 +87,7 @@ def test_gaps_in_every_window_of_a_class(way):
 @pytest.mark.parametrize(("window", "stride"), [(32, 99), (64, 1), ("auto", 99)])
 def test_the_nearest_stride_works(window, stride):
     write_logs(takes=2)
-    words = (*LOGS, "--window", window, *QUICK, "--stride")
+    words = (*LOGS, "--window", window, "--stride")
     nearest = re.search(r"that works is (\d+)", refused(*BUILD, *words, stride))[1]
     build(*words, nearest)
     assert accuracy("logs") == 1
@@ -179,6 +186,16 @@ def test_a_rule_with_too_many_cases_gets_ranges():
     build(*words, *offered(refused(*BUILD, *words), "--range"))
     assert accuracy("logs") == 1
     assert predicted(pd.DataFrame(dict.fromkeys("abcde", [0.6, -0.6] * 16))) == ["soft"]
+
+
+def test_a_rule_that_a_build_would_refuse_is_not_offered():
+    write_logs(amps, takes=2, samples=96)
+    build_logs("--features", "mean")
+    rule = "mean of amps > 1.5 and crest of amps > 2: loud"
+    assert "cannot be kept" in refused(*BUILD, "logs", "--rule", rule)
+    said = treegen("prove", "t.tree.json", rule, status=1).stdout
+    assert said.startswith("undecided")
+    assert "--rule" not in said
 
 
 def test_an_undecided_rule_holds_once_it_is_stated():

@@ -7,10 +7,13 @@ import typer
 
 from treegen.cli import options as shared
 from treegen.cli.terminal import note, progress, say, say_json, styled
-from treegen.errors import CheckFailed
+from treegen.errors import CheckFailed, InputError
 from treegen.text import counted, printable
 lazy import treegen.review.prove
 lazy from treegen.model.file.load import load
+lazy from treegen.model.model import Model
+lazy from treegen.model.rules.stated import stated_rules
+lazy from treegen.model.windows.rules import kept_on_samples
 lazy from treegen.review.prove import Proof
 
 _KEYS = ("rule", "holds", "example", "answer")
@@ -33,7 +36,7 @@ def prove(
         entries = [{key: getattr(each, key) for key in _KEYS} for each in proofs]
         say_json({"ok": not unproven, "rules": entries})
     else:
-        say(line for each in proofs for line in _lines(each))
+        say(line for each in proofs for line in _lines(each, model))
     if model.window:
         held = ", before --hold steadies the answer" if model.options.hold > 1 else ""
         if model.background is not None:
@@ -47,7 +50,7 @@ def prove(
         raise CheckFailed(f"{unproven:,} of {counted(len(proofs), 'rule')} not proven.")
 
 
-def _lines(proof: Proof) -> Iterator[str]:
+def _lines(proof: Proof, model: Model) -> Iterator[str]:
     word, colour = {
         True: ("holds", "green"),
         False: ("fails", "red"),
@@ -60,7 +63,19 @@ def _lines(proof: Proof) -> Iterator[str]:
     elif proof.example is not None:
         yield (
             f"{'':10}samples that meet it may be rounded or clipped to {proof.deciding}, which "
-            f"gets {answer}; --rule makes a rule hold"
+            f"gets {answer}{_advice(proof.rule, model)}"
         )
     elif proof.holds is None:
-        yield f"{'':10}could not decide within the limit of the search; --rule makes a rule hold"
+        advice = _advice(proof.rule, model)
+        yield f"{'':10}could not decide within the limit of the search{advice}"
+
+
+def _advice(rule: str, model: Model) -> str:
+    """Offers --rule, unless a build would refuse this rule."""
+    try:
+        rules = stated_rules([rule], model.schema, model.options.missing)
+        if model.window:
+            kept_on_samples(rules, model.schema, model.window)
+    except InputError:
+        return ""
+    return "; --rule makes a rule hold"

@@ -39,7 +39,7 @@ def on_the_model(fitted: Fitted) -> Iterator[Message]:
     model, data = fitted.model, fitted.training.data
     read = {column.name for column in model.data_columns_read}
     yield from (each for each in data.messages if not each.if_read or each.column in read)
-    if model.window is None and (advice := hint(data)):
+    if model.window is None and not model.options.classic and (advice := hint(data)):
         yield note(advice)
     estimate = model.training.estimate
     if estimate and estimate.events is None and not _beats_the_baseline(model, estimate):

@@ -122,7 +122,7 @@ def test_a_class_that_only_a_stated_rule_answers_is_missed_too():
     respell("hot", "too hot")
     message = refused(*REBUILD)
     assert "--rename 'hot=too hot'" in message
-    assert "jam" not in message
+    assert '"jam"' not in message
 
 
 def test_remembered_options_follow():

@@ -42,7 +42,8 @@ def read_label(
     is_declared = declared.types.get(profile.name) == "category"
     label = _label_column(profile, old.schema.label if old else None, is_declared)
     classes = value_keys(table, label, options, profile.parsed)[profile.cells.index]
-    messages = [*note_on_case(profile, label), *misspellings(profile, declared.confirmed)]
+    messages = note_on_case(profile, label)
+    messages += misspellings(profile, declared.confirmed, is_label=True)
     if unlabelled := int((classes == MISSING).sum()):
         messages.append(note(f"skipped {counted(unlabelled, 'row')} with no label"))
     return label, classes, messages

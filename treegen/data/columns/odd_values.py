@@ -25,13 +25,14 @@ class Outlier(NamedTuple):
     rows: int
 
 
-def misspellings(profile: Profile, confirmed: Set[str]) -> list[Message]:
+def misspellings(profile: Profile, confirmed: Set[str], is_label: bool = False) -> list[Message]:
     """One message if a category or the label has values that look misspelt, or else none."""
     found = sorted(_near_misses(profile))
     if not found:
         return []
     pairs = (f"{quoted(a)} ({counted(rows, 'row')}) is nearly {quoted(b)}" for a, b, rows in found)
     slips = as_arguments({"missing": tuple(slip for slip, _, _ in found[:4])})
+    slips += " --accept" * is_label  # since the model may answer that class by then
     text = (
         f"in {quoted(profile.name)}, {listed(pairs, 4)}, and counts as another value. Correct the "
         f"spelling, pass it over with {slips}, or say that it is meant with "
