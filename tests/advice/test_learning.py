@@ -10,7 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 import treegen as library
 from tests.advice.support import BUILD, LEVELS, NOISE, STATES, accuracy, line_with, table
 from tests.support.commands import build, need, refused, report, treegen
-from tests.support.tables import columns, write
+from tests.support.tables import columns, machines, write
 
 pytestmark = pytest.mark.usefixtures("unvalidated")
 STEPS = [f"step {(level - 100) // 30}" for level in LEVELS]
@@ -144,3 +144,14 @@ def test_a_gate_is_given_rows_that_trained_neither_model():
     assert "Give --data rows that were kept out" in refused(*gate, "--data", "t.csv")
     table("new.csv", level=[level + 1 for level in LEVELS])
     assert not report(*gate, "--data", "new.csv", status=1)["not_worse"]["ok"]
+
+
+def test_a_rule_that_the_search_cannot_decide_holds_once_it_is_stated(monkeypatch):
+    write(machines(300, noise=0.1))
+    build("t.csv", "--trees", 20)
+    monkeypatch.setattr("treegen.limits.SEARCH_STEPS", 1)
+    rule = "heat > 70: hot"
+    said = treegen("prove", "t.tree.json", rule, status=1).stdout
+    assert "limit of the search; --rule makes a rule hold" in said
+    build("t.csv", "--rule", rule)
+    assert report("prove", "t.tree.json", rule)["ok"]

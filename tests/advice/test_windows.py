@@ -132,11 +132,19 @@ def test_false_alarms_are_counted_by_the_hour_after_a_build_with_a_rate():
     assert " an hour" in treegen("eval", "t.tree.json", "t.csv").stdout
 
 
-def test_spans_are_placed_by_a_clock_that_is_named():
-    log(clock="speed (m/s)")
+@pytest.mark.parametrize(
+    ("coarse", "advice"), [(False, "name its clock with --time"), (True, "a finer one with --time")]
+)
+def test_spans_are_placed_by_a_clock_that_is_named(coarse, advice):
+    log()
     write(SPANS, "run.txt")
-    assert "name its clock with --time" in refused(*BUILD, "run.csv", *OPTIONS)
-    build("run.csv", *OPTIONS, "--time", "speed (m/s)", *QUICK)
+    frame = pd.read_csv("run.csv").rename(columns={"time_s": "speed (m/s)"})
+    if coarse:
+        frame["time"] = [f"12:00:0{at // 50}" for at in frame.index]
+    frame.to_csv("run.csv", index=False)
+    words = ("run.csv", *OPTIONS, *QUICK, *["--time", "time"] * coarse)
+    assert advice in refused(*BUILD, *words)
+    build(*words, "--time", "speed (m/s)")
     assert report("eval", "t.tree.json", "run.csv")["events"]["caught"] == 2
 
 
@@ -206,3 +214,14 @@ def test_an_undecided_rule_holds_once_it_is_stated():
     build_logs("--rule", rule)
     assert report("prove", "t.tree.json", rule)["ok"]
     assert answer(*[-9.0] * 31, 1e6) == "loud"
+
+
+def test_models_of_other_windows_are_scored_one_by_one():
+    write_logs(takes=2, samples=96)
+    write_logs(takes=1, samples=96, folder="new", seed=1)
+    build_logs(*QUICK, "--out", "old", window=16)
+    build_logs(*QUICK)
+    models = ("old/t.tree.json", "t.tree.json")
+    assert "with `treegen eval`" in refused("diff", *models, "--not-worse", "--data", "new")
+    scores = [report("eval", model, "new") for model in models]
+    assert [(each["rows"], each["accuracy"]) for each in scores] == [(12, 1), (6, 1)]
