@@ -12,6 +12,7 @@ from treegen.errors import InputError
 from treegen.learn.fitted import Fitted
 from treegen.messages import Message, attention, note
 from treegen.model.file.save import is_edited
+from treegen.model.flags import shell_word
 from treegen.model.model import Estimate, Model
 from treegen.model.options import Options
 from treegen.model.roles import Role
@@ -38,7 +39,7 @@ def on_the_model(fitted: Fitted) -> Iterator[Message]:
     model, data = fitted.model, fitted.training.data
     read = {column.name for column in model.data_columns_read}
     yield from (each for each in data.messages if not each.if_read or each.column in read)
-    if model.window is None and (advice := hint(data)):
+    if model.window is None and not model.options.classic and (advice := hint(data)):
         yield note(advice)
     estimate = model.training.estimate
     if estimate and estimate.events is None and not _beats_the_baseline(model, estimate):
@@ -104,10 +105,10 @@ def difference_from_recipe(request: Request, options: Options) -> str | None:
         differences.append("options")
     if not differences:
         return None
-    where = printable(os.path.normpath(recipe.path))
+    where = os.path.normpath(recipe.path)
     return (
-        f"{where} is this model's recipe, and names other {' and '.join(differences)}. Put the "
-        f"change there, and run `treegen build {where}`"
+        f"{printable(where)} is this model's recipe, and names other {' and '.join(differences)}. "
+        f"Put the change there, and run `treegen build {shell_word(where)}`"
     )
 
 
