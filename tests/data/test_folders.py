@@ -127,3 +127,42 @@ def test_files_with_no_rows_are_passed_over():
     built = build("logs", BY_NAME)
     assert built["classes"] == ["jump", "walk"]
     assert "2 files with no rows" in built["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "folders",
+    [
+        ["walk", "walk2", "jump", "jump2"],
+        ["walk-2027-01-04_12-00-00", "walk-2027-01-04_12-05-00", "jump-2027-01-04_12-09-00"],
+        ["walk/take1", "walk/take2", "jump/take1"],
+        ["walk/1", "walk/2", "jump/3"],
+    ],
+)
+@pytest.mark.parametrize("given", [[], ["--label-from-folder"]])
+def test_numbered_folders_are_takes(folders, given):
+    takes(*(f"{folder}/Raw Data.csv" for folder in folders))
+    patterns = advised(refused("build", "logs", *given), "--label-pattern")
+    assert build("logs", *patterns[0])["classes"] == ["jump", "walk"]
+    if given:
+        classes = build("logs", *patterns[-1], "--reset")["classes"]
+        assert set(map(str, classes)) == {folder.split("/")[-1] for folder in folders}
+
+
+def test_numbered_folders_of_one_name_are_classes():
+    takes("speed1/a.csv", "speed2/a.csv")
+    assert build("logs", "--label-from-folder")["classes"] == ["speed1", "speed2"]
+
+
+@pytest.mark.parametrize("drop", [None, ["--drop", "*t*"], ["--drop", 3]])
+def test_files_may_differ_in_columns_that_are_dropped(drop):
+    Path("logs").mkdir()
+    for name, extra in (("walk", "temp"), ("jump", "height")):
+        rows = capture("t.csv", 9.0 * (name == "walk"), head="").replace("\n", ",20,1\n")
+        write(f"ax,ay,{extra},az\n{rows}", f"logs/{name}.csv")
+    drop = drop or [
+        word for each in advised(refused("build", "logs", BY_NAME), "--drop") for word in each
+    ]
+    built = build("logs", BY_NAME, *drop)
+    assert (built["rows"], built["reads"]) == (40, ["ax"])
+    assert {"temp", "height"} == set(built["left_out"])
+    assert report("eval", "t.tree.json", "logs")["accuracy"] == 1

@@ -121,6 +121,8 @@ def _window(model: Model) -> Iterator[tuple[str, str]]:
     if model.window is None:
         return
     text = counted(model.window.length, "sample")
+    if model.window.rate:
+        text += f" at {model.window.rate:g} Hz"
     if model.stride != model.window.length:
         text += f", with an answer every {model.stride:,}"
     if model.trigger is not None:

@@ -110,7 +110,9 @@ def _with_label_of(model: Model, table: Table, context: ReadContext) -> Table:
         options = replace(
             options,
             time=options.time if options.time in table.columns else None,
-            rate=options.rate or (model.window.rate if model.window else None),
+            rate=context.options.rate
+            or options.rate
+            or (model.window.rate if model.window else None),
         )
         return with_span_labels(table, options, label, context, model)
     return with_one_hot_label(table, label, options.drop)

@@ -134,7 +134,7 @@ def class_index(label: Column, name: str, option: str) -> int:
     if label.values[index].retired:
         raise InputError(
             f"{option}: the class {quoted(name)} is retired, so no row has it and no rule answers "
-            "it. Name a class that is in use, or declare this one with --class.",
+            "it. Name a class that is in use, or build with --class to declare this one.",
             option,
         )
     return index

@@ -35,6 +35,9 @@ _SENSITIVE = 0.15  # of the largest sample; a degree of tilt is over a tenth of 
 # Events are rare, so a share of the windows is a far larger share of the events. At full prices one
 # tree's F1 was 10 points lower on made-up streams, and at still lower prices it was no higher.
 _FOR_EVENTS = 0.1
+# Open windows beyond those of the default stride are the user's choice. Pricing them too would make
+# every feature dearer than all the mistakes that it saves.
+_MOST_PRICED = 4
 _LEAST_RAM_A_WINDOW = 64  # bytes, for about a dozen features, however short the window is
 _COUNTERS_RAM, _PADDING_RAM = 16, 4  # bytes at most: for the whole state, and for each window
 
@@ -63,12 +66,13 @@ def prices_of(
     flashes: dict[frozenset[int], float] = defaultdict(float)
     open_windows = window.open_at_once(options.stride_for(window.length))
     for part, columns in users.items():
-        flash, ram, time = cost_of(part, on_avr, open_windows)
+        flash, ram, time = cost_of(part, on_avr, min(open_windows, _MOST_PRICED))
         price = flash * flash_factor * _PER_FLASH + ram * _PER_RAM
         # Whoever asks for several trees wants accuracy, and pricing time cost them half a point.
         # Only the overlapping windows of events multiply the time so far that it must count.
         if not for_forest or options.background is not None:
             price += time / window.length * _PER_INSTRUCTION
+        flash, ram, _ = cost_of(part, on_avr, open_windows)
         rams[frozenset(columns)] += ram
         flashes[frozenset(columns)] += flash
         if isinstance(part, Step) and part.op in ("least", "greatest", "last") and not for_forest:

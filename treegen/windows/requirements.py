@@ -66,11 +66,13 @@ def _require_long_recordings(data: Dataset, options: Options, length: int) -> No
     longest = _most_by_class(data, labels, so_far if is_log else sizes)
     fewest = fewest_samples(length, holds_a_take(data, length))
     if len(emptied := np.flatnonzero((longest > 0) & (longest < fewest))):
+        shorter = int(longest[emptied].min())
+        stride = " and a --stride no longer than that" if (options.stride or 0) > shorter else ""
         advice = (
             "If they are events, such as knocks, name the class of no event with --background. "
-            f"Otherwise use --window {longest[emptied].min()} or less, or record for longer."
+            f"Otherwise use --window {shorter} or less{stride}, or record for longer."
         )
-        if longest[emptied].min() < 2:
+        if shorter < 2:
             advice = "--window is for logs, in which many rows in turn have the same class."
         if len(data.coded) >= length and not options.series_per_row:
             advice = "If each row is a whole recording, use --series-per-row."

@@ -199,10 +199,9 @@ def test_rate_states_the_sample_rate(clock):
     assert report("eval", "t.tree.json", "logs")["accuracy"] == 1
 
 
-def test_a_clock_that_contradicts_the_rate_is_refused():
+def test_a_rate_that_is_no_rate_is_refused():
     write_logs(lambda *given: {"time_ms": np.arange(160) * 10} | hum(*given))
     words = ("build", "logs", "--label-from-folder", "--window", 32, "--rate")
-    assert "shows 100 Hz" in refused(*words, 50)
     assert "--rate takes" in refused(*words, 0)
     assert "--rate takes" in refused(*words, "nan")
 

@@ -39,7 +39,9 @@ class Stopwatch:
         if any(line < self._table.lines[rows[0]] for line in self._bad_lines[origin]):
             self._log.late_starts.append(self._table.place(rows[0]))
         if clock is None:
-            return self._counted(rows, f"{origin} has no clock", "name its clock with --time")
+            return self._counted(
+                rows, f"{origin} has no clock", "build with --time to name its clock"
+            )
         ticks = _unwrapped(clock, rows)
         steps = np.diff(ticks)
         forward, back = steps > 0, steps < 0
@@ -57,7 +59,7 @@ class Stopwatch:
             why = f"{self._place(rows[1:], back.argmax())}: the clock goes back"
             remedy = "split the log there"
         elif 2 * forward.sum() <= len(steps):
-            why, remedy = f"{origin} has a coarse clock", "name a finer one with --time"
+            why, remedy = f"{origin} has a coarse clock", "build with --time to name a finer one"
         else:
             return Elapsed(ticks * clock.tick, usual * clock.tick)
         if (jumps := back | (steps > JUMP * usual)).any():

@@ -71,7 +71,7 @@ def _stated(profile: Profile) -> Clock:
     if not profile.distinct or (clock := _clock(profile)) is None:
         raise InputError(
             f"--time: {quoted(profile.name)} holds neither numbers nor dates or times of day. "
-            "Name the column that does, or use --time none."
+            "Name the column that does, or leave out --time."
         )
     return clock
 
