@@ -69,7 +69,7 @@ def test_a_retired_class_is_declared_again():
     build()
     table()
     build("t.csv", "--accept")
-    assert "declare this one with --class" in refused(*BUILD, "--unknown", "odd")
+    assert "--class to declare this one" in refused(*BUILD, "--unknown", "odd")
     build("t.csv", "--unknown", "odd", "--class", "odd")
     assert (answer(level=""), accuracy()) == ("odd", 1)
 

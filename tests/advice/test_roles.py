@@ -133,9 +133,10 @@ def test_a_likely_group_is_settled_on_the_next_build(option, kind):
     assert (built["attention"], built["types"].get("User ID"), accuracy()) == ([], kind, 1)
 
 
-def test_a_column_that_is_no_clock_gives_way_to_one_or_to_none():
+def test_a_column_that_is_no_clock_gives_way_to_one_or_is_left_out():
     ticks = [at**2 for at in range(ROWS)]
     table(mode=["ab"[each % 2] for each in NOISE], odometer=ticks)
     message = refused(*BUILD, "--time", "mode")
-    assert is_right(build("t.csv", *offered(message, "--time")))
+    assert "leave out --time" in message
+    assert is_right(build())
     assert report(*BUILD, "--reset", "--time", "odometer")["left_out"].keys() == {"odometer"}

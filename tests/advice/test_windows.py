@@ -133,7 +133,8 @@ def test_false_alarms_are_counted_by_the_hour_after_a_build_with_a_rate():
 
 
 @pytest.mark.parametrize(
-    ("coarse", "advice"), [(False, "name its clock with --time"), (True, "a finer one with --time")]
+    ("coarse", "advice"),
+    [(False, "--time to name its clock"), (True, "--time to name a finer one")],
 )
 def test_spans_are_placed_by_a_clock_that_is_named(coarse, advice):
     log()

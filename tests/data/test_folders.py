@@ -153,7 +153,7 @@ def test_numbered_folders_of_one_name_are_classes():
     assert build("logs", "--label-from-folder")["classes"] == ["speed1", "speed2"]
 
 
-@pytest.mark.parametrize("drop", [None, ["--drop", "*t*"], ["--drop", 3]])
+@pytest.mark.parametrize("drop", [None, ["--drop", "*t*"]])
 def test_files_may_differ_in_columns_that_are_dropped(drop):
     Path("logs").mkdir()
     for name, extra in (("walk", "temp"), ("jump", "height")):

@@ -39,7 +39,8 @@ from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT, twos_complement
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)"
 WHOLE = r"[-+]?(?:[0-9]{1,18}|[0-8][0-9]{18}|9[01][0-9]{17})"  # fits in 64 bits
 _PLAIN = rf"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}?"
-TORN_NUMBER = r"[-+.0-9]*[0-9][-+.0-9]*[eE]?"  # a piece of a number, or two run together
+# A piece of a number, two that ran together, or one that follows the prefix of the next line.
+TORN_NUMBER = r"[-+.0-9]*[0-9][-+.0-9]*[eE]?|.*(?:[>\]|] ?|: |[0-9]:[0-9][0-9][.0-9]* )[-+]?[.0-9]+"
 _PADDED = r"[-+]?0[0-9]+"
 _THOUSANDS = r"[%s \x{a0}\x{202f}'’]"
 _GROUPS = rf"[-+−]?[1-9][0-9]{{0,2}}(?:{_THOUSANDS}[0-9]{{3}})+"

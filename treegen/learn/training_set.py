@@ -59,7 +59,10 @@ class TrainingSet:
         data = samples
         if windowing is not None:
             data = windowed(samples, job.options, windowing, job.old)
-        options = replace(job.options, label=None)  # the schema holds the label
+        options = job.options
+        # The schema holds the label's name. Only in a series must its place be known too.
+        if not (options.series_per_row and (options.label or "").isdecimal()):
+            options = replace(options, label=None)
         matrix = Matrix(data, by_name=not (options.classic or windowing))
         leaf = Leaf(0, (0,) * len(data.schema.classes))
         blank = Model(job.name, data.schema, (leaf,), options, Training(), data.window)

@@ -1,12 +1,10 @@
 """Hexadecimal readings that are negative."""
 
-from pathlib import Path
-
 import pytest
 
 from tests.advice.support import offered
 from tests.data.support import attention, cells, dataset
-from tests.support.commands import build, refused, report
+from tests.support.commands import build, refused, report, treegen
 from tests.support.generated import module
 from tests.support.tables import columns, write
 
@@ -45,11 +43,13 @@ def test_a_minus_sign_and_a_narrower_number():
 
 
 def test_a_marker_for_missing_is_signed_like_the_cells():
-    table("{:04X}", 16, [-32_767, *READINGS[1:]])
+    table("{:04X}", 16, [*READINGS[:4], -32_767, *READINGS[5:]])
     build("t.csv", "--type", "x=hex", "--type", "x=int16", "--missing", "8001")
-    answer = report("predict", "t.tree.json", "t.csv")["predictions"][0]
-    assert module()["predict"]({"x": -32_767}) == module()["predict"]({"x": None}) == answer
-    assert "-32767" in Path("t.h").read_text()
+    answer = report("predict", "t.tree.json", "t.csv")["predictions"][4]
+    assert (
+        module()["predict"]({"x": -32_767}) == module()["predict"]({"x": None}) == answer == "high"
+    )
+    treegen("verify", "t.tree.json")
 
 
 def test_a_glob_leaves_the_time_in_a_prefix_alone():

@@ -78,11 +78,11 @@ def test_a_prefix_is_no_reading_and_its_time_is_the_clock(form, sep):
 
 
 @pytest.mark.parametrize("form", ["", *list(FORMS)[:4]])
-@pytest.mark.parametrize("repeats", [1, 12])
+@pytest.mark.parametrize("repeats", [1, 20])
 def test_a_banner_is_passed_over_and_counted(form, repeats):
-    data = read(BANNER * repeats + lines(form))
+    data = read(BANNER[:5] * (repeats - 1) + BANNER + lines(form))
     assert (list(types(data)), values(data)) == (["column1", "column2", "column3"], BY_COLUMN)
-    assert f"passed over {len(BANNER) * repeats} lines before the data" in notes(data)[-1]
+    assert f"passed over {5 * repeats + 2} lines before the data" in " ".join(notes(data))
 
 
 @pytest.mark.parametrize("form", ["", *list(FORMS)[:4]])
@@ -111,8 +111,18 @@ def test_the_keys_of_the_readings_are_no_prefix(form, row):
 
 @pytest.mark.parametrize(
     "first",
-    ["room {}", "{} - 90", "({}, 99]", ">{}", "AA:BB:CC:DD:EE:{:02}", "Smith (no. {})", "v1.{}.0"]
-    + ["2027-01-04 12:00:{:02}", "2027-01-04 12:00:{:02} +0100", "Mon Jan  4 12:00:{:02} 2027"],
+    [
+        "room {}",
+        "{} - 90",
+        "({}, 99]",
+        ">{}",
+        "AA:BB:CC:DD:EE:{:02}",
+        "Smith (no. {})",
+        "v1.{}.0",
+        "2027-01-04 12:00:{:02}",
+        "2027-01-04 12:00:{:02} +0100",
+        "Mon Jan  4 12:00:{:02} 2027",
+    ],
 )
 def test_the_first_cell_of_an_ordinary_table_is_no_prefix(first):
     texts = [first.format(at % 5) for at in range(ROWS)]

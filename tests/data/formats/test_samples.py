@@ -141,7 +141,7 @@ def test_an_exported_project_builds_and_its_other_files_are_passed_over():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (sample([[1, 2]] * 9)[:-40], "t.json, line 50"),
+        (sample([[1, 2]] * 9)[:-40], "t.json, line 49"),
         (sample([[1, 2], [3]]), "t.json, sample 2"),
         (sample([[1, 2], [3, "x"]]), 'sensor "accY", sample 2'),
         (sample([[1, 2], [3, True]]), 'sensor "accY", sample 2'),

@@ -75,11 +75,18 @@ def test_a_header_names_the_columns_that_hold_no_samples(suffix):
     frame.insert(0, "note", "seen")
     name = f"t.{suffix}"
     getattr(frame, f"to_{suffix}".replace("xlsx", "excel"))(name)
-    assert "--group who" in refused("build", name, *SERIES, "--group", 2 + (suffix != "parquet"))
     built = build(name, *SERIES, "--group", "who", "--drop", "note")
     assert (built["features"], built["validation"]["rows"]) == (["value"], 16)
     assert "groups" in built["validation"]["method"]
     assert report("eval", "t.tree.json", name)["accuracy"] == 1
+
+
+def test_a_group_in_a_file_with_no_header_is_offered_its_name():
+    labels, rows = takes()
+    write(text(labelled(labels, labelled([at // 4 for at in range(16)], rows))))
+    words = ("t.csv", *SERIES, "--label", 1)
+    (group,) = advised(refused("build", *words, "--group", 2) + " ", "--group")
+    assert build(*words, *group)["left_out"] == {"column2": "--group"}
 
 
 def test_the_library_takes_an_array_of_takes_and_answers_each():

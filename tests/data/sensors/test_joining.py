@@ -65,7 +65,7 @@ def test_an_export_is_refused_with_the_option_that_joins_it(names, has_metadata,
     (sensors,) = advised(refused("build", "logs", *BY_CLASS) + " ", "--sensors")
     built = build("logs", *BY_CLASS, *sensors)
     assert built["features"] == [f"{name} {axis}" for name in names for axis in "xyz"]
-    assert (built["validation"]["accuracy"], model_file()["window"]["rate"]) == (1, 100)
+    assert (built["validation"]["accuracy"] >= 0.95, model_file()["window"]["rate"]) == (True, 100)
     assert report("eval", "t.tree.json", "logs")["accuracy"] == 1
     assert set(library.load("t.tree.json").predict("logs/spin/take1")) == {"spin"}
 

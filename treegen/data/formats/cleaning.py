@@ -12,7 +12,7 @@ from treegen.arrays import Bools
 from treegen.data.cells import as_mask, as_texts, sample_indices, taken
 from treegen.data.formats.context import ReadContext
 from treegen.data.formats.prefixes import Prefix, find_prefixes, shape_of, split_line
-from treegen.data.formats.records import count_lines
+from treegen.data.formats.records import DASHES, count_lines
 from treegen.data.table import STAMP, TAG
 from treegen.errors import InputError
 from treegen.parallel import mapped
@@ -72,9 +72,10 @@ def _without_open_quote(capture: Capture, context: ReadContext) -> Capture:
 
 
 def _without_prefixes(capture: Capture, context: ReadContext) -> Capture:
-    middle = len(capture.text) // 2
-    near_middle = capture.text[max(middle - 500, 0) : middle + 500].splitlines()[1:4]
-    if not any(split_line(line.decode(errors="replace"))[0] for line in near_middle):
+    text, late = capture.text, len(capture.text) * 9 // 10  # a banner has ended by there
+    start = max(text.rfind(end, 0, late) for end in (b"\n", b"\r")) + 1
+    few = text[start : start + 1000].decode(errors="replace").splitlines()[:4]
+    if not any(split_line(line)[0] for line in few):
         return capture  # this rules out most files cheaply
     lines = lines_of(capture.text)
     some = np.unique([*sample_indices(len(lines), _SAMPLE), max(len(lines) - 2, 0)])
@@ -113,16 +114,18 @@ def _matches(lines: pa.Array, prefix: Prefix) -> pa.Array:
 def _with_other_lines(
     rest: pa.Array, lines: pa.Array, origin: str, context: ReadContext
 ) -> pa.Array:
-    """Blanks the lines that lack the prefix, except for those that may name the columns."""
+    """Blanks the lines that lack the prefix, except for dashes and what may name the columns."""
     lacks: Bools = as_mask(rest.is_null())
     with_prefix = np.flatnonzero(~lacks)
     first = next((at for at in with_prefix if shape_of(lines[at].as_py())[2]), with_prefix[0])
     others = np.flatnonzero(lacks)
     texts = []
     for at, line in zip(others.tolist(), taken(lines, others).to_pylist(), strict=True):
-        may_name = at < first and not shape_of(line)[2]
-        texts.append(re.sub(r"^[^,;|\t]*\d.*[:>\]] ", "", line) if may_name else "\r\n")
-        if line.strip() and not may_name:
+        if re.fullmatch(rf"{DASHES}[-,;|\s]*", line) or (at < first and not shape_of(line)[2]):
+            texts.append(re.sub(r"^[^,;|\t]*\d.*[:>\]] (?=\S)", "", line))
+            continue
+        texts.append("\r\n")
+        if line.strip():
             log = context.log.banner_lines if at < first else context.log.other_lines
             log.append(f"{origin}, line {at + 1}")
     return pc.replace_with_mask(rest, rest.is_null(), as_texts(texts).cast(rest.type))

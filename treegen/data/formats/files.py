@@ -62,7 +62,7 @@ def _is_unused(context: ReadContext, table: Table, name: str) -> bool:
     """Whether --drop leaves the column out, or an existing model that is to answer lacks it."""
     if context.known_classes:
         return table.has_header and name not in context.known_names
-    position = str(table.positions.index(name) + 1)
+    position = name if table.has_header else str(table.positions.index(name) + 1)
     return any(each in (name, position) or fnmatchcase(name, each) for each in context.options.drop)
 
 

@@ -11,8 +11,8 @@ from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT
 LABEL_NAMES = ("class", "label", "target")
 _NUMBER = re.compile(BARE_NUMBER)
 _NAME_AND_UNIT = re.compile(r"[^\s\[(]\S*(?:\s+(?:\[[^\]]*\]|\([^)]*\)))?")  # A_X [mg]
-# A message has a setting such as "div:2" or the punctuation of a sentence. A name seldom has.
-_MESSAGE = re.compile(r"[:=] *[-+]?\d|: |\.\.\.|!$|^[-*=]{2}")
+_SETTING = re.compile(r"[:=] *[-+]?\d|: ")  # as in "clock div:2"
+_SENTENCE = re.compile(r"^[-*=]{2}|(?:\.\.\.|!)$")
 
 
 def split_names(record: Record, sep: str, width: int) -> list[str]:
@@ -68,6 +68,17 @@ class FirstRows:
             start = full[0]
         return self._sample[start] if stated or self._is_header(start) else None, start
 
+    def banner_after(self, header: int) -> int:
+        """How many of the records below the header are messages that come before any row."""
+        below = range(header + 1, len(self._sample) if self.numbers else 0)
+        for count, at in enumerate(below):
+            cells = self._sample[at].cells
+            has_value = any(self._is_like(cell, at, n) for n, cell in enumerate(cells))
+            is_row = self._is_full(at) and self._has_the_numbers(at)
+            if is_row or (has_value and not self._is_message(at, 1)):
+                return count
+        return 0
+
     def is_units(self, at: int) -> bool:
         """Whether the record has only words, and two or more of them above columns of numbers."""
         cells = self._sample[at].cells
@@ -82,7 +93,10 @@ class FirstRows:
             return []
         if self._has_usual_width(record):
             are_words = not any(self._is_like(cell, at, n) for n, cell in enumerate(record.cells))
-            is_message = self._is_message(at, self._extent / 2) and not self._has_expected_name(at)
+            if at + 1 == start and (self._context.options.header or self._has_expected_name(at)):
+                return record.cells
+            # Just above the rows, a header may have an odd name. Amid a banner it may not.
+            is_message = self._is_message(at, self._extent / 2 if at + 1 == start else 1)
             return record.cells if are_words and not is_message else []
         is_candidate = at + 1 == start and not self._is_message(at, 1)
         return split_names(record, self._sep, self._extent) if is_candidate else []
@@ -136,7 +150,10 @@ class FirstRows:
         return not any(self._is_word(cells[n], n) for n in self.numbers if n < len(cells))
 
     def _is_message(self, at: int, least_cells: float) -> bool:
-        return sum(bool(_MESSAGE.search(cell)) for cell in self._sample[at].cells) >= least_cells
+        """Whether the record is punctuated as a sentence, or has so many settings."""
+        cells = self._sample[at].cells
+        settings = sum(bool(_SETTING.search(cell)) for cell in cells)
+        return settings >= least_cells or bool(_SENTENCE.search("".join(cells)))
 
     def _below(self, at: int, column: int) -> list[str]:
         own = self._sample[at].cells

@@ -67,6 +67,10 @@ def find_layout(text: bytes, origin: str, context: ReadContext) -> Layout:
     if data[1:] and first_rows.is_units(start + 1):
         context.log.unit_rows.append(f"{origin}, line {data[0].line}")
         first_line = data.pop(0).next_line
+        start += 1
+    if messages := first_rows.banner_after(start):
+        banner += [record.line for record in data[:messages] if not record.is_comment]
+        first_line, data = data[messages].line, data[messages:]
     rest = islice(lines(text), first_line - 1, None)
     if not data and not (context.keeps_empty_rows and any(line.strip(" \r\n") for line in rest)):
         raise NoRows

@@ -21,13 +21,15 @@ _MARK = re.compile(
 )
 # Readings with keys, as in "ax: 12, ay: 7", begin at the first key.
 _KEYS = re.compile(r"[^\W\d]\w* ?[:=] *[-+]?[\d.]+[^\s,;|:]*[\s,;|]+[^\W\d][\w ]*[:=] *[-+]?\d")
+_ENDS_IN_SPACED_NUMBERS = re.compile(r"\d(?: +[-+]?[\d.]+){2}\s*$")
 _TOKEN = re.compile(rf"(?P<time>{_TIME})|(?P<word>[^\W\d]\w*)|(?P<number>\d+(?:\.\d+)?)|[^ ]")
 _ANY = {"word": r"\w+", "number": r"\d+(?:\.\d+)?"}
 _BARE_HEX = r"(?i:(?:[\dA-F]{4}){1,2}|[\dA-F]{6})"
 _LONGEST = 200  # characters at the start of a line that are searched for a prefix
 # A part of the prefix with more values than this counts or measures, and names no signal.
 _MOST_TAGS = 8
-_LEAST_SHARE = 0.1  # of the lines; a rarer prefix belongs to messages, and not to the data
+# A prefix on a smaller share of the lines, or on fewer, belongs to messages and not to the data.
+_LEAST_SHARE, _FEWEST_LINES = 0.1, 3
 
 
 class Prefix(NamedTuple):
@@ -48,7 +50,8 @@ def _reach(line: str) -> int:
     """A prefix ends before the separator of the readings first occurs, and before their keys."""
     masked = re.sub(_ENCLOSED, lambda found: "_" * len(found[0]), line[:_LONGEST])
     ends = [len(masked), (masked + '"').index('"')]
-    if separators := re.findall(r"[,;|\t]", masked.rstrip()):
+    separators = re.findall(r"[,;|\t]", masked.rstrip())
+    if separators and not _ENDS_IN_SPACED_NUMBERS.search(line[-_LONGEST:]):
         last = separators[-1]
         # In "12:00:00<tab>1,5" the comma may be a decimal mark, and the tab the separator.
         is_decimal = last == "," and separators[-2:-1] != [","]
@@ -70,7 +73,12 @@ def _is_prefix(prefix: str, rest: str) -> bool:
         return len(cells) > 1 or affixes_of(cells[0]) is None or bool(re.search(r"\d", prefix))
     if prefix.rstrip().endswith((">", "]", ")")):
         return True
-    return len(cells) > 1 and "\t" not in rest and bool(re.search(_TIME, prefix))
+    # After a time, a blank or a bar ends the prefix unless it separates the readings too.
+    mark = "-" if prefix.endswith(" - ") else prefix.rstrip(" ")[-1]
+    mark = mark if mark in "-|\t" else " "
+    separator = (re.findall(r"[,;|\t]", rest.strip()) or [" "])[0]
+    is_several = len(cells) > 1 or len(rest.split()) > 1
+    return is_several and mark != separator and bool(re.search(_TIME, prefix))
 
 
 def shape_of(line: str) -> tuple[bool, int, bool]:
@@ -89,14 +97,18 @@ def _starts_with_number(cell: str) -> bool:
 def find_prefixes(sample: list[str]) -> list[Prefix]:
     """The prefixes of the lines of the commonest shape. Several sensors may each have their own."""
     shapes = list(map(shape_of, sample))
-    if not shapes or not (usual := Counter(shapes).most_common(1)[0][0])[0]:
+    # A long banner may outnumber the data, but its lines seldom have a number for a cell.
+    with_numbers = [shape for shape in shapes if shape[2]]
+    counted = with_numbers if len(with_numbers) >= _LEAST_SHARE * len(shapes) else shapes
+    if not shapes or not (usual := Counter(counted).most_common(1)[0][0])[0]:
         return []
     by_form: dict[tuple[str, ...], list[list[str]]] = defaultdict(list)
     for line in (line for line, shape in zip(sample, shapes, strict=True) if shape == usual):
         tokens = list(_TOKEN.finditer(split_line(line)[0]))
         by_form[tuple(t.lastgroup or t[0] for t in tokens)].append([t[0] for t in tokens])
     counts = Counter(each for form, lines in by_form.items() for each in _patterns(form, lines))
-    kept = [each for each, lines in counts.items() if lines >= _LEAST_SHARE * counts.total()]
+    least = max(_LEAST_SHARE * counts.total(), min(len(sample) / 2, _FEWEST_LINES))
+    kept = [each for each, lines in counts.items() if lines >= least]
     common = {part for part in kept[0] if all(part in each for each in kept)} if kept else set()
     return [
         Prefix(" *".join(["", *parts, ""]), " ".join(p for p in parts if p not in common))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from treegen.errors import InputError
 
 csv.field_size_limit(1 << 30)
-DASHES = "-+"  # the pattern of a cell in a line of dashes
+DASHES = "-[- ]*"  # the pattern of a cell in a line of dashes
 
 
 class Record(NamedTuple):

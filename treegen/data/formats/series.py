@@ -124,6 +124,8 @@ def _as_samples(rows: _Rows, context: ReadContext) -> Table:
     check_shape(len(samples), len(names), rows.source.name)
     lengths = counts * is_whole // len(names)
     columns = {name: cells.take(samples[:, at]) for at, name in enumerate(names)}
+    if rows.header and label != unnamed(1):
+        apart.pop(unnamed(1), None)  # pandas numbers the rows in a first column with no name
     column_names([*names, *apart], "--columns")  # it refuses a name that both have
     columns |= {name: cells.take((starts + at).repeat(lengths)) for name, at in apart.items()}
     source = rows.source._replace(rows=len(samples), breaks=rows.lines.tolist())
@@ -145,23 +147,36 @@ def _columns_apart(
         raise InputError(f"With --series-per-row, name the group's column: {by_name}", "--group")
     patterns = [*options.drop, options.group or "", unnamed(1) if rows.header else ""]
     apart = {t: at for at, t in enumerate(titles) if any(fnmatchcase(t, p) for p in patterns)}
-    known = {*context.known_names[:1], options.label} & set(titles)
-    named = [title for title in titles if title in known or title.lower() in LABEL_NAMES]
-    if options.label in titles or (named and not options.label):
-        name = options.label or named[0]
-        return name, apart | {name: titles.index(name)}
-    if options.label is None:
+    at = _label_place(titles, rows, context)
+    if at is None:
         return None, apart
-    if not (options.label.isdecimal() and 1 <= int(options.label[:9]) <= len(titles)):
-        if context.known_classes:  # rows to predict need no label
-            return None, apart
-        raise not_found(f"--label: {rows.source.name} has no column", options.label, titles)
-    at = int(options.label) - 1
-    texts = rows.cells.take((starts + at)[rows.sizes > at])
-    if context.keeps_empty_rows and not _are_classes(texts, context):
+    may_lack_label = context.keeps_empty_rows and not rows.header  # as rows to predict may
+    if may_lack_label and not _are_classes(
+        rows.cells.take((starts + at)[rows.sizes > at]), context
+    ):
         return None, apart
-    name = titles[at] if rows.header else "class"
+    name = "class" if titles[at] == unnamed(at + 1) != options.label else titles[at]
+    name = context.known_names[0] if context.known_names and not rows.header else name
     return name, apart | {name: at}
+
+
+def _label_place(titles: list[str], rows: _Rows, context: ReadContext) -> int | None:
+    options, label = context.options, context.options.label
+    if label and label.isdecimal() and 1 <= int(label[:9]) <= len(titles) and label not in titles:
+        return int(label) - 1
+    wanted = [label] if label else context.known_names[:1]
+    for at, title in enumerate(titles):
+        if title in wanted or (not label and title.lower() in LABEL_NAMES):
+            return at
+    if options.labels_by_path or context.known_classes:
+        return None
+    if label:
+        raise not_found(f"--label: {rows.source.name} has no column", label, titles, "--label")
+    raise InputError(
+        f"{rows.source.name}: nothing tells the class of each row. If a cell does, name its "
+        "column, as --label 1 does for the first. If each file holds one class, use "
+        "--label-from-filename or --label-from-folder."
+    )
 
 
 def _are_classes(cells: Cells, context: ReadContext) -> bool:

@@ -110,7 +110,8 @@ def refuse_sensor_files(
             )
             folders[key][source.path] = range(start, start + source.rows)
     for one, other in _of_one_take(folders, clock, table.added_label is not None):
-        files = [path for own in folders.values() for path in own if path.parent == one.parent]
+        fastest_first = sorted(sources, key=lambda source: -source.rows)
+        files = [s.path for s in fastest_first if s.path and s.path.parent == one.parent]
         by_device = as_arguments({"group_pattern": r"([^/.]+)[^/]*$"})
         raise InputError(
             f"{printable(one)} and {printable(other)} seem to cover the same time, as the files of "

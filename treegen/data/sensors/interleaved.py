@@ -21,7 +21,9 @@ _ROWS = 2_000  # so many consecutive rows of a file show whether it is interleav
 _FILES = 5  # that are examined, from all over the data
 _FEWEST_TURNS = 5  # of each signal; fewer are a few takes in a row
 _EVEN = 0.8  # the share of a signal's steps in time that must be near its usual one
-_SMOOTHER = 2  # readings change this many times as much between signals as within one
+# Readings change this many times as much between signals as within one. For a column that only
+# holds the sign of a noisy reading, the factor is about 2.4.
+_SMOOTHER = 4
 _ONE_SIGNAL = 0.75  # a smooth signal changes half as much in one row as in two; noise just as much
 
 

@@ -57,10 +57,13 @@ def joined_by_time(tables: Mapping[str, Table], context: ReadContext) -> Table:
         return next(iter(tables.values()))
     options, log = context.options, context.log
     if context.known_classes:  # the model names the clock, the label and the group
-        options = replace(context.model_options, label=None, decimal=options.decimal)
+        options = replace(context.model_options, decimal=options.decimal)
     if log.empty_files:
         raise InputError(f"{log.empty_files[0]} has no rows. Leave out that take, or that sensor.")
-    sensors = {name: _sensor(name, table, options) for name, table in tables.items()}
+    own_options = options
+    if options.time is not None:  # it may name the clock as a joined column would be named
+        own_options = replace(options, time=options.time.removeprefix(f"{next(iter(tables))} "))
+    sensors = {name: _sensor(table, own_options) for name, table in tables.items()}
     first, *others = sensors.values()
     latest = [np.arange(first.table.rows), *(_latest(first, each, options) for each in others)]
     is_whole = np.min(latest, axis=0) >= 0
@@ -83,9 +86,7 @@ def joined_by_time(tables: Mapping[str, Table], context: ReadContext) -> Table:
     )
 
 
-def _sensor(name: str, table: Table, options: Options) -> _Sensor:
-    if options.time is not None:
-        options = replace(options, time=options.time.removeprefix(f"{name} "))
+def _sensor(table: Table, options: Options) -> _Sensor:
     roles = {column: guess_role(Profile(table, column, options)).role for column in table.columns}
     clocks = {column: role for column, role in roles.items() if role in (Role.TIME, Role.COUNTER)}
     clock = find_clock(table, options, {column: role for column, role in clocks.items() if role})

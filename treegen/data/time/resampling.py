@@ -27,6 +27,7 @@ from treegen.model.schema import Column
 _REACH = 16
 _STEPS = 1024  # in the sinc's table, for each sample
 _SAME_RATE = 0.01  # a recording this near the rate keeps its own samples
+_LOST = 0.75  # a step that is longer than usual by this much of a period has lost a sample
 _BLOCK = 1 << 18  # weights that are computed at a time
 
 
@@ -84,7 +85,8 @@ def _sample_times(seconds: Floats, rate: float) -> Floats | None:
     own, places = seconds[timed] - seconds[timed[0]], np.arange(len(seconds))
     period = own[-1] / (timed[-1] - timed[0])
     # A clock that keeps within half a sample of an even pace only rounds, or stamps late.
-    if np.ptp(own - timed * period) <= period:
+    has_lost_one = (np.diff(own) > (np.diff(timed) + _LOST) * period).any()
+    if np.ptp(own - timed * period) <= period and not has_lost_one:
         return None if abs(period * rate - 1) <= _SAME_RATE else places * period
     return np.asarray(places * period + np.interp(places, timed, own - (timed - timed[0]) * period))
 
