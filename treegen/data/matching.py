@@ -17,11 +17,10 @@ from treegen.data.formats.context import ReadContext
 from treegen.data.formats.files import read_files
 from treegen.data.numbers import TORN_NUMBER
 from treegen.data.span_files import advice_on_spans, logs_in, refuse_as_logs
-from treegen.data.table import STAMP, Table
+from treegen.data.table import LABEL_NAMES, STAMP, Table
 from treegen.errors import InputError, not_found
 from treegen.model.model import Model
 from treegen.model.options import Options
-lazy from treegen.data.formats.first_rows import LABEL_NAMES
 lazy from treegen.data.formats.series import as_series
 lazy from treegen.data.label_spans import with_span_labels
 lazy from treegen.data.sensors.files import advice_on_sensors, files_by_sensor

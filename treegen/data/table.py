@@ -21,6 +21,7 @@ from treegen.text import listed, printable, quoted
 
 # The columns for the time in each line's prefix, and for the words in which the prefixes differ.
 STAMP, TAG = "monitor time", "monitor tag"
+LABEL_NAMES = ("class", "label", "target")  # a column of such a name is the label by default
 # A sample of this many rows shows how a column moves, at the same cost for any size of table.
 _SAMPLE = 4_000
 

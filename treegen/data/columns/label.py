@@ -12,10 +12,9 @@ from treegen.data.columns.profile import FEW, Profile
 from treegen.data.columns.roles import guess_role
 from treegen.data.encode import refuse_words, value_keys
 from treegen.data.folders import ways_to_label
-from treegen.data.formats.first_rows import LABEL_NAMES
 from treegen.data.numbers import WHOLE
 from treegen.data.span_files import advice_on_spans
-from treegen.data.table import Table, as_type
+from treegen.data.table import LABEL_NAMES, Table, as_type
 from treegen.errors import InputError, caused_by
 from treegen.messages import Message, note
 from treegen.model.flags import as_arguments

@@ -7,7 +7,7 @@ import numpy as np
 from treegen.arrays import Ints
 from treegen.data.cells import sample_indices
 from treegen.data.columns.profile import FEW
-from treegen.data.formats.first_rows import LABEL_NAMES
+from treegen.data.table import LABEL_NAMES
 from treegen.model.identifiers import words
 from treegen.model.schema import Kind
 

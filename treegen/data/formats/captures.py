@@ -95,7 +95,8 @@ def bodies(captures: Iterable[Capture], context: ReadContext) -> Iterator[Body]:
             header = b"".join(above[layout.header.line - 1 :]) if layout.header else b""
         assert layout
         if start:
-            context.log.banner_lines.extend(f"{capture.origin}, line {n}" for n in layout.banner)
+            numbers = (each.line for each in layout.banner if not each.is_comment)
+            context.log.banner_lines.extend(f"{capture.origin}, line {n}" for n in numbers)
         parts.append(Part(capture, start, count_lines(capture.text[:start]) + 1))
     if layout:
         yield Body(layout, parts)

@@ -80,9 +80,10 @@ def _blank_rows(columns: list[Cells], lines: Ints, body: Body, context: ReadCont
 
 def _dashes(columns: list[Cells], body: Body, context: ReadContext) -> Bools:
     """Rows such as -,-,- in a table with numbers, unless a dash is said to be a missing value."""
-    if not body.layout.numbers or "-" in context.options.missing:
+    if not body.layout.shape.numbers or "-" in context.options.missing:
         return np.zeros(len(columns[0].index), bool)
-    return _rows_of(columns, [DASHES] + [f"(?:{DASHES})?"] * (len(columns) - 1))
+    padded = [f"-{DASHES}", *[""] * (len(columns) - 1)]  # as a spreadsheet saves a single cell
+    return _rows_of(columns, [DASHES] * len(columns)) | _rows_of(columns, padded)
 
 
 def _rows_of(columns: list[Cells], patterns: list[str]) -> Bools:

@@ -14,9 +14,9 @@ from treegen.arrays import Ints
 from treegen.data.cells import Cells
 from treegen.data.formats.captures import Body
 from treegen.data.formats.context import ReadContext, ReadLog
-from treegen.data.formats.header import Layout
+from treegen.data.formats.header import split_names
 from treegen.data.formats.records import DASHES, Record, count_lines, records
-from treegen.data.notation import affixes_of
+from treegen.data.formats.shape import Kind
 from treegen.errors import InputError
 from treegen.parallel import mapped
 from treegen.text import counted, quoted
@@ -100,10 +100,13 @@ def _is_row(record: Record, body: Body, context: ReadContext) -> bool:
         return True
     if record.is_comment and not extent <= len(cells) <= layout.width:
         return False
-    if layout.numbers and re.fullmatch(DASHES, "".join(cells)):
+    if layout.shape.numbers and re.fullmatch(DASHES, "".join(cells)):
         body.dashes.add(record.line)
         return False
-    if header and header.cells[:extent] in (cells[:extent], layout.names_in(record)):
+    if header and header.cells[:extent] in (
+        cells[:extent],
+        split_names(record, layout.sep, extent),
+    ):
         return False
     # Where rows end in a separator, one that has lost a cell seems to end in an empty cell.
     lost_one = len(cells) == extent < layout.width and not cells[-1]
@@ -113,7 +116,8 @@ def _is_row(record: Record, body: Body, context: ReadContext) -> bool:
     if present < extent and body.is_torn(record):
         context.log.torn_lines.append(body.place(record.line))
         return False
-    if _is_message(record, layout):
+    # Among rows of words, a message cannot be told from a row that lacks some cells.
+    if 2 * len(layout.shape.numbers) > extent and layout.shape.kind_of(record) == Kind.MESSAGE:
         context.log.other_lines.append(body.place(record.line))
         return False
     if context.options.skip_bad_rows:
@@ -130,14 +134,6 @@ def _is_row(record: Record, body: Body, context: ReadContext) -> bool:
         f"{'the header has' if header else 'the other rows have'} {extent}. {advice}. "
         "Or pass over such rows with --skip-bad-rows"
     )
-
-
-def _is_message(record: Record, layout: Layout) -> bool:
-    """Whether the record has words where the rows are mostly numbers, and so is no torn row."""
-    text = " ".join(record.cells)
-    has_few_numbers = len(re.findall(r"[\d.]*\d", text)) < layout.numbers
-    is_text = not any(map(affixes_of, record.cells)) and re.search(r"[^\W\d]{3}", text)
-    return 2 * layout.numbers > layout.extent and has_few_numbers and bool(is_text)
 
 
 def _columns(

@@ -97,11 +97,12 @@ def _starts_with_number(cell: str) -> bool:
 def find_prefixes(sample: list[str]) -> list[Prefix]:
     """The prefixes of the lines of the commonest shape. Several sensors may each have their own."""
     shapes = list(map(shape_of, sample))
-    # A long banner may outnumber the data, but its lines seldom have a number for a cell.
-    with_numbers = [shape for shape in shapes if shape[2]]
-    counted = with_numbers if len(with_numbers) >= _LEAST_SHARE * len(shapes) else shapes
-    if not shapes or not (usual := Counter(counted).most_common(1)[0][0])[0]:
+    # A long banner may outnumber the data, but it has ended by the sample's last third.
+    late = shapes[len(shapes) * 2 // 3 :]
+    if not late or not (usual := Counter(late).most_common(1)[0][0])[0]:
         return []
+    if sum(shape[1] == usual[1] and not shape[0] for shape in late) > _LEAST_SHARE * len(late):
+        return []  # a column of free text has such marks in only some of its cells
     by_form: dict[tuple[str, ...], list[list[str]]] = defaultdict(list)
     for line in (line for line, shape in zip(sample, shapes, strict=True) if shape == usual):
         tokens = list(_TOKEN.finditer(split_line(line)[0]))

@@ -13,12 +13,11 @@ from treegen.arrays import Bools, Ints
 from treegen.data.cells import Cells, as_ints, matching, one_of, taken
 from treegen.data.formats.cleaning import Capture, lines_of
 from treegen.data.formats.context import ReadContext
-from treegen.data.formats.first_rows import LABEL_NAMES
 from treegen.data.formats.records import DASHES, Record, records
 from treegen.data.formats.separator import SEPARATORS, as_character
 from treegen.data.notation import affixes_of
 from treegen.data.numbers import decimal_mark
-from treegen.data.table import Source, Table, check_shape, column_names, unnamed
+from treegen.data.table import LABEL_NAMES, Source, Table, check_shape, column_names, unnamed
 from treegen.errors import InputError, not_found
 from treegen.model.flags import as_arguments
 from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT

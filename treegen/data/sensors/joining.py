@@ -11,8 +11,7 @@ from treegen.data.cells import matching, one_of
 from treegen.data.columns.profile import Profile
 from treegen.data.columns.roles import guess_role
 from treegen.data.formats.context import ReadContext
-from treegen.data.formats.first_rows import LABEL_NAMES
-from treegen.data.table import TAG, Table
+from treegen.data.table import LABEL_NAMES, TAG, Table
 from treegen.data.time.recordings import JUMP
 from treegen.data.time.timeline import Clock, find_clock
 from treegen.errors import InputError, caused_by
