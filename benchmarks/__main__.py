@@ -14,7 +14,7 @@ from benchmarks.run import Run
 from benchmarks.sources import Pool, written
 
 # Each is a module with compare(run).
-PARTS = ["code", "stated", "builds", "calls", "windows", "forests"]
+PARTS = ["code", "stated", "builds", "calls", "reading", "windows", "forests"]
 ON_REQUEST = ["ablation", "events"]
 Part = StrEnum("Part", PARTS + ON_REQUEST)
 
