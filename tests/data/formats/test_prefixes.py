@@ -8,6 +8,7 @@ import pytest
 from tests.data.support import advised, cells, dataset, notes, types
 from tests.support.commands import build, refused, report
 from tests.support.tables import columns, write
+from treegen.data.formats import cleaning
 
 ROWS = 120
 _DICE = random.Random(1)
@@ -186,6 +187,16 @@ def test_a_clock_in_whole_seconds_shows_the_rate_wherever_a_file_starts():
         )
     data = dataset("a.log", "b.log", "c.log", label_from_filename=True, window=32)
     assert data.rates.common() == 100
+
+
+def test_the_files_of_one_logger_have_their_prefix_found_once(monkeypatch):
+    found, find = [], cleaning.find_prefixes
+    monkeypatch.setattr(cleaning, "find_prefixes", lambda some: found.append(1) or find(some))
+    forms = ["I ({millis}) imu: "] * 3 + ["I ({millis}) imu: raw: ", "00> ", "00> "]
+    for at, form in enumerate(forms):
+        write("\n".join([*lines(form), ""]), f"t.{at}.log")
+    data = dataset(".", label_from_filename=True)
+    assert (values(data), len(found)) == ([column * 6 for column in BY_COLUMN], 3)
 
 
 def test_a_model_from_one_logger_answers_the_lines_of_another():

@@ -111,10 +111,10 @@ def test_the_spans_of_a_sound_go_by_its_rate():
 
 
 def test_an_edge_impulse_sample_has_a_column_for_each_sensor():
-    write(sample([[1, 0.5], [-2, None], [3, 7]]), "t.json")
+    write(sample([[1, 0.5], [-2, None], [None, 7]]), "t.json")
     data = dataset("t.json", label_from_filename=True)
     assert types(data) == {"accX": "int16", "accY": "float"}
-    assert (cells(data, "accX"), cells(data, "accY")) == ([1, -2, 3], [0.5, None, 7])
+    assert (cells(data, "accX"), cells(data, "accY")) == ([1, -2, None], [0.5, None, 7])
     assert data.rates.common() == 62.5
     write(sample([4, -5, 9], ["audio"], interval_ms=0.0625), "t.json")
     data = dataset("t.json", label_from_filename=True)
@@ -152,9 +152,10 @@ def test_an_exported_project_builds_and_its_other_files_are_passed_over():
         (sample([[1, 2]], sensors=[{}, {}]), "payload.sensors[0].name"),
         (sample([[1, 2]], names="aa"), "repeated"),
         (sample([]), "no rows"),
+        ("// a note\n" + sample([[1, 2]] * 9), "t.json, line 1"),
         ('{"payload": ' + "[" * 200_000, "t.json"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_damaged_sample_is_refused_with_its_place(text, cause):
     write(text, "t.json")

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treegen.arrays import Bools
 from treegen.data.cells import as_mask, as_texts, sample_indices, taken
 from treegen.data.formats.context import ReadContext
 from treegen.data.formats.prefixes import Prefix, find_prefixes, shape_of, split_line
@@ -71,17 +70,26 @@ def _without_open_quote(capture: Capture, context: ReadContext) -> Capture:
     return capture._replace(text=text[:end])
 
 
-def _without_prefixes(capture: Capture, context: ReadContext) -> Capture:
-    text, late = capture.text, len(capture.text) * 9 // 10  # a banner has ended by there
+def _prefixes_of(text: bytes, context: ReadContext) -> list[Prefix]:
+    """A few lines show whether there is none, or the same as in the file before, which is quick."""
+    late = len(text) * 9 // 10  # a banner has ended by there
     start = max(text.rfind(end, 0, late) for end in (b"\n", b"\r")) + 1
     few = text[start : start + 1000].decode(errors="replace").splitlines()[:4]
-    if not any(split_line(line)[0] for line in few):
-        return capture  # this rules out most files cheaply
-    lines = lines_of(capture.text)
-    some = np.unique([*sample_indices(len(lines), _SAMPLE), max(len(lines) - 2, 0)])
-    sample = [line for line in taken(lines, some).to_pylist() if line.strip()]
-    if not (prefixes := find_prefixes(sample)):
+    if not (example := next(filter(None, (split_line(line)[0] for line in few)), "")):
+        return []
+    before = context.last_prefixes
+    known = re.compile(before[0].pattern) if len(before) == 1 else None
+    if not (known and known.fullmatch(example) and all(map(known.match, few))):
+        lines = lines_of(text)
+        some = np.unique([*sample_indices(len(lines), _SAMPLE), max(len(lines) - 2, 0)])
+        before[:] = find_prefixes([line for line in taken(lines, some).to_pylist() if line.strip()])
+    return before
+
+
+def _without_prefixes(capture: Capture, context: ReadContext) -> Capture:
+    if not (prefixes := _prefixes_of(capture.text, context)):
         return capture
+    lines = lines_of(capture.text)
     found = [_matches(lines, prefix) for prefix in prefixes]
 
     def group(name: str) -> pa.Array:
@@ -89,7 +97,9 @@ def _without_prefixes(capture: Capture, context: ReadContext) -> Capture:
         return (pc.coalesce(*own) if own[1:] else own[0]).view(pa.large_string())
 
     rest = group("rest")
-    context.log.prefixes.append(split_line(lines[as_mask(rest.is_valid()).argmax()].as_py())[0])
+    if rest.null_count == len(rest):
+        return capture
+    context.log.prefixed_lines.append(lines[as_mask(rest.is_valid()).argmax()].as_py())
     fields = {}
     if all(each.type.num_fields == 2 for each in found):
         fields[STAMP] = group("time")
@@ -115,7 +125,7 @@ def _with_other_lines(
     rest: pa.Array, lines: pa.Array, origin: str, context: ReadContext
 ) -> pa.Array:
     """Blanks the lines that lack the prefix, except for dashes and what may name the columns."""
-    lacks: Bools = as_mask(rest.is_null())
+    lacks = as_mask(rest.is_null())
     with_prefix = np.flatnonzero(~lacks)
     first = next((at for at in with_prefix if shape_of(lines[at].as_py())[2]), with_prefix[0])
     others = np.flatnonzero(lacks)

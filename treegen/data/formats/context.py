@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from treegen.data.formats.prefixes import Prefix
 from treegen.messages import Message, note
 from treegen.model.options import Options
 from treegen.text import counted, listed, quoted
@@ -19,7 +20,7 @@ class ReadLog:
     torn_lines: list[str] = field(default_factory=list)  # cut off by the start or end of a capture
     banner_lines: list[str] = field(default_factory=list)  # of another shape, above the data
     other_lines: list[str] = field(default_factory=list)  # of another shape, among the data
-    prefixes: list[str] = field(default_factory=list)  # an example from each file that has one
+    prefixed_lines: list[str] = field(default_factory=list)  # the first of each file that has any
     bad_rows: list[str] = field(default_factory=list)
     early_rows: list[str] = field(default_factory=list)  # before another sensor's first sample
     unit_rows: list[str] = field(default_factory=list)
@@ -55,9 +56,9 @@ class ReadLog:
                 shown = [f"({place})" for place in places] if len(places) > 1 else places
                 count = counted(len(places), singular, plural)
                 yield note(f"passed over {count}: {listed(shown, 5)}")
-        if self.prefixes:
-            example, files = quoted(self.prefixes[0].strip()), counted(len(self.prefixes), "file")
-            yield note(f"passed over a prefix such as {example} on the lines of {files}")
+        if lines := self.prefixed_lines:
+            example, files = quoted(lines[0].strip()), counted(len(lines), "file")
+            yield note(f"in {files}, passed over the prefix of lines such as {example}")
         if self.decoded:
             ways = (f"{listed(files, 3)} as {name}" for name, files in self.decoded.items())
             advice = "If names or values look wrong, give the right code page with --encoding"
@@ -83,4 +84,5 @@ class ReadContext:
     keeps_empty_rows: bool = False
     # The options for reading a recording from each row, where --series-per-row applies.
     series: Options | None = None
+    last_prefixes: list[Prefix] = field(default_factory=list)  # the next file likely has them too
     log: ReadLog = field(default_factory=ReadLog)

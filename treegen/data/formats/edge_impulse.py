@@ -64,7 +64,9 @@ def _numbers(cells: list[Any], place: str) -> Cells:
     kinds = set(map(type, cells))
     if others := kinds - {int, float, type(None)}:
         at = next(at for at, cell in enumerate(cells) if type(cell) in others)
-        raise InputError(f"{place}, sample {at + 1}: {quoted(json.dumps(cells[at]))} is no number.")
+        raise InputError(f"{place}, sample {at + 1}: {quoted(cells[at])} is no number.")
+    if kinds == {int, type(None)}:  # NumPy has no missing whole number
+        return Cells.of_texts(["" if cell is None else str(cell) for cell in cells])
     try:
         return Cells.of_numbers(np.array(cells, np.int64 if kinds == {int} else np.float64))
     except OverflowError:

@@ -92,7 +92,8 @@ def _by_form(path: Path, origin: str, context: ReadContext) -> Table | Capture:
         opened = _parquet(raw, origin)
     else:
         text = _trimmed(as_utf8(raw, origin, context))
-        if _OTHER_FORMATS["JSON"].match(text) and SAMPLE_KEY.search(text):
+        is_json = path.suffix.lower() == ".json" or _OTHER_FORMATS["JSON"].match(text)
+        if is_json and SAMPLE_KEY.search(text):
             return read_sample(text, origin)
         _refuse_other_formats(text, origin)
         is_arff = _ARFF.match(text)

@@ -6,6 +6,7 @@ shape, and a regular expression for it is made from a sample of those lines.
 
 import re
 from collections import Counter, defaultdict
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -81,6 +82,7 @@ def _is_prefix(prefix: str, rest: str) -> bool:
     return is_several and mark != separator and bool(re.search(_TIME, prefix))
 
 
+@lru_cache  # many files have the same banner
 def shape_of(line: str) -> tuple[bool, int, bool]:
     """Whether the line has a prefix, its number of cells, and whether any is a number."""
     prefix, rest = split_line(line)

@@ -19,6 +19,7 @@ from treegen.model.options import Options
 from treegen.model.roles import Role
 from treegen.text import counted, listed, quoted
 
+_SAMPLE = 5_000  # so many first rows show which columns are clocks
 _SAME_TIME = 1e-3  # of a period; it allows for rounding in the clocks
 
 
@@ -86,7 +87,8 @@ def joined_by_time(tables: Mapping[str, Table], context: ReadContext) -> Table:
 
 
 def _sensor(table: Table, options: Options) -> _Sensor:
-    roles = {column: guess_role(Profile(table, column, options)).role for column in table.columns}
+    some = table.take(np.arange(min(table.rows, _SAMPLE)))
+    roles = {column: guess_role(Profile(some, column, options)).role for column in table.columns}
     clocks = {column: role for column, role in roles.items() if role in (Role.TIME, Role.COUNTER)}
     clock = find_clock(table, options, {column: role for column, role in clocks.items() if role})
     if clock and 2 * np.count_nonzero(np.diff(clock.ticks)) <= table.rows:
