@@ -155,6 +155,8 @@ def build_dataset(table: Table, options: Options, old: Model | None) -> Dataset:
         # Recordings are found among all rows, since a stretch with no label ends one too.
         log = find_recordings(table, clock, groups).among(is_labelled)
         found.reorder((is_labelled.cumsum() - 1)[log.rows])
+        if options.window:
+            found.messages += log.rates.on_unknown_unit()
         if options.rate is not None:
             log = _resample(found, log, options.rate, labels[log.rows])
         rows = log.rows

@@ -17,14 +17,14 @@ from treegen.data.formats.context import ReadContext
 from treegen.data.formats.files import read_files
 from treegen.data.numbers import TORN_NUMBER
 from treegen.data.span_files import advice_on_spans, logs_in, refuse_as_logs
-from treegen.data.table import LABEL_NAMES, STAMP, Table
+from treegen.data.table import LABEL_NAMES, STAMP, TAG, Table
 from treegen.errors import InputError, not_found
 from treegen.model.model import Model
 from treegen.model.options import Options
 lazy from treegen.data.formats.series import as_series
 lazy from treegen.data.label_spans import with_span_labels
 lazy from treegen.data.sensors.files import advice_on_sensors, files_by_sensor
-lazy from treegen.data.sensors.joining import joined_by_time, joined_within
+lazy from treegen.data.sensors.joining import joined_by_prefix, joined_by_time, joined_within
 
 
 def read_for_training(paths: Sequence[Path], options: Options, old: Model | None) -> Table:
@@ -51,7 +51,9 @@ def read_for(
     context = model_context(model, given, labelled)
     options = context.options
     table = _read(_logs(paths, model.options.label_spans, context), context)
-    if not table.has_header and not options.columns:
+    # The build's --columns may have replaced a header, whose names the model then does not know.
+    is_renamed = model.options.columns and table.columns.keys().isdisjoint(_names(model))
+    if not options.columns and (is_renamed or not table.has_header):
         table = _by_position(table, model)
     if labelled:
         table = _with_label_of(model, table, context)
@@ -66,11 +68,16 @@ def training_context(options: Options, old: Model | None) -> ReadContext:
 def model_context(model: Model, given: Mapping[str, Any], labelled: bool) -> ReadContext:
     """Files are read as those of the build were, except where `given` says otherwise."""
     saved = model.options
-    options = Options.of({"missing": saved.missing, "sensors": saved.sensors, **given})
+    # Where each row gets an answer, skipping one unasked would shift the answers.
+    inherited = {
+        "sensors": saved.sensors,
+        "skip_bad_rows": saved.skip_bad_rows and bool(model.window),
+    }
+    options = Options.of({"missing": saved.missing, **inherited, **given})
     series = None
     if options.series_per_row or saved.series_per_row:
         names = saved.columns or ",".join(column.name for column in model.active_data_columns)
-        apart = {"label": saved.label, "group": saved.group, "drop": saved.drop}
+        apart = {**inherited, "label": saved.label, "group": saved.group, "drop": saved.drop}
         series = Options.of({"columns": names, **apart, **given})
     return ReadContext(
         options,
@@ -148,10 +155,18 @@ def _read(paths: Sequence[Path], context: ReadContext) -> Table:
     if files := files_by_sensor(paths, sensors.names, context.log):
         tables = {name: _read_alike(own, context) for name, own in files.items()}
         return joined_by_time(tables, context)
-    if advice_on_sensors(paths):
-        names = (path.stem for path in paths)
-        raise not_found("--sensors: no file is named", sensors.names[0], names, "--sensors")
-    return joined_within(_read_alike(paths, context), context)
+    first, *others = sensors.names
+    try:
+        table = _read_alike(paths, replace(context, sensor=first))
+    except InputError:
+        if advice_on_sensors(paths):
+            names = (path.stem for path in paths)
+            raise not_found("--sensors: no file is named", first, names, "--sensors") from None
+        raise
+    if TAG not in table.columns:
+        return joined_within(table, context)
+    tables = {first: table} | {n: _read_alike(paths, replace(context, sensor=n)) for n in others}
+    return joined_by_prefix(tables, context)
 
 
 def _read_alike(paths: Sequence[Path], context: ReadContext) -> Table:

@@ -14,6 +14,7 @@ HEX = "hex"  # hexadecimal digits with no 0x before them
 # A model saves a column's punctuation as one of these examples. Each maps to its decimal mark.
 MARKS = frozendict({"1.000": ",", "1,000": ".", "0,5": ","})
 BARE_NUMBER = r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?"
+BARE_HEX = r"(?i:(?=[a-f]*\d|ff)[\da-f]{4,8})"  # "fade" is a word, but "ffee" is likely negative
 WITH_BASE = r"[-+]?0(?:[xX][0-9a-fA-F]+|b[01]{4,})"
 _SIGNS = "°º%‰℃℉$€£¥"
 _LETTER = rf"(?:[^\W\d_]|[{_SIGNS}*])"

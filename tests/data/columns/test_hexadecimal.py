@@ -59,3 +59,10 @@ def test_a_glob_leaves_the_time_in_a_prefix_alone():
     write("".join(rows))
     data = dataset(label_from_filename=True, type=["*=hex", "*=int32"])
     assert (cells(data, "column1"), data.rates.common()) == (READINGS, 100)
+
+
+def test_spaces_separate_hexadecimal_cells_in_a_file_with_no_header():
+    write("".join(f"{x % 2**16:04X} 03E8\n" for x in READINGS))
+    assert (
+        cells(dataset(label_from_filename=True, type=["*=hex", "*=int16"]), "column1") == READINGS
+    )

@@ -5,10 +5,10 @@ import random
 import numpy as np
 import pytest
 
-from tests.data.support import advised, cells, dataset, notes, types
+from tests.data.support import advised, attention, cells, dataset, notes, types
 from tests.support.commands import build, refused, report
 from tests.support.tables import columns, write
-from treegen.data.formats import cleaning
+from treegen.data.formats import stripping
 
 ROWS = 120
 _DICE = random.Random(1)
@@ -36,6 +36,7 @@ FORMS = {
     "{millis}> ": None,
     "DATA:": None,
     "Données: ": None,
+    "Jan 10 {clock}.{ms:03} ": 0.01,
 }
 BANNER = [
     "rst:0x1 (POWERON_RESET),boot:0x13 (SPI_FAST_FLASH_BOOT)",
@@ -168,6 +169,82 @@ def test_a_line_of_dashes_ends_a_recording(dashes, form):
     assert (values(data), np.bincount(data.recordings).tolist()) == (BY_COLUMN, [50, 40, 30])
 
 
+@pytest.mark.parametrize(
+    "form", ["plant/pump1/accel ", "{seconds:.6f} INFO  ", "{seconds:.2f} ", "DATA "]
+)
+def test_a_prefix_may_end_in_a_blank_if_that_separates_no_readings(form):
+    assert values(read(lines(form))) == BY_COLUMN
+
+
+def test_small_readings_are_not_taken_for_one_number_with_a_key():
+    data = read(lines("I ({millis}) imu: ", readings=[[at * 7 % 300, 0, 1] for at in range(ROWS)]))
+    assert cells(data, "column1") == [at * 7 % 300 for at in range(ROWS)]
+
+
+def test_the_key_of_a_lone_reading_names_its_column():
+    assert cells(read(f"temp: {each}" for each in BY_COLUMN[0]), "temp") == BY_COLUMN[0]
+
+
+@pytest.mark.parametrize(
+    ("row", "messages"),
+    [
+        ("{} {} {}", ["MPY: soft reboot", ">>> import main", "Adafruit MPU6050 test!"]),
+        ("x={} y={} z={}", ["*** Booting Zephyr OS build v3.5.0 ***"]),
+        ("ax:{},ay:{},az:{}", BANNER[:3]),
+        (
+            "({}, {}, {})",
+            ["Traceback (most recent call last):", 'File "a.py", line 12, in <module>'],
+        ),
+        ("{},{},{}", ["Connected, handle 0, role 1, interval 24"]),
+    ],
+)
+@pytest.mark.parametrize("place", [0, 50, ROWS])
+def test_messages_are_told_from_rows_of_any_form(row, messages, place):
+    rows = [row.format(*each) for each in READINGS]
+    data = read([*rows[:place], *messages, *rows[place:]], header=None if place else False)
+    assert values(data) == BY_COLUMN
+    assert f"line {place + 1}" in notes(data)[0]
+
+
+@pytest.mark.parametrize("banner", ["MPY: soft reboot", "Adafruit MPU6050 test!"])
+def test_a_sentence_of_three_words_names_no_columns(banner):
+    assert list(types(read([banner, *lines(sep=" ")]))) == ["column1", "column2", "column3"]
+
+
+@pytest.mark.parametrize("form", ["", "I ({millis}) adc: "])
+def test_predict_passes_over_the_messages_among_single_readings(form):
+    for name, scale in (("soft", 1), ("loud", 5)):
+        rows = lines(form, readings=[[scale * each] for each in BY_COLUMN[0]])
+        rows.insert(30, "WiFi has reconnected")
+        write("\n".join([*rows, ""]), f"{name}.log")
+    build("soft.log", "loud.log", "--label-from-filename", "--window", 20)
+    assert report("predict", "t.tree.json", "loud.log")["predictions"] == ["loud"] * 6
+
+
+def test_many_readings_without_the_prefix_are_not_dropped_unasked():
+    write("\n".join([*lines()[:70], *lines("00> "), *lines("00> "), ""]))
+    words = ("t.csv", "--label-from-filename")
+    message = refused("build", *words)
+    assert "70 lines such as this hold readings" in message
+    assert build(*words, *advised(message, "--skip-bad-rows")[0])["rows"] == 2 * ROWS
+
+
+def test_a_model_reads_its_own_files_as_the_build_did():
+    for name, scale in (("soft", 1), ("loud", 5)):
+        rows = lines(sep=" ", readings=[[scale * each for each in row] for row in READINGS])
+        write("\n".join(["Sensor is ready", *rows[:60], "1 2", *rows[60:], ""]), f"{name}.log")
+    words = ("--label-from-filename", "--window", 20, "--columns", "x,y,z", "--skip-bad-rows")
+    build("soft.log", "loud.log", *words)
+    assert report("eval", "t.tree.json", "soft.log", "loud.log")["accuracy"] == 1
+
+
+def test_ticks_of_unknown_unit_still_show_that_rates_differ():
+    for name, step in (("a.log", 10), ("b.log", 4)):
+        write("".join(f"I ({at * step}) imu: {row}\n" for at, row in enumerate(lines())), name)
+    (warning,) = attention(dataset(".", label_from_filename=True, window=32))
+    assert 'by 4 for each sample in "b.log", but by 10 in "a.log"' in warning
+
+
 def test_a_line_of_dashes_needs_no_prefix():
     rows = lines("I ({millis}) imu: ")
     assert np.bincount(read([*rows[:50], "-----", *rows[50:]]).recordings).tolist() == [50, 70]
@@ -190,8 +267,8 @@ def test_a_clock_in_whole_seconds_shows_the_rate_wherever_a_file_starts():
 
 
 def test_the_files_of_one_logger_have_their_prefix_found_once(monkeypatch):
-    found, find = [], cleaning.find_prefixes
-    monkeypatch.setattr(cleaning, "find_prefixes", lambda some: found.append(1) or find(some))
+    found, find = [], stripping.find_prefixes
+    monkeypatch.setattr(stripping, "find_prefixes", lambda some: found.append(1) or find(some))
     forms = ["I ({millis}) imu: "] * 3 + ["I ({millis}) imu: raw: ", "00> ", "00> "]
     for at, form in enumerate(forms):
         write("\n".join([*lines(form), ""]), f"t.{at}.log")

@@ -61,8 +61,9 @@ def test_each_channel_is_a_column_of_signed_numbers(bits, form):
         (wav(bytes([0, 128, 255]), 8), [-128, 0, 127]),
         (wav(struct.pack("<3f", -1, 0.25, 0.5), 32, form=3), [-1, 0.25, 0.5]),
         (wav(pcm([5, -9, 2]), size=0xFFFF_FFFF), [5, -9, 2]),
+        (wav(pcm([5, -9, 2])) + b"TAG a title", [5, -9, 2]),
     ],
-    ids=["8 bits", "floats", "from a pipe"],
+    ids=["8 bits", "floats", "from a pipe", "tagged"],
 )
 def test_other_kinds_of_wav(file, numbers):
     Path("t.wav").write_bytes(file)
@@ -77,8 +78,9 @@ def test_other_kinds_of_wav(file, numbers):
         (wav(pcm(range(100)), form=17), "compressed"),
         (wav(pcm(range(100)), rate=0), "0 Hz"),
         (wav(b""), "no rows"),
+        (wav(pcm(range(100))) + pcm(range(1, 301)), "600 bytes after the 100 samples"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_damaged_wav_file_is_named(file, cause):
     Path("t.wav").write_bytes(file)

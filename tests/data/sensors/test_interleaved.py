@@ -1,5 +1,7 @@
 """Machines or sensors that take turns in one file never share a window."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ import treegen as library
 from tests.data.support import advised, dataset
 from tests.support.commands import build, refused, report
 from tests.support.generated import model_file
-from tests.support.tables import write
+from tests.support.tables import columns, write
 
 ROWS = 640
 WINDOW = ("t.csv", "--window", 32)
@@ -86,7 +88,7 @@ def test_the_sensors_in_one_file_are_joined(every, has_clock):
     built = build(*WINDOW, *sensors)
     assert built["features"] == ["acc value", "gyr value"]
     assert report("eval", "t.tree.json", "t.csv")["accuracy"] >= 0.9
-    tree = library.train(frame, window=32, sensors="acc,gyr")
+    tree = library.train(frame, window=32, sensors=["acc", "gyr"])
     assert tree.evaluate(frame).accuracy >= 0.9
 
 
@@ -125,3 +127,44 @@ def test_a_column_can_be_declared_a_reading():
     (declared,) = advised(refused("build", *WINDOW) + " ", "--type")
     assert "phase" in build(*WINDOW, *declared)["features"]
     assert report("eval", "t.tree.json", "t.csv")["rows"] == 40
+
+
+@pytest.mark.parametrize(
+    ("forms", "features"),
+    [
+        (("I ({t}) acc: {x},{y}", "I ({t}) temp: {y}"), 3),
+        (("acc: {x},{y}", "temp: {y}"), 3),
+        ((">ax:{x}", ">ay:{y}"), 2),
+        (("{t},acc,{x}", "{t},gyro,{y}"), 2),
+    ],
+)
+def test_sensors_of_any_width_are_joined_in_each_take_of_a_folder(forms, features):
+    dice = np.random.default_rng(0)
+    for path, swing in {"calm/t1": 5, "calm/t2": 5, "busy/t1": 90, "busy/t2": 90}.items():
+        samples = enumerate(dice.normal(0, swing, (128, 2)).astype(int).tolist())
+        rows = (form.format(t=10 * at, x=x, y=y) for at, (x, y) in samples for form in forms)
+        Path("logs", path).parent.mkdir(parents=True, exist_ok=True)
+        write("\n".join([*rows, ""]), f"logs/{path}.log")
+    words = ("logs", "--label-from-folder", "--window", 32)
+    (sensors,) = advised(refused("build", *words) + " ", "--sensors")
+    built = build(*words, *sensors)
+    assert (len(built["features"]), built["validation"]["rows"]) == (features, 16)
+    assert report("eval", "t.tree.json", "logs")["accuracy"] == 1
+    assert "nonesuch" in refused("build", *words, "--sensors", f"{sensors[1]},nonesuch")
+
+
+def test_prefixes_may_be_the_group_or_the_label():
+    rows = machines(("a: ", "b: ")).itertuples(index=False)
+    write("".join(f"{tag}{value},{label}\n" for tag, _, value, label in rows))
+    words = (*WINDOW, "--columns", "x,label")
+    (group,) = advised(refused("build", *words) + " ", "--group")
+    assert build(*words, *group)["validation"]["accuracy"] >= 0.95
+    assert report("eval", "t.tree.json", "t.csv")["rows"] == 40
+    assert dataset(label="monitor tag").schema.classes == ["a", "b"]
+
+
+def test_a_periodic_reading_under_a_coarse_clock_names_no_signals():
+    steps = np.arange(ROWS)
+    current = (350 * np.sin(steps * np.pi / 16 + 0.1)).round().astype(int)
+    write(columns(millis=steps * 5 // 8, current=current))
+    assert dataset(label_from_filename=True, window=32).recordings.max() == 0

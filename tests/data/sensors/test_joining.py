@@ -70,9 +70,12 @@ def test_an_export_is_refused_with_the_option_that_joins_it(names, has_metadata,
     assert set(library.load("t.tree.json").predict("logs/spin/take1")) == {"spin"}
 
 
-def test_the_files_of_several_takes_may_share_a_folder():
-    export(("acc", "gyro"), "elapsed", "{kind}/{take}_{name}")
-    (sensors,) = advised(refused("build", "logs", *BY_CLASS), "--sensors")
+@pytest.mark.parametrize("have_own_names", [False, True])
+def test_the_files_of_several_takes_may_share_a_folder(have_own_names):
+    export(("acc", "gyro"), "elapsed", "{kind}/w{take}_{name}")
+    for path in Path("logs").glob("*/*gyro.csv") if have_own_names else ():
+        path.write_text(path.read_text().replace("x,y,z", "gx,gy,gz"))
+    (sensors,) = advised(refused("build", "logs", *BY_CLASS) + " ", "--sensors")
     built = build("logs", *BY_CLASS, *sensors)
     assert (len(built["features"]), built["validation"]["accuracy"]) == (6, 1)
 

@@ -8,9 +8,11 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate, islice
+from pathlib import Path
 from typing import NamedTuple
 
-from treegen.data.formats.cleaning import Capture
+import pyarrow as pa
+
 from treegen.data.formats.context import ReadContext
 from treegen.data.formats.header import Layout, NoRows, find_layout
 from treegen.data.formats.records import Record, count_lines, lines
@@ -19,6 +21,16 @@ from treegen.data.notation import affixes_of
 # A table this small may have been typed, so an odd last row is a mistake and not a torn line.
 FEW_ROWS = 10
 _HEAD = 4096  # bytes at the start of a file that are searched for a header
+
+
+class Capture(NamedTuple):
+    """A text file that is still to be parsed."""
+
+    origin: str
+    text: bytes
+    path: Path | None = None
+    fields: frozendict[str, pa.Array] = frozendict()  # the time and tag in each line's prefix
+    had_prefix: bool = False
 
 
 class Part(NamedTuple):

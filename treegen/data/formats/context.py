@@ -20,7 +20,7 @@ class ReadLog:
     torn_lines: list[str] = field(default_factory=list)  # cut off by the start or end of a capture
     banner_lines: list[str] = field(default_factory=list)  # of another shape, above the data
     other_lines: list[str] = field(default_factory=list)  # of another shape, among the data
-    prefixed_lines: list[str] = field(default_factory=list)  # the first of each file that has any
+    prefixed_lines: dict[str, str] = field(default_factory=dict)  # by file, the first one
     bad_rows: list[str] = field(default_factory=list)
     early_rows: list[str] = field(default_factory=list)  # before another sensor's first sample
     unit_rows: list[str] = field(default_factory=list)
@@ -43,7 +43,7 @@ class ReadLog:
         ):
             if places:
                 yield note(f"the times of spans {text}: {listed((f'({p})' for p in places), 3)}")
-        for places, singular, plural in (
+        for logged, singular, plural in (
             (self.torn_lines, "torn first or last line", "torn first or last lines"),
             (self.banner_lines, "line before the data", "lines before the data"),
             (self.other_lines, "line of another shape", "lines of another shape"),
@@ -52,11 +52,11 @@ class ReadLog:
             (self.unit_rows, "row of units", "rows of units"),
             (self.empty_files, "file with no rows", "files with no rows"),
         ):
-            if places:
+            if places := list(dict.fromkeys(logged)):  # a file is read once for each of its sensors
                 shown = [f"({place})" for place in places] if len(places) > 1 else places
                 count = counted(len(places), singular, plural)
                 yield note(f"passed over {count}: {listed(shown, 5)}")
-        if lines := self.prefixed_lines:
+        if lines := list(self.prefixed_lines.values()):
             example, files = quoted(lines[0].strip()), counted(len(lines), "file")
             yield note(f"in {files}, passed over the prefix of lines such as {example}")
         if self.decoded:
@@ -84,5 +84,6 @@ class ReadContext:
     keeps_empty_rows: bool = False
     # The options for reading a recording from each row, where --series-per-row applies.
     series: Options | None = None
+    sensor: str = ""  # only its lines are read, where the prefixes name several
     last_prefixes: list[Prefix] = field(default_factory=list)  # the next file likely has them too
     log: ReadLog = field(default_factory=ReadLog)

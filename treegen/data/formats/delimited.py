@@ -1,5 +1,6 @@
 """Reads comma-separated text and its relatives."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -10,16 +11,21 @@ import pyarrow.compute as pc
 from treegen import limits
 from treegen.arrays import Bools, Ints
 from treegen.data.cells import Cells, as_ints, matching, one_of, taken
-from treegen.data.formats.captures import FEW_ROWS, Body, bodies
-from treegen.data.formats.cleaning import Capture
+from treegen.data.formats.captures import FEW_ROWS, Body, Capture, bodies
 from treegen.data.formats.context import ReadContext
+from treegen.data.formats.header import Layout
 from treegen.data.formats.parse import parse
-from treegen.data.formats.records import DASHES
+from treegen.data.formats.records import DASHES, Record
+from treegen.data.formats.shape import Kind
 from treegen.data.notation import BARE_NUMBER, NO_AFFIXES, affixes_of, count_affixes
 from treegen.data.numbers import decimal_mark
 from treegen.data.table import Source, Table, check_shape, column_names
 from treegen.errors import InputError
+from treegen.model.schema import MISSING_NUMBERS
 from treegen.text import counted
+
+_NO_WORD = f"(?i:{one_of(MISSING_NUMBERS)}|[0-9a-f]+)"  # a missing or a hexadecimal number
+_MOST_MESSAGES = 10_000  # any further ones are refused as stray words
 
 
 def read_delimited(captures: Iterable[Capture], context: ReadContext) -> Iterator[Table]:
@@ -56,6 +62,9 @@ def _table(body: Body, context: ReadContext) -> Table:
     unwanted = is_dashes | _blank_rows(columns, lines, body, context)
     if layout.header:
         unwanted |= _rows_of(columns, [one_of([title]) for title in titles])
+    messages = [row for row in _messages(columns, layout) if not unwanted[row]]
+    context.log.other_lines.extend(map(table.place, messages))
+    unwanted[messages] = True
     torn = _torn_rows(columns, starts, sizes, body, context)
     context.log.torn_lines.extend(table.place(row) for row in torn if not unwanted[row])
     unwanted[torn] = True
@@ -73,7 +82,8 @@ def _blank_rows(columns: list[Cells], lines: Ints, body: Body, context: ReadCont
     blank = _rows_of(columns, [""] * len(columns))
     if context.keeps_empty_rows and blank.any():
         blank[blank] = [not body.lines[at - 1].strip(b" ") for at in lines[blank].tolist()]
-        if len(columns) == 1 and 2 * blank.sum() < len(blank):
+        is_log = any(part.capture.had_prefix for part in body.parts)
+        if len(columns) == 1 and 2 * blank.sum() < len(blank) and not is_log:
             blank[: np.flatnonzero(~blank)[-1]] = False
     return blank
 
@@ -84,6 +94,24 @@ def _dashes(columns: list[Cells], body: Body, context: ReadContext) -> Bools:
         return np.zeros(len(columns[0].index), bool)
     padded = [f"-{DASHES}", *[""] * (len(columns) - 1)]  # as a spreadsheet saves a single cell
     return _rows_of(columns, [DASHES] * len(columns)) | _rows_of(columns, padded)
+
+
+def _messages(columns: list[Cells], layout: Layout) -> list[int]:
+    """The rows that are sentences, and have the width of the numbers only by chance."""
+    shape = layout.shape
+    if not shape.is_mostly_numbers:
+        return []
+    numbers = (columns[at] for at in shape.numbers if at < len(columns))
+    cells = min(numbers, key=lambda each: len(each.values))  # it is the quickest to search
+    is_word = matching(cells.values, r"\pL[^:=]*|\pL.*[:=]\D*") & ~matching(cells.values, _NO_WORD)
+    rows = np.flatnonzero(is_word[cells.index])[:_MOST_MESSAGES].tolist() if is_word.any() else []
+    records = (Record(row, [each.text(row) for each in columns], row) for row in rows)
+    return [
+        record.line
+        for record in records
+        if re.search(r"\S \S", layout.sep.join(record.cells))
+        and shape.kind_of(record) in (Kind.NAMES, Kind.MESSAGE)
+    ]
 
 
 def _rows_of(columns: list[Cells], patterns: list[str]) -> Bools:

@@ -19,7 +19,8 @@ lazy import pyarrow.parquet
 
 from treegen import limits
 from treegen.data.folders import SAMPLE_KEY, STANDARD_INPUT
-from treegen.data.formats.cleaning import Capture, cleaned
+from treegen.data.formats.captures import Capture
+from treegen.data.formats.cleaning import cleaned
 from treegen.data.formats.context import ReadContext
 from treegen.data.formats.decoding import as_utf8, binary_file_error
 from treegen.data.formats.delimited import read_delimited

@@ -58,7 +58,7 @@ def find_layout(text: bytes, origin: str, context: ReadContext) -> Layout:
     sample = list(_sample(records(text, sep, lambda line: f"{origin}, line {line}")))
     if not sample:
         raise NoRows
-    shape = Shape(sample, options.missing)
+    shape = Shape(sample, sep, options.missing)
     header = None if options.header is False else _header(sample, shape, sep, context)
     banner = [each for each in sample if header and each.line < header.line]
     data = sample[len(banner) + bool(header) :]

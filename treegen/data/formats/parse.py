@@ -116,8 +116,7 @@ def _is_row(record: Record, body: Body, context: ReadContext) -> bool:
     if present < extent and body.is_torn(record):
         context.log.torn_lines.append(body.place(record.line))
         return False
-    # Among rows of words, a message cannot be told from a row that lacks some cells.
-    if 2 * len(layout.shape.numbers) > extent and layout.shape.kind_of(record) == Kind.MESSAGE:
+    if layout.shape.is_mostly_numbers and layout.shape.kind_of(record) == Kind.MESSAGE:
         context.log.other_lines.append(body.place(record.line))
         return False
     if context.options.skip_bad_rows:

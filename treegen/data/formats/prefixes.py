@@ -8,24 +8,26 @@ import re
 from collections import Counter, defaultdict
 from functools import lru_cache
 from itertools import pairwise
+from statistics import mode
 from typing import NamedTuple
 
 from treegen.data.cells import one_of
-from treegen.data.notation import affixes_of
+from treegen.data.notation import BARE_HEX, BARE_NUMBER, affixes_of
 
 _TIME = r"(?:\d{4}[-/]\d\d[-/]\d\d[ T-])?\d+:\d\d:\d\d(?:[.:]\d+)?(?:,\d{3}(?=[ \]]))?"
 _ENCLOSED = rf"\[[^\]]*\]|\([^)]*\)|{_TIME}"
-# A prefix ends in one of these marks. What may follow a time in a date, such as a zone, is none.
+# A zone or a year that follows a time is no reading.
+_NO_END_OF_DATE = r"(?![-+]\d\d:?(?:00|30|45)\b|20\d\d\b)"
+# A prefix may end in any of these marks.
 _MARK = re.compile(
-    rf"{_TIME}(?: ?[AP]M)?[ \t]+(?![-+]\d\d:?(?:00|30|45)\b|20\d\d\b)"
-    r"|[\]>)|][ \t]*|(?<![\w:])[^\W\d][-\w]*:(?![ \t])|:[ \t]+|(?<=\D) - |\t"
+    rf"{_TIME}(?: ?[AP]M)?[ \t]++{_NO_END_OF_DATE}|[\]>)|][ \t]*|(?<![\w:])[^\W\d][-\w]*:(?![ \t])"
+    rf"|:[ \t]+|(?<=\D) - |\t|(?<=\w) ++{_NO_END_OF_DATE}"
 )
 # Readings with keys, as in "ax: 12, ay: 7", begin at the first key.
 _KEYS = re.compile(r"[^\W\d]\w* ?[:=] *[-+]?[\d.]+[^\s,;|:]*[\s,;|]+[^\W\d][\w ]*[:=] *[-+]?\d")
 _ENDS_IN_SPACED_NUMBERS = re.compile(r"\d(?: +[-+]?[\d.]+){2}\s*$")
 _TOKEN = re.compile(rf"(?P<time>{_TIME})|(?P<word>[^\W\d]\w*)|(?P<number>\d+(?:\.\d+)?)|[^ ]")
 _ANY = {"word": r"\w+", "number": r"\d+(?:\.\d+)?"}
-_BARE_HEX = r"(?i:(?:[\dA-F]{4}){1,2}|[\dA-F]{6})"
 _LONGEST = 200  # characters at the start of a line that are searched for a prefix
 # A part of the prefix with more values than this counts or measures, and names no signal.
 _MOST_TAGS = 8
@@ -36,6 +38,10 @@ _LEAST_SHARE, _FEWEST_LINES = 0.1, 3
 class Prefix(NamedTuple):
     pattern: str  # a regular expression; its group `time`, if it has one, is the clock
     tag: str  # the words that tell it from the file's other prefixes
+    cells: int  # that follow it
+
+    def names(self, sensor: str) -> bool:
+        return {*one_of([sensor.lower()]).split()} <= {*self.pattern.lower().split(" *")}
 
 
 def split_line(line: str) -> tuple[str, str]:
@@ -70,16 +76,17 @@ def _is_prefix(prefix: str, rest: str) -> bool:
         return True  # a terminal's prefix, which any kind of cell may follow
     if not _starts_with_number(cells[0]):
         return False
-    if prefix.rstrip().endswith(":"):  # the key of a single reading is no prefix
-        return len(cells) > 1 or affixes_of(cells[0]) is None or bool(re.search(r"\d", prefix))
-    if prefix.rstrip().endswith((">", "]", ")")):
+    if prefix.rstrip().endswith((":", ">", "]", ")")):
         return True
-    # After a time, a blank or a bar ends the prefix unless it separates the readings too.
+    # A blank, a dash or a bar ends a prefix only if it does not separate the readings too.
     mark = "-" if prefix.endswith(" - ") else prefix.rstrip(" ")[-1]
     mark = mark if mark in "-|\t" else " "
     separator = (re.findall(r"[,;|\t]", rest.strip()) or [" "])[0]
-    is_several = len(cells) > 1 or len(rest.split()) > 1
-    return is_several and mark != separator and bool(re.search(_TIME, prefix))
+    if len(cells) == 1 == len(rest.split()):
+        return False
+    if re.search(_TIME, prefix):
+        return mark != separator or bool(re.fullmatch(rf"[A-Z][a-z]{{2}} +\d+ {_TIME} ", prefix))
+    return mark == " " != separator and all(re.fullmatch(BARE_NUMBER, cell) for cell in cells)
 
 
 @lru_cache  # many files have the same banner
@@ -93,7 +100,7 @@ def shape_of(line: str) -> tuple[bool, int, bool]:
 def _starts_with_number(cell: str) -> bool:
     """It may have a key or a unit, or be hexadecimal."""
     first = "".join(cell.split()[:1])
-    return bool(affixes_of(cell.strip()) or affixes_of(first) or re.fullmatch(_BARE_HEX, first))
+    return bool(affixes_of(cell.strip()) or affixes_of(first) or re.fullmatch(BARE_HEX, first))
 
 
 def find_prefixes(sample: list[str]) -> list[Prefix]:
@@ -105,18 +112,43 @@ def find_prefixes(sample: list[str]) -> list[Prefix]:
         return []
     if sum(shape[1] == usual[1] and not shape[0] for shape in late) > _LEAST_SHARE * len(late):
         return []  # a column of free text has such marks in only some of its cells
+    # Another sensor's lines may have another number of readings.
+    wanted = {usual, *(shape for shape in late if shape[0] and shape[2])}
+    lines = [line for line, shape in zip(sample, shapes, strict=True) if shape in wanted]
     by_form: dict[tuple[str, ...], list[list[str]]] = defaultdict(list)
-    for line in (line for line, shape in zip(sample, shapes, strict=True) if shape == usual):
+    widths: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for line in lines:
         tokens = list(_TOKEN.finditer(split_line(line)[0]))
-        by_form[tuple(t.lastgroup or t[0] for t in tokens)].append([t[0] for t in tokens])
-    counts = Counter(each for form, lines in by_form.items() for each in _patterns(form, lines))
-    least = max(_LEAST_SHARE * counts.total(), min(len(sample) / 2, _FEWEST_LINES))
-    kept = [each for each, lines in counts.items() if lines >= least]
-    common = {part for part in kept[0] if all(part in each for each in kept)} if kept else set()
+        form = tuple(token.lastgroup or token[0] for token in tokens)
+        by_form[form].append([token[0] for token in tokens])
+        widths[form].append(shape_of(line)[1])
+    found: dict[tuple[str, ...], list[int]] = defaultdict(list)  # the cells of each line
+    for form, own in by_form.items():
+        for parts, width in zip(_patterns(form, own), widths[form], strict=True):
+            found[parts].append(width)
+    least = max(_LEAST_SHARE * len(lines), min(len(sample) / 2, _FEWEST_LINES))
+    kept = sorted((parts for parts in found if len(found[parts]) >= least), key=len, reverse=True)
+    if not kept or all(_is_part_of_cell(line, len(kept)) for line in lines):
+        return []
+    common = set(kept[0]).intersection(*kept)
     return [
-        Prefix(" *".join(["", *parts, ""]), " ".join(p for p in parts if p not in common))
+        Prefix(
+            " *".join(["", *parts, ""]),
+            " ".join(part for part in parts if part not in common and re.fullmatch(r"\w+", part)),
+            mode(found[parts]),
+        )
         for parts in kept
     ]
+
+
+def _is_part_of_cell(line: str, prefixes: int) -> bool:
+    """Whether what seems a prefix is the key of a lone reading, or the start of a code."""
+    prefix, rest = split_line(line)
+    is_key = re.fullmatch(r">?[^\W\d][\w ]*: *", prefix)
+    if is_key and prefixes == 1 == shape_of(line)[1] and affixes_of(rest.strip()):  # as "temp: 21"
+        return True
+    is_word = re.fullmatch(r"[\w ]*\w +", prefix) and not re.search(_TIME, prefix)
+    return bool(is_word and re.match(r"\d+ *[,;|\t]", rest))  # as in "room 12"
 
 
 def _patterns(form: tuple[str, ...], lines: list[list[str]]) -> list[tuple[str, ...]]:

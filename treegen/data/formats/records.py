@@ -5,6 +5,9 @@ import io
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+
 from treegen.errors import InputError
 
 csv.field_size_limit(1 << 30)
@@ -32,6 +35,18 @@ class Record(NamedTuple):
 
 def lines(text: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
+
+
+def lines_of(text: bytes) -> pa.Array:
+    """The lines with their endings, without copying them."""
+    codes = np.frombuffer(text, np.uint8)
+    is_end = codes == ord("\n")
+    if b"\r" in text:
+        is_end[:-1] |= (codes[:-1] == ord("\r")) & ~is_end[1:]
+    is_end[-1:] = True
+    offsets = np.append(0, np.flatnonzero(is_end) + 1)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(text)]
+    return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
 
 
 def count_lines(text: bytes, start: int = 0) -> int:

@@ -1,12 +1,13 @@
 """Finds the character that separates a text table's cells."""
 
 import contextlib
+import re
 from collections import Counter
 from itertools import islice
 
 from treegen.data.formats.context import ReadContext
 from treegen.data.formats.records import Record, records
-from treegen.data.notation import affixes_of
+from treegen.data.notation import BARE_HEX, affixes_of
 from treegen.errors import InputError
 from treegen.text import quoted
 
@@ -54,7 +55,8 @@ def _has_readings(rows: list[Record]) -> bool:
     """Whether the rows hold enough numbers to show that spaces separate cells, and not words."""
     last = rows[len(rows) // 2 :]
     numbers = min(
-        sum(affixes_of(cell) is not None for cell in row.cells) for row in last[:-1] or last
+        sum(bool(affixes_of(cell) or re.fullmatch(BARE_HEX, cell)) for cell in row.cells)
+        for row in last[:-1] or last
     )
     return numbers >= (1 if rows[0].extent == last[0].extent else 2)
 

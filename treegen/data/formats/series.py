@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from treegen.arrays import Bools, Ints
 from treegen.data.cells import Cells, as_ints, matching, one_of, taken
-from treegen.data.formats.cleaning import Capture, lines_of
+from treegen.data.formats.captures import Capture
 from treegen.data.formats.context import ReadContext
-from treegen.data.formats.records import DASHES, Record, records
+from treegen.data.formats.records import DASHES, Record, lines_of, records
 from treegen.data.formats.separator import SEPARATORS, as_character
 from treegen.data.notation import affixes_of
 from treegen.data.numbers import decimal_mark

@@ -7,14 +7,14 @@ from enum import Enum, auto
 
 from treegen.data.formats.records import DASHES, Record
 from treegen.data.formats.separator import usual_width
-from treegen.data.notation import BARE_NUMBER, Affixes, affixes_of, count_affixes
+from treegen.data.notation import BARE_HEX, BARE_NUMBER, Affixes, affixes_of, count_affixes
 from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT
 
-_SETTING = re.compile(r"\w ?[:=] *(?P<number>[-+]?\d)?")  # as in "clock div:2"
-_SENTENCE = re.compile(r"[-*=]{2,} ?\w.*|.* .*(?:\.\.\.|!)")
+_SETTING = re.compile(r"(?P<key>\w+) ?[:=] *(?P<number>[-+]?\d)?")  # as in "clock div:2"
+_SENTENCE = re.compile(r"[-*=>]{2,} ?\w.*|.* .*(?:\.\.\.|!)|[^\s,;|]+: [^,;|\t]*")
 # Beside plain numbers, a column of them may hold hexadecimal, or what a torn line left of one.
-_ODD_NUMBER = re.compile(rf"{DASHES}|\.|(?=.*\d)[\dA-Fa-f]{{4,}}")
-_ANY_NUMBER = rf"{BARE_NUMBER}|\d[\dA-Fa-f]{{3,}}"
+_ODD_NUMBER = re.compile(rf"{DASHES}|\.|{BARE_HEX}")
+_ANY_NUMBER = rf"{BARE_NUMBER}|{BARE_HEX}"
 
 
 class Kind(Enum):
@@ -25,7 +25,8 @@ class Kind(Enum):
 
 
 class Shape:
-    def __init__(self, sample: list[Record], missing: Sequence[str]) -> None:
+    def __init__(self, sample: list[Record], sep: str, missing: Sequence[str]) -> None:
+        self._sep = sep
         self._missing = {*MISSING_TEXT, *MISSING_NUMBERS, *map(str.lower, missing)}
         self.width = usual_width(sample)[0]
         usual = [record for record in sample if len(record.cells) == self.width]
@@ -38,6 +39,8 @@ class Shape:
         first = 2 if rows[2:] and self.width > 1 and not any(map(affixes_of, rows[1])) else 1
         found = enumerate(map(self._usual_affixes, zip(*rows[first:][:50] or rows, strict=True)))
         self.numbers = {column: affixes for column, affixes in found if affixes}
+        # Among rows of words, a message cannot be told from a row that lacks some cells.
+        self.is_mostly_numbers = 2 * len(self.numbers) > self.extent
 
     def kind_of(self, record: Record) -> Kind:
         cells, is_like = record.cells, any(self.likeness(record)) and not record.is_comment
@@ -50,14 +53,19 @@ class Shape:
         if self.is_message(record):
             return Kind.MESSAGE
         # A row with another separator has no cell like the others, but it has as many numbers.
-        numbers = len(re.findall(r"(?<![\w.])[\d.]*\d", " ".join(cells)))
+        numbers = len(re.findall(r"(?:^|[,;|\t ])-?[\d.]*\d(?=[,;|\t ]|$)", cells[0]))
         if is_like or (not is_usual and numbers >= len(self.numbers) > 1):
             return Kind.DAMAGED
         return Kind.NAMES if is_full else Kind.MESSAGE
 
     def is_message(self, record: Record) -> bool:
-        """Whether it is punctuated as a sentence, or lists settings, and the rows do neither."""
-        return _is_message(record.cells) and not _is_message(self._last)
+        """Whether it is punctuated as a sentence, or lists settings, in a way that no row does."""
+        is_sentence, rows_are = (
+            _SENTENCE.fullmatch(self._sep.join(cells).rstrip(self._sep))
+            for cells in (record.cells, self._last)
+        )
+        keys, usual = _settings(record.cells), _settings(self._last)
+        return bool((is_sentence and not rows_are) or (keys and keys.isdisjoint(usual)))
 
     def words_in(self, record: Record) -> int:
         """How many of the record's cells are words, where the usual rows have numbers."""
@@ -95,10 +103,13 @@ class Shape:
         return None
 
 
-def _is_message(cells: list[str]) -> bool:
-    settings = [_SETTING.search(cell) for cell in cells if not re.fullmatch(BARE_NUMBER, cell)]
-    has_number = any(each and each["number"] for each in settings)
-    return (has_number and all(settings)) or bool(_SENTENCE.fullmatch("".join(cells)))
+def _settings(cells: list[str]) -> set[str]:
+    """The keys, less their digits, if each cell is a setting or a number and one sets a number."""
+    found = [_SETTING.search(cell) for cell in cells if not re.fullmatch(BARE_NUMBER, cell)]
+    settings = [each for each in found if each]
+    if len(settings) < len(found) or not any(each["number"] for each in settings):
+        return set()
+    return {each["key"].strip("0123456789") for each in settings}
 
 
 def _is_number_like(cell: str, usual: Affixes) -> bool:

@@ -11,6 +11,7 @@ from treegen.errors import InputError
 from treegen.text import printable
 
 _UNKNOWN_SIZE = 0xFFFF_FFFF  # what a program that writes to a pipe puts for the size of the samples
+_TAGS = (b"ID3", b"id3 ", b"TAG", b"LIST")  # what programs append without correcting the size
 
 
 def read_wav(raw: bytes, origin: str) -> Table:
@@ -33,6 +34,12 @@ def read_wav(raw: bytes, origin: str) -> Table:
         raise InputError(
             f"{origin} is a damaged WAV file: it ends after sample {rows:,}, and its header "
             f"promises {promised:,}. Copy or export it again."
+        )
+    beyond = raw[8 + int.from_bytes(raw[4:8], "little") :]
+    if beyond.strip(b"\0") and not beyond.lstrip(b"\0").startswith(_TAGS):
+        raise InputError(
+            f"{origin} is a damaged WAV file: it has {len(beyond):,} bytes after the {rows:,} "
+            "samples that its header gives, as when a logger loses power. Repair the header."
         )
     check_shape(rows, channels, origin)
     cells = np.frombuffer(frames, np.uint8, rows * channels * width).reshape(-1, width)

@@ -17,7 +17,7 @@ from python_calamine import (
 )
 
 from treegen import limits
-from treegen.data.formats.cleaning import Capture
+from treegen.data.formats.captures import Capture
 from treegen.data.formats.context import ReadContext
 from treegen.data.formats.delimited import read_delimited
 from treegen.data.formats.series import as_series

@@ -82,8 +82,11 @@ def advice_on_sensors(paths: Sequence[Path]) -> str:
         folders[path.parent][stem(path)] = path
     first = next(iter(folders.values()))
     common = [name for name in first if all(name in own for own in folders.values())]
-    are_alike = len(folders) > 1 and len(common) > 1 and not any(map(str.isdecimal, common))
-    if not 1 < len(first) <= _MOST_FILES or not (are_alike or any(map(_sensor_words, common))):
+    is_numbered = len({re.sub(r"\d+", "", name) for name in common}) == 1 < len(common)
+    are_alike = len(folders) > 1 and len(common) > 1
+    if is_numbered or not 1 < len(first) <= _MOST_FILES:
+        return ""
+    if not (are_alike or any(map(_sensor_words, common))):
         return ""
     rows = {}
     for name in common:
@@ -92,7 +95,7 @@ def advice_on_sensors(paths: Sequence[Path]) -> str:
     least = max(_FEWEST_ROWS * max(rows.values(), default=0), 2)
     if not (names := sorted((n for n in rows if rows[n] >= least), key=lambda n: -rows[n])):
         return ""
-    return f"If each folder is one take with a file for each sensor, use {_option(names)}"
+    return f"If each take has a file for each sensor, use {_option(names)}"
 
 
 def refuse_sensor_files(
@@ -116,7 +119,7 @@ def refuse_sensor_files(
         raise InputError(
             f"{printable(one)} and {printable(other)} seem to cover the same time, as the files of "
             "two sensors do, and would count as two takes. To join them, or to read just one, use "
-            f"{_option(_sensor_names(one, other, files))}. If each name is a device of its own, "
+            f"{_option(list(map(stem, files)))}. If each name is a device of its own, "
             f"use {by_device}"
         )
 
@@ -164,14 +167,13 @@ def _sensor_words(name: str) -> set[str]:
     return set(filter(_SENSOR_WORD.fullmatch, re.split(r"[_\d]+", words(name))))
 
 
-def _sensor_names(one: Path, other: Path, files: list[Path]) -> list[str]:
-    """The files' names, or where a folder holds several takes, the words that differ in them."""
-    names = list(dict.fromkeys(map(stem, files)))
-    if len({re.sub(r"\d+", "", name) for name in names}) == len(names):
-        return names
-    own, theirs = (re.split(r"[-_ ]", stem(path)) for path in (one, other))
-    return [word for word in own + theirs if word not in own or word not in theirs]
-
-
 def _option(names: list[str]) -> str:
-    return as_arguments({"sensors": ",".join(names)})
+    """--sensors for the files of one folder. If it holds several takes, it names their sensors."""
+    parts = [re.split(r"[-_ ]", name) for name in dict.fromkeys(names)]
+    by_word = ["_".join(word for word in own if _sensor_words(word)) for own in parts]
+    if not all(by_word):
+        common = set(parts[0]).intersection(*parts)
+        by_word = ["_".join(w for w in own if w.isalpha() and w not in common) for own in parts]
+    has_several_takes = all(by_word) and 1 < len(set(by_word)) < len(by_word)
+    sensors = dict.fromkeys(by_word if has_several_takes else names)
+    return as_arguments({"sensors": ",".join(sensors)})

@@ -20,6 +20,7 @@ from treegen.text import listed, quoted
 _ROWS = 2_000  # so many consecutive rows of a file show whether it is interleaved
 _FILES = 5  # that are examined, from all over the data
 _FEWEST_TURNS = 5  # of each signal; fewer are a few takes in a row
+_FEW_SIGNALS = 4  # more numbers name signals only under a name such as id, or if they share times
 _EVEN = 0.8  # the share of a signal's steps in time that must be near its usual one
 # Readings change this many times as much between signals as within one. For a column that only
 # holds the sign of a noisy reading, the factor is about 2.4.
@@ -44,10 +45,11 @@ def refuse_interleaved(
             with contextlib.suppress(InputError):  # a dropped column may be unreadable
                 is_mixed = _names_signals(Profile(part, name, options), times)
             if is_mixed:
-                raise _error(name, part)
+                raise _error(Profile(part, name, options))
 
 
-def _error(name: str, part: Table) -> InputError:
+def _error(profile: Profile) -> InputError:
+    name, part = profile.name, profile.table
     cells = part.columns[name]
     values = [str(cells.texts[at]) for at in np.argsort(-cells.counts, kind="stable").tolist()]
     return InputError(
@@ -55,7 +57,7 @@ def _error(name: str, part: Table) -> InputError:
         f"{quoted(name)}, so each window would mix their signals. If they are machines or people, "
         f"build with {as_arguments({'group': name})}. If they are the sensors of one device, use "
         f"{as_arguments({'sensors': ','.join(values)})}. If the column is a reading, build with "
-        + as_type("category", name)
+        + as_type("int32" if profile.is_numbers else "category", name)
     )
 
 
@@ -67,12 +69,15 @@ def _names_signals(profile: Profile, times: Floats | None) -> bool:
         return False
     order = np.argsort(index, kind="stable")
     is_within = np.diff(index[order]) == 0
+    is_id = is_named_as_group(profile) or words(profile.name) == "id"
+    is_name = is_id or not profile.is_numbers
+    rows_at_a_time = 1 if times is None else len(times) / len(np.unique(times))
+    if not is_name and values > max(_FEW_SIGNALS, 2 * rows_at_a_time):
+        return False  # a periodic reading repeats its values in turn too
     if times is not None:
         stalls = (np.diff(times)[is_turn] <= 0).mean()
         if stalls > 0.3 and (np.diff(times[order])[is_within] <= 0).mean() < 0.01:
             return True  # the clock repeats between the signals, but never within one
-    is_id = is_named_as_group(profile) or words(profile.name) == "id"
-    is_name = is_id or not profile.is_numbers
     is_regular = _run_side_by_side(index, np.arange(len(index)) if times is None else times)
     if not (is_name or is_regular):
         return False

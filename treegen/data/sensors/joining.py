@@ -41,10 +41,23 @@ def joined_within(table: Table, context: ReadContext) -> Table:
             return joined_by_time({n: rest.keep(own[n][cells.index]) for n in names}, context)
     if context.known_classes:  # the rows for an existing model may be joined already
         return table
+    files = listed(dict.fromkeys(source.path.stem for source in table.sources if source.path))
     raise InputError(
-        f"--sensors: no file is named {quoted(names[0])}, and no column of {table.origin} holds "
-        f"{listed(map(quoted, names))}."
+        f"--sensors: no file is named {quoted(names[0])}, and no column or prefix holds "
+        f"{listed(map(quoted, names))}." + (f" The files are {files}." if files else "")
     )
+
+
+@caused_by("--sensors")
+def joined_by_prefix(tables: Mapping[str, Table], context: ReadContext) -> Table:
+    """For the same files, read once for the lines of each sensor."""
+    for name, table in tables.items():
+        tags = table.columns.get(TAG)
+        is_other = ~matching(tags.texts, one_of([name]))[tags.index] if tags else np.array([True])
+        if is_other.any():
+            origin = table.sources[table.source_of_rows[is_other.argmax()]].name
+            raise InputError(f"--sensors: no prefix in {origin} holds {quoted(name)}.")
+    return joined_by_time(tables, context)
 
 
 @caused_by("--sensors")
@@ -107,7 +120,7 @@ def _common_columns(
         for name in table.columns
         if name in (*first.clock_columns, *label, options.label, options.group)
         or name.lower() in LABEL_NAMES
-        or (is_one_file and not Profile(table, name, options).is_numbers)
+        or (is_one_file and name != TAG and not Profile(table, name, options).is_numbers)
     ]
 
 
@@ -137,16 +150,16 @@ def _times(first: _Sensor, other: _Sensor) -> tuple[Floats, Floats]:
         scale = two.tick / one.tick if one.tick and two.tick else 1
         offset = two.zero - one.zero if scale == 1 else two.zero * scale - one.zero
         return one.ticks, two.ticks * scale + offset
-    for own, theirs in zip(first.table.sources, other.table.sources, strict=True):
-        if own.name == theirs.name:
-            return first.table.lines.astype(float), other.table.lines.astype(float)
-        if own.rows != theirs.rows:
-            raise InputError(
-                f"{own.name} has {counted(own.rows, 'row')} and {theirs.name} has "
-                f"{theirs.rows:,}, and no clock that times each sample shows how to join them. "
-                "If both have one, name it with --time."
-            )
-    return np.arange(first.table.rows, dtype=float), np.arange(first.table.rows, dtype=float)
+    pairs = zip(first.table.sources, other.table.sources, strict=True)
+    if not (unequal := [(own, theirs) for own, theirs in pairs if own.rows != theirs.rows]):
+        return np.arange(first.table.rows, dtype=float), np.arange(first.table.rows, dtype=float)
+    own, theirs = unequal[0]
+    if own.name == theirs.name:
+        return first.table.lines.astype(float), other.table.lines.astype(float)
+    raise InputError(
+        f"{own.name} has {counted(own.rows, 'row')} and {theirs.name} has {theirs.rows:,}, and no "
+        "clock times each sample, so they cannot be joined. If both have one, name it with --time."
+    )
 
 
 def _stretches(table: Table, times: Floats, options: Options) -> dict[tuple[int, str, int], Ints]:

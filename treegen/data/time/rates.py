@@ -16,6 +16,7 @@ class Rates(NamedTuple):
 
     periods: Mapping[str, float] = frozendict()  # by file, the seconds between samples
     coarse: frozenset[str] = frozenset()  # files in which most samples have the time of the last
+    steps: Mapping[str, float] = frozendict()  # in place of `periods`, where the unit is unknown
 
     def common(self, before: float | None = None) -> float | None:
         """The files' rate in Hz. They must agree, or their features would not.
@@ -52,6 +53,19 @@ class Rates(NamedTuple):
             f"the clock of {quoted(name)} shows about {self._words(name)}, but it is too coarse to "
             f"resample by, so the file is taken to have {rate_words(rate)}. Correct --rate, or "
             "leave the file out"
+        )
+        return [attention(text)]
+
+    def on_unknown_unit(self) -> list[Message]:
+        """A warning if the rates differ, although the clock does not tell what they are."""
+        files = sorted(self.steps, key=self.steps.__getitem__)
+        if not files or is_same_rate(fast := self.steps[files[0]], slow := self.steps[files[-1]]):
+            return []
+        text = (
+            f"the clock advances by {fast:.3g} for each sample in {quoted(files[0])}, but by "
+            f"{slow:.3g} in {quoted(files[-1])}, so their rates seem to differ. Its unit is "
+            "unknown, so they cannot be resampled. Give only files of one rate, or give the clock "
+            "a name such as time_ms"
         )
         return [attention(text)]
 

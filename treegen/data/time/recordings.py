@@ -138,8 +138,9 @@ def find_recordings(table: Table, clock: Clock | None, groups: Ints | None) -> R
         rows = rows[_in_time_order(clock, rows, ends)]
         steps = _steps(clock, rows)
         jumps = _jumps(steps, ends, files[1:])
-        if clock.tick is not None:
-            rates, is_timed = _rates(table, steps * clock.tick, ends | jumps)
+        rates, is_timed = _rates(table, steps * (clock.tick or 1), ends | jumps)
+        if clock.tick is None:
+            rates = Rates(steps=rates.periods)
     numbers = np.append(0, (ends | jumps).cumsum())
     durations = np.bincount(numbers[1:], np.nan_to_num(steps) * ~(ends | jumps))
     at = np.flatnonzero(jumps & ~ends)

@@ -93,7 +93,7 @@ def normalised(keywords: Mapping[str, Any]) -> dict[str, Any]:
 def _single(name: str, value: Any) -> object:
     if getattr(value, "shape", None) == ():  # a NumPy scalar
         value = value.item()
-    if name == "columns" and _is_collection(value):
+    if name in ("columns", "sensors") and _is_collection(value):
         return ",".join(_repeated(name, value))
     if isinstance(value, os.PathLike | str):
         value = str(value)
