@@ -182,7 +182,7 @@ def test_small_readings_are_not_taken_for_one_number_with_a_key():
 
 
 def test_the_key_of_a_lone_reading_names_its_column():
-    assert cells(read(f"temp: {each}" for each in BY_COLUMN[0]), "temp") == BY_COLUMN[0]
+    assert cells(read(f"temp:{each}" for each in BY_COLUMN[0]), "temp") == BY_COLUMN[0]
 
 
 @pytest.mark.parametrize(
@@ -222,10 +222,10 @@ def test_predict_passes_over_the_messages_among_single_readings(form):
 
 
 def test_many_readings_without_the_prefix_are_not_dropped_unasked():
-    write("\n".join([*lines()[:70], *lines("00> "), *lines("00> "), ""]))
+    write("\n".join([*lines(), *lines("00> "), *lines("00> "), ""]))
     words = ("t.csv", "--label-from-filename")
     message = refused("build", *words)
-    assert "70 lines such as this hold readings" in message
+    assert "120 lines such as this hold readings" in message
     assert build(*words, *advised(message, "--skip-bad-rows")[0])["rows"] == 2 * ROWS
 
 

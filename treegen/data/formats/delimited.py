@@ -101,15 +101,16 @@ def _messages(columns: list[Cells], layout: Layout) -> list[int]:
     shape = layout.shape
     if not shape.is_mostly_numbers:
         return []
-    numbers = (columns[at] for at in shape.numbers if at < len(columns))
-    cells = min(numbers, key=lambda each: len(each.values))  # it is the quickest to search
-    is_word = matching(cells.values, r"\pL[^:=]*|\pL.*[:=]\D*") & ~matching(cells.values, _NO_WORD)
+    numbers = (at for at in shape.numbers if at < len(columns))
+    at = min(numbers, key=lambda at: len(columns[at].values))  # it is the quickest to search
+    cells, key = columns[at], one_of([shape.numbers[at].prefix or "0"])
+    is_word = matching(cells.values, r"\pL.*") & ~matching(cells.values, f"{_NO_WORD}|{key}.*")
     rows = np.flatnonzero(is_word[cells.index])[:_MOST_MESSAGES].tolist() if is_word.any() else []
     records = (Record(row, [each.text(row) for each in columns], row) for row in rows)
     return [
         record.line
         for record in records
-        if re.search(r"\S \S", layout.sep.join(record.cells))
+        if (re.search(r"\S \S", layout.sep.join(record.cells)) or shape.is_message(record))
         and shape.kind_of(record) in (Kind.NAMES, Kind.MESSAGE)
     ]
 

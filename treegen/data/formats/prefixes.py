@@ -145,7 +145,7 @@ def _is_part_of_cell(line: str, prefixes: int) -> bool:
     """Whether what seems a prefix is the key of a lone reading, or the start of a code."""
     prefix, rest = split_line(line)
     is_key = re.fullmatch(r">?[^\W\d][\w ]*: *", prefix)
-    if is_key and prefixes == 1 == shape_of(line)[1] and affixes_of(rest.strip()):  # as "temp: 21"
+    if is_key and prefixes == 1 == shape_of(line)[1] and affixes_of(rest.strip()):  # as temp:21
         return True
     is_word = re.fullmatch(r"[\w ]*\w +", prefix) and not re.search(_TIME, prefix)
     return bool(is_word and re.match(r"\d+ *[,;|\t]", rest))  # as in "room 12"

@@ -54,10 +54,11 @@ def as_character(given: str) -> str:
 def _has_readings(rows: list[Record]) -> bool:
     """Whether the rows hold enough numbers to show that spaces separate cells, and not words."""
     last = rows[len(rows) // 2 :]
-    numbers = min(
+    counts = sorted(
         sum(bool(affixes_of(cell) or re.fullmatch(BARE_HEX, cell)) for cell in row.cells)
         for row in last[:-1] or last
     )
+    numbers = counts[len(counts) // 10]  # a few lines may be messages
     return numbers >= (1 if rows[0].extent == last[0].extent else 2)
 
 

@@ -13,7 +13,7 @@ from treegen.data.formats.context import ReadContext
 from treegen.data.formats.prefixes import Prefix, find_prefixes, shape_of, split_line
 from treegen.data.formats.records import DASHES, lines_of
 from treegen.data.table import STAMP, TAG
-from treegen.errors import InputError
+from treegen.errors import InputError, not_found
 from treegen.model.flags import as_arguments
 from treegen.parallel import mapped
 from treegen.text import listed, quoted
@@ -22,7 +22,7 @@ _SAMPLE = 60  # lines, from all over the file, that show its prefix
 _BLANK = "\r\n"  # in place of a line that is passed over, so that the others keep their numbers
 _MOST_RUNS = 10  # where the prefix changes more often, signals take turns
 # Lines with readings but without the prefix are passed over up to this share, or this number.
-_MOST_SKIPPED, _LONG_BANNER = 0.2, 50
+_MOST_SKIPPED, _LONG_BANNER = 0.2, 100
 _BLOCK = 1 << 17  # lines that one thread matches at a time
 
 
@@ -89,6 +89,10 @@ def _refuse_mixed(prefixes: list[Prefix], kinds: Ints, origin: str, context: Rea
     advice = f"To join them, or to read just one, use {sensors}"
     if are_alike:
         advice += f". If they are machines or people, build with {as_arguments({'group': TAG})}"
+    if context.sensor:
+        raise not_found(
+            f"--sensors: no prefix in {origin} holds", context.sensor, tags, "--sensors"
+        )
     raise InputError(
         f"{origin}: the lines of {listed(map(quoted, tags))} take turns, so their signals would be "
         f"mixed. {advice}"

@@ -9,7 +9,6 @@ from treegen.arrays import Bools, Floats, Ints
 from treegen.data.columns.groups import is_named_as_group
 from treegen.data.columns.profile import Profile
 from treegen.data.table import Table, as_type
-from treegen.data.time.clocks import clock_kind
 from treegen.data.time.timeline import Clock
 from treegen.errors import InputError
 from treegen.model.flags import as_arguments
@@ -21,6 +20,7 @@ _ROWS = 2_000  # so many consecutive rows of a file show whether it is interleav
 _FILES = 5  # that are examined, from all over the data
 _FEWEST_TURNS = 5  # of each signal; fewer are a few takes in a row
 _FEW_SIGNALS = 4  # more numbers name signals only under a name such as id, or if they share times
+_RESTARTS = 0.02  # a column in which a smaller share of the steps go back is a clock, and no signal
 _EVEN = 0.8  # the share of a signal's steps in time that must be near its usual one
 # Readings change this many times as much between signals as within one. For a column that only
 # holds the sign of a noisy reading, the factor is about 2.4.
@@ -86,7 +86,7 @@ def _names_signals(profile: Profile, times: Floats | None) -> bool:
         _changes(other, is_turn, order, is_within)
         for other in others
         if other.name != profile.name and other.is_numbers and other.distinct > 2 * values
-        if not clock_kind(other)
+        if (other.steps < 0).mean() > _RESTARTS
     ]
     if any(between > _SMOOTHER * within for between, within in changes):
         return True
