@@ -226,3 +226,31 @@ def test_models_of_other_windows_are_scored_one_by_one():
     assert "with `treegen eval`" in refused("diff", *models, "--not-worse", "--data", "new")
     scores = [report("eval", model, "new") for model in models]
     assert [(each["rows"], each["accuracy"]) for each in scores] == [(12, 1), (6, 1)]
+
+
+def test_the_shortest_stride_that_is_offered_still_learns():
+    write_logs(takes=3)
+    words = ("logs", "--label-from-folder", "--window", 64, "--features", "spread")
+    assert "stride that works is 2" in refused(*BUILD, *words, "--stride", 1)
+    assert build(*words, "--stride", 2)["validation"]["accuracy"] == 1
+
+
+def test_a_shorter_window_is_offered_with_a_stride_that_fits_it():
+    write_logs(kinds=["loud"])
+    write_logs(kinds=["soft"], samples=12)
+    words = ("logs", "--label-from-folder")
+    message = refused(*BUILD, *words, "--window", 64, "--stride", 32)
+    assert "--window 12 or less and a --stride no longer than that" in message
+    assert build(*words, "--window", 12, "--stride", 12)["validation"]["accuracy"] == 1
+
+
+def test_eval_takes_the_rate_that_places_the_spans_of_a_log_with_no_clock():
+    log()
+    write(SPANS, "run.txt")
+    build("run.csv", "--label-spans", ".txt")
+    rows = report("eval", "t.tree.json", "run.csv")["rows"]
+    frame = pd.read_csv("run.csv")
+    frame.drop(columns="time_s").to_csv("run.csv", index=False)
+    assert "--rate" in refused("eval", "t.tree.json", "run.csv")
+    rate = round(1 / frame["time_s"].diff().median())
+    assert report("eval", "t.tree.json", "run.csv", "--rate", rate)["rows"] == rows

@@ -115,6 +115,9 @@ def test_the_keys_of_the_readings_are_no_prefix(form, row):
     "first",
     [
         "room {}",
+        "pump-a {}",
+        "fw 1.{}",
+        "1{} Jan 1998",
         "{} - 90",
         "({}, 99]",
         ">{}",
@@ -179,6 +182,15 @@ def test_a_prefix_may_end_in_a_blank_if_that_separates_no_readings(form):
 def test_small_readings_are_not_taken_for_one_number_with_a_key():
     data = read(lines("I ({millis}) imu: ", readings=[[at * 7 % 300, 0, 1] for at in range(ROWS)]))
     assert cells(data, "column1") == [at * 7 % 300 for at in range(ROWS)]
+
+
+def test_names_that_could_be_hexadecimal_are_names():
+    assert list(types(read(["ADC0,ADC1,acc2", *lines()]))) == ["ADC0", "ADC1", "acc2"]
+
+
+def test_a_first_row_with_few_cells_filled_is_no_title():
+    write("".join(f"part {at},{at if at % 4 == 3 else ''},\n" for at in range(30)))
+    assert len(dataset(label_from_filename=True).labels) == 30
 
 
 def test_the_key_of_a_lone_reading_names_its_column():

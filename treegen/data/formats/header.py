@@ -93,8 +93,9 @@ def _starts_the_rows(record: Record, shape: Shape, has_header: bool) -> bool:
     if record.is_comment:
         return False
     kind, is_usual = shape.kind_of(record), len(record.cells) == shape.width
-    if kind == Kind.MESSAGE:  # below a header, a row with few cells filled is no title
-        return has_header and is_usual and not shape.is_message(record)
+    if kind == Kind.MESSAGE:  # a row with few cells filled may look like a title
+        is_title = not has_header and record.filled < shape.fewest_filled
+        return is_usual and not (is_title or shape.is_message(record))
     return has_header or is_usual or kind == Kind.ROW
 
 
@@ -116,7 +117,8 @@ def _header(sample: list[Record], shape: Shape, sep: str, context: ReadContext) 
         names = [each for each in full[:-1] if not each.is_comment and shape.is_message(each)]
     if not names and above and (other := _of_another_width(above[-1], shape, sep, context)):
         return other
-    rows_above = (each for each in above if _starts_the_rows(each, shape, has_header=False))
+    damaged = (each for each in above if shape.kind_of(each) != Kind.MESSAGE)
+    rows_above = (each for each in damaged if _starts_the_rows(each, shape, has_header=False))
     first = names[-1] if names else next(rows_above, row)
     return first if context.options.header or _is_header(first, shape, context) else None
 

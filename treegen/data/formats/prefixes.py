@@ -128,7 +128,7 @@ def find_prefixes(sample: list[str]) -> list[Prefix]:
             found[parts].append(width)
     least = max(_LEAST_SHARE * len(lines), min(len(sample) / 2, _FEWEST_LINES))
     kept = sorted((parts for parts in found if len(found[parts]) >= least), key=len, reverse=True)
-    if not kept or all(_is_part_of_cell(line, len(kept)) for line in lines):
+    if not kept or _is_part_of_cell(lines, len(kept)):
         return []
     common = set(kept[0]).intersection(*kept)
     return [
@@ -141,14 +141,17 @@ def find_prefixes(sample: list[str]) -> list[Prefix]:
     ]
 
 
-def _is_part_of_cell(line: str, prefixes: int) -> bool:
+def _is_part_of_cell(lines: list[str], prefixes: int) -> bool:
     """Whether what seems a prefix is the key of a lone reading, or the start of a code."""
-    prefix, rest = split_line(line)
-    is_key = re.fullmatch(r">?[^\W\d][\w ]*: *", prefix)
-    if is_key and prefixes == 1 == shape_of(line)[1] and affixes_of(rest.strip()):  # as temp:21
-        return True
-    is_word = re.fullmatch(r"[\w ]*\w +", prefix) and not re.search(_TIME, prefix)
-    return bool(is_word and re.match(r"\d+ *[,;|\t]", rest))  # as in "room 12"
+    prefix, rest = split_line(lines[-1])
+    if re.fullmatch(r">?[^\W\d][\w ]*: *", prefix):  # as in temp:21
+        return prefixes == 1 == shape_of(lines[-1])[1] and bool(affixes_of(rest.strip()))
+    if not re.search(r"\w +$", prefix) or re.search(_TIME, prefix):
+        return False
+    # Only a blank ends it, as in "room 12". So what follows must vary, and not look like a code.
+    firsts = {re.split(r"[,;|\t]", split_line(line)[1])[0] for line in lines}
+    is_code = re.fullmatch(r"[-\w ]+", prefix) and all(map(str.isdecimal, firsts))
+    return len(firsts) <= _MOST_TAGS or bool(is_code)
 
 
 def _patterns(form: tuple[str, ...], lines: list[list[str]]) -> list[tuple[str, ...]]:

@@ -7,14 +7,15 @@ from enum import Enum, auto
 
 from treegen.data.formats.records import DASHES, Record
 from treegen.data.formats.separator import usual_width
-from treegen.data.notation import BARE_HEX, BARE_NUMBER, Affixes, affixes_of, count_affixes
+from treegen.data.notation import BARE_NUMBER, Affixes, affixes_of, count_affixes
 from treegen.model.schema import MISSING_NUMBERS, MISSING_TEXT
 
 _SETTING = re.compile(r"(?P<key>\w+) ?[:=] *(?P<number>[-+]?\d)?")  # as in "clock div:2"
-_SENTENCE = re.compile(r"[-*=>]{2,} ?\w.*|.* .*(?:\.\.\.|!)|[^\s,;|]+: [^,;|\t]*")
+_SENTENCE = re.compile(r"[-*=>]{2,} ?\w.*|.* .*(?:\.\.\.|!)|[^\s,;|]+: [^\s,;|]+ [^,;|\t]*")
+_HEX = r"(?:\d|FF|ff)[\dA-Fa-f]{2,}"  # with another first letter it may be a name, as ADC0 is
 # Beside plain numbers, a column of them may hold hexadecimal, or what a torn line left of one.
-_ODD_NUMBER = re.compile(rf"{DASHES}|\.|{BARE_HEX}")
-_ANY_NUMBER = rf"{BARE_NUMBER}|{BARE_HEX}"
+_ODD_NUMBER = re.compile(rf"{DASHES}|\.|{_HEX}")
+_ANY_NUMBER = rf"{BARE_NUMBER}|{_HEX}"
 
 
 class Kind(Enum):
@@ -31,6 +32,7 @@ class Shape:
         self.width = usual_width(sample)[0]
         usual = [record for record in sample if len(record.cells) == self.width]
         self.extent = max(record.extent for record in usual)
+        self.fewest_filled = min(record.filled for record in usual[len(usual) // 2 :])
         self._rows = {tuple(record.cells) for record in usual if not record.is_comment}
         self._texts = list(map(Counter[str], zip(*self._rows, strict=True)))
         self._last = usual[-2:][0].cells  # the very last may be torn
