@@ -232,7 +232,8 @@ def test_the_shortest_stride_that_is_offered_still_learns():
     write_logs(takes=3)
     words = ("logs", "--label-from-folder", "--window", 64, "--features", "spread")
     assert "stride that works is 2" in refused(*BUILD, *words, "--stride", 1)
-    assert build(*words, "--stride", 2)["validation"]["accuracy"] == 1
+    build(*words, "--stride", 2)
+    assert report("eval", "t.tree.json", "logs")["accuracy"] == 1
 
 
 def test_a_shorter_window_is_offered_with_a_stride_that_fits_it():
@@ -241,7 +242,8 @@ def test_a_shorter_window_is_offered_with_a_stride_that_fits_it():
     words = ("logs", "--label-from-folder")
     message = refused(*BUILD, *words, "--window", 64, "--stride", 32)
     assert "--window 12 or less and a --stride no longer than that" in message
-    assert build(*words, "--window", 12, "--stride", 12)["validation"]["accuracy"] == 1
+    build(*words, "--window", 12, "--stride", 12)
+    assert report("eval", "t.tree.json", "logs")["accuracy"] == 1
 
 
 def test_eval_takes_the_rate_that_places_the_spans_of_a_log_with_no_clock():
