@@ -87,6 +87,13 @@ class Cells:
         return cls.of(pa.chunked_array([as_texts(texts)]))
 
     @classmethod
+    def of_runs(cls, texts: pa.Array) -> Cells:
+        """For a clock. It is far quicker than `of`, but a value that comes back is listed twice."""
+        runs = pc.run_end_encode(texts.cast(pa.string()))
+        sizes = np.diff(as_ints(runs.run_ends), prepend=0)
+        return cls(runs.values, np.arange(len(sizes), dtype=np.int32).repeat(sizes))
+
+    @classmethod
     def of_numbers(cls, numbers: np.typing.NDArray[np.number]) -> Cells:
         is_float = numbers.dtype.kind == "f"
         buffer = pa.py_buffer(numbers.astype(np.float64 if is_float else np.int64))

@@ -92,7 +92,7 @@ def test_the_sensors_in_one_file_are_joined(every, has_clock):
     assert tree.evaluate(frame).accuracy >= 0.9
 
 
-@pytest.mark.parametrize("tags", [("accel: ", "gyro: "), ("00> ", "01> "), ("imu0: ", "imu1: ")])
+@pytest.mark.parametrize("tags", [("accel: ", "gyro: "), ("00> ", "01> "), ("imu0: ", "imu_b: ")])
 @pytest.mark.parametrize("time", ["", "I ({}) "])
 def test_prefixes_that_take_turns_are_sensors_too(tags, time):
     rows = machines(tags).itertuples(index=False)

@@ -19,7 +19,7 @@ from treegen.data.formats.records import DASHES, Record
 from treegen.data.formats.shape import Kind
 from treegen.data.notation import BARE_NUMBER, NO_AFFIXES, affixes_of, count_affixes
 from treegen.data.numbers import decimal_mark
-from treegen.data.table import Source, Table, check_shape, column_names
+from treegen.data.table import STAMP, Source, Table, check_shape, column_names
 from treegen.errors import InputError
 from treegen.model.schema import MISSING_NUMBERS
 from treegen.text import counted
@@ -215,7 +215,7 @@ def _with_prefix_fields(table: Table, body: Body) -> Table:
     for name in fields[0]:
         if all(name in own for own in fields):
             parts = zip(fields, table.lines_by_source, strict=True)
-            columns[name] = Cells.of(
-                pa.chunked_array(taken(own[name], at - 1) for own, at in parts)
-            )
+            texts = pa.chunked_array([taken(own[name], at - 1) for own, at in parts])
+            is_clock = name == STAMP
+            columns[name] = Cells.of_runs(texts.combine_chunks()) if is_clock else Cells.of(texts)
     return replace(table, columns=columns | table.columns)

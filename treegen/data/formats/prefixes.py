@@ -134,11 +134,17 @@ def find_prefixes(sample: list[str]) -> list[Prefix]:
     return [
         Prefix(
             " *".join(["", *parts, ""]),
-            " ".join(part for part in parts if part not in common and re.fullmatch(r"\w+", part)),
+            _words([part for part in parts if part not in common]),
             mode(found[parts]),
         )
         for parts in kept
     ]
+
+
+def _words(patterns: list[str]) -> str:
+    """The words and numbers among the patterns of some tokens."""
+    tokens = (pattern.replace(r"\_", "_") for pattern in patterns)
+    return " ".join(token for token in tokens if re.fullmatch(r"\w+", token))
 
 
 def _is_part_of_cell(lines: list[str], prefixes: int) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
+from itertools import islice
 
 from treegen.data.formats.records import DASHES, Record
 from treegen.data.formats.separator import usual_width
@@ -16,6 +17,7 @@ _HEX = r"(?:\d|FF|ff)[\dA-Fa-f]{2,}"  # with another first letter it may be a na
 # Beside plain numbers, a column of them may hold hexadecimal, or what a torn line left of one.
 _ODD_NUMBER = re.compile(rf"{DASHES}|\.|{_HEX}")
 _ANY_NUMBER = rf"{BARE_NUMBER}|{_HEX}"
+_ROWS = 50  # so many show which columns hold numbers
 
 
 class Kind(Enum):
@@ -36,10 +38,11 @@ class Shape:
         self._rows = {tuple(record.cells) for record in usual if not record.is_comment}
         self._texts = list(map(Counter[str], zip(*self._rows, strict=True)))
         self._last = usual[-2:][0].cells  # the very last may be torn
-        rows = [each.cells for each in usual if not (each.is_comment or self.is_message(each))]
+        plain = (each.cells for each in usual if not (each.is_comment or self.is_message(each)))
+        rows = list(islice(plain, _ROWS))
         # The first may be a header, and the second its units.
         first = 2 if rows[2:] and self.width > 1 and not any(map(affixes_of, rows[1])) else 1
-        found = enumerate(map(self._usual_affixes, zip(*rows[first:][:50] or rows, strict=True)))
+        found = enumerate(map(self._usual_affixes, zip(*rows[first:] or rows, strict=True)))
         self.numbers = {column: affixes for column, affixes in found if affixes}
         # Among rows of words, a message cannot be told from a row that lacks some cells.
         self.is_mostly_numbers = 2 * len(self.numbers) > self.extent
