@@ -50,7 +50,7 @@ def test_a_value_not_seen_at_the_node_has_no_answer():
 
 def test_decimals_are_refused_until_dropped_or_typed():
     write(columns(size=[0.5, 1.5], kind=["p", "q"], label=["cat", "dog"]))
-    assert '--drop "size"' in refused("build", "t.csv", "--classic")
+    assert "--drop size" in refused("build", "t.csv", "--classic")
     assert build("t.csv", "--classic", "--type", "size=float")["errors"] == 0
 
 

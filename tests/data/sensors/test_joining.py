@@ -97,6 +97,10 @@ def test_takes_of_one_length_by_several_people_are_not_sensors():
             columns(time_ms=range(0, 10 * rows, 10), **readings(rows, 1, dice)), f"logs/{path}.csv"
         )
     assert dataset("logs", label_pattern=BY_CLASS[1]).recordings.max() == 7
+    path = Path("logs/q/b/bob.csv")
+    path.write_text(path.read_text().replace("\n300,", "\n"))
+    message = refused("build", "logs", *BY_CLASS)
+    assert "bob.csv, line 32" in message and "--sensors" not in message
 
 
 @pytest.mark.parametrize("time", ["Time (s)", "Accelerometer Time (s)"])

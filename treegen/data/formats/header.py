@@ -105,7 +105,7 @@ def _header(sample: list[Record], shape: Shape, sep: str, context: ReadContext) 
     *above, row = sample[: next(rows, 0) + 1]
     full = [each for each in (*above, row) if shape.extent <= len(each.cells) <= shape.width]
     if known := [each for each in full if _has_known_name(each, shape, context)]:
-        return known[-1]
+        return min(known, key=lambda each: each.is_comment)  # a later row may hold such a name too
     if not shape.numbers and _is_header(row, shape, context):
         return row
     names = [each for each in above if shape.kind_of(each) == Kind.NAMES]

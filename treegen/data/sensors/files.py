@@ -88,10 +88,14 @@ def advice_on_sensors(paths: Sequence[Path]) -> str:
         return ""
     if not (are_alike or any(map(_sensor_words, common))):
         return ""
-    rows = {}
+    rows, layouts = {}, set()
     for name in common:
         with contextlib.suppress(InputError):
-            rows[name] = read_files([first[name]], ReadContext(Options())).rows
+            table = read_files([first[name]], ReadContext(Options()))
+            rows[name] = table.rows
+            layouts.add(frozenset(table.columns))
+    if len(layouts) < 2:  # the files are alike, so their names are not what made the reading fail
+        return ""
     least = max(_FEWEST_ROWS * max(rows.values(), default=0), 2)
     if not (names := sorted((n for n in rows if rows[n] >= least), key=lambda n: -rows[n])):
         return ""
