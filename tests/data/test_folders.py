@@ -148,9 +148,17 @@ def test_numbered_folders_are_takes(folders, given):
         assert set(map(str, classes)) == {folder.split("/")[-1] for folder in folders}
 
 
-def test_numbered_folders_of_one_name_are_classes():
-    takes("speed1/a.csv", "speed2/a.csv")
-    assert build("logs", "--label-from-folder")["classes"] == ["speed1", "speed2"]
+@pytest.mark.parametrize(
+    ("folders", "files"),
+    [
+        (["speed1", "speed2"], ["a"]),
+        (["fault1", "fault2", "normal"], ["a"]),
+        (["inner_07", "inner_14", "outer_07", "outer_14"], ["take1", "take2"]),
+    ],
+)
+def test_numbers_in_the_names_of_folders_may_tell_classes_apart(folders, files):
+    takes(*(f"{folder}/{file}.csv" for folder in folders for file in files))
+    assert dataset("logs", label_from_folder=True).schema.classes == folders
 
 
 @pytest.mark.parametrize("drop", [None, ["--drop", "*t*"]])

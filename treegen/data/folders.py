@@ -168,7 +168,23 @@ def _are_numbered_takes(paths: Sequence[Path], by_folder: bool) -> bool:
     kinds = _found_by(paths, _FOLDER_WITHOUT_NUMBER if by_folder else _NAME_WITHOUT_NUMBER)
     if len(kinds) <= 1 or all(map(str.isdecimal, kinds)):
         return bool(kinds) and len({each.parent for each in named}) > 1
-    return len(kinds) < len({each.name if by_folder else stem(each) for each in named})
+    if by_folder:
+        return _are_numbered_folders(paths, kinds)
+    return len(kinds) < len(set(map(stem, paths)))
+
+
+def _are_numbered_folders(paths: Sequence[Path], kinds: list[str]) -> bool:
+    """Whether walk2 stands beside walk, or else every folder is numbered and holds a single take.
+
+    Otherwise the numbers more likely tell classes apart, as the sizes of faults do.
+    """
+    names = {path.parent.name for path in paths}
+    bare, numbered = names.intersection(kinds), names.difference(kinds)
+    if bare:
+        beside = _found_by([Path(name, "file") for name in numbered], _FOLDER_WITHOUT_NUMBER)
+        return not bare.isdisjoint(beside)
+    takes = {(path.parent, re.sub(r"\d+", "", path.name)) for path in paths}
+    return len(kinds) < len(names) and len(takes) == len(paths)
 
 
 def _found_by(paths: Sequence[Path], pattern: str) -> list[str]:
