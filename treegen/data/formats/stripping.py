@@ -31,7 +31,8 @@ def without_prefixes(capture: Capture, context: ReadContext) -> Capture:
         return capture
     lines = lines_of(capture.text)
     found = [_matches(lines, prefix) for prefix in prefixes]
-    has_prefix = np.array([as_mask(each.is_valid()) for each in found])
+    by_prefix = np.array([as_mask(each.is_valid()) for each in found])
+    has_prefix = by_prefix.any(axis=0)
     if not has_prefix.any():
         return capture
 
@@ -40,7 +41,7 @@ def without_prefixes(capture: Capture, context: ReadContext) -> Capture:
         return (pc.coalesce(*own) if own[1:] else own[0]).view(pa.large_string())
 
     rest, fields = group("rest"), {}
-    context.log.prefixed_lines[capture.origin] = lines[has_prefix.any(axis=0).argmax()].as_py()
+    context.log.prefixed_lines[capture.origin] = lines[has_prefix.argmax()].as_py()
     if rest.null_count:
         rest = _with_other_lines(rest, lines, capture.origin, context)
     if all(each.type.num_fields == 2 for each in found):
@@ -48,11 +49,11 @@ def without_prefixes(capture: Capture, context: ReadContext) -> Capture:
     is_wanted = np.array([bool(context.sensor) and each.names(context.sensor) for each in prefixes])
     if is_wanted.any():
         fields[TAG] = taken(as_texts([context.sensor]), np.zeros(len(lines), np.int64))
-        is_other = has_prefix.any(axis=0) & ~is_wanted[has_prefix.argmax(axis=0)]
+        is_other = has_prefix & ~is_wanted[by_prefix.argmax(axis=0)]
         rest = _replaced(rest, is_other, [_BLANK] * int(is_other.sum()))
     elif len(prefixes) > 1:
-        kinds = has_prefix.argmax(axis=0)
-        _refuse_mixed(prefixes, kinds[has_prefix.any(axis=0)], capture.origin, context)
+        kinds = by_prefix.argmax(axis=0)
+        _refuse_mixed(prefixes, kinds[has_prefix], capture.origin, context)
         fields[TAG] = taken(as_texts([prefix.tag for prefix in prefixes]), kinds)
     text = rest.buffers()[2][: pc.sum(pc.binary_length(rest)).as_py()].to_pybytes()
     return capture._replace(text=text, fields=frozendict(fields), had_prefix=True)

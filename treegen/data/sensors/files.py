@@ -13,6 +13,7 @@ from treegen.arrays import Ints
 from treegen.data.formats.context import ReadContext, ReadLog
 from treegen.data.formats.files import read_files
 from treegen.data.table import Table
+from treegen.data.time.clocks import SINCE_1970
 from treegen.data.time.timeline import Clock
 from treegen.errors import InputError, caused_by
 from treegen.model.flags import as_arguments
@@ -26,7 +27,6 @@ _SENSOR_WORD = re.compile(
 )
 _MOST_FILES = 40  # a folder with more holds takes, and not the sensors of one take
 _SAME_TIME = 0.05  # of their length; the sensors of a take start and stop this nearly together
-_YEAR_2000 = 9.5e8  # in seconds since 1970; a later time is of the calendar, and not since a start
 _FEWEST_ROWS = 0.1  # of the longest file's; advice leaves out a slower sensor, such as a position
 
 
@@ -144,7 +144,7 @@ def _of_one_take(
                 continue
             span = _span(clock, files[one])
             if _are_together(span, _span(clock, files[other])):
-                is_dated = (clock.zero + span[0]) * (clock.tick or 0) > _YEAR_2000
+                is_dated = (clock.zero + span[0]) * (clock.tick or 0) > SINCE_1970[0]
                 # One folder of labelled tables is more likely a fleet of machines than one take.
                 if is_dated and (by_path or len({key[0] for key in folders}) > 1):
                     yield one, other

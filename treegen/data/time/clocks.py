@@ -37,7 +37,7 @@ _COUNTER_HINT = re.compile(
     r"(cnt|ctr|count|counter)?(_?(no|nr|num|number|index|idx))?"
 )
 # Seconds since 1970, from 2000 to 2042. The range excludes the radio bands at 915 MHz and 2.4 GHz.
-_SINCE_1970 = (9.5e8, 2.3e9)
+SINCE_1970 = (9.5e8, 2.3e9)
 _TAIL = 2.5  # a tail's steps exceed the median by this factor; a bell curve's by about 4
 _MOST_BACKWARD = 0.02  # a column in which a larger share of the steps go back is a sawtooth
 _FEWEST_STEPS = 20  # in fewer steps, a reading may rise evenly by chance
@@ -173,7 +173,7 @@ def _is_calendar(numbers: np.typing.NDArray[np.number], name: str) -> bool:
 def _epoch_tick(low: float, high: float) -> float | None:
     """The seconds in one unit, if this range could be times since 1970."""
     ticks = (1.0, 1e-3, 1e-6, 1e-9)
-    return next((t for t in ticks if _SINCE_1970[0] < low * t <= high * t < _SINCE_1970[1]), None)
+    return next((t for t in ticks if SINCE_1970[0] < low * t <= high * t < SINCE_1970[1]), None)
 
 
 def tick_of(profile: Profile) -> float | None:

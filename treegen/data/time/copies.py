@@ -26,6 +26,12 @@ _HEAD = 64  # the first rows of a recording show how many decimals it was writte
 _BUCKETS = 2**18  # the size of the hash table that counts how common each step is
 
 
+def values_of(column: Column, keys: Ints) -> Floats:
+    """The number that each key stands for, or NaN for a missing value."""
+    values = float_values(keys) if column.kind == "float" else keys.astype(np.float64)
+    return np.where(keys == MISSING, np.nan, values)
+
+
 class Series(NamedTuple):
     """A column of a log, as its distinct values and each row's place among them."""
 
@@ -34,8 +40,7 @@ class Series(NamedTuple):
 
     @classmethod
     def of(cls, column: Column, keys: Ints, index: Ints) -> Series:
-        values = float_values(keys) if column.kind == "float" else keys.astype(np.float64)
-        return cls(np.where(keys == MISSING, np.nan, values), index)
+        return cls(values_of(column, keys), index)
 
     def followed_by(self, other: Series) -> Series:
         index = np.append(self.levels, other.levels.astype(np.int64) + len(self.values))

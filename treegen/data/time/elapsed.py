@@ -42,7 +42,7 @@ class Stopwatch:
             return self._counted(
                 rows, f"{origin} has no clock", "build with --time to name its clock"
             )
-        ticks = _unwrapped(clock, rows)
+        ticks = clock.unwrapped(slice(rows.start, rows.stop)) - clock.ticks[rows.start]
         steps = np.diff(ticks)
         forward, back = steps > 0, steps < 0
         usual = _usual(steps[forward])
@@ -110,15 +110,6 @@ class Stopwatch:
 
     def _place(self, rows: range, at: np.integer) -> str:
         return self._table.place(rows[at])
-
-
-def _unwrapped(clock: Clock, rows: range) -> Floats:
-    """The ticks from the first row, which go on rising where the clock wraps, as at midnight."""
-    ticks = clock.ticks[rows.start : rows.stop] - clock.ticks[rows.start]
-    if clock.wraps is not None:
-        turns = np.nan_to_num(np.round(np.diff(ticks) / clock.wraps))
-        ticks[1:] -= turns.cumsum() * clock.wraps
-    return np.asarray(ticks)
 
 
 def _usual(steps: Floats) -> float:

@@ -52,11 +52,7 @@ class Recordings(NamedTuple):
         clock = self.clock
         if clock is None or clock.tick is None or self.is_timed is None:
             return np.full(len(self.rows), np.nan)
-        ticks = clock.ticks[self.rows]
-        if clock.wraps is not None:
-            ticks[1:] -= (
-                np.nan_to_num(np.round(np.diff(ticks) / clock.wraps)).cumsum() * clock.wraps
-            )
+        ticks = clock.unwrapped(self.rows)
         ticks[~self.is_timed[self.rows]] = np.nan
         return np.asarray((ticks - np.fmin.reduce(ticks)) * clock.tick)
 

@@ -6,6 +6,7 @@ nothing is aliased. A category and the class are those of the nearest row.
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,11 +15,11 @@ import numpy as np
 from treegen import limits
 from treegen.arrays import Floats, Ints
 from treegen.data.numbers import Numbers
+from treegen.data.time.copies import values_of
 from treegen.data.time.rates import Rates, on_resampling
 from treegen.data.time.recordings import Recordings, spans_of
 from treegen.errors import caused_by
 from treegen.messages import Message
-from treegen.model.float_keys import float_values
 from treegen.model.keys import MISSING
 from treegen.model.schema import Column
 
@@ -125,7 +126,7 @@ def _recording(
 
 def _values(column: Column, keys: Ints) -> Floats:
     """A missing value is filled in, so that it spoils no sample but its own."""
-    values = (float_values(keys) if column.kind == "float" else keys).astype(np.float64)
+    values = values_of(column, keys)
     if len(present := np.flatnonzero(keys != MISSING)) in (0, len(keys)):
         return np.where(keys == MISSING, 0, values)
     return np.asarray(np.interp(np.arange(len(keys)), present, values[present]))
@@ -146,17 +147,15 @@ def _interpolated(columns: dict[int, Floats], places: Floats, ratios: Floats) ->
         centres = np.rint(places[some]).astype(np.int64)
         distances = np.arange(-reach, reach + 1) + (centres - places[some])[:, None]
         steps = abs(distances) * (ratios[some, None] * _STEPS) + 0.5
-        weights = _SINC.take(steps.astype(np.int64), mode="clip")
+        weights = _sinc_table().take(steps.astype(np.int64), mode="clip")
         found[:, some] = np.vecdot(around[:, centres], weights) / weights.sum(axis=1)
     # The sinc rings at a step, which must not carry a reading past its type or the sensor's range.
     found = found.clip(stacked.min(axis=1, keepdims=True), stacked.max(axis=1, keepdims=True))
     return dict(zip(columns, found, strict=True))
 
 
+@cache
 def _sinc_table() -> Floats:
     """From the centre outwards. Kaiser's window with this beta keeps the side lobes under 0.3%."""
     steps = _REACH * _STEPS
     return np.asarray(np.sinc(np.arange(steps + 1) / _STEPS) * np.kaiser(2 * steps + 1, 5)[steps:])
-
-
-_SINC = _sinc_table()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.arrays import Floats
+from treegen.arrays import Floats, Ints
 from treegen.data.cells import taken
 from treegen.data.columns.declared import find_column
 from treegen.data.columns.profile import Profile
@@ -25,6 +25,14 @@ class Clock(NamedTuple):
     tick: float | None  # the seconds in one tick, if known
     wraps: float | None = None  # the ticks after which it starts again, as at midnight
     zero: float = 0  # what the clock shows where `ticks` is 0
+
+    def unwrapped(self, rows: Ints | slice) -> Floats:
+        """These rows' ticks, which go on rising where the clock wraps, as at midnight."""
+        ticks = self.ticks[rows].copy()
+        if self.wraps is not None:
+            turns = np.nan_to_num(np.round(np.diff(ticks) / self.wraps))
+            ticks[1:] -= turns.cumsum() * self.wraps
+        return ticks
 
 
 # A time is a better clock than a counter, and either is better than a column that merely rises.
