@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import treegen as library
-from tests.data.support import advised, cells, dataset, notes, types
+from tests.data.support import advised, attention, cells, dataset, notes, types
 from tests.support.commands import build, refused, report, treegen
 from tests.support.generated import model_file
 from tests.support.tables import columns, write
@@ -142,6 +142,16 @@ def test_a_damaged_take_is_named(change, cause):
 def test_a_misspelt_sensor_is_shown_the_right_name(names):
     export()
     assert "Accelerometer" in refused("build", "logs", *BY_CLASS, "--sensors", names)
+
+
+def test_a_sensor_that_stops_early_gets_attention():
+    export()
+    options = {"label_pattern": BY_CLASS[1], "sensors": "Accelerometer,Gyroscope"}
+    assert attention(dataset("logs", **options)) == []
+    path = Path("logs/spin/take1/Gyroscope.csv")
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:41]))
+    (warning,) = attention(dataset("logs", **options))
+    assert "last sample is repeated: (logs/spin/take1/Gyroscope.csv, line 41)" in warning
 
 
 def test_files_with_no_clock_are_joined_only_if_their_rows_pair_up():

@@ -149,6 +149,14 @@ def test_new_files_of_another_rate_are_offered_that_of_the_model(command):
     assert (rate[1], found.get("validation", found)["rows"]) == ("100", 200)
 
 
+def test_a_rate_other_than_the_models_is_not_blamed_on_the_file():
+    two_rates(fine)
+    build(*WORDS, "--rate", 40)
+    message = refused("eval", "t.tree.json", "logs", "--rate", 25)
+    assert "--rate is 25 Hz, but the model learned from 40 Hz" in message
+    assert report("eval", "t.tree.json", "logs", *advised(message, "--rate")[-1])["accuracy"] == 1
+
+
 def test_a_coarse_clock_is_not_offered_a_rate_that_would_not_resample_it():
     two_rates(coarse)
     message = refused("build", *WORDS)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from treegen.data.formats.prefixes import Prefix
-from treegen.messages import Message, note
+from treegen.messages import Message, attention, note
 from treegen.model.options import Options
 from treegen.text import counted, listed, quoted
 
@@ -23,6 +23,7 @@ class ReadLog:
     prefixed_lines: dict[str, str] = field(default_factory=dict)  # by file, the first one
     bad_rows: list[str] = field(default_factory=list)
     early_rows: list[str] = field(default_factory=list)  # before another sensor's first sample
+    early_ends: list[str] = field(default_factory=list)  # a sensor's last sample, amid its take
     unit_rows: list[str] = field(default_factory=list)
     empty_files: list[str] = field(default_factory=list)
     # Where a clock first jumps in each file whose spans were placed by counting its samples.
@@ -56,6 +57,12 @@ class ReadLog:
                 shown = [f"({place})" for place in places] if len(places) > 1 else places
                 count = counted(len(places), singular, plural)
                 yield note(f"passed over {count}: {listed(shown, 5)}")
+        if self.early_ends:
+            ends = listed((f"({place})" for place in self.early_ends), 3)
+            yield attention(
+                f"a sensor stops before its take does, so its last sample is repeated: {ends}. "
+                "Leave out that take, or that sensor"
+            )
         if lines := list(self.prefixed_lines.values()):
             example, files = quoted(lines[0].strip()), counted(len(lines), "file")
             yield note(f"in {files}, passed over the prefix of lines such as {example}")

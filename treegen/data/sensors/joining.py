@@ -10,7 +10,7 @@ from treegen.arrays import Floats, Ints
 from treegen.data.cells import matching, one_of
 from treegen.data.columns.profile import Profile
 from treegen.data.columns.roles import guess_role
-from treegen.data.formats.context import ReadContext
+from treegen.data.formats.context import ReadContext, ReadLog
 from treegen.data.table import LABEL_NAMES, TAG, Table
 from treegen.data.time.recordings import JUMP
 from treegen.data.time.timeline import Clock, find_clock
@@ -20,6 +20,7 @@ from treegen.model.roles import Role
 from treegen.text import counted, listed, quoted
 
 _SAMPLE = 5_000  # so many first rows show which columns are clocks
+_STOPPED = 0.05  # of a take; sensors seldom stop together, but one that stops earlier has failed
 _SAME_TIME = 1e-3  # of a period; it allows for rounding in the clocks
 
 
@@ -78,7 +79,7 @@ def joined_by_time(tables: Mapping[str, Table], context: ReadContext) -> Table:
         own_options = replace(options, time=options.time.removeprefix(f"{next(iter(tables))} "))
     sensors = {name: _sensor(table, own_options) for name, table in tables.items()}
     first, *others = sensors.values()
-    latest = [np.arange(first.table.rows), *(_latest(first, each, options) for each in others)]
+    latest = [np.arange(first.table.rows), *(_latest(first, each, options, log) for each in others)]
     is_whole = np.min(latest, axis=0) >= 0
     log.early_rows.extend(map(first.table.place, np.flatnonzero(~is_whole).tolist()))
     is_one_file = first.table.sources[0].name == others[0].table.sources[0].name
@@ -124,7 +125,7 @@ def _common_columns(
     ]
 
 
-def _latest(first: _Sensor, other: _Sensor, options: Options) -> Ints:
+def _latest(first: _Sensor, other: _Sensor, options: Options, log: ReadLog) -> Ints:
     """For each row of the first sensor, the other's latest row, or -1 if it has none yet."""
     times, other_times = _times(first, other)
     stretches = _stretches(other.table, other_times, options)
@@ -138,6 +139,8 @@ def _latest(first: _Sensor, other: _Sensor, options: Options) -> Ints:
                 f"{first.table.place(rows[0])}: {other.table.sources[key[0]].name} has no samples "
                 "from the time of the rows that start here, so the sensors cannot be joined."
             )
+        if len(known) > 1 and own.max() - known[-1] > _STOPPED * np.ptp(own) + np.diff(known).max():
+            log.early_ends.append(other.table.place(int(theirs[-1])))
         slack = _SAME_TIME * np.ptp(own) / len(own)
         at = known.searchsorted(own + slack, "right") - 1
         latest[rows] = np.where(at >= 0, theirs[at], -1)
